@@ -1,0 +1,24 @@
+// Usage: compile.ts [OUTFILE]. Writes the single executable, dist/godmode by default.
+import { join, resolve } from "node:path";
+
+const root = join(import.meta.dir, "..");
+
+export async function compile(entry: string, outfile: string): Promise<void> {
+  await Bun.build({
+    entrypoints: [entry],
+    // We start inside other people's repositories: their .env and bunfig.toml must not load.
+    compile: { outfile, autoloadDotenv: false, autoloadBunfig: false },
+    minify: true,
+    bytecode: true,
+    format: "esm",
+    splitting: true,
+    sourcemap: "linked",
+  });
+}
+
+if (import.meta.main) {
+  const outfile = resolve(Bun.argv[2] ?? join(root, "dist/godmode"));
+  await compile(join(root, "src/main.ts"), outfile);
+  // Bun can exit 0 and leave an executable that does not start.
+  await Bun.$`${outfile} --version`.quiet();
+}

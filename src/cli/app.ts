@@ -1,0 +1,11 @@
+import type { Style } from "../report/style.ts";
+import type { Machine } from "../system/machine.ts";
+
+export interface App extends Machine {
+  /** For results, on stdout. */
+  style: Style;
+  /** For progress, on stderr. */
+  progressStyle: Style;
+  /** Whether stderr is a terminal that can be redrawn. */
+  live: boolean;
+}

@@ -1,0 +1,30 @@
+import type { ArgsDef, ParsedArgs } from "citty";
+import type { ExitCode } from "../system/errors.ts";
+import type { App } from "./app.ts";
+
+export interface Output {
+  /** Always stated: a command must not say yes by leaving it out. */
+  exit: ExitCode;
+  json: object;
+  text: string;
+}
+
+export interface Invocation<Args extends ArgsDef> {
+  app: App;
+  args: ParsedArgs<Args>;
+  /** Every positional word. */
+  words: string[];
+}
+
+export interface Command<Args extends ArgsDef = ArgsDef> {
+  /** The first opens the help. */
+  examples: string[];
+  args: Args;
+  /** The last positional takes all remaining words. */
+  variadic?: boolean;
+  run(invocation: Invocation<Args>): Promise<Output>;
+}
+
+export function command<const Args extends ArgsDef>(definition: Command<Args>): Command {
+  return definition as unknown as Command;
+}

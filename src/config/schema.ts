@@ -1,0 +1,51 @@
+import * as v from "valibot";
+
+export const CLI_NAMES = ["claude", "codex", "gemini", "qwen", "opencode", "agy", "acp", "api", "command"] as const;
+export type CliName = (typeof CLI_NAMES)[number];
+
+const text = v.pipe(v.string(), v.nonEmpty());
+const seconds = v.pipe(v.number(), v.minValue(0), v.maxValue(604_800));
+const count = v.pipe(v.number(), v.integer(), v.minValue(1));
+
+export const AgentSettings = v.strictObject({
+  cli: v.picklist(CLI_NAMES),
+  model: v.optional(text),
+  effort: v.optional(text),
+  lineage: v.optional(text),
+  /** For `acp` and `command`, the program and its arguments; for a known CLI, where its program is. */
+  command: v.optional(v.pipe(v.array(v.string()), v.nonEmpty())),
+  env: v.optional(v.record(text, v.string())),
+  base_url: v.optional(v.pipe(v.string(), v.url())),
+  api_key_env: v.optional(text),
+  timeout: v.optional(seconds),
+  /** In bytes, for a model whose context is smaller than the usual pack. */
+  pack_limit: v.optional(count),
+  /** Lower is seated first; 100 if unset. */
+  priority: v.optional(v.number()),
+  disabled: v.optional(v.boolean()),
+  transport: v.optional(v.picklist(["headless", "tmux"])),
+});
+export type AgentSettings = v.InferOutput<typeof AgentSettings>;
+
+const policy = {
+  lineages: v.optional(v.union([v.literal("auto"), count])),
+  timeout: v.optional(seconds),
+  /** gitignore-style patterns of files that reviewers are not shown. */
+  exclude: v.optional(v.array(text)),
+};
+
+/** Policy only: a repository must not be able to name a program, an environment or a URL. */
+export const ProjectConfig = v.strictObject(policy);
+export type ProjectConfig = v.InferOutput<typeof ProjectConfig>;
+
+export const UserConfig = v.strictObject({
+  ...policy,
+  agents: v.optional(v.record(v.pipe(v.string(), v.regex(/^[A-Za-z0-9][\w.-]{0,63}$/)), AgentSettings)),
+  /** Folders of Markdown notes about a project. `{project}` stands for the project's folder name. */
+  memory_dirs: v.optional(v.array(text)),
+  journal_dirs: v.optional(v.array(text)),
+});
+export type UserConfig = v.InferOutput<typeof UserConfig>;
+
+/** The user's settings under the project's, with every default filled in. */
+export type Config = Required<UserConfig>;

@@ -1,0 +1,52 @@
+/** What the user asked to have looked at. */
+export type Target =
+  /** Everything since the merge base with the default branch, committed or not. */
+  | { kind: "since-base" }
+  /** Uncommitted work if there is any, else as `since-base`. */
+  | { kind: "current" }
+  | { kind: "uncommitted" | "staged" | "unstaged" }
+  | { kind: "last"; commits: number }
+  | { kind: "commit"; ref: string }
+  | { kind: "range"; from: string; to: string; fromMergeBase: boolean }
+  /** `branch NAME`: that branch against its base. */
+  | { kind: "branch"; name: string }
+  /** `branch:BASE` and `--diff-ref`: the working tree against its merge base with `ref`. */
+  | { kind: "against"; ref: string }
+  /** A whole file, as if it were new. */
+  | { kind: "file"; path: string }
+  | { kind: "patch"; path: string };
+
+/** Two immutable trees, both readable in the private repository. */
+export interface Change {
+  /** For the report: "feature against main, with uncommitted work". */
+  label: string;
+  baseTree: string;
+  /** The snapshot. */
+  tree: string;
+  /** The commit that rules, project config, exclusions and attributes are read from; null below a root commit. */
+  baseCommit: string | null;
+}
+
+export interface FileChange {
+  path: string;
+  /** Set for a rename. */
+  oldPath?: string;
+  status: "added" | "modified" | "deleted" | "renamed";
+  /** Object ids; null on the side where the file does not exist. */
+  oldOid: string | null;
+  newOid: string | null;
+  /** git's mode of the new side, or of the old for a deletion: 100644, 100755, 120000 (link), 160000 (submodule). */
+  mode: string;
+  /** Why there is no patch. */
+  opaque?: "binary" | "too_large";
+  /** This file's part of the unified diff, from its `diff --git` line on; only the header when opaque. */
+  patch: string;
+  added: number;
+  removed: number;
+}
+
+export interface TreeEntry {
+  path: string;
+  mode: string;
+  oid: string;
+}

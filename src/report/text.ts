@@ -1,0 +1,63 @@
+import type { Style } from "./style.ts";
+
+/** Text from a model or a repository, unable to move the cursor, retitle the window or reorder a line. */
+export function plain(text: string): string {
+  return Bun.stripANSI(text)
+    .replace(/\r\n?/g, "\n")
+    .replaceAll("\t", "  ")
+    .replace(/[^\P{Cc}\n]|[\u202a-\u202e\u2066-\u2069]/gu, "");
+}
+
+export function oneLine(text: string): string {
+  return plain(text).replace(/\s+/g, " ").trim();
+}
+
+export function clip(text: string, width: number): string {
+  return Bun.stringWidth(text) <= width ? text : `${Bun.sliceAnsi(text, 0, width - 1)}…`;
+}
+
+export function pad(text: string, width: number): string {
+  return text + " ".repeat(Math.max(0, width - Bun.stringWidth(text)));
+}
+
+/** Wraps `text` after `lead`, hanging later lines under its first word. Paths and commands stay unbroken. */
+export function hang(lead: string, text: string, style: Style): string {
+  const indent = Bun.stringWidth(lead);
+  const lines = Bun.wrapAnsi(text, Math.max(20, style.width - indent)).split("\n");
+  return lead + lines.join(`\n${" ".repeat(indent)}`);
+}
+
+/** Aligns columns; the last one wraps. */
+export function table(rows: string[][], style: Style, indent = ""): string {
+  const widthOf = (column: number): number => Math.max(...rows.map((row) => Bun.stringWidth(row[column] ?? "")));
+  const widths = (rows[0] ?? []).map((_, column) => widthOf(column));
+  return rows
+    .map((row) => {
+      const lead = row.slice(0, -1).map((cell, column) => pad(cell, (widths[column] ?? 0) + 2));
+      return hang(indent + lead.join(""), row.at(-1) ?? "", style).trimEnd();
+    })
+    .join("\n");
+}
+
+/** Joins the parts that have something in them, a blank line between. */
+export function sections(...parts: (string | false | null | undefined)[]): string {
+  return parts.filter(Boolean).join("\n\n");
+}
+
+export function counted(count: number, noun: string, plural = `${noun}s`): string {
+  return `${count} ${count === 1 ? noun : plural}`;
+}
+
+export function duration(milliseconds: number): string {
+  const seconds = Math.round(milliseconds / 1000);
+  if (seconds < 10) return `${(milliseconds / 1000).toFixed(1)}s`;
+  if (seconds < 60) return `${seconds}s`;
+  if (seconds < 3600) return `${Math.floor(seconds / 60)}m ${seconds % 60}s`;
+  if (seconds < 86_400) return `${Math.floor(seconds / 3600)}h ${Math.floor((seconds % 3600) / 60)}m`;
+  return `${Math.floor(seconds / 86_400)}d ${Math.floor((seconds % 86_400) / 3600)}h`;
+}
+
+export function size(bytes: number): string {
+  if (bytes < 1000) return `${bytes} B`;
+  return bytes < 1e6 ? `${(bytes / 1000).toFixed(1)} KB` : `${(bytes / 1e6).toFixed(1)} MB`;
+}
