@@ -1,0 +1,90 @@
+import { type Env, inheritable } from "../system/environment.ts";
+import { codeOf, GodmodeError } from "../system/errors.ts";
+import type { Machine } from "../system/machine.ts";
+import { runProcess } from "../system/process.ts";
+
+export interface GitOptions {
+  stdin?: string | Uint8Array;
+  env?: Env;
+  cwd?: string;
+}
+
+/** Runs git and returns its output. A failure is a `GitError`. */
+export type Git = (args: string[], options?: GitOptions) => Promise<Buffer>;
+
+export class GitError extends GodmodeError {
+  constructor(
+    args: string[],
+    readonly status: number,
+    readonly stdout: Buffer,
+    readonly stderr: string,
+  ) {
+    const command = args.find((arg) => /^[a-z-]+$/.test(arg) && !arg.startsWith("-"));
+    super(
+      "git.failed",
+      `git ${command} failed: ${stderr.trim().slice(-1000) || `exit ${status}`}`,
+      "Fix what git reports, then run the command again. GODMODE_DEBUG=1 shows each git command.",
+    );
+  }
+}
+
+/** Settings under which git would run the user's programs, or write beside the index. */
+const QUIET_CONFIG = [
+  "core.hooksPath=/dev/null",
+  "core.fsmonitor=false",
+  "core.splitIndex=false",
+  "core.untrackedCache=false",
+  "core.ignoreStat=false",
+  "core.safecrlf=false",
+  "core.quotePath=false",
+  "color.ui=false",
+  "log.showSignature=false",
+  "gc.auto=0",
+  "maintenance.auto=false",
+].flatMap((setting) => ["-c", setting]);
+
+const QUIET_ENV: Env = {
+  LC_ALL: "C",
+  GIT_OPTIONAL_LOCKS: "0",
+  GIT_TERMINAL_PROMPT: "0",
+  GIT_NO_LAZY_FETCH: "1",
+  GIT_NO_REPLACE_OBJECTS: "1",
+};
+
+export function createGit(machine: Machine, folder: string, fixedEnv: Env = {}): Git {
+  const baseEnv = { ...inheritable(machine.env), ...QUIET_ENV, ...fixedEnv };
+  return async (args, { stdin, env, cwd = folder } = {}) => {
+    const result = await runProcess(["git", ...QUIET_CONFIG, ...args], {
+      cwd,
+      env: { ...baseEnv, ...env },
+      signal: machine.signal,
+      tidy: true,
+      ...(stdin !== undefined && { stdin: new Blob([stdin]) }),
+    }).catch((error: unknown) => {
+      if (codeOf(error) !== "ENOENT" || Bun.which("git", { PATH: machine.env.PATH ?? "" })) throw error;
+      throw new GodmodeError("git.missing", "git is not on PATH.", "Install git 2.32 or newer.");
+    });
+    if (result.code !== 0) throw new GitError(args, result.code, result.stdout, result.stderr);
+    return result.stdout;
+  };
+}
+
+/** Output without its last line break. */
+export async function gitText(git: Git, args: string[], options?: GitOptions): Promise<string> {
+  return (await git(args, options)).toString().replace(/\n$/, "");
+}
+
+/** For a question that git answers "no" to with exit 1: null then. Any other failure still throws. */
+export async function probe(git: Git, args: string[], options?: GitOptions): Promise<string | null> {
+  try {
+    return await gitText(git, args, options);
+  } catch (error) {
+    if (error instanceof GitError && error.status === 1) return null;
+    throw error;
+  }
+}
+
+/** The records of `-z` output. With `latin1`, names that are not UTF-8 can go back to git unharmed. */
+export function records(output: Buffer, encoding: "utf8" | "latin1" = "utf8"): string[] {
+  return output.toString(encoding).split("\0").slice(0, -1);
+}

@@ -1,0 +1,44 @@
+import type { TreeEntry } from "./change.ts";
+import { records } from "./git.ts";
+import type { Repo } from "./open.ts";
+
+/** A larger file is named, never shown. */
+export const MAX_FILE_BYTES = 1_000_000;
+
+export const SUBMODULE_MODE = "160000";
+
+/** Every file, link and submodule of a tree or commit. */
+export async function listTree(repo: Repo, tree: string): Promise<TreeEntry[]> {
+  return records(await repo.own(["ls-tree", "-r", "-z", "--full-tree", tree])).map((record) => {
+    const tab = record.indexOf("\t");
+    const [mode = "", , oid = ""] = record.slice(0, tab).split(" ");
+    return { path: record.slice(tab + 1), mode, oid };
+  });
+}
+
+/** Each spec is an object id or `TREE:path`. Null for what is missing or is no file. */
+export async function readBlobs(repo: Repo, specs: string[]): Promise<(Buffer | null)[]> {
+  // git dies on a path that starts with a dot folder, and a NUL would end the spec early.
+  const isAskable = (spec: string): boolean => spec !== "" && !/\0|^[^:]*:\.\.?\//.test(spec);
+  const asked = specs.filter(isAskable);
+  if (asked.length === 0) return specs.map(() => null);
+  // Only git 2.38 and newer take NUL-ended input, so it is kept for the names that need it.
+  const end = asked.some((spec) => /[\r\n]/.test(spec)) ? "\0" : "\n";
+  const output = await repo.own(["cat-file", "--batch", "--buffer", ...(end === "\0" ? ["-z"] : [])], {
+    stdin: asked.join(end) + end,
+  });
+
+  let at = 0;
+  return specs.map((spec) => {
+    if (!isAskable(spec)) return null;
+    const missing = Buffer.from(`${spec} missing\n`);
+    if (missing.equals(output.subarray(at, at + missing.length))) {
+      at += missing.length;
+      return null;
+    }
+    const start = output.indexOf("\n", at) + 1;
+    const [, type, size] = output.toString("latin1", at, start - 1).split(" ");
+    at = size === undefined ? start : start + Number(size) + 1; // "ID submodule" has no size and no content.
+    return type === "blob" ? output.subarray(start, at - 1) : null;
+  });
+}

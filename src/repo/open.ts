@@ -1,0 +1,117 @@
+import { existsSync } from "node:fs";
+import { basename, dirname, join, resolve } from "node:path";
+import type { Env } from "../system/environment.ts";
+import { GodmodeError } from "../system/errors.ts";
+import { makePrivateFolder, writePrivateFile } from "../system/files.ts";
+import type { Machine } from "../system/machine.ts";
+import { createGit, type Git, GitError, probe } from "./git.ts";
+
+export interface Repo {
+  machine: Machine;
+  /** The top of this worktree. */
+  root: string;
+  /** The top of the main worktree; the repository's own folder when that is bare. */
+  mainRoot: string;
+  /** Shared by linked worktrees. */
+  id: string;
+  /** Null on a detached HEAD. */
+  branch: string | null;
+  /** Null before the first commit. */
+  head: string | null;
+  /** The user's repository, for reading. */
+  user: Git;
+  /** The private bare repository. It reads the user's objects and none of their config. */
+  own: Git;
+  ownDir: string;
+  /** What is staged. It may not exist yet. */
+  indexFile: string;
+  emptyTree: string;
+}
+
+const OWN_ENV: Env = { GIT_CONFIG_GLOBAL: "/dev/null", GIT_CONFIG_NOSYSTEM: "1", GIT_ATTR_NOSYSTEM: "1" };
+
+const LOCATE = [
+  ...["rev-parse", "--path-format=absolute", "--show-toplevel", "--git-dir", "--git-common-dir"],
+  ...["--show-object-format", "--verify", "--quiet", "HEAD"],
+];
+
+/** Null outside any repository. */
+export async function findRepo(machine: Machine): Promise<Repo | null> {
+  const here = createGit(machine, machine.cwd);
+  const [located, headRef] = await Promise.allSettled([locate(here), probe(here, ["symbolic-ref", "--quiet", "HEAD"])]);
+  if (located.status === "rejected") throw located.reason;
+  if (located.value === null) return null;
+  if (headRef.status === "rejected") throw headRef.reason;
+
+  const [root = "", gitDir = "", commonDir = "", format = "", head = null] = located.value.trimEnd().split("\n");
+  if (format !== "sha1" && format !== "sha256") {
+    const message = "Cannot locate the repository: git is older than 2.32, or the folder's path holds a line break.";
+    throw new GodmodeError("repo.unreadable", message, "Update git, or rename the folder.");
+  }
+  const id = new Bun.CryptoHasher("sha256").update(`${format} ${commonDir}`).digest("hex").slice(0, 12);
+  const ownDir = join(machine.paths.state, "repos", id);
+  createOwnRepository(ownDir, join(commonDir, "objects"), format);
+
+  // In the hooks of `git commit -a` and `git commit PATH`, what is about to be committed is in another index.
+  const hookIndex = resolve(root, machine.env.GIT_INDEX_FILE ?? "");
+  const commonRoot = basename(commonDir) === ".git" ? dirname(commonDir) : commonDir;
+  return {
+    machine,
+    root,
+    mainRoot: gitDir === commonDir ? root : commonRoot,
+    id,
+    branch: headRef.value?.replace(/^refs\/heads\//, "") ?? null,
+    head,
+    user: createGit(machine, root),
+    own: createGit(machine, ownDir, { ...OWN_ENV, GIT_DIR: ownDir }),
+    ownDir,
+    indexFile: dirname(hookIndex) === gitDir && existsSync(hookIndex) ? hookIndex : join(gitDir, "index"),
+    emptyTree: new Bun.CryptoHasher(format).update("tree 0\0").digest("hex"),
+  };
+}
+
+export async function openRepo(machine: Machine): Promise<Repo> {
+  const repo = await findRepo(machine);
+  if (repo) return repo;
+  const hint = "Run godmode inside your project, or start a repository here with `git init`.";
+  throw new GodmodeError("repo.none", `${machine.cwd} is not in a git repository.`, hint);
+}
+
+async function locate(git: Git): Promise<string | null> {
+  try {
+    return (await git(LOCATE)).toString();
+  } catch (error) {
+    if (!(error instanceof GitError)) throw error;
+    if (error.status === 1) return error.stdout.toString(); // No commit yet: everything but HEAD is there.
+    if (error.stderr.includes("not a git repository (or any")) return null;
+    if (/must be run in a work tree|cannot use bare repository/.test(error.stderr)) {
+      const message = "This is a bare repository or a .git folder, which has no working files.";
+      throw new GodmodeError("repo.bare", message, "Run godmode in a checkout; `git worktree add FOLDER` makes one.");
+    }
+    const trust = /git config --global --add safe\.directory .*/.exec(error.stderr);
+    if (!trust) throw error;
+    const message = "git refuses this repository because another user owns it.";
+    throw new GodmodeError("repo.untrusted", message, `If you trust it, run: ${trust[0]}`);
+  }
+}
+
+/** Written by hand: no template or hook gets in, and racing runs write the same bytes. HEAD, last, completes it. */
+function createOwnRepository(folder: string, userObjects: string, format: "sha1" | "sha256"): void {
+  if (existsSync(join(folder, "HEAD"))) return;
+  for (const part of ["objects/info", "objects/pack", "refs/heads"]) makePrivateFolder(join(folder, part));
+  const config = [
+    "[core]",
+    "repositoryFormatVersion = 1",
+    "bare = true",
+    "attributesFile = /dev/null",
+    "excludesFile = /dev/null",
+    "[extensions]",
+    `objectFormat = ${format}`,
+    "[user]",
+    "name = godmode",
+    "email = godmode@localhost",
+  ];
+  writePrivateFile(join(folder, "config"), `${config.join("\n")}\n`);
+  writePrivateFile(join(folder, "objects/info/alternates"), `${userObjects}\n`);
+  writePrivateFile(join(folder, "HEAD"), "ref: refs/heads/main\n");
+}

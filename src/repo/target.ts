@@ -1,0 +1,77 @@
+import { GodmodeError } from "../system/errors.ts";
+import { didYouMean } from "../system/suggest.ts";
+import type { Target } from "./change.ts";
+
+const GRAMMAR =
+  "Targets: uncommitted, staged, unstaged, last commit, last 3 commits, commit:SHA, A..B, branch NAME, " +
+  "branch:BASE, file PATH, --patch FILE.";
+
+const NUMBERS = "one two three four five six seven eight nine ten eleven twelve".split(" ");
+
+export function parseTarget(words: string[], flags: { patch?: string; diffRef?: string }, fallback: Target): Target {
+  const text = words.join(" ").trim();
+  const given = [
+    text !== "" && `"${text}"`,
+    flags.patch !== undefined && "--patch",
+    flags.diffRef !== undefined && "--diff-ref",
+  ].filter(Boolean);
+  if (given.length > 1) {
+    throw new GodmodeError("target.conflict", `${given.join(" and ")} each say what to review.`, "Give only one.");
+  }
+  if (flags.patch !== undefined) return { kind: "patch", path: required(flags.patch, "--patch", "FILE") };
+  if (flags.diffRef !== undefined) {
+    const ref = required(flags.diffRef.trim(), "--diff-ref", "REF");
+    return parseRange(ref) ?? { kind: "against", ref };
+  }
+  if (text === "") return fallback;
+
+  const target = parseState(text) ?? parseLast(text) ?? parseNamed(text) ?? parseRange(text);
+  if (target) return target;
+  throw new GodmodeError("target.unknown", `"${text}" is not a target.`, suggestion(text) + GRAMMAR);
+}
+
+function required(value: string, what: string, placeholder: string): string {
+  if (value !== "") return value;
+  throw new GodmodeError("target.incomplete", `${what} needs a value.`, `Write it as: ${what} ${placeholder}`);
+}
+
+function parseState(text: string): Target | null {
+  const word = text.toLowerCase().replace(/\s+(changes|work|files)$/, "");
+  return word === "uncommitted" || word === "staged" || word === "unstaged" ? { kind: word } : null;
+}
+
+function parseLast(text: string): Target | null {
+  const match = /^(?:the\s+)?last(?:[\s-]+(\d+|[a-z]+))??(?:[\s-]+commits?)?$/.exec(text.toLowerCase());
+  if (!match || (!match[1] && !text.toLowerCase().endsWith("commit"))) return null;
+  const count = match[1] ?? "1";
+  const commits = /\d/.test(count) ? Number(count) : NUMBERS.indexOf(count) + 1;
+  return commits >= 1 && commits <= 1_000_000 ? { kind: "last", commits } : null;
+}
+
+function parseNamed(text: string): Target | null {
+  const match = /^(commit|branch|file)(\s*:\s*|\s+|$)(.*)$/is.exec(text);
+  if (!match) return null;
+  const [, typed = "", separator = "", rest = ""] = match;
+  const word = typed.toLowerCase();
+  if (word === "file") return { kind: "file", path: required(rest, word, "PATH") };
+  if (word === "commit") return parseRange(rest) ?? { kind: "commit", ref: required(rest, word, "SHA") };
+  const name = required(rest, word, "NAME");
+  return separator.includes(":") ? { kind: "against", ref: name } : { kind: "branch", name };
+}
+
+function parseRange(text: string): Target | null {
+  const match = /^(\S*?)(\.{2,3})(\S*)$/.exec(text);
+  const [, from, dots, to] = match ?? [];
+  // No ref starts or ends with a slash, so `../a.ts` is a path.
+  if (!(from || to) || from?.endsWith("/") || to?.startsWith("/")) return null;
+  return { kind: "range", from: from || "HEAD", to: to || "HEAD", fromMergeBase: dots === "..." };
+}
+
+function suggestion(text: string): string {
+  if (/^([0-9a-f]{7,64}|HEAD|@)([~^]\d*)*$/i.test(text)) return `Did you mean commit:${text}? `;
+  if (/\.(patch|diff)$/i.test(text)) return `Did you mean --patch ${text}? `;
+  const near = didYouMean(text, ["uncommitted", "staged", "unstaged", "last commit"]);
+  if (near || /\s/.test(text)) return near;
+  if (/^[./~]|\.[a-z]\w*$|\/$/i.test(text)) return `Did you mean file ${text}? `;
+  return `Did you mean branch ${text} (that branch), branch:${text} (your work against it) or file ${text}? `;
+}
