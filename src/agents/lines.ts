@@ -1,0 +1,45 @@
+import * as v from "valibot";
+
+const NEWLINE = 10;
+
+/**
+ * Hands over each line as it ends, in linear time, and then the unfinished last one.
+ * Returns false at once if a line outgrows `maxLineBytes` or the stream `maxBytes`.
+ */
+export async function readLines(
+  stream: ReadableStream<Uint8Array>,
+  limits: { maxLineBytes: number; maxBytes: number },
+  onLine: (line: string) => void,
+): Promise<boolean> {
+  let pieces: Uint8Array[] = [];
+  let lineBytes = 0;
+  let bytes = 0;
+  for await (const chunk of stream) {
+    bytes += chunk.length;
+    const wholeLines = chunk.lastIndexOf(NEWLINE) + 1;
+    if (wholeLines > 0) {
+      const text = Buffer.concat([...pieces, chunk.subarray(0, wholeLines - 1)]).toString();
+      pieces = [];
+      lineBytes = 0;
+      for (const line of text.split("\n")) onLine(line);
+    }
+    pieces.push(chunk.subarray(wholeLines));
+    lineBytes += chunk.length - wholeLines;
+    if (lineBytes > limits.maxLineBytes || bytes > limits.maxBytes) return false;
+  }
+  if (lineBytes > 0) onLine(Buffer.concat(pieces).toString());
+  return true;
+}
+
+/** The JSON object in `text`, or undefined for a banner, a cut line or an event of another shape. */
+export function parseJson<Schema extends v.GenericSchema>(
+  schema: Schema,
+  text: string,
+): v.InferOutput<Schema> | undefined {
+  if (!text.trimStart().startsWith("{")) return undefined;
+  try {
+    return v.parse(schema, JSON.parse(text));
+  } catch {
+    return undefined;
+  }
+}
