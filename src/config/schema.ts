@@ -4,19 +4,33 @@ export const CLI_NAMES = ["claude", "codex", "gemini", "qwen", "opencode", "agy"
 export type CliName = (typeof CLI_NAMES)[number];
 
 const text = v.pipe(v.string(), v.nonEmpty());
+/** Text in which a leading `~` stands for the home folder. */
+const path = v.pipe(v.string(), v.metadata({ expandsHome: true }));
+const folder = v.pipe(path, v.nonEmpty());
 const seconds = v.pipe(v.number(), v.minValue(0), v.maxValue(604_800));
+const variable = v.pipe(v.string(), v.regex(/^[A-Za-z_]\w*$/, "the name of an environment variable, such as MY_KEY"));
+const agentName = v.pipe(
+  v.string(),
+  v.regex(/^[A-Za-z0-9][\w.-]{0,63}$/, "a name of up to 64 letters, digits, dots, dashes and underscores"),
+);
+const url = v.pipe(
+  v.string(),
+  v.check((value) => /^https?:\/\//i.test(value) && URL.canParse(value), "a URL that starts with http:// or https://"),
+);
 const count = v.pipe(v.number(), v.integer(), v.minValue(1));
 
 export const AgentSettings = v.strictObject({
   cli: v.picklist(CLI_NAMES),
+  /** A label for `agents list`. */
+  display: v.optional(text),
   model: v.optional(text),
   effort: v.optional(text),
   lineage: v.optional(text),
   /** For `acp` and `command`, the program and its arguments; for a known CLI, where its program is. */
-  command: v.optional(v.pipe(v.array(v.string()), v.nonEmpty())),
-  env: v.optional(v.record(text, v.string())),
-  base_url: v.optional(v.pipe(v.string(), v.url())),
-  api_key_env: v.optional(text),
+  command: v.optional(v.pipe(v.array(path), v.nonEmpty())),
+  env: v.optional(v.record(variable, path)),
+  base_url: v.optional(url),
+  api_key_env: v.optional(variable),
   timeout: v.optional(seconds),
   /** In bytes, for a model whose context is smaller than the usual pack. */
   pack_limit: v.optional(count),
@@ -40,10 +54,10 @@ export type ProjectConfig = v.InferOutput<typeof ProjectConfig>;
 
 export const UserConfig = v.strictObject({
   ...policy,
-  agents: v.optional(v.record(v.pipe(v.string(), v.regex(/^[A-Za-z0-9][\w.-]{0,63}$/)), AgentSettings)),
+  agents: v.optional(v.record(agentName, AgentSettings)),
   /** Folders of Markdown notes about a project. `{project}` stands for the project's folder name. */
-  memory_dirs: v.optional(v.array(text)),
-  journal_dirs: v.optional(v.array(text)),
+  memory_dirs: v.optional(v.array(folder)),
+  journal_dirs: v.optional(v.array(folder)),
 });
 export type UserConfig = v.InferOutput<typeof UserConfig>;
 

@@ -1,0 +1,46 @@
+import { mkdtempSync, writeFileSync } from "node:fs";
+import { rm } from "node:fs/promises";
+import { join } from "node:path";
+import { type Env, inheritable } from "../system/environment.ts";
+import { makePrivateFolder } from "../system/files.ts";
+import type { Machine } from "../system/machine.ts";
+import type { Agent, Launch } from "./driver.ts";
+
+export interface LaunchOptions {
+  /** An empty folder if unset. */
+  cwd?: string;
+  env?: Env;
+  signal: AbortSignal;
+  /** Where the scratch folder is made; the cache if unset. */
+  scratchIn?: string;
+}
+
+/** The `.git` stops git and the CLIs from searching parent folders for a repository and its settings. */
+function makeEmptyRepository(folder: string): string {
+  for (const part of ["objects", "refs"]) makePrivateFolder(join(folder, ".git", part));
+  writeFileSync(join(folder, ".git/HEAD"), "ref: refs/heads/main\n");
+  return folder;
+}
+
+/** Lends `use` what a driver needs to start the agent, and removes the folders that it made afterwards. */
+export async function withLaunch<T>(
+  machine: Machine,
+  agent: Agent,
+  options: LaunchOptions,
+  use: (launch: Launch) => Promise<T>,
+): Promise<T> {
+  const parent = makePrivateFolder(options.scratchIn ?? join(machine.paths.cache, "scratch"));
+  const folder = mkdtempSync(join(parent, "agent-"));
+  try {
+    return await use({
+      agent,
+      cwd: options.cwd ?? makeEmptyRepository(join(folder, "empty")),
+      env: { ...inheritable(machine.env), ...agent.env, GODMODE_AGENT: agent.name, ...options.env },
+      scratch: makePrivateFolder(join(folder, "scratch")),
+      signal: options.signal,
+    });
+  } finally {
+    // What an agent left undeletable must not cost its reply.
+    await rm(folder, { recursive: true, force: true }).catch(() => {});
+  }
+}

@@ -1,0 +1,41 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { readInputText } from "../system/files.ts";
+import type { Paths } from "../system/paths.ts";
+import { type Document, parseDocument } from "./document.ts";
+import { type Config, ProjectConfig, UserConfig } from "./schema.ts";
+import { expandHomes } from "./shape.ts";
+import { validate } from "./validate.ts";
+
+export const PROJECT_CONFIG_PATH = ".godmode/config.json";
+
+const DEFAULTS: Config = {
+  lineages: "auto",
+  timeout: 600,
+  exclude: [],
+  agents: {},
+  memory_dirs: [],
+  journal_dirs: [],
+};
+
+export function userConfigPath(paths: Paths): string {
+  return join(paths.config, "config.json");
+}
+
+/** A file that does not exist reads as an empty one. */
+export async function readDocument(path: string): Promise<Document> {
+  return parseDocument(existsSync(path) ? await readInputText(path, "the config file") : "", path);
+}
+
+export async function loadUserConfig(paths: Paths): Promise<UserConfig> {
+  return expandHomes(UserConfig, validate(UserConfig, await readDocument(userConfigPath(paths))), paths.home);
+}
+
+/** `source` names the file in messages. */
+export function parseProjectConfig(text: string, source: string): ProjectConfig {
+  return validate(ProjectConfig, parseDocument(text, source));
+}
+
+export function effectiveConfig(user: UserConfig, project: ProjectConfig = {}): Config {
+  return { ...DEFAULTS, ...user, ...project, exclude: [...(user.exclude ?? []), ...(project.exclude ?? [])] };
+}
