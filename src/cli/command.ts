@@ -7,6 +7,10 @@ export interface Output {
   exit: ExitCode;
   json: object;
   text: string;
+  /** The text reports an error, so it goes to stderr. */
+  failed?: boolean;
+  /** Print the JSON whatever the flags, as the run being replayed did. */
+  asJson?: boolean;
 }
 
 export interface Invocation<Args extends ArgsDef> {
@@ -14,6 +18,9 @@ export interface Invocation<Args extends ArgsDef> {
   args: ParsedArgs<Args>;
   /** Every positional word. */
   words: string[];
+  /** The whole command line, after the program's name. */
+  argv: string[];
+  json: boolean;
 }
 
 export interface Command<Args extends ArgsDef = ArgsDef> {

@@ -1,0 +1,59 @@
+import { version } from "../../package.json";
+import { Exit, type ExitCode, GodmodeError } from "../system/errors.ts";
+import { didYouMean } from "../system/suggest.ts";
+import type { App } from "./app.ts";
+import { CATALOG } from "./catalog.ts";
+import type { Output } from "./command.ts";
+import { failureOutput } from "./failure.ts";
+import { parseFlags, wantsFlag } from "./flags.ts";
+import { commandHelp, groupHelp } from "./help.ts";
+
+export interface Printed {
+  exit: ExitCode;
+  stdout: string;
+  stderr: string;
+}
+
+const NAMES = Object.keys(CATALOG);
+
+async function helpOrRefusal([first = "", second = ""]: string[], wanted: boolean, app: App): Promise<Output> {
+  const group = NAMES.some((name) => name.startsWith(`${first} `)) ? first : "";
+  const typed = group ? second : first;
+  if (typed && !["--help", "-h"].includes(typed)) {
+    const choices = group ? NAMES.filter((name) => name.startsWith(group)) : NAMES;
+    const words = `${group} ${typed}`.trim();
+    const hint = `${didYouMean(words, group ? choices : [...choices.map((name) => name.split(" ")[0] ?? "")])}`;
+    const help = ["godmode", group, "--help"].filter(Boolean).join(" ");
+    throw new GodmodeError("usage.unknown_command", `Unknown command "${words}".`, `${hint}See: ${help}`);
+  }
+  // A bare `godmode work` in a script must not pass for a review.
+  return { ...(await groupHelp(group, app.style)), exit: wanted ? Exit.yes : Exit.usage };
+}
+
+async function execute(argv: string[], json: boolean, app: App): Promise<Output> {
+  const line = argv.slice(argv[0] === "--json" ? 1 : 0);
+  if (line[0] === "--version" || line[0] === "-v") return { exit: Exit.yes, json: { version }, text: version };
+  const words = line[0] === "help" ? [...line.slice(1), "--help"] : line;
+  const help = wantsFlag(words, "--help", "-h");
+
+  const name = [words.slice(0, 2).join(" "), words[0]].find((candidate) => NAMES.includes(candidate ?? ""));
+  const entry = name && CATALOG[name];
+  if (!entry) return helpOrRefusal(json ? words.filter((word) => word !== "--json") : words, help, app);
+
+  const command = (await entry.load()).default;
+  if (help) return commandHelp(name, command, app.style);
+  if (app.env.GODMODE_AGENT) {
+    const message = `godmode was called by its own agent (${app.env.GODMODE_AGENT}).`;
+    throw new GodmodeError("usage.nested", message, "Answer the question you were asked without calling godmode.");
+  }
+  return command.run({ app, argv, json, ...parseFlags(name, command, words.slice(name.split(" ").length)) });
+}
+
+export async function dispatch(argv: string[], app: App): Promise<Printed> {
+  const json = wantsFlag(argv, "--json");
+  const output = await execute(argv, json, app).catch((error) => failureOutput(error, app.progressStyle));
+  const { exit } = output;
+  if (json || output.asJson) return { exit, stdout: `${JSON.stringify(output.json, null, 2)}\n`, stderr: "" };
+  const text = output.text && `${output.text}\n`;
+  return output.failed ? { exit, stdout: "", stderr: text } : { exit, stdout: text, stderr: "" };
+}

@@ -1,0 +1,70 @@
+import type { ArgDef } from "citty";
+import type { Style } from "../report/style.ts";
+import { hang, sections, table } from "../report/text.ts";
+import { CATALOG } from "./catalog.ts";
+import type { Command, Output } from "./command.ts";
+import { COMMON_FLAGS } from "./flags.ts";
+
+const PITCH = "Puts your code before several model families and turns their opinions into a decision.";
+const EXITS = "Exit codes: 0 yes, 1 no, 2 no verdict, 64 bad input, 70 our fault, 130 interrupted.";
+
+function titled(title: string, body: string, style: Style): string {
+  return body && `${style.paint("bold", title)}\n${body}`;
+}
+
+function examples(lines: string[], style: Style): string {
+  return titled(lines.length > 1 ? "Examples" : "Example", lines.map((line) => `  ${line}`).join("\n"), style);
+}
+
+function commandsUnder(prefix: string): { name: string; summary: string }[] {
+  const entries = Object.entries(CATALOG).filter(([name]) => name.startsWith(prefix));
+  return entries.map(([name, { summary }]) => ({ name, summary }));
+}
+
+function commandTable(prefix: string, style: Style): string {
+  const rows = commandsUnder(prefix).map(({ name, summary }) => [name, summary]);
+  return titled("Commands", table(rows, style, "  "), style);
+}
+
+/** The help of a group such as `work`, or of the whole program when `group` is empty. */
+export async function groupHelp(group: string, style: Style): Promise<Output> {
+  const prefix = group && `${group} `;
+  const commands = commandsUnder(prefix);
+  const first = await CATALOG[commands[0]?.name ?? ""]?.load();
+  const shown = group ? (first?.default.examples ?? []).slice(0, 1) : ["godmode demo", "godmode work review"];
+  const text = sections(
+    examples(shown, style),
+    !group && hang("", PITCH, style),
+    commandTable(prefix, style),
+    hang("", `Add --help to a command for its flags. ${EXITS}`, style),
+  );
+  return { exit: 0, json: { commands }, text };
+}
+
+function spell(name: string, flag: ArgDef): string {
+  if (flag.type === "positional") return name.toUpperCase();
+  if (flag.type === "boolean") return flag.default === true ? `--no-${name}` : `--${name}`;
+  return `--${name} ${flag.valueHint ?? name.toUpperCase()}`;
+}
+
+function describe(flag: ArgDef): string {
+  const options = flag.type === "enum" ? `: ${flag.options?.join(", ")}` : "";
+  return `${flag.description}${options}${typeof flag.default === "string" ? ` (default ${flag.default})` : ""}`;
+}
+
+export function commandHelp(name: string, command: Command, style: Style): Output {
+  const summary = CATALOG[name]?.summary ?? "";
+  const definitions = Object.entries<ArgDef>({ ...command.args, ...COMMON_FLAGS });
+  const positionals = definitions
+    .filter(([, flag]) => flag.type === "positional")
+    .map(([key, flag]) => (flag.required === false ? `[${spell(key, flag)}]` : spell(key, flag)));
+  const usage = ["godmode", name, ...positionals, "[flags]"].join(" ");
+  const flags = definitions.map(([key, flag]) => ({ flag: spell(key, flag), description: describe(flag) }));
+  const text = sections(
+    examples(command.examples, style),
+    hang("", `${summary}.`, style),
+    titled(`Usage: ${usage}`, table(flags.map(Object.values), style, "  "), style),
+    commandTable(`${name} `, style),
+  );
+  return { exit: 0, json: { name, summary, usage, examples: command.examples, flags }, text };
+}

@@ -1,0 +1,38 @@
+import { dispatch } from "./cli/dispatch.ts";
+import { styleFor } from "./report/style.ts";
+import { Exit, GodmodeError, messageOf } from "./system/errors.ts";
+import { resolvePaths } from "./system/paths.ts";
+
+// Bun's own code for a crash is 1, which would read as "no"; an event loop that just runs dry would read as "yes".
+process.exitCode = Exit.fault;
+for (const event of ["uncaughtException", "unhandledRejection"]) {
+  process.on(event, (error) => {
+    process.stderr.write(`godmode: internal fault: ${(error instanceof Error && error.stack) || messageOf(error)}\n`);
+    process.exit(Exit.fault);
+  });
+}
+
+const interruption = new AbortController();
+for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) {
+  process.on(signal, () => {
+    interruption.abort(new GodmodeError("interrupted", "Interrupted.", "Run it again to go on.", Exit.interrupted));
+    // Agents are killed within a second. This ends a wait that no signal reaches, such as one for stdin.
+    setTimeout(() => process.exit(Exit.interrupted), 1900);
+  });
+}
+
+const env = { ...process.env };
+const printed = await dispatch(process.argv.slice(2), {
+  cwd: process.cwd(),
+  env,
+  paths: resolvePaths(env),
+  signal: interruption.signal,
+  style: styleFor(process.stdout, env),
+  progressStyle: styleFor(process.stderr, env),
+  live: Boolean(process.stderr.isTTY) && env.TERM !== "dumb" && env.GODMODE_DEBUG !== "1",
+});
+
+// A reader that has gone (`| head`) does not change the verdict.
+if (printed.stderr) await Bun.write(Bun.stderr, printed.stderr).catch(() => {});
+if (printed.stdout) await Bun.write(Bun.stdout, printed.stdout).catch(() => {});
+process.exit(printed.exit);

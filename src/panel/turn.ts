@@ -1,0 +1,29 @@
+import type { Agent, Outcome, Turn } from "../agents/driver.ts";
+import { withLaunch } from "../agents/launch.ts";
+import { DRIVERS } from "../agents/registry.ts";
+import type { Env } from "../system/environment.ts";
+import type { Machine } from "../system/machine.ts";
+
+export interface TurnRequest extends Pick<Turn, "prompt" | "access" | "resume" | "onEvent"> {
+  role: string;
+  /** An empty folder by default. */
+  cwd?: string;
+  env?: Env;
+  scratchIn?: string;
+  /** 0 for no limit. */
+  timeoutSeconds: number;
+}
+
+/** One headless turn under its deadline. */
+export async function takeTurn(machine: Machine, agent: Agent, request: TurnRequest): Promise<Outcome> {
+  const { role, cwd, scratchIn, timeoutSeconds, prompt, access, resume, onEvent } = request;
+  const deadline = timeoutSeconds > 0 ? [AbortSignal.timeout(Math.ceil(timeoutSeconds * 1000))] : [];
+  const signal = AbortSignal.any([machine.signal, ...deadline]);
+  const env = { ...request.env, GODMODE_ROLE: role };
+  const outcome = await withLaunch(machine, agent, { cwd, env, signal, scratchIn }, (launch) =>
+    DRIVERS[agent.cli].run({ ...launch, prompt, access, resume, onEvent }),
+  );
+  if (outcome.failure?.kind !== "timeout" || !signal.aborted) return outcome;
+  const message = machine.signal.aborted ? "Interrupted." : `No answer within ${timeoutSeconds} s.`;
+  return { failure: { kind: "timeout", message } };
+}

@@ -1,0 +1,116 @@
+import type { Database } from "bun:sqlite";
+import { existsSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import { killMarked, OWN_MARK } from "../system/descendants.ts";
+import { Exit, type ExitCode, GodmodeError } from "../system/errors.ts";
+import { makePrivateFolder, writeJsonFile } from "../system/files.ts";
+import { tryLock } from "../system/lock.ts";
+import type { Paths } from "../system/paths.ts";
+
+export interface RunRow {
+  id: string;
+  /** The command, as typed: "work review". */
+  kind: string;
+  repo: string | null;
+  title: string;
+  status: "running" | "finished" | "interrupted" | "dead";
+  pid: number;
+  process_mark: string;
+  started_at: number;
+  finished_at: number | null;
+  exit: ExitCode | null;
+}
+
+export interface Run {
+  id: string;
+  dir: string;
+  /** For what must not outlive the run. Made by whoever first needs it. */
+  scratch: string;
+}
+
+export interface OpenRun extends Run {
+  /** Keeps what the command printed, for `runs show` and `runs wait`. */
+  finish(result: { exit: ExitCode }): void;
+}
+
+export const RESULT_FILE = "result.json";
+const LOCK_FILE = ".lock";
+
+export function runFolder(paths: Paths, id: string): string {
+  return join(paths.state, "runs", id);
+}
+
+function scratchFolder(paths: Paths, id: string): string {
+  return join(paths.cache, "scratch", id);
+}
+
+function newRunId(): string {
+  const stamp = new Date().toISOString().slice(0, 19).replace(/[-:]/g, "").replace("T", "-");
+  return `${stamp}-${crypto.randomUUID().slice(0, 6)}`;
+}
+
+/** A running run holds its lock. Where the lock is free its process died, and what it left is cleared away. */
+export function buryDeadRuns(db: Database, paths: Paths): void {
+  for (const run of db.query<RunRow, []>("SELECT * FROM runs WHERE status = 'running'").all()) {
+    const folder = runFolder(paths, run.id);
+    const lock = existsSync(folder) ? tryLock(join(folder, LOCK_FILE)) : undefined;
+    if (lock === null) continue;
+    killMarked(run.process_mark);
+    rmSync(scratchFolder(paths, run.id), { recursive: true, force: true });
+    db.run("UPDATE runs SET status = 'dead', finished_at = ? WHERE id = ? AND status = 'running'", [
+      Date.now(),
+      run.id,
+    ]);
+    lock?.release();
+  }
+}
+
+export function beginRun(db: Database, paths: Paths, about: Pick<RunRow, "kind" | "repo" | "title">): OpenRun {
+  buryDeadRuns(db, paths);
+  const id = newRunId();
+  const dir = makePrivateFolder(runFolder(paths, id));
+  const scratch = scratchFolder(paths, id);
+  const lock = tryLock(join(dir, LOCK_FILE));
+  db.query(
+    `INSERT INTO runs (id, kind, repo, title, status, pid, process_mark, started_at)
+     VALUES ($id, $kind, $repo, $title, 'running', $pid, $mark, $now)`,
+  ).run({ ...about, id, pid: process.pid, mark: OWN_MARK, now: Date.now() });
+
+  function finish(result: { exit: ExitCode }): void {
+    rmSync(scratch, { recursive: true, force: true });
+    writeJsonFile(join(dir, RESULT_FILE), result);
+    const status = result.exit === Exit.interrupted ? "interrupted" : "finished";
+    db.run("UPDATE runs SET status = ?, exit = ?, finished_at = ? WHERE id = ?", [status, result.exit, Date.now(), id]);
+    lock?.release();
+    // Also the file event that wakes `runs wait`.
+    rmSync(join(dir, LOCK_FILE), { force: true });
+  }
+  return { id, dir, scratch, finish };
+}
+
+export function listRuns(db: Database, { repo, limit }: { repo?: string; limit: number }): RunRow[] {
+  return db
+    .query<RunRow, [string | null, number]>(
+      "SELECT * FROM runs WHERE ?1 IS NULL OR repo = ?1 ORDER BY started_at DESC LIMIT ?2",
+    )
+    .all(repo ?? null, limit);
+}
+
+/** Takes an id, or a unique start or end of one. */
+export function findRun(db: Database, typed: string): RunRow {
+  const exact = db.query<RunRow, [string]>("SELECT * FROM runs WHERE id = ?").get(typed);
+  if (exact) return exact;
+  const [run, another] = db
+    .query<RunRow, [string]>(
+      "SELECT * FROM runs WHERE ?1 != '' AND (instr(id, ?1) = 1 OR substr(id, -length(?1)) = ?1) LIMIT 2",
+    )
+    .all(typed);
+  if (run && !another) return run;
+  const message = run ? `Several runs match "${typed}".` : `There is no run "${typed}".`;
+  throw new GodmodeError("run.unknown", message, "List them with: godmode runs list");
+}
+
+/** Agent names can hold `/` and `:`. */
+export function fileNameFor(agent: string): string {
+  return agent.replace(/[^\w.#-]/g, "_");
+}
