@@ -1,0 +1,77 @@
+import * as v from "valibot";
+import type { Driver, Outcome, Turn } from "../driver.ts";
+import { classifyFailure, replied } from "../failure.ts";
+import { runHeadless, unexplained } from "../headless.ts";
+
+const count = v.optional(v.number(), 0);
+const Step = v.object({
+  step_type: v.optional(v.string()),
+  text_delta: v.optional(v.string()),
+  tool_name: v.optional(v.string()),
+  usage: v.optional(v.object({ input_tokens: count, output_tokens: count, cache_read_tokens: count })),
+});
+const Result = v.object({
+  status: v.string(),
+  response: v.optional(v.string(), ""),
+  error: v.optional(v.string()),
+  conversation_id: v.optional(v.string()),
+});
+const Line = v.pipe(v.string(), v.parseJson(), v.object({ step_update: v.optional(Step), result: v.optional(Result) }));
+
+/** Google's Antigravity CLI, after https://antigravity.google/docs/cli/headless/. */
+export const agy: Driver = {
+  program: "agy",
+  lineage: "google",
+  seesFiles: true,
+  untested: true,
+  installCommand: "curl -fsSL https://antigravity.google/cli/install.sh | bash",
+  loginCommand: () => "agy",
+  checkLogin: async () => ({ state: "unknown" }),
+  run,
+};
+
+function argumentsFor({ agent, access, resume }: Turn): string[] {
+  return [
+    ...["--input-format", "stream-json", "--output-format", "stream-json"],
+    // Some versions stop after five minutes by themselves.
+    ...["--print-timeout", "168h"],
+    // Whatever else would need a person's approval is denied.
+    ...["--sandbox", "--mode", access === "read" ? "plan" : "accept-edits"],
+    ...(agent.model ? [`--model=${agent.model}`] : []),
+    ...(agent.effort ? [`--effort=${agent.effort}`] : []),
+    ...(resume ? [`--conversation=${resume}`] : []),
+  ];
+}
+
+async function run(turn: Turn): Promise<Outcome> {
+  const steps: NonNullable<v.InferOutput<typeof Step>["usage"]>[] = [];
+  let result: v.InferOutput<typeof Result> | undefined;
+  const ending = await runHeadless(turn, {
+    program: "agy",
+    args: argumentsFor(turn),
+    stdin: new Blob([JSON.stringify({ event: "user", message: { role: "user", content: turn.prompt } }), "\n"]),
+    onLine(line, watch) {
+      const event = v.safeParse(Line, line);
+      if (!event.success) return;
+      const step = event.output.step_update;
+      if (step?.tool_name) turn.onEvent({ type: "activity", detail: step.tool_name });
+      if (step?.step_type === "agent_response" && step.text_delta)
+        turn.onEvent({ type: "text", text: step.text_delta });
+      if (step?.usage) steps.push(step.usage);
+      result = event.output.result ?? result;
+      if (result) watch.finished();
+    },
+  });
+  if (ending.failure) return { failure: ending.failure };
+  if (result?.error) return { failure: classifyFailure(result.error) };
+  if (result?.status !== "SUCCESS" || ending.code !== 0) return { failure: unexplained(ending) };
+
+  // The result's own usage includes the earlier turns of a conversation.
+  const sum = (key: keyof (typeof steps)[number]): number => steps.reduce((total, step) => total + step[key], 0);
+  const usage = {
+    input_tokens: sum("input_tokens"),
+    output_tokens: sum("output_tokens"),
+    cached_tokens: sum("cache_read_tokens"),
+  };
+  return replied({ text: result.response, conversation: result.conversation_id, usage: steps[0] && usage });
+}

@@ -1,0 +1,55 @@
+import { existsSync, realpathSync } from "node:fs";
+import { dirname, join } from "node:path";
+import type { Env } from "../../system/environment.ts";
+import { resolvePaths } from "../../system/paths.ts";
+import { type CliSettings, readCliSettings, readEnvFiles } from "../acp/user-files.ts";
+import type { Launch, Login } from "../driver.ts";
+
+function homeOf(env: Env): string {
+  return env.GEMINI_CLI_HOME || resolvePaths(env).home;
+}
+
+function envFilesIn(folder: string): string[] {
+  return [join(folder, ".env"), join(folder, ".gemini/.env")];
+}
+
+async function readSetUp(env: Env): Promise<{ settings: CliSettings | undefined; variables: Env }> {
+  const home = homeOf(env);
+  const settings = await readCliSettings(join(home, ".gemini/settings.json"));
+  return { settings, variables: { ...(await readEnvFiles(envFilesIn(home))), ...env } };
+}
+
+/**
+ * Gemini loads the nearest `.env` above its folder in place of the user's own, but a variable that is set wins.
+ * So what such a file names is set to the user's value, or to nothing.
+ */
+export async function overrideStrayEnvFiles({ cwd, env }: Launch): Promise<Env> {
+  const home = homeOf(env);
+  const own = new Set([home, resolvePaths(env).home].filter(existsSync).map((folder) => realpathSync(folder)));
+  const folders = [realpathSync(cwd)];
+  for (const folder of folders) if (folder !== dirname(folder)) folders.push(dirname(folder));
+  const strays = folders.flatMap((folder) => (own.has(folder) ? [] : envFilesIn(folder))).filter(existsSync);
+  if (strays.length === 0) return {};
+  const blanks = Object.keys(await readEnvFiles(strays)).map((name) => [name, ""]);
+  return { ...Object.fromEntries(blanks), ...(await readEnvFiles(envFilesIn(home))), ...env };
+}
+
+export async function checkLogin({ env }: Launch): Promise<Login> {
+  const { settings, variables } = await readSetUp(env);
+  if (!settings) return { state: "unknown" };
+  const method = settings.security?.auth?.selectedType;
+  if (method === "oauth-personal") {
+    // The token may also be in the system's keychain.
+    return { state: existsSync(join(homeOf(env), ".gemini/oauth_creds.json")) ? "yes" : "unknown" };
+  }
+  const usesVertex = method ? method === "vertex-ai" : variables.GOOGLE_GENAI_USE_VERTEXAI === "true";
+  const keyName = usesVertex ? "GOOGLE_API_KEY" : "GEMINI_API_KEY";
+  const usesKey = usesVertex || !method || method === "gemini-api-key";
+  if (usesKey && variables[keyName]) return { state: "yes", billedKey: keyName };
+  return { state: method || usesVertex || variables.GOOGLE_GENAI_USE_GCA === "true" ? "unknown" : "no" };
+}
+
+export async function configuredModel({ env }: Launch): Promise<string | undefined> {
+  const { settings, variables } = await readSetUp(env);
+  return variables.GEMINI_MODEL || settings?.model?.name;
+}

@@ -1,0 +1,59 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import type { Env } from "../../system/environment.ts";
+import { expandHome, resolvePaths } from "../../system/paths.ts";
+import { readCliSettings, readEnvFiles } from "../acp/user-files.ts";
+import type { Launch, Login } from "../driver.ts";
+
+const OWN_SERVICE = "qwen-oauth";
+/** Qwen's own service calls it "coder-model", which names no family. */
+const OWN_MODEL = "qwen-coder-model";
+
+/** How the variables of each way to log in begin. */
+const PREFIXES: Record<string, string> = {
+  openai: "OPENAI",
+  anthropic: "ANTHROPIC",
+  gemini: "GEMINI",
+  "vertex-ai": "GOOGLE",
+};
+
+interface SetUp {
+  login: Login;
+  model?: string;
+}
+
+async function readSetUp(env: Env, chosenModel?: string): Promise<SetUp> {
+  const { home } = resolvePaths(env);
+  const folder = env.QWEN_HOME ? expandHome(env.QWEN_HOME, home) : join(home, ".qwen");
+  const settings = await readCliSettings(join(folder, "settings.json"));
+  if (!settings) return { login: { state: "unknown" } };
+  const saved = await readEnvFiles([join(folder, ".env"), join(home, ".qwen/.env"), join(home, ".env")]);
+  const variables = { ...settings.env, ...saved, ...env };
+
+  const auth = settings.security?.auth;
+  const isComplete = (prefix: string): boolean => ["API_KEY", "MODEL"].every((name) => variables[`${prefix}_${name}`]);
+  const method = auth?.selectedType ?? Object.entries(PREFIXES).find(([, prefix]) => isComplete(prefix))?.[0];
+  if (!method) return { login: { state: "no" } };
+  if (method === OWN_SERVICE) {
+    return { login: { state: existsSync(join(folder, "oauth_creds.json")) ? "yes" : "no" }, model: OWN_MODEL };
+  }
+
+  const prefix = PREFIXES[method];
+  const model = chosenModel || settings.model?.name || variables[`${prefix}_MODEL`] || variables.QWEN_MODEL;
+  const keyName = settings.modelProviders?.[method]?.find(({ id }) => id === model)?.envKey ?? `${prefix}_API_KEY`;
+  if (variables[keyName]) return { login: { state: "yes", billedKey: keyName }, model };
+  return { login: { state: auth?.apiKey ? "yes" : "unknown" }, model };
+}
+
+export async function checkLogin({ env, agent }: Launch): Promise<Login> {
+  return (await readSetUp(env, agent.model)).login;
+}
+
+export async function configuredModel({ env }: Launch): Promise<string | undefined> {
+  return (await readSetUp(env)).model;
+}
+
+/** From an id such as `$runtime|openai|kimi-k2(openai)`. */
+export function modelName(id: string): string {
+  return id.endsWith(`(${OWN_SERVICE})`) ? OWN_MODEL : id.replace(/^\$runtime\|[^|]*\||\([\w-]+\)$/g, "");
+}
