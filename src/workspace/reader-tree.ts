@@ -1,0 +1,64 @@
+import { gitText, records } from "../repo/git.ts";
+import { readBlobs } from "../repo/objects.ts";
+import type { Repo } from "../repo/open.ts";
+import { isAgentConfig } from "./agent-config.ts";
+import { unsafeLinks } from "./links.ts";
+import { isSecretFile } from "./secret-files.ts";
+
+export const LINK_MODE = "120000";
+
+export interface Entry {
+  path: string;
+  /** The path with one character per byte, so that a name that is not UTF-8 can go back to git. */
+  raw: string;
+  mode: string;
+  oid: string;
+}
+
+export interface Edits {
+  /** Paths to leave out besides the usual ones. */
+  secret: Set<string>;
+  /** What to put in place of a blob, by its id. */
+  replaced: Map<string, Buffer>;
+}
+
+export async function listEntries(repo: Repo, tree: string): Promise<Entry[]> {
+  return records(await repo.own(["ls-tree", "-r", "-z", tree]), "latin1").map((record) => {
+    const tab = record.indexOf("\t");
+    const raw = record.slice(tab + 1);
+    const path = /[\x80-\xff]/.test(raw) ? Buffer.from(raw, "latin1").toString() : raw;
+    return { path, raw, mode: record.slice(0, 6), oid: record.slice(tab - tree.length, tab) };
+  });
+}
+
+/** Writes `tree` without what a reader must not get. Only the folders that differ are written. */
+export async function writeReaderTree(repo: Repo, tree: string, entries: Entry[], edits: Edits): Promise<string> {
+  const links = entries.filter((entry) => entry.mode === LINK_MODE);
+  const targets = await readBlobs(
+    repo,
+    links.map((link) => link.oid),
+  );
+  const unsafe = unsafeLinks(new Map(links.map((link, at) => [link.raw, targets[at]?.toString("latin1") ?? ""])));
+
+  const commands = entries.flatMap(({ path, raw, mode, oid }) => {
+    const content = edits.replaced.get(oid);
+    const isLeftOut = isAgentConfig(path) || isSecretFile(path) || edits.secret.has(path) || unsafe.has(raw);
+    if (isLeftOut || (content && mode === LINK_MODE)) return [`D ${quoted(raw)}`];
+    return content ? [`M ${mode} inline ${quoted(raw)}`, `data ${content.length}`, content.toString("latin1")] : [];
+  });
+  if (commands.length === 0) return tree;
+
+  // fast-import edits a tree in one process and with no index. The reset leaves no branch behind.
+  const script = [
+    ...["commit refs/reader", "committer godmode <> 0 +0000", "data 0", `M 040000 ${tree} ""`],
+    ...commands,
+    ...['ls ""', "", "reset refs/reader", ""],
+  ];
+  const stdin = Buffer.from(script.join("\n"), "latin1");
+  const answer = await gitText(repo.own, ["-c", "core.fsync=none", "fast-import", "--quiet"], { stdin });
+  return answer.startsWith("missing") ? repo.emptyTree : answer.slice("040000 tree ".length, answer.indexOf("\t"));
+}
+
+function quoted(raw: string): string {
+  return `"${raw.replace(/["\\]/g, "\\$&").replaceAll("\n", "\\n")}"`;
+}
