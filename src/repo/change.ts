@@ -25,6 +25,11 @@ export interface Change {
   tree: string;
   /** The commit that rules, project config, exclusions and attributes are read from; null below a root commit. */
   baseCommit: string | null;
+  /**
+   * Paths with edits that no commit would take, so the snapshot lacks them too: files marked assume-unchanged or
+   * skip-worktree, and work inside submodules and nested repositories. The label names them.
+   */
+  leftOut?: string[];
 }
 
 export interface FileChange {

@@ -1,12 +1,14 @@
 import { type Env, inheritable } from "../system/environment.ts";
 import { codeOf, GodmodeError } from "../system/errors.ts";
 import type { Machine } from "../system/machine.ts";
-import { runProcess } from "../system/process.ts";
+import { type RunningProcess, startProcess } from "../system/process.ts";
 
 export interface GitOptions {
   stdin?: string | Uint8Array;
   env?: Env;
   cwd?: string;
+  /** Stops git and throws `error` once it has printed more than `bytes`. */
+  limit?: { bytes: number; error: Error };
 }
 
 /** Runs git and returns its output. A failure is a `GitError`. */
@@ -53,20 +55,48 @@ const QUIET_ENV: Env = {
 
 export function createGit(machine: Machine, folder: string, fixedEnv: Env = {}): Git {
   const baseEnv = { ...inheritable(machine.env), ...QUIET_ENV, ...fixedEnv };
-  return async (args, { stdin, env, cwd = folder } = {}) => {
-    const result = await runProcess(["git", ...QUIET_CONFIG, ...args], {
-      cwd,
-      env: { ...baseEnv, ...env },
-      signal: machine.signal,
-      tidy: true,
-      ...(stdin !== undefined && { stdin: new Blob([stdin]) }),
-    }).catch((error: unknown) => {
+
+  function start(args: string[], { stdin, env, cwd = folder }: GitOptions): RunningProcess {
+    try {
+      return startProcess(["git", ...QUIET_CONFIG, ...args], {
+        cwd,
+        env: { ...baseEnv, ...env },
+        signal: machine.signal,
+        tidy: true,
+        ...(stdin !== undefined && { stdin: new Blob([stdin]) }),
+      });
+    } catch (error) {
       if (codeOf(error) !== "ENOENT" || Bun.which("git", { PATH: machine.env.PATH ?? "" })) throw error;
-      throw new GodmodeError("git.missing", "git is not on PATH.", "Install git 2.32 or newer.");
-    });
-    if (result.code !== 0) throw new GitError(args, result.code, result.stdout, result.stderr);
-    return result.stdout;
+      throw new GodmodeError("git.missing", "git is not on PATH.", "Install git 2.34 or newer.");
+    }
+  }
+
+  return async (args, options = {}) => {
+    const child = start(args, options);
+    const [stdout, stderr, status] = await Promise.all([
+      readOutput(child, options.limit),
+      Bun.readableStreamToText(child.stderr),
+      child.exited,
+    ]);
+    machine.signal.throwIfAborted();
+    if (status !== 0) throw new GitError(args, status, stdout, stderr);
+    return stdout;
   };
+}
+
+async function readOutput(child: RunningProcess, limit: GitOptions["limit"]): Promise<Buffer> {
+  if (!limit) return Buffer.from(await Bun.readableStreamToArrayBuffer(child.stdout));
+  const chunks: Uint8Array[] = [];
+  let size = 0;
+  for await (const chunk of child.stdout) {
+    size += chunk.length;
+    if (size > limit.bytes) {
+      await child.stop();
+      throw limit.error;
+    }
+    chunks.push(chunk);
+  }
+  return Buffer.concat(chunks);
 }
 
 /** Output without its last line break. */
@@ -84,7 +114,7 @@ export async function probe(git: Git, args: string[], options?: GitOptions): Pro
   }
 }
 
-/** The records of `-z` output. With `latin1`, names that are not UTF-8 can go back to git unharmed. */
-export function records(output: Buffer, encoding: "utf8" | "latin1" = "utf8"): string[] {
-  return output.toString(encoding).split("\0").slice(0, -1);
+/** The records of `-z` output. */
+export function records(output: Buffer): string[] {
+  return output.toString().split("\0").slice(0, -1);
 }

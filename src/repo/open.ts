@@ -45,7 +45,7 @@ export async function findRepo(machine: Machine): Promise<Repo | null> {
 
   const [root = "", gitDir = "", commonDir = "", format = "", head = null] = located.value.trimEnd().split("\n");
   if (format !== "sha1" && format !== "sha256") {
-    const message = "Cannot locate the repository: git is older than 2.32, or the folder's path holds a line break.";
+    const message = "Cannot locate the repository: git is older than 2.34, or the folder's path holds a line break.";
     throw new GodmodeError("repo.unreadable", message, "Update git, or rename the folder.");
   }
   const id = new Bun.CryptoHasher("sha256").update(`${format} ${commonDir}`).digest("hex").slice(0, 12);

@@ -1,0 +1,151 @@
+import { existsSync, readFileSync, realpathSync } from "node:fs";
+import { basename, dirname, join, relative } from "node:path";
+import { GodmodeError } from "../system/errors.ts";
+import { typedPath } from "../system/files.ts";
+import { isInside } from "../system/paths.ts";
+import { didYouMean } from "../system/suggest.ts";
+import { type Base, defaultBase, mergeBase } from "./base.ts";
+import type { Change, Target } from "./change.ts";
+import { probe } from "./git.ts";
+import { ancestorOf, resolveCommit, treeOf } from "./history.ts";
+import { listTree } from "./objects.ts";
+import type { Repo } from "./open.ts";
+import { resolvePatch } from "./patch.ts";
+import { withTreeIndex, writeTree } from "./scratch.ts";
+import { type Snapshot, snapshotIndex, snapshotWorktree } from "./snapshot.ts";
+
+/** Freezes a target as two trees. They are equal when there is nothing to review. */
+export async function resolveChange(repo: Repo, target: Target): Promise<Change> {
+  const { head } = repo;
+  if (!head) {
+    const hint = 'Make a first one, then run the command again: git commit --allow-empty -m "Start"';
+    throw new GodmodeError("repo.no_commit", `The branch ${repo.branch} has no commit yet.`, hint);
+  }
+  switch (target.kind) {
+    case "since-base":
+      return sinceBase(repo, head, defaultBase(repo), snapshotWorktree(repo));
+    case "against":
+      return sinceBase(repo, head, namedBase(repo, target.ref), snapshotWorktree(repo));
+    case "uncommitted":
+    case "current": {
+      const [snapshot, baseTree] = await Promise.all([snapshotWorktree(repo), treeOf(repo, head)]);
+      const useBranch = target.kind === "current" && snapshot.tree === baseTree;
+      if (useBranch) return sinceBase(repo, head, defaultBase(repo), Promise.resolve(snapshot));
+      return ofSnapshot("uncommitted work", snapshot, baseTree, head);
+    }
+    case "staged": {
+      const [tree, baseTree] = await Promise.all([snapshotIndex(repo), treeOf(repo, head)]);
+      return { label: "staged changes", baseTree, tree, baseCommit: head };
+    }
+    case "unstaged": {
+      const [snapshot, baseTree] = await Promise.all([snapshotWorktree(repo), snapshotIndex(repo)]);
+      return ofSnapshot("unstaged changes", snapshot, baseTree, head);
+    }
+    case "last": {
+      const label = target.commits === 1 ? `the last commit (${short(head)})` : `the last ${target.commits} commits`;
+      return between(repo, label, await ancestorOf(repo, head, target.commits), head);
+    }
+    case "commit": {
+      const commit = await resolveCommit(repo, target.ref);
+      return between(repo, `commit ${short(commit)}`, await ancestorOf(repo, commit, 1), commit);
+    }
+    case "range": {
+      const from = await resolveCommit(repo, target.from);
+      const to = await resolveCommit(repo, target.to);
+      const start = target.fromMergeBase ? await mergeBase(repo, { label: target.from, commits: [from] }, to) : from;
+      return between(repo, `${target.from}${target.fromMergeBase ? "..." : ".."}${target.to}`, start, to);
+    }
+    case "branch": {
+      const tip = await resolveCommit(repo, target.name);
+      const base = await defaultBase(repo, target.name);
+      return between(repo, `${target.name} against ${base.label}`, await mergeBase(repo, base, tip), tip);
+    }
+    case "file":
+      return wholeFile(repo, head, target.path);
+    case "patch":
+      return resolvePatch(repo, head, target.path);
+  }
+}
+
+function short(commit: string): string {
+  return commit.slice(0, 8);
+}
+
+function ofSnapshot(subject: string, { tree, leftOut }: Snapshot, baseTree: string, baseCommit: string): Change {
+  if (leftOut.length === 0) return { label: subject, baseTree, tree, baseCommit };
+  const named = leftOut.slice(0, 3).join(", ") + (leftOut.length > 3 ? ` and ${leftOut.length - 3} more` : "");
+  return {
+    label: `${subject} (not the edits in ${named}, which git would not commit)`,
+    baseTree,
+    tree,
+    baseCommit,
+    leftOut,
+  };
+}
+
+async function between(repo: Repo, label: string, baseCommit: string | null, tip: string): Promise<Change> {
+  const [baseTree, tree] = await Promise.all([
+    baseCommit ? treeOf(repo, baseCommit) : repo.emptyTree,
+    treeOf(repo, tip),
+  ]);
+  return { label, baseTree, tree, baseCommit };
+}
+
+async function namedBase(repo: Repo, ref: string): Promise<Base> {
+  return { label: ref, commits: [await resolveCommit(repo, ref)] };
+}
+
+async function sinceBase(repo: Repo, head: string, finding: Promise<Base>, taking: Promise<Snapshot>): Promise<Change> {
+  const measuring = finding.then(async (base) => {
+    const start = (await baseOfPendingMerge(repo, base, head)) ?? (await mergeBase(repo, base, head));
+    return { base, start, committed: await between(repo, "", start, head) };
+  });
+  // The snapshot tidies up after itself before a bad base is reported.
+  await Promise.allSettled([taking, measuring]);
+  const { base, start, committed } = await measuring;
+  const snapshot = await taking;
+
+  const isDirty = snapshot.tree !== committed.tree;
+  const subject = `${repo.branch ?? short(head)} against ${base.label}${isDirty ? ", with uncommitted work" : ""}`;
+  const label = base.label === repo.branch ? `uncommitted work on ${repo.branch}` : subject;
+  return ofSnapshot(label, snapshot, committed.baseTree, start);
+}
+
+/** While the base is being merged in, its commits are in the working files but not yet below HEAD. */
+async function baseOfPendingMerge(repo: Repo, base: Base, head: string): Promise<string | null> {
+  const marker = join(dirname(repo.indexFile), "MERGE_HEAD");
+  if (!existsSync(marker)) return null;
+  const incoming = readFileSync(marker, "utf8").match(/^[0-9a-f]+$/gm) ?? [];
+  return probe(repo.user, ["merge-base", ...base.commits.slice(0, 1), head, ...incoming]);
+}
+
+async function wholeFile(repo: Repo, head: string, typed: string): Promise<Change> {
+  const absolute = typedPath(repo.machine, typed);
+  // The folders are resolved, as they are in the root. The file itself may be a link that git tracks.
+  const real = existsSync(dirname(absolute)) ? join(realpathSync(dirname(absolute)), basename(absolute)) : absolute;
+  if (!isInside(repo.root, real)) {
+    throw new GodmodeError(
+      "target.outside",
+      `${typed} is outside ${repo.root}.`,
+      "Run godmode in that file's repository.",
+    );
+  }
+  const path = relative(repo.root, real) || ".";
+  const { tree, leftOut } = await snapshotWorktree(repo);
+  const baseTree = await withTreeIndex(repo, tree, async (git) => {
+    await git(["--literal-pathspecs", "rm", "-rfq", "--cached", "--ignore-unmatch", "--", path]);
+    return writeTree(git);
+  });
+  if (baseTree !== tree) {
+    const within = leftOut.filter((other) => isInside(real, join(repo.root, other)));
+    return ofSnapshot(`all of ${path}`, { tree, leftOut: within }, baseTree, head);
+  }
+  if (existsSync(real)) {
+    const message = `${typed} is not in this repository's files: it is ignored, an empty folder, or in a submodule.`;
+    const hint = "`git check-ignore -v PATH` shows an ignore rule. For a submodule's file, run godmode inside it.";
+    throw new GodmodeError("target.untracked", message, hint);
+  }
+  const known = (await listTree(repo, tree)).map((entry) => relative(repo.machine.cwd, join(repo.root, entry.path)));
+  const hint = `${didYouMean(typed, known)}Paths start from the current folder.`;
+  throw new GodmodeError("target.unknown_path", `There is no file ${typed}.`, hint);
+}
