@@ -12,6 +12,8 @@ const STDERR_TAIL_LENGTH = 8000;
 const EXIT_GRACE_MS = 2000;
 /** How long a CLI may go on retrying one request. The panel then retries, or seats another agent. */
 const RETRY_PATIENCE_MS = 10_000;
+/** After this long without another notice, the retry is taken to have got through. */
+const RETRY_MEMORY_MS = 60_000;
 
 export interface Invocation {
   /** The driver's program; the agent's own `command` replaces it. */
@@ -35,7 +37,7 @@ export function startAgent(
   invocation: Invocation,
 ): { child: AgentProcess; failure?: never } | { failure: Failure; child?: never } {
   if (launch.signal.aborted) return { failure: timedOut() };
-  const [name = "", ...ownArgs] = launch.agent.command ?? [invocation.program];
+  const [name = "", ...ownArgs] = launch.agent.command ?? [invocation.program ?? ""];
   const env = { ...launch.env, ...invocation.env };
   // Resolved here, so that a relative path never finds a program in the code under review.
   const path = name.includes("/") ? name : Bun.which(name, { PATH: env.PATH ?? "" });
@@ -97,7 +99,8 @@ export interface Ending {
 /** Runs an agent's program until it and its descendants are gone. */
 export async function runHeadless(launch: Launch, run: HeadlessRun): Promise<Ending> {
   let cutShort: Failure | undefined;
-  let retry: { cause: Failure; since: number } | undefined;
+  let retry: { cause: Failure; first: number; last: number } | undefined;
+  const ongoingRetry = (): typeof retry => (retry && Date.now() - retry.last < RETRY_MEMORY_MS ? retry : undefined);
   let grace: Timer | undefined;
   let overstayed = false;
   const watch: Watch = {
@@ -112,10 +115,14 @@ export async function runHeadless(launch: Launch, run: HeadlessRun): Promise<End
       clearTimeout(grace);
       grace = retry = undefined;
     },
-    retrying(cause, delayMs = 0) {
-      retry = { cause, since: retry?.since ?? Date.now() };
+    retrying(cause, delayMs) {
+      const now = Date.now();
+      const { first, last } = ongoingRetry() ?? { first: now, last: now };
+      retry = { cause, first, last: now };
+      // A CLI that does not state its delay doubles it.
+      const nextTry = now + (delayMs ?? 2 * (now - last));
       const hopeless = cause.kind === "auth" || cause.kind === "quota" || cause.kind === "too_large";
-      if (hopeless || Date.now() + delayMs - retry.since > RETRY_PATIENCE_MS) watch.fail(cause);
+      if (hopeless || nextTry - first > RETRY_PATIENCE_MS) watch.fail(cause);
     },
     fail(cause) {
       if (!launch.signal.aborted) cutShort ??= cause;
@@ -130,7 +137,7 @@ export async function runHeadless(launch: Launch, run: HeadlessRun): Promise<End
 
   const onAbort = (): void => {
     if (grace) overstayed = true;
-    else cutShort ??= timedOut(retry?.cause);
+    else cutShort ??= timedOut(ongoingRetry()?.cause);
   };
   launch.signal.addEventListener("abort", onAbort);
   try {

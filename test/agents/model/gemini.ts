@@ -1,7 +1,6 @@
-// Scripted Gemini API (v1beta) endpoint, enough for Gemini CLI 0.72.0.
-export type Reply = { text: string } | { tool: string; args: object } | { status: number; message: string };
+import { eventStream } from "./wire.ts";
 
-const STATUS: Record<number, string> = {
+const STATUS = {
   400: "INVALID_ARGUMENT",
   401: "UNAUTHENTICATED",
   403: "PERMISSION_DENIED",
@@ -13,8 +12,8 @@ const STATUS: Record<number, string> = {
 
 // The CLI tells quota errors apart by `details`, so the message picks them:
 // "daily" or "per day" gives a per-day QuotaFailure, "retry in Ns" a RetryInfo.
-function failure(status: number, message: string): Response {
-  const details: object[] = [];
+function failure(status, message) {
+  const details = [];
   if (status === 429 && /daily|per day/i.test(message)) {
     details.push({
       "@type": "type.googleapis.com/google.rpc.QuotaFailure",
@@ -27,21 +26,21 @@ function failure(status: number, message: string): Response {
   return Response.json({ error }, { status });
 }
 
-function answer(model: string, part: object) {
+function answer(model, ...parts) {
   return {
-    candidates: [{ index: 0, content: { role: "model", parts: [part] }, finishReason: "STOP" }],
+    candidates: [{ index: 0, content: { role: "model", parts }, finishReason: "STOP" }],
     usageMetadata: { promptTokenCount: 100, candidatesTokenCount: 10, totalTokenCount: 110 },
     modelVersion: model,
   };
 }
 
 // Side requests (router, next speaker, loop check) want JSON and must not use up a scripted reply.
-function sideAnswer(body: any): string {
+function sideAnswer(body) {
   const schema = body.generationConfig?.responseJsonSchema ?? body.generationConfig?.responseSchema;
   if (!schema) return "mock";
-  const known: Record<string, unknown> = { model_choice: "flash", next_speaker: "user", complexity_score: 1 };
-  const blank: Record<string, unknown> = { number: 0, integer: 0, boolean: false, array: [], object: {} };
-  const fields = Object.entries<any>(schema.properties ?? {});
+  const known = { model_choice: "flash", next_speaker: "user", complexity_score: 1 };
+  const blank = { number: 0, integer: 0, boolean: false, array: [], object: {} };
+  const fields = Object.entries(schema.properties ?? {});
   return JSON.stringify(
     Object.fromEntries(
       fields.map(([key, spec]) => [key, known[key] ?? blank[String(spec.type).toLowerCase()] ?? "mock"]),
@@ -49,20 +48,22 @@ function sideAnswer(body: any): string {
   );
 }
 
-export async function handle(req: Request, reply: (body: unknown) => Reply): Promise<Response | undefined> {
+/** Google's Gemini API, as Gemini CLI uses it. */
+export async function handle(request, reply) {
   const route = /\/models\/([^/:]+):(streamGenerateContent|generateContent|countTokens)$/.exec(
-    new URL(req.url).pathname,
+    new URL(request.url).pathname,
   );
-  if (req.method !== "POST" || !route) return undefined;
+  if (request.method !== "POST" || !route) return undefined;
   const [, model = "", method] = route;
-  const body = await req.json();
+  const body = await request.json();
   if (method === "countTokens") return Response.json({ totalTokens: 100 });
   if (method === "generateContent") return Response.json(answer(model, { text: sideAnswer(body) }));
 
-  const next = reply(body);
+  const next = await reply(body);
   if ("status" in next) return failure(next.status, next.message);
-  const part = "tool" in next ? { functionCall: { name: next.tool, args: next.args } } : { text: next.text };
-  return new Response(`data: ${JSON.stringify(answer(model, part))}\r\n\r\n`, {
-    headers: { "content-type": "text/event-stream" },
-  });
+  const parts = [
+    next.text !== undefined && { text: next.text },
+    next.tool && { functionCall: { name: next.tool, args: next.args } },
+  ].filter(Boolean);
+  return eventStream(`data: ${JSON.stringify(answer(model, ...parts))}\r\n\r\n`);
 }
