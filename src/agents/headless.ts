@@ -3,7 +3,7 @@ import { resolve } from "node:path";
 import type { Env } from "../system/environment.ts";
 import { messageOf } from "../system/errors.ts";
 import { type ProcessOptions, type RunningProcess, startProcess } from "../system/process.ts";
-import type { Failure, Launch } from "./driver.ts";
+import type { Failure, Launch, Outcome, Turn } from "./driver.ts";
 import { classifyFailure, failure } from "./failure.ts";
 import { readLines } from "./lines.ts";
 
@@ -155,6 +155,34 @@ export async function runHeadless(launch: Launch, run: HeadlessRun): Promise<End
   }
 }
 
+/** Follows one CLI's output through a turn. */
+export interface Transcript extends Pick<HeadlessRun, "onLine" | "onStderrLine"> {
+  /** Undefined if the output stopped before the turn's end. */
+  outcome(): Outcome | undefined;
+}
+
+/** One turn of a CLI that takes its prompt on stdin. An answer counts only with a clean exit. */
+export async function runTurn(
+  turn: Turn,
+  invocation: Pick<Invocation, "program" | "args" | "env">,
+  transcript: Transcript,
+): Promise<Outcome> {
+  const ending = await runHeadless(turn, {
+    ...invocation,
+    stdin: new Blob([turn.prompt]),
+    onLine: (line, watch) => transcript.onLine(line, watch),
+    onStderrLine: (line, watch) => transcript.onStderrLine?.(line, watch),
+  });
+  if (ending.failure) return { failure: ending.failure };
+  const outcome = transcript.outcome();
+  return outcome && (outcome.failure || ending.code === 0) ? outcome : { failure: unexplained(ending) };
+}
+
+/** A flag with its value, or nothing. */
+export function option(flag: string, value: string | undefined): string[] {
+  return value ? [flag, value] : [];
+}
+
 /** The failure for an aborted turn. A limit that the CLI was waiting out is the truer cause. */
 export function timedOut(retrying?: Failure): Failure {
   if (retrying?.kind === "rate_limit" || retrying?.kind === "quota") return retrying;
@@ -165,7 +193,7 @@ export function timedOut(retrying?: Failure): Failure {
 export function unexplained({ code, stderr }: Pick<Ending, "code" | "stderr">): Failure {
   const lines = Bun.stripANSI(stderr)
     .split("\n")
-    .filter((line) => line.trim() && !/^\s+at /.test(line));
+    .filter((line) => line.trim() && !/^\s+at |\blevel=(INFO|DEBUG) /.test(line));
   const lastError = lines.findLastIndex((line) => /^\W*\w*error\b/i.test(line));
   const cause = lines.slice(lastError < 0 ? -3 : lastError).join("\n");
   if (code === 0) return failure("empty", `The agent ended without a complete answer. ${cause}`);

@@ -35,10 +35,11 @@ export async function readLines(
 export function parseJson<Schema extends v.GenericSchema>(
   schema: Schema,
   text: string,
+  parse: (text: string) => unknown = JSON.parse,
 ): v.InferOutput<Schema> | undefined {
   if (!text.trimStart().startsWith("{")) return undefined;
   try {
-    return v.parse(schema, JSON.parse(text));
+    return v.parse(schema, parse(text));
   } catch {
     return undefined;
   }

@@ -1,0 +1,30 @@
+import * as v from "valibot";
+import type { Agent } from "./driver.ts";
+
+/** A CLI's own settings file. Undefined if it is absent or broken, which the CLI itself will report. */
+export async function readSettings<Schema extends v.GenericSchema>(
+  schema: Schema,
+  path: string,
+): Promise<v.InferOutput<Schema> | undefined> {
+  try {
+    const text = await Bun.file(path).text();
+    return v.parse(schema, path.endsWith(".toml") ? Bun.TOML.parse(text) : Bun.JSONC.parse(text));
+  } catch {
+    return undefined;
+  }
+}
+
+/** A command line to type, led by those of the agent's variables that choose its account. */
+export function commandLine(agent: Agent, accountVariables: string[], program: string, args: string[]): string {
+  const assignments = accountVariables.flatMap((name) => {
+    const value = agent.env?.[name];
+    return value ? [`${name}=${shellWord(value)}`] : [];
+  });
+  return [...assignments, ...(agent.command ?? [program]).map(shellWord), ...args].join(" ");
+}
+
+/** Quoted if need be, except for a leading home folder, which the shell must expand. */
+function shellWord(word: string): string {
+  const [, home = "", rest = ""] = /^(~\/|\$HOME\/|\$\{HOME\}\/)?(.*)$/s.exec(word) ?? [];
+  return home + (/^[\w./:@=+-]*$/.test(rest) ? rest : `'${rest.replaceAll("'", "'\\''")}'`);
+}

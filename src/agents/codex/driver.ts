@@ -1,0 +1,69 @@
+import { realpathSync } from "node:fs";
+import { join } from "node:path";
+import { makePrivateFolder } from "../../system/files.ts";
+import { commandLine } from "../cli-settings.ts";
+import type { Driver, Launch, Login, Outcome, Turn } from "../driver.ts";
+import { askProgram, option, runTurn } from "../headless.ts";
+import { readCodexSettings } from "./settings.ts";
+import { CodexTranscript, parseConversation } from "./transcript.ts";
+
+const program = "codex";
+
+const SANDBOX = { read: "read-only", write: "workspace-write" };
+
+/** A JSON string is a TOML string too. */
+const quoted = (text: string): string => JSON.stringify(text);
+
+function overrides({ cwd, agent }: Turn, mcpServers: string[]): string[] {
+  return [
+    "approval_policy=never",
+    // Only this inline form works; with a dotted key, Codex would still load the folder's own config.
+    `projects={${quoted(realpathSync(cwd))}={trust_level="untrusted"}}`,
+    // The user's MCP servers run outside the sandbox, and can only be turned off by name.
+    `mcp_servers={${mcpServers.map((name) => `${quoted(name)}={enabled=false}`).join(",")}}`,
+    "features.apps=false",
+    "skills.include_instructions=false",
+    "web_search=disabled",
+    "sandbox_workspace_write={writable_roots=[],network_access=false,exclude_slash_tmp=true}",
+    ...(agent.effort ? [`model_reasoning_effort=${quoted(agent.effort)}`] : []),
+  ];
+}
+
+async function run(turn: Turn): Promise<Outcome> {
+  const { mcpServers } = await readCodexSettings(turn);
+  const args = [
+    // An allow rule would run its command outside the sandbox.
+    ...["exec", "--json", "--skip-git-repo-check", "--ignore-rules", "--sandbox", SANDBOX[turn.access]],
+    ...overrides(turn, mcpServers).flatMap((setting) => ["-c", setting]),
+    ...option("--model", turn.agent.model),
+    ...(turn.resume ? ["resume", parseConversation(turn.resume).thread] : []),
+    "-",
+  ];
+  // The sandbox lets a writer into TMPDIR, so it gets one that holds nothing else.
+  const env = turn.access === "write" ? { TMPDIR: makePrivateFolder(join(turn.scratch, "tmp")) } : {};
+  return runTurn(turn, { program, args, env }, new CodexTranscript(turn));
+}
+
+async function checkLogin(launch: Launch): Promise<Login> {
+  // `codex login status` knows only of a stored login, and denies these working ones.
+  const { provider } = await readCodexSettings(launch);
+  const key = provider?.env_key;
+  if (key) return launch.env[key] ? { state: "yes", billedKey: key } : { state: "no" };
+  if (provider && !provider.requires_openai_auth) return { state: "unknown" };
+  if (launch.env.CODEX_API_KEY) return { state: "yes", billedKey: "CODEX_API_KEY" };
+
+  const { failure, code, stderr } = await askProgram(launch, { program, args: ["login", "status"] });
+  if (!failure && code === 0) return { state: "yes" };
+  return { state: stderr.includes("Not logged in") ? "no" : "unknown" };
+}
+
+export const codex: Driver = {
+  program,
+  lineage: "openai",
+  seesFiles: true,
+  installCommand: "npm install -g @openai/codex",
+  loginCommand: (agent) => commandLine(agent, ["CODEX_HOME"], program, ["login"]),
+  run,
+  checkLogin,
+  configuredModel: async (launch) => (await readCodexSettings(launch)).model,
+};

@@ -1,0 +1,70 @@
+import { dirname, join } from "node:path";
+import * as v from "valibot";
+import type { Env } from "../../system/environment.ts";
+import { resolvePaths } from "../../system/paths.ts";
+import { readSettings } from "../cli-settings.ts";
+import type { Launch, Turn } from "../driver.ts";
+import { askProgram } from "../headless.ts";
+import { parseJson } from "../lines.ts";
+
+export const program = "opencode";
+export const AGENT_NAME = "godmode-seat";
+
+export const ISOLATED_ENV = {
+  OPENCODE_DISABLE_PROJECT_CONFIG: "1",
+  OPENCODE_DISABLE_EXTERNAL_SKILLS: "1",
+  OPENCODE_DISABLE_CLAUDE_CODE: "1",
+  OPENCODE_DISABLE_AUTOUPDATE: "1",
+};
+
+/** OpenCode has no sandbox, and its rules do not see a shell's redirections, so not even a writer gets a shell. */
+const READ = { "*": "deny", read: "allow", grep: "allow", glob: "allow" };
+const PERMISSIONS = { read: READ, write: { ...READ, edit: "allow" } };
+
+const Config = v.looseObject({ model: v.optional(v.string()) });
+const State = v.object({ recent: v.array(v.object({ providerID: v.string(), modelID: v.string() })) });
+
+function inlineConfig(env: Env): v.InferOutput<typeof Config> | undefined {
+  return parseJson(Config, env.OPENCODE_CONFIG_CONTENT ?? "", Bun.JSONC.parse);
+}
+
+export function turnEnv({ env, access }: Turn): Env {
+  const permission = PERMISSIONS[access];
+  const config = {
+    ...inlineConfig(env),
+    agent: { [AGENT_NAME]: { mode: "primary", permission } },
+    share: "disabled",
+    snapshot: false,
+    // Both would run programs that the checkout chooses.
+    formatter: false,
+    lsp: false,
+  };
+  // The rules are given twice, since OpenCode falls back to its all-powerful agent if it cannot find ours.
+  const rules = JSON.stringify(permission);
+  return { ...ISOLATED_ENV, OPENCODE_CONFIG_CONTENT: JSON.stringify(config), OPENCODE_PERMISSION: rules };
+}
+
+/** From the files, where possible: starting OpenCode takes seconds. */
+export async function configuredModel(launch: Launch): Promise<string | undefined> {
+  const { env } = launch;
+  const paths = resolvePaths(env);
+  const filesIn = (folder?: string): string[] =>
+    folder ? [join(folder, "opencode.json"), join(folder, "opencode.jsonc")] : [];
+  const userFolder = join(dirname(paths.config), "opencode");
+  const weakestFirst = [
+    join(userFolder, "config.json"),
+    ...filesIn(userFolder),
+    ...(env.OPENCODE_CONFIG ? [env.OPENCODE_CONFIG] : []),
+    ...filesIn(join(paths.home, ".opencode")),
+    ...filesIn(env.OPENCODE_CONFIG_DIR),
+  ];
+  const configs = await Promise.all(weakestFirst.map((path) => readSettings(Config, path)));
+  const named = [...configs, inlineConfig(env)].findLast((config) => config?.model)?.model;
+  if (named && /\{(env|file):/.test(named)) {
+    const { stdout } = await askProgram(launch, { program, args: ["debug", "config", "--pure"], env: ISOLATED_ENV });
+    return parseJson(Config, stdout)?.model;
+  }
+  if (named) return named;
+  const [recent] = (await readSettings(State, join(dirname(paths.state), "opencode/model.json")))?.recent ?? [];
+  return recent && `${recent.providerID}/${recent.modelID}`;
+}
