@@ -46,7 +46,7 @@ export async function resolvePatch(repo: Repo, head: string, path: string): Prom
   const beforeWork = isDirty && (await apply(working, "--reverse"));
   if (beforeWork) return { label: `${name}, already applied`, baseTree: beforeWork, tree: working, baseCommit: head };
 
-  const message = `Cannot apply ${name} to HEAD or to your working files: ${complaints[0]}`;
+  const message = `Cannot apply ${name} to HEAD or to your working files: ${complaints[0]}.`;
   throw new GodmodeError("patch.rejected", message, "Check out the commit that it was made for, or make it again.");
 }
 
@@ -66,14 +66,22 @@ function readingsOf(text: string, subfolder: string): Reading[] {
   const ended = text.endsWith("\n") ? text : text + (savedAsCrlf ? "\r\n" : "\n");
   const texts = savedAsCrlf ? [ended.replaceAll("\r\n", "\n"), ended] : [ended];
 
-  const lacksPrefixes = /^diff --git (.+) \1$/m.test(text);
-  const strips = lacksPrefixes ? [["-p0"]] : /^diff --git /m.test(text) ? [[]] : [[], ["-p0"]];
+  const strips = hasPrefixes(text) ? [["-p1"], ["-p0"]] : [["-p0"], ["-p1"]];
+  // git names files from the top of the repository, and plain diff from where it ran.
   const folders = subfolder ? [[], [`--directory=${subfolder}`]] : [[]];
+  if (!/^diff --git /m.test(text)) folders.reverse();
   const context = /^@@ .*\r?\n(?:[-+\\][^\n]*\n)* /m.test(text) ? [] : ["--unidiff-zero"];
   return texts.flatMap((variant) => {
     const bytes = Buffer.from(variant, "latin1");
     return folders.flatMap((folder) => strips.map((strip) => ({ bytes, flags: [...folder, ...strip, ...context] })));
   });
+}
+
+/** Whether names start with a folder that only tells the sides apart, such as `a/` and `b/`, or `old/` and `new/`. */
+function hasPrefixes(text: string): boolean {
+  if (/^diff --git /m.test(text)) return !/^diff --git (.+) \1$/m.test(text);
+  const [, before, after] = /^--- "?([^/\t\n]+)\/.*\r?\n\+\+\+ "?([^/\t\n]+)\//m.exec(text) ?? [];
+  return before !== after || /^(--- "?a|\+\+\+ "?b)\//m.test(text);
 }
 
 /** The tree after the first reading that applies. What git said of the others is added to `complaints`. */
