@@ -17,8 +17,8 @@ export interface Dialect {
   selectModel?: string;
   /** The model's own name, from the CLI's id for it. */
   modelName?(id: string): string;
-  /** Whether the words so far are a whole message or a discarded one, so that any further words replace them. */
-  endsMessage?(update: SessionUpdate): boolean;
+  /** Whether the words so far were a false start. */
+  restartsAnswer?(update: SessionUpdate): boolean;
   retryIn?(update: SessionUpdate): Retry | undefined;
   /** For a CLI that retries in silence. Returns the way to stop watching. */
   watchRetries?(onRetry: (retry: Retry) => void): () => void;

@@ -1,4 +1,4 @@
-import { type ClientContext, PROTOCOL_VERSION } from "@agentclientprotocol/sdk";
+import { type ClientContext, type NewSessionResponse, PROTOCOL_VERSION } from "@agentclientprotocol/sdk";
 import * as v from "valibot";
 import type { Turn } from "../driver.ts";
 
@@ -39,7 +39,6 @@ export async function openSession(agent: ClientContext, turn: Turn, model: strin
   const { effort } = turn.agent;
   const effortOption = optionFor("thought_level");
   if (effort && effortOption) await choose(effortOption.id, effort);
-  else if (effort) turn.onEvent({ type: "activity", detail: "this model has no effort setting" });
   return { sessionId, modelId: model ?? current };
 }
 
@@ -47,7 +46,7 @@ async function startOrResume(agent: ClientContext, turn: Turn): Promise<{ sessio
   const greeting = await agent.request("initialize", { protocolVersion: PROTOCOL_VERSION, clientCapabilities: {} });
   const place = { cwd: turn.cwd, mcpServers: [] };
   if (!turn.resume) {
-    const response = await agent.request("session/new", place);
+    const response = await agent.request<NewSessionResponse>("session/new", place);
     return { sessionId: response.sessionId, response };
   }
   const method = greeting.agentCapabilities?.sessionCapabilities?.resume ? "session/resume" : "session/load";

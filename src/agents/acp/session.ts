@@ -91,7 +91,7 @@ class Session {
       .onNotification("session/update", ({ params: { update } }) => {
         if (!this.prompted) return;
         transcript.add(update);
-        if (dialect.endsMessage?.(update)) transcript.endMessage();
+        if (dialect.restartsAnswer?.(update)) transcript.answer = "";
         const retry = dialect.retryIn?.(update);
         if (retry) this.onRetry(retry);
         if (transcript.answer.length > MAX_ANSWER_LENGTH) {
@@ -125,7 +125,9 @@ class Session {
     const printedError = errorInPlaceOfReply(transcript.answer);
     if (printedError) return { failure: printedError };
     const model = transcript.model ?? (modelId && (dialect.modelName?.(modelId) ?? modelId));
-    return replied({ text: transcript.answer, usage: transcript.usage, conversation: sessionId, model });
+    // The cost is the whole session's, so it is this turn's only in a new one.
+    const usage = transcript.usage && { ...transcript.usage, cost_usd: this.turn.resume ? undefined : transcript.cost };
+    return replied({ text: transcript.answer, usage, conversation: sessionId, model });
   }
 
   private async prompt(agent: ClientContext, sessionId: string, text: string): Promise<string> {

@@ -20,25 +20,22 @@ export class Transcript {
   answer = "";
   usage: Usage | undefined;
   model: string | undefined;
-  private messageEnded = false;
+  /** In dollars. */
+  cost: number | undefined;
   private readonly calls = new Map<string, ToolCallUpdate>();
 
   constructor(private readonly onEvent: (event: AgentEvent) => void) {}
 
   add(update: SessionUpdate): void {
     if (update.sessionUpdate === "tool_call" || update.sessionUpdate === "tool_call_update") this.addCall(update);
+    if (update.sessionUpdate === "usage_update" && update.cost?.currency === "USD") this.cost = update.cost.amount;
     if (update.sessionUpdate !== "agent_message_chunk" || update.content.type !== "text") return;
     // Qwen counts tokens here, and not in its response.
     this.addSpending(update._meta);
     const { text } = update.content;
     if (!text) return;
-    this.answer = this.messageEnded ? text : this.answer + text;
-    this.messageEnded = false;
+    this.answer += text;
     this.onEvent({ type: "text", text });
-  }
-
-  endMessage(): void {
-    this.messageEnded = true;
   }
 
   /** Returns all that is known of the call: an update holds only what changed. */
@@ -58,9 +55,10 @@ export class Transcript {
 
   addResponse(response: unknown): void {
     this.addSpending(response);
-    if (!v.is(ModelsUsed, response)) return;
+    const used = v.safeParse(ModelsUsed, response);
+    if (!used.success) return;
     // Gemini lists aliases such as "flash" too, and the small model that routes a prompt.
-    const versioned = v.parse(ModelsUsed, response)._meta.quota.model_usage.filter(({ model }) => /\d/.test(model));
+    const versioned = used.output._meta.quota.model_usage.filter(({ model }) => /\d/.test(model));
     const [busiest] = versioned.sort((a, b) => b.token_count.input_tokens - a.token_count.input_tokens);
     this.model = busiest?.model ?? this.model;
   }

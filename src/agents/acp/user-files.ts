@@ -3,7 +3,7 @@ import * as v from "valibot";
 import type { Env } from "../../system/environment.ts";
 
 /** A file that the CLI could not read either counts as empty. */
-function readOptional(path: string): Promise<string> {
+export function readOptional(path: string): Promise<string> {
   return Bun.file(path)
     .text()
     .catch(() => "");

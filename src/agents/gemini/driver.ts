@@ -46,8 +46,7 @@ async function run(turn: Turn): Promise<Outcome> {
   };
   return runSession(turn, {
     invocation: { program: "gemini", args, env, terminate: "leader" },
-    // Usage follows each response. A denied tool is never announced, so nothing else sets commentary apart.
-    endsMessage: (update) => update.sessionUpdate === "usage_update" || update._meta?.retry === true,
+    restartsAnswer: (update) => update._meta?.retry === true,
     retryIn,
   });
 }

@@ -1,10 +1,11 @@
-import { realpathSync } from "node:fs";
 import { join } from "node:path";
-import type { Env } from "../../system/environment.ts";
-import { makePrivateFolder, writeJsonFile } from "../../system/files.ts";
+import { messageOf } from "../../system/errors.ts";
+import { makePrivateFolder } from "../../system/files.ts";
 import type { Driver, Outcome, Turn } from "../driver.ts";
+import { failure } from "../failure.ts";
 import { checkLogin, configuredModel, modelName } from "./login.ts";
 import { watchRequestLog } from "./request-log.ts";
+import { writeTurnSettings } from "./turn-settings.ts";
 
 export const qwen: Driver = {
   program: "qwen",
@@ -36,21 +37,14 @@ async function run(turn: Turn): Promise<Outcome> {
     ...["--openai-logging", "--openai-logging-dir", log],
     ...(turn.agent.model ? [`--model=${turn.agent.model}`] : []),
   ];
-  const env = { ...distrustFolder(turn), QWEN_CODE_NO_RELAUNCH: "true" };
+  const settings = await writeTurnSettings(turn).catch(messageOf);
+  if (typeof settings === "string") {
+    return { failure: failure("crashed", `Cannot use Qwen Code's system settings: ${settings}`) };
+  }
+  const env = { ...settings, QWEN_CODE_NO_RELAUNCH: "true" };
   return runSession(turn, {
     invocation: { program: "qwen", args, env, terminate: "group" },
     modelName,
-    // Usage follows each response.
-    endsMessage: (update) => update._meta?.usage !== undefined,
     watchRetries: (onRetry) => watchRequestLog(log, onRetry),
   });
-}
-
-/** In a folder that it does not trust, Qwen loads no `.env` but the user's own. */
-function distrustFolder({ cwd, scratch }: Turn): Env {
-  const defaults = join(scratch, "defaults.json");
-  const trust = join(scratch, "trust.json");
-  writeJsonFile(defaults, { security: { folderTrust: { enabled: true } } });
-  writeJsonFile(trust, { [realpathSync(cwd)]: "DO_NOT_TRUST" });
-  return { QWEN_CODE_SYSTEM_DEFAULTS_PATH: defaults, QWEN_CODE_TRUSTED_FOLDERS_PATH: trust };
 }

@@ -22,6 +22,15 @@ interface SetUp {
   model?: string;
 }
 
+/** With none chosen in its settings, Qwen takes the first way to log in whose variables are all set. */
+function impliedMethod(env: Env): string | undefined {
+  if (env.QWEN_OAUTH) return OWN_SERVICE;
+  if (env.OPENAI_API_KEY && env.OPENAI_BASE_URL && (env.OPENAI_MODEL || env.QWEN_MODEL)) return "openai";
+  if (env.GEMINI_API_KEY && env.GEMINI_MODEL) return "gemini";
+  if ((env.GOOGLE_API_KEY || env.GOOGLE_CLOUD_PROJECT) && env.GOOGLE_MODEL) return "vertex-ai";
+  return env.ANTHROPIC_API_KEY && env.ANTHROPIC_BASE_URL && env.ANTHROPIC_MODEL ? "anthropic" : undefined;
+}
+
 async function readSetUp(env: Env, chosenModel?: string): Promise<SetUp> {
   const { home } = resolvePaths(env);
   const folder = env.QWEN_HOME ? expandHome(env.QWEN_HOME, home) : join(home, ".qwen");
@@ -31,8 +40,7 @@ async function readSetUp(env: Env, chosenModel?: string): Promise<SetUp> {
   const variables = { ...settings.env, ...saved, ...env };
 
   const auth = settings.security?.auth;
-  const isComplete = (prefix: string): boolean => ["API_KEY", "MODEL"].every((name) => variables[`${prefix}_${name}`]);
-  const method = auth?.selectedType ?? Object.entries(PREFIXES).find(([, prefix]) => isComplete(prefix))?.[0];
+  const method = auth?.selectedType ?? impliedMethod(variables);
   if (!method) return { login: { state: "no" } };
   if (method === OWN_SERVICE) {
     return { login: { state: existsSync(join(folder, "oauth_creds.json")) ? "yes" : "no" }, model: OWN_MODEL };
