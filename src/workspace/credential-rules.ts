@@ -86,7 +86,7 @@ function findPrivateKeys(text: string): Match[] {
       ranges.push([offset + line.index, offset + end]);
     }
     if (ranges.length === 0) return [];
-    const last = KEY_LAST_LINE.exec(body.slice(end))?.indices?.[1];
+    const last = text.startsWith("-----END", offset + body.length) && KEY_LAST_LINE.exec(body.slice(end))?.indices?.[1];
     if (last) ranges.push([offset + end + last[0], offset + end + last[1]]);
     return [{ kind: "private key", ranges }];
   });

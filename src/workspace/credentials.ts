@@ -1,6 +1,6 @@
 import { findByOwnRules, type Match } from "./credential-rules.ts";
 
-export const MASK = "[masked]";
+const MASK = "[masked]";
 
 export interface Credential {
   kind: string;

@@ -34,7 +34,7 @@ export async function isUntouched(machine: Machine, dir: string, seal: string): 
 }
 
 export interface Survey {
-  /** Paths, with one character per byte, of all that is there. */
+  /** Paths, with one character per byte, of all that is there. A folder's ends in a slash. */
   present: Set<string>;
   touched: { raw: string; isFolder: boolean }[];
 }
@@ -48,7 +48,7 @@ export function survey(dir: string, seal: string): Survey {
       const raw = prefix + name;
       const stats = raw === ".git" ? undefined : lstatSync(below(dir, raw), { bigint: true, throwIfNoEntry: false });
       if (!stats) continue;
-      found.present.add(raw);
+      found.present.add(stats.isDirectory() ? `${raw}/` : raw);
       if (stats.ctimeNs > sealed) found.touched.push({ raw, isFolder: stats.isDirectory() });
       if (stats.isDirectory()) visit(`${raw}/`);
     }

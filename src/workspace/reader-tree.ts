@@ -1,4 +1,4 @@
-import { gitText, records } from "../repo/git.ts";
+import { gitText } from "../repo/git.ts";
 import { readBlobs } from "../repo/objects.ts";
 import type { Repo } from "../repo/open.ts";
 import { isAgentConfig } from "./agent-config.ts";
@@ -23,12 +23,16 @@ export interface Edits {
 }
 
 export async function listEntries(repo: Repo, tree: string): Promise<Entry[]> {
-  return records(await repo.own(["ls-tree", "-r", "-z", tree]), "latin1").map((record) => {
-    const tab = record.indexOf("\t");
-    const raw = record.slice(tab + 1);
-    const path = /[\x80-\xff]/.test(raw) ? Buffer.from(raw, "latin1").toString() : raw;
-    return { path, raw, mode: record.slice(0, 6), oid: record.slice(tab - tree.length, tab) };
-  });
+  const listing = (await repo.own(["ls-tree", "-r", "-z", tree])).toString("latin1");
+  return listing
+    .split("\0")
+    .slice(0, -1)
+    .map((record) => {
+      const tab = record.indexOf("\t");
+      const raw = record.slice(tab + 1);
+      const path = /[\x80-\xff]/.test(raw) ? Buffer.from(raw, "latin1").toString() : raw;
+      return { path, raw, mode: record.slice(0, 6), oid: record.slice(tab - tree.length, tab) };
+    });
 }
 
 /** Writes `tree` without what a reader must not get. Only the folders that differ are written. */
