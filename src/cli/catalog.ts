@@ -6,4 +6,15 @@ export interface Entry {
 }
 
 /** Every command, named as typed. Each loads only when it runs, which keeps start-up short. */
-export const CATALOG: Record<string, Entry> = {};
+export const CATALOG: Record<string, Entry> = {
+  "agents list": { summary: "Show each agent, its lineage and its state", load: () => import("./agents/list.ts") },
+  "agents add": { summary: "Add an agent: a CLI, an API or any program", load: () => import("./agents/add.ts") },
+  "agents remove": { summary: "Remove an agent from your config", load: () => import("./agents/remove.ts") },
+  "agents enable": { summary: "Let an agent be seated again", load: () => import("./agents/enable.ts") },
+  "agents disable": { summary: "Leave an agent out of every panel", load: () => import("./agents/disable.ts") },
+  "agents set-reset": { summary: "Rest an agent until its quota returns", load: () => import("./agents/set-reset.ts") },
+  "config get": { summary: "Show the settings in force", load: () => import("./config/get.ts") },
+  "config set": { summary: "Change a setting", load: () => import("./config/set.ts") },
+  "config path": { summary: "Print where the config file is", load: () => import("./config/path.ts") },
+  doctor: { summary: "Check the set-up, and say how to fix it", load: () => import("./doctor.ts") },
+};

@@ -39,3 +39,9 @@ export function parseProjectConfig(text: string, source: string): ProjectConfig 
 export function effectiveConfig(user: UserConfig, project: ProjectConfig = {}): Config {
   return { ...DEFAULTS, ...user, ...project, exclude: [...(user.exclude ?? []), ...(project.exclude ?? [])] };
 }
+
+/** The settings as they stand on disk. `root` is the top of the project, if there is one. */
+export async function loadWorkingConfig(paths: Paths, root: string | undefined): Promise<Config> {
+  const project = root ? validate(ProjectConfig, await readDocument(join(root, PROJECT_CONFIG_PATH))) : {};
+  return effectiveConfig(await loadUserConfig(paths), project);
+}

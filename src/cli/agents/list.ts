@@ -1,0 +1,22 @@
+import { listAgents } from "../../agents/roster.ts";
+import { standingOf } from "../../agents/standing.ts";
+import { effectiveConfig, loadUserConfig } from "../../config/load.ts";
+import { agentJson, renderAgents } from "../../report/agents.ts";
+import { agentStates } from "../../store/agent-state.ts";
+import { openDatabase } from "../../store/database.ts";
+import { Exit } from "../../system/errors.ts";
+import { command } from "../command.ts";
+
+export default command({
+  examples: ["godmode agents list"],
+  args: {},
+  async run({ app }) {
+    const agents = listAgents(app, effectiveConfig(await loadUserConfig(app.paths)));
+    using db = openDatabase(app.paths);
+    const states = agentStates(db);
+    const standings = await Promise.all(
+      agents.map((agent) => standingOf(app, agent, states.get(agent.name)?.restUntil)),
+    );
+    return { exit: Exit.yes, json: { agents: standings.map(agentJson) }, text: renderAgents(standings, app.style) };
+  },
+});

@@ -1,0 +1,115 @@
+import { accessSync, constants } from "node:fs";
+import { detectHost, type Host } from "../agents/host.ts";
+import { knownClis, listAgents, toAgent } from "../agents/roster.ts";
+import { effectiveConfig, loadWorkingConfig, userConfigPath } from "../config/load.ts";
+import type { Config } from "../config/schema.ts";
+import { createGit, gitText } from "../repo/git.ts";
+import { findRepo } from "../repo/open.ts";
+import { type AgentState, agentStates } from "../store/agent-state.ts";
+import { openDatabase } from "../store/database.ts";
+import { GodmodeError, messageOf } from "../system/errors.ts";
+import { makePrivateFolder } from "../system/files.ts";
+import type { Machine } from "../system/machine.ts";
+import { type Examination, examine } from "./examine.ts";
+
+export interface Check {
+  name: string;
+  ok: boolean;
+  detail: string;
+  hint?: string;
+}
+
+export interface Outlook {
+  host: Host | null;
+  /** The lineages that could review now, the author's left out. */
+  ready: string[];
+  /** How many must pass for a yes. */
+  needed: number;
+  /** Whether an agent of another lineage than the author's, or of an unknown one, could review. */
+  hasReviewer: boolean;
+}
+
+export interface Diagnosis {
+  checks: Check[];
+  agents: Examination[];
+  outlook: Outlook;
+  canReview: boolean;
+}
+
+const OLDEST_GIT = "2.32";
+const AUTO_LINEAGES = 3;
+const LIVE_SECONDS = 120;
+
+async function check(name: string, hint: string, look: () => Promise<string>): Promise<Check> {
+  try {
+    return { name, ok: true, detail: await look() };
+  } catch (error) {
+    return { name, ok: false, detail: messageOf(error), hint: error instanceof GodmodeError ? error.hint : hint };
+  }
+}
+
+async function gitVersion(machine: Machine): Promise<string> {
+  const version = /\d+\.\d+\.\d+/.exec(await gitText(createGit(machine, machine.cwd), ["--version"]))?.[0] ?? "0.0.0";
+  if (Bun.semver.satisfies(version, `>=${OLDEST_GIT}`)) return version;
+  throw new Error(`git ${version} is too old.`);
+}
+
+function writable(folder: string): string {
+  accessSync(makePrivateFolder(folder), constants.W_OK);
+  return folder;
+}
+
+function outlookOf(agents: Examination[], wanted: Config["lineages"], host: Host | null): Outlook {
+  const reviewers = agents.filter(
+    ({ agent, state }) =>
+      state !== "disabled" && state !== "not_installed" && (!agent.lineage || agent.lineage !== host?.lineage),
+  );
+  const working = reviewers.filter(
+    ({ state, advice }) => state !== "resting" && !advice.some(({ level }) => level === "problem"),
+  );
+  const lineagesOf = (some: Examination[]): string[] => [...new Set(some.flatMap(({ agent }) => agent.lineage ?? []))];
+  const needed = wanted === "auto" ? Math.max(1, Math.min(AUTO_LINEAGES, lineagesOf(reviewers).length)) : wanted;
+  return { host, ready: lineagesOf(working), needed, hasReviewer: working.length > 0 };
+}
+
+/** Looks at everything that a review needs. Only `live` calls a model. */
+export async function diagnose(machine: Machine, live: boolean): Promise<Diagnosis> {
+  let config = effectiveConfig({});
+  let states = new Map<string, AgentState>();
+  const { paths } = machine;
+  const [git, settings, state, cache] = await Promise.all([
+    check("git", `Install git ${OLDEST_GIT} or newer.`, () => gitVersion(machine)),
+    check("config", "Check that the file can be read.", async () => {
+      // Faults of git and of the state folder have checks of their own.
+      const repo = await findRepo(machine).catch(() => null);
+      config = await loadWorkingConfig(paths, repo?.root);
+      return userConfigPath(paths);
+    }),
+    check("state", "Make it writable, or set XDG_STATE_HOME.", async () => {
+      using db = openDatabase(paths);
+      states = agentStates(db);
+      return writable(paths.state);
+    }),
+    check("cache", "Make it writable, or set XDG_CACHE_HOME.", async () => writable(paths.cache)),
+  ]);
+
+  const listed = listAgents(machine, config);
+  const absent = knownClis().filter((cli) => !listed.some((agent) => agent.cli === cli || agent.name === cli));
+  // Without its settings an agent could be the wrong account, and without the cache it has nowhere to start.
+  const candidates = settings.ok && cache.ok ? [...listed, ...absent.map((cli) => toAgent(cli, { cli }))] : [];
+  const agents = await Promise.all(
+    candidates.map((agent) =>
+      examine(machine, agent, {
+        configured: agent.name in config.agents,
+        restUntil: states.get(agent.name)?.restUntil,
+        liveSeconds: live
+          ? Math.min(agent.timeout || LIVE_SECONDS, config.timeout || LIVE_SECONDS, LIVE_SECONDS)
+          : undefined,
+      }),
+    ),
+  );
+  machine.signal.throwIfAborted();
+  const checks = [git, settings, state, cache];
+  const outlook = outlookOf(agents, config.lineages, detectHost(machine.env));
+  return { checks, agents, outlook, canReview: outlook.hasReviewer && checks.every(({ ok }) => ok) };
+}

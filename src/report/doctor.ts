@@ -1,0 +1,104 @@
+import { DRIVERS } from "../agents/registry.ts";
+import type { Check, Diagnosis } from "../hosts/doctor.ts";
+import type { Examination } from "../hosts/examine.ts";
+import { agentJson, restingUntil } from "./agents.ts";
+import type { Style } from "./style.ts";
+import { clip, counted, duration, hang, oneLine, pad, sections, table } from "./text.ts";
+
+const LOGIN = { yes: "logged in", no: "logged out", unknown: "log-in unchecked" };
+const MAX_MESSAGE = 400;
+const INDENT = "    ";
+
+const isAbsent = ({ state, advice }: Examination): boolean => state === "not_installed" && advice.length === 0;
+
+function renderCheck({ name, ok, detail, hint }: Check, style: Style): string {
+  const lead = `${ok ? style.paint("green", "✓") : style.paint("red", "✗")} ${pad(name, 8)}`;
+  return hang(lead, oneLine(`${detail} ${hint ?? ""}`), style);
+}
+
+function markOf({ state, advice }: Examination, style: Style): string {
+  if (state === "disabled") return style.paint("dim", "-");
+  if (advice.some(({ level }) => level === "problem")) return style.paint("red", "✗");
+  return advice.length > 0 ? style.paint("yellow", "!") : style.paint("green", "✓");
+}
+
+function factsOf({ agent, state, version, login, live, restingUntil: until }: Examination): string {
+  if (state === "disabled" || state === "not_installed") return state.replace("_", " ");
+  const facts = [
+    [agent.cli !== agent.name && agent.cli, version].filter(Boolean).join(" "),
+    agent.model,
+    agent.lineage ?? "lineage unknown",
+    live?.ok ? `answered in ${duration(live.milliseconds)}` : !live && LOGIN[login.state],
+    until && restingUntil(until),
+  ];
+  return oneLine(facts.filter(Boolean).join(" · "));
+}
+
+function renderAgent(found: Examination, nameWidth: number, style: Style): string {
+  const lead = `${markOf(found, style)} ${style.paint("bold", pad(found.agent.name, nameWidth))}  `;
+  const advice = found.advice.flatMap(({ message, fix }) => [
+    hang(INDENT, clip(oneLine(message), MAX_MESSAGE), style),
+    // Unwrapped, so that it can be copied.
+    fix && `${INDENT}${style.paint("dim", "$")} ${style.paint("cyan", oneLine(fix))}`,
+  ]);
+  const path = found.path && INDENT + style.paint("dim", oneLine(found.path));
+  return [hang(lead, factsOf(found), style), path, ...advice].filter(Boolean).join("\n");
+}
+
+function renderAbsent(absent: Examination[], style: Style): string {
+  const rows = absent.map(({ agent }) => {
+    const { installCommand = "", untested } = DRIVERS[agent.cli];
+    return [untested ? `${agent.name} (untested)` : agent.name, installCommand];
+  });
+  return `${style.paint("dim", "Not installed:")}\n${table(rows, style, "  ")}`;
+}
+
+function conclusion({ checks, outlook, canReview }: Diagnosis): [headline: string, detail: string] {
+  const { ready, needed, host } = outlook;
+  const author = host?.lineage
+    ? `${host.lineage} is left out as the author's lineage, since ${host.cli} called godmode.`
+    : "";
+  if (checks.some(({ ok }) => !ok))
+    return ["No review can run.", "Fix what is marked ✗, then run `godmode doctor` again."];
+  if (!canReview) {
+    const next = "Install a CLI and log in, or add an agent with `godmode agents add`. `godmode demo` needs neither.";
+    return ["No review can run.", `${author} ${next}`];
+  }
+  const count = Math.max(1, ready.length);
+  const headline = `A review has ${counted(count, "lineage")}: ${ready.join(", ") || "unknown"}.`;
+  const short = "Until then it ends incomplete. Fix or disable the agents marked above, add one, or lower `lineages`.";
+  return [headline, `${count < needed ? `A yes needs ${needed}. ${short}` : `A yes needs ${needed}.`} ${author}`];
+}
+
+export function renderDiagnosis(diagnosis: Diagnosis, style: Style): string {
+  const absent = diagnosis.agents.filter(isAbsent);
+  const present = diagnosis.agents.filter((found) => !isAbsent(found));
+  const nameWidth = Math.max(6, ...present.map(({ agent }) => agent.name.length));
+  const [headline, detail] = conclusion(diagnosis);
+  return sections(
+    diagnosis.checks.map((check) => renderCheck(check, style)).join("\n"),
+    present.map((found) => renderAgent(found, nameWidth, style)).join("\n"),
+    absent.length > 0 && renderAbsent(absent, style),
+    `${hang("", style.paint("bold", oneLine(headline)), style)}\n${hang("", oneLine(detail), style)}`,
+  );
+}
+
+export function diagnosisJson({ checks, agents, outlook, canReview }: Diagnosis): object {
+  return {
+    can_review: canReview,
+    lineages: outlook.ready,
+    lineages_needed: outlook.needed,
+    host: outlook.host,
+    checks,
+    agents: agents.map((found) => ({
+      ...agentJson(found),
+      path: found.path,
+      version: found.version,
+      login: found.login.state,
+      billed_key: found.login.billedKey ?? null,
+      untested: DRIVERS[found.agent.cli].untested ?? false,
+      live: found.live,
+      advice: found.advice,
+    })),
+  };
+}
