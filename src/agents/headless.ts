@@ -7,7 +7,7 @@ import type { Failure, Launch, Outcome, Turn } from "./driver.ts";
 import { classifyFailure, failure } from "./failure.ts";
 import { readLines } from "./lines.ts";
 
-const OUTPUT_LIMITS = { maxLineBytes: 32_000_000, maxBytes: 128_000_000 };
+const OUTPUT_LIMITS = { maxLineBytes: 32_000_000, maxBytes: 128_000_000, maxLines: 1_000_000 };
 const STDERR_TAIL_LENGTH = 8000;
 const EXIT_GRACE_MS = 2000;
 /** How long a CLI may go on retrying one request. The panel then retries, or seats another agent. */
@@ -49,10 +49,26 @@ export function startAgent(
     const { stdin, terminate, args, onStderrLine } = invocation;
     const options = { cwd: launch.cwd, signal: launch.signal, env, stdin, terminate };
     const child = startProcess([resolve(path), ...ownArgs, ...args], options);
-    return { child: { ...child, stderr: readTail(child.stderr, onStderrLine) } };
+    const stdout = endingWith(child, child.stdout);
+    return { child: { ...child, stdout, stderr: readTail(endingWith(child, child.stderr), onStderrLine) } };
   } catch (error) {
     return { failure: failure("crashed", `Cannot start ${name}: ${messageOf(error)}`) };
   }
+}
+
+/** A daemon that the program left behind, out of our sight, may hold its pipes open for ever. */
+function endingWith({ exited }: RunningProcess, stream: ReadableStream<Uint8Array>): ReadableStream<Uint8Array> {
+  const reader = stream.getReader();
+  const release = (): Promise<void> => reader.cancel().catch(() => {});
+  void exited.then(() => setTimeout(release, EXIT_GRACE_MS).unref());
+  return new ReadableStream({
+    async pull(controller) {
+      const { done, value } = await reader.read();
+      if (done) controller.close();
+      else controller.enqueue(value);
+    },
+    cancel: release,
+  });
 }
 
 async function readTail(stream: ReadableStream<Uint8Array>, onLine?: (line: string) => void): Promise<string> {
