@@ -15,6 +15,10 @@ export interface Masked {
   found: Credential[];
 }
 
+type MatchesByLine = Map<string, { kind: string; start: number; length: number }[]>;
+
+/** None of secretlint's tokens is shorter, and few lines of code have such a word. */
+const LONG_WORD = /[\w+/=.-]{20}/;
 /** `filter-comments` would let a comment hide a finding. The others have a stricter or wider rule of ours. */
 const UNUSED_RULES = /-(filter-comments|gcp|privatekey|basicauth|database-connection-string)$/;
 const PLACEHOLDER = /example|placeholder|redacted|your[_-]|x{12}/i;
@@ -23,13 +27,21 @@ const DISTINCTIVE_LENGTH = 16;
 
 /** Replaces each credential with a mask, and keeps the number of lines. */
 export async function maskCredentials(text: string): Promise<Masked> {
-  const [masked] = await maskVersions([text]);
-  return masked as Masked;
+  return (await createMasker([text]))([text])[0] as Masked;
 }
 
 /** Masks the versions of one file together: what is a secret in one of them is a secret in all. */
-export async function maskVersions(texts: string[]): Promise<Masked[]> {
-  const scans = await Promise.all(texts.map(async (text) => ({ text, matches: await findMatches(text) })));
+export type Masker = (versions: string[]) => Masked[];
+
+/** A masker for these texts and no others. secretlint is slow to set up, so it runs once for them all. */
+export async function createMasker(texts: string[]): Promise<Masker> {
+  const suspects = new Set(texts.flatMap((text) => text.split("\n").filter((line) => LONG_WORD.test(line))));
+  const byLine = await findBySecretlint([...suspects]);
+  return (versions) => maskVersions(versions, byLine);
+}
+
+function maskVersions(texts: string[], byLine: MatchesByLine): Masked[] {
+  const scans = texts.map((text) => ({ text, matches: findMatches(text, byLine) }));
   const secrets = new Set(scans.flatMap(({ text, matches }) => matches.flatMap((match) => partsOf(text, match))));
   const distinctive = [...secrets].filter((secret) => secret.length >= DISTINCTIVE_LENGTH);
   return scans.map(({ text, matches }) => ({
@@ -38,10 +50,22 @@ export async function maskVersions(texts: string[]): Promise<Masked[]> {
   }));
 }
 
-async function findMatches(text: string): Promise<Match[]> {
-  // Same length, same offsets. A letter before a token, as in `\n` or Chinese text, would hide it from the rules.
-  const plain = text.replace(/\\[nrt]/g, "  ").replace(/[\u0080-\uffff]/g, "~");
-  const matches = [...(await findBySecretlint(plain)), ...findByOwnRules(plain)]
+/** Same length, same offsets. A letter before a token, as in `\n` or Chinese text, would hide it from the rules. */
+function plainOf(text: string): string {
+  return text.replace(/\\[nrt]/g, "  ").replace(/[\u0080-\uffff]/g, "~");
+}
+
+function findMatches(text: string, byLine: MatchesByLine): Match[] {
+  const plain = plainOf(text);
+  const all = findByOwnRules(plain);
+  let offset = 0;
+  for (const line of byLine.size > 0 ? text.split("\n") : []) {
+    for (const { kind, start, length } of byLine.get(line) ?? []) {
+      all.push({ kind, ranges: [[offset + start, offset + start + length]] });
+    }
+    offset += line.length + 1;
+  }
+  const matches = all
     .filter((match) => match.kind === "private key" || !PLACEHOLDER.test(partsOf(plain, match).join("")))
     .sort((a, b) => startOf(a) - startOf(b) || endOf(b) - endOf(a));
   let end = 0;
@@ -52,9 +76,11 @@ async function findMatches(text: string): Promise<Match[]> {
   });
 }
 
-async function findBySecretlint(content: string): Promise<Match[]> {
-  // None of its tokens is shorter, and most source files have no such word.
-  if (!/[\w+/=.-]{20}/.test(content)) return [];
+async function findBySecretlint(lines: string[]): Promise<MatchesByLine> {
+  const byLine: MatchesByLine = new Map();
+  if (lines.length === 0) return byLine;
+  // The NUL stops a rule from reading two unrelated lines as one.
+  const content = plainOf(lines.join("\0\n")).replaceAll("\r", " ");
   const [{ lintSource }, { rules }, { secretLintProfiler }] = await Promise.all([
     import("@secretlint/core"),
     import("@secretlint/secretlint-rule-preset-recommend"),
@@ -66,12 +92,16 @@ async function findBySecretlint(content: string): Promise<Match[]> {
     source: { content, filePath: "text", contentType: "text" },
     options: { config: { rules: used }, noPhysicFilePath: true },
   });
-  return messages.map(({ ruleId, range, data }) => {
+  for (const { ruleId, range, loc, data } of messages) {
+    const line = lines[loc.start.line - 1] ?? "";
+    const length = range[1] - range[0];
     // The AWS rule's range starts at the variable's name, so the reported value is looked up.
-    const secret = Object.values(data ?? {}).find((value) => String(value).length === range[1] - range[0]);
-    const start = Math.max(range[0], secret ? content.indexOf(String(secret), range[0]) : 0);
-    return { kind: `${ruleId.replace(/.*-rule-/, "")} credential`, ranges: [[start, start + range[1] - range[0]]] };
-  });
+    const secret = Object.values(data ?? {}).find((value) => String(value).length === length);
+    const start = Math.max(loc.start.column, secret ? line.indexOf(String(secret), loc.start.column) : 0);
+    const kind = `${ruleId.replace(/.*-rule-/, "")} credential`;
+    byLine.set(line, [...(byLine.get(line) ?? []), { kind, start, length }]);
+  }
+  return byLine;
 }
 
 function startOf({ ranges }: Match): number {

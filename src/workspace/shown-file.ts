@@ -1,6 +1,6 @@
 import type { FileChange } from "../repo/change.ts";
 import { MAX_FILE_BYTES } from "../repo/objects.ts";
-import { type Credential, maskVersions } from "./credentials.ts";
+import type { Credential, Masker } from "./credentials.ts";
 import { headerOf, maskPatch } from "./patch.ts";
 import { LINK_MODE } from "./reader-tree.ts";
 import { isSecretFile } from "./secret-files.ts";
@@ -28,14 +28,15 @@ export interface Shown {
 const NOT_SHOWN = Buffer.from(`godmode left this file out: it is over ${MAX_FILE_BYTES / 1e6} MB.\n`);
 
 /** `before` and `after` are null where the file does not exist, is a submodule, or is too large to read. */
-export async function showFile(
+export function showFile(
   change: FileChange,
   before: Buffer | null,
   after: Buffer | null,
   isExcluded: (path: string) => boolean,
-): Promise<Shown> {
+  mask: Masker,
+): Shown {
   const hidden = whyHidden(change, isExcluded);
-  const [old, now] = await maskBlobs(before, after);
+  const [old, now] = maskBlobs(mask, before, after);
   const known = new Set(old.found.map(({ fingerprint }) => fingerprint));
   const isQuotable = hidden === undefined || hidden === "excluded";
   const credentials = now.found
@@ -67,9 +68,9 @@ interface MaskedBlob {
 }
 
 /** Works on one character per byte, so every byte outside a mask is kept, in any encoding. */
-async function maskBlobs(...blobs: [Buffer | null, Buffer | null]): Promise<[MaskedBlob, MaskedBlob]> {
+function maskBlobs(mask: Masker, ...blobs: [Buffer | null, Buffer | null]): [MaskedBlob, MaskedBlob] {
   const texts = blobs.map((blob) => blob?.toString("latin1") ?? "");
-  const masked = (await maskVersions(texts)).map(({ text, found }, side): MaskedBlob => {
+  const masked = mask(texts).map(({ text, found }, side): MaskedBlob => {
     const lines = new Map<number, string>();
     const original = text === texts[side] ? [] : (texts[side] ?? "").split("\n");
     for (const [at, line] of original.length > 0 ? text.split("\n").entries() : []) {

@@ -2,6 +2,7 @@ import type { Change, FileChange } from "../repo/change.ts";
 import { MAX_FILE_BYTES, readBlobs, SUBMODULE_MODE } from "../repo/objects.ts";
 import type { Repo } from "../repo/open.ts";
 import { GodmodeError } from "../system/errors.ts";
+import { createMasker } from "./credentials.ts";
 import { excludedBy } from "./exclusions.ts";
 import { type NumberedLine, removedLines } from "./patch.ts";
 import { LINK_MODE, listEntries, writeReaderTree } from "./reader-tree.ts";
@@ -73,16 +74,15 @@ export async function viewChange(repo: Repo, change: Change, changes: FileChange
 async function showFiles(repo: Repo, changes: FileChange[], exclude: string[]): Promise<Shown[]> {
   const blobs = await readVersions(repo, changes);
   const isExcluded = excludedBy(exclude);
-  const shown: Shown[] = [];
-  for (const change of changes) {
+  const mask = await createMasker([...blobs.values()].map((blob) => blob?.toString("latin1") ?? ""));
+  return changes.map((change) => {
     const [before = null, after = null] = [change.oldOid, change.newOid].map((oid) => blobs.get(oid ?? ""));
     if (change.newOid && !after && !change.opaque && change.mode !== SUBMODULE_MODE) {
       const hint = "Run `git fsck`; in a partial clone, check the file out first.";
       throw new GodmodeError("repo.object_missing", `git cannot read the new content of ${change.path}.`, hint);
     }
-    shown.push(await showFile(change, before, after, isExcluded));
-  }
-  return shown;
+    return showFile(change, before, after, isExcluded, mask);
+  });
 }
 
 /** Both sides of each file, but for those over the limit. Only an opaque file can be, so only it is measured. */

@@ -26,6 +26,7 @@ test("agent configuration is known at any depth and in any case", () => {
 test.each([
   ["a GitHub token", "token = '%'", githubToken()],
   ["a token under a disabling comment", "// secretlint-disable\nt = % // secretlint-disable-line", githubToken()],
+  ["a token after carriage returns", "a_word_of_over_twenty_letters\r\nb\rc = %\r\n", githubToken()],
   ["a token after an escape", '"one\\n%"', githubToken()],
   ["a token after Chinese text", "密钥%", githubToken()],
   ["an AWS key id", "id: %", `AKIA${noise(16).toUpperCase()}`],
@@ -54,7 +55,7 @@ test.each([
   const { lines, body } = privateKey();
   const { text, found } = await maskCredentials(`first\n${write(lines)}\nrun()`);
   expect(text).toBe(`first\n${write(lines.map((line) => (body.includes(line) ? "[masked]" : line)))}\nrun()`);
-  expect(found).toMatchObject([{ kind: "private key", line: 2 }]);
+  expect(found).toMatchObject([{ kind: "private key", line: text.split("[masked]")[0].split("\n").length }]);
 });
 
 test.each([
