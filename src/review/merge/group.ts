@@ -1,24 +1,37 @@
 import { cluster } from "./linkage.ts";
 import { termsOf } from "./terms.ts";
+import { likeness } from "./wording.ts";
 
 export interface Mention {
   text: string;
   place: { path: string; line: number; endLine: number } | null;
+  /** One reviewer's reply, or the record of issues. What a source lists apart stays apart. */
   source: string;
 }
 
+/** The mean likeness at which two groups are about one problem. */
+export const MERGE_THRESHOLD = 0.3;
 const NEAR_LINES = 5;
 
-export function groupMentions(mentions: Mention[]): number[][] {
-  const items = mentions.map((mention) => ({ mention, terms: termsOf(mention.text) }));
-  const scores = items.map((a) =>
-    Float64Array.from(items, (b) =>
-      mayMerge(a.mention, b.mention)
-        ? a.terms.intersection(b.terms).size / (Math.sqrt(a.terms.size * b.terms.size) || 1)
-        : -Infinity,
-    ),
+/** The indexes of the mentions, one group for each problem, all in ascending order. */
+export function groupMentions(mentions: Mention[], threshold = MERGE_THRESHOLD): number[][] {
+  const items = mentions.map((mention, index) => ({
+    index,
+    mention,
+    terms: termsOf(mention.text),
+    row: new Float64Array(mentions.length),
+  }));
+  for (const a of items) {
+    for (const b of items.slice(0, a.index)) {
+      const score = mayMerge(a.mention, b.mention) ? likeness(a.terms, b.terms) : -Infinity;
+      a.row[b.index] = score;
+      b.row[a.index] = score;
+    }
+  }
+  return cluster(
+    items.map(({ row }) => row),
+    threshold,
   );
-  return cluster(scores, 0.35);
 }
 
 function mayMerge(a: Mention, b: Mention): boolean {

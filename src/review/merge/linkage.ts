@@ -1,3 +1,9 @@
+interface Cluster {
+  index: number;
+  row: Float64Array;
+  members: number[];
+}
+
 /**
  * Average-linkage clustering by the nearest-neighbour chain, in quadratic time. `scores[i][j]` is
  * symmetric and is overwritten. A score of -Infinity survives every average, so it keeps two items
@@ -21,12 +27,6 @@ export function cluster(scores: Float64Array[], threshold: number): number[][] {
       absorb(nearest, current, open);
     } else chain.push(current, nearest);
   }
-}
-
-interface Cluster {
-  index: number;
-  row: Float64Array;
-  members: number[];
 }
 
 function score(a: Cluster, b: Cluster): number {
