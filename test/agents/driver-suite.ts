@@ -148,12 +148,13 @@ export function describeDriver(cli, particulars) {
 
     test("an abort is a timeout, and leaves no process", async () => {
       using box = new DrivenCli(cli, driver);
-      box.model.script = () => new Promise(() => {});
+      const asked = Promise.withResolvers();
+      box.model.script = () => new Promise(() => asked.resolve());
       const deadline = new AbortController();
       const before = descendantsOf(process.pid);
 
       const running = box.run({ signal: deadline.signal });
-      await until(() => box.model.requests.length > 0, "the first request");
+      await Promise.race([asked.promise, running]);
       const started = descendantsOf(process.pid).filter((pid) => !before.includes(pid) && isAlive(pid));
       deadline.abort();
 

@@ -83,6 +83,13 @@ describe("reading", () => {
     expect(await runScript("codex", events.map(print).join("\n"))).toMatchObject({ failure: { kind: "empty" } });
   });
 
+  test("a Codex whose sandbox cannot start gives no answer", async () => {
+    const aggregated_output = "sandbox-exec: sandbox_apply: Operation not permitted";
+    const item = { type: "command_execution", exit_code: 71, aggregated_output };
+    const outcome = await runScript("codex", `${print({ type: "item.completed", item })}; ${ANSWER}`);
+    expect(outcome.failure.message).toContain("sandbox cannot start");
+  });
+
   test.each([
     ["claude", "error-usage-limit", { kind: "quota", resetsAt: 1_798_225_461_000 }],
     ["claude", "error-prompt-too-long", { kind: "too_large" }],
