@@ -3,6 +3,7 @@ import { detectHost, type Host } from "../agents/host.ts";
 import { knownClis, listAgents, toAgent } from "../agents/roster.ts";
 import { effectiveConfig, loadWorkingConfig, userConfigPath } from "../config/load.ts";
 import type { Config } from "../config/schema.ts";
+import { countable, lineagesNeeded, UNKNOWN_LINEAGE } from "../panel/seating.ts";
 import { createGit, gitText } from "../repo/git.ts";
 import { findRepo } from "../repo/open.ts";
 import { type AgentState, agentStates } from "../store/agent-state.ts";
@@ -25,8 +26,6 @@ export interface Outlook {
   ready: string[];
   /** How many must pass for a yes. */
   needed: number;
-  /** Whether an agent of another lineage than the author's, or of an unknown one, could review. */
-  hasReviewer: boolean;
 }
 
 export interface Diagnosis {
@@ -37,7 +36,6 @@ export interface Diagnosis {
 }
 
 const OLDEST_GIT = "2.32";
-const AUTO_LINEAGES = 3;
 const LIVE_SECONDS = 120;
 
 async function check(name: string, hint: string, look: () => Promise<string>): Promise<Check> {
@@ -59,17 +57,16 @@ function writable(folder: string): string {
   return folder;
 }
 
-function outlookOf(agents: Examination[], wanted: Config["lineages"], host: Host | null): Outlook {
-  const reviewers = agents.filter(
-    ({ agent, state }) =>
-      state !== "disabled" && state !== "not_installed" && (!agent.lineage || agent.lineage !== host?.lineage),
-  );
-  const working = reviewers.filter(
-    ({ state, advice }) => state !== "resting" && !advice.some(({ level }) => level === "problem"),
-  );
-  const lineagesOf = (some: Examination[]): string[] => [...new Set(some.flatMap(({ agent }) => agent.lineage ?? []))];
-  const needed = wanted === "auto" ? Math.max(1, Math.min(AUTO_LINEAGES, lineagesOf(reviewers).length)) : wanted;
-  return { host, ready: lineagesOf(working), needed, hasReviewer: working.length > 0 };
+function outlookOf(examined: Examination[], config: Config, host: Host | null): Outlook {
+  // As in a review, a configured agent counts towards the number needed even while it cannot answer.
+  const enabled = examined.filter(({ agent, path }) => !agent.disabled && (agent.name in config.agents || path));
+  const lineageOf = ({ agent }: Examination): string => agent.lineage ?? UNKNOWN_LINEAGE;
+  const counted = countable(enabled.map(lineageOf), { author: host?.lineage ?? null, selfReview: false });
+  const working = enabled
+    .filter(({ state, advice }) => state !== "resting" && !advice.some(({ level }) => level === "problem"))
+    .map(lineageOf);
+  const ready = counted.filter((lineage) => working.includes(lineage));
+  return { host, ready, needed: lineagesNeeded(config.lineages, counted.length) };
 }
 
 /** Looks at everything that a review needs. Only `live` calls a model. */
@@ -110,6 +107,6 @@ export async function diagnose(machine: Machine, live: boolean): Promise<Diagnos
   );
   machine.signal.throwIfAborted();
   const checks = [git, settings, state, cache];
-  const outlook = outlookOf(agents, config.lineages, detectHost(machine.env));
-  return { checks, agents, outlook, canReview: outlook.hasReviewer && checks.every(({ ok }) => ok) };
+  const outlook = outlookOf(agents, config, detectHost(machine.env));
+  return { checks, agents, outlook, canReview: outlook.ready.length > 0 && checks.every(({ ok }) => ok) };
 }

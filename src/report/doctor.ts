@@ -61,12 +61,12 @@ function conclusion({ checks, outlook, canReview }: Diagnosis): [headline: strin
   if (checks.some(({ ok }) => !ok))
     return ["No review can run.", "Fix what is marked ✗, then run `godmode doctor` again."];
   if (!canReview) {
-    const next = "Install a CLI and log in, or add an agent with `godmode agents add`. `godmode demo` needs neither.";
+    const next = "Fix or install an agent above, or add one with `godmode agents add`. `godmode demo` needs none.";
     return ["No review can run.", `${author} ${next}`];
   }
-  const count = Math.max(1, ready.length);
-  const headline = `A review has ${counted(count, "lineage")}: ${ready.join(", ") || "unknown"}.`;
-  const short = "Until then it ends incomplete. Fix or disable the agents marked above, add one, or lower `lineages`.";
+  const count = ready.length;
+  const headline = `A review has ${counted(count, "lineage")}: ${ready.join(", ")}.`;
+  const short = "Fix or disable the agents marked above, add one, or lower `lineages`.";
   return [headline, `${count < needed ? `A yes needs ${needed}. ${short}` : `A yes needs ${needed}.`} ${author}`];
 }
 

@@ -69,6 +69,12 @@ export default command({
     );
     const cli = args.cli ?? known ?? (argv && "command") ?? (args["base-url"] && "api");
     if (!cli) throw refuse(`Nothing says how to reach ${name}.`, `Add --cli with one of ${CLI_NAMES.join(", ")}.`);
+    if (cli === "api" && !(args["base-url"] && args.model)) {
+      throw refuse("An api agent needs an endpoint and a model.", "Give both --base-url and --model.");
+    }
+    if ((cli === "command" || cli === "acp") && !argv) {
+      throw refuse(`--cli ${cli} needs a program to run.`, 'Add --command "PROGRAM ARGUMENTS".');
+    }
 
     const { display, model, effort, lineage, priority, timeout } = args;
     const value = coerce(AgentSettings, {
