@@ -54,7 +54,7 @@ export function describeAcpCli(cli, { driver, modelVariable, urlVariable, keyVar
     test("with no login, the check and a turn both say so", async () => {
       using box = new DrivenCli(cli, driver);
       writeFiles(box.home, { [`.${cli}`]: null });
-      delete box.env[keyVariable];
+      for (const name of [keyVariable, urlVariable]) delete box.env[name];
 
       expect(await driver.checkLogin(box.launch())).toEqual({ state: "no" });
       expect(await box.run()).toMatchObject({ failure: { kind: "auth" } });

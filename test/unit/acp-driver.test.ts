@@ -43,6 +43,7 @@ describe("a session", () => {
     [{ failure: { kind: "empty" } }, [refused]],
     [{ failure: { kind: "empty" } }, [[{ say: "I will look." }, { call: {} }]]],
     [{ failure: { kind: "empty" } }, [[{ say: "<verdict>agree</verdict>" }, { stopReason: "max_tokens" }]]],
+    [{ failure: { kind: "too_large" } }, [[{ stopReason: "max_tokens" }]]],
     [{ failure: { kind: "auth" } }, [[{ say: "[API Error: 401 Incorrect key]" }]]],
     [{ failure: { kind: "auth" } }, [[{ error: { code: -32000, message: "No" } }]]],
     [{ failure: { kind: "rate_limit" } }, [[{ error: { code: 429, message: "Slow down" } }]]],

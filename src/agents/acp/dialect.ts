@@ -17,7 +17,7 @@ export interface Dialect {
   selectModel?: string;
   /** The model's own name, from the CLI's id for it. */
   modelName?(id: string): string;
-  /** Whether the words so far were a false start. */
+  /** Whether the words before this update were a false start. */
   restartsAnswer?(update: SessionUpdate): boolean;
   retryIn?(update: SessionUpdate): Retry | undefined;
   /** For a CLI that retries in silence. Returns the way to stop watching. */

@@ -90,8 +90,8 @@ class Session {
     return client({ name: "godmode" })
       .onNotification("session/update", ({ params: { update } }) => {
         if (!this.prompted) return;
-        transcript.add(update);
         if (dialect.restartsAnswer?.(update)) transcript.answer = "";
+        transcript.add(update);
         const retry = dialect.retryIn?.(update);
         if (retry) this.onRetry(retry);
         if (transcript.answer.length > MAX_ANSWER_LENGTH) {
@@ -118,6 +118,9 @@ class Session {
     // Some agents take a refusal as the end of their turn.
     for (let nudges = 0; nudges < MAX_NUDGES && this.refused && !transcript.answer.trim(); nudges++) {
       stopReason = await this.prompt(agent, sessionId, NUDGE);
+    }
+    if (stopReason === "max_tokens" && !transcript.answer) {
+      return { failure: failure("too_large", "The conversation does not fit in the model's context.") };
     }
     if (stopReason !== "end_turn") {
       return { failure: failure("empty", `The agent stopped before it had finished (${stopReason}).`) };

@@ -3,7 +3,7 @@ import type { SessionUpdate } from "@agentclientprotocol/sdk";
 import { writePrivateFile } from "../../system/files.ts";
 import type { Retry } from "../acp/dialect.ts";
 import type { Driver, Outcome, Turn } from "../driver.ts";
-import { classifyFailure } from "../failure.ts";
+import { classifyFailure, failure } from "../failure.ts";
 import { checkLogin, configuredModel, overrideStrayEnvFiles } from "./login.ts";
 
 export const gemini: Driver = {
@@ -44,11 +44,18 @@ async function run(turn: Turn): Promise<Outcome> {
     // Its report of an API error holds the whole prompt.
     TMPDIR: turn.scratch,
   };
-  return runSession(turn, {
+  let brokenOff = false;
+  const outcome = await runSession(turn, {
     invocation: { program: "gemini", args, env, terminate: "leader" },
-    restartsAnswer: (update) => update._meta?.retry === true,
+    restartsAnswer(update) {
+      const restarts = update._meta?.retry === true;
+      // Usage follows only a complete response. If the last retry breaks off too, the turn ends as if all were well.
+      if (restarts || update.sessionUpdate === "usage_update") brokenOff = restarts;
+      return restarts;
+    },
     retryIn,
   });
+  return outcome.reply && brokenOff ? { failure: failure("provider", "The answer broke off each time.") } : outcome;
 }
 
 function retryIn(update: SessionUpdate): Retry | undefined {

@@ -46,7 +46,9 @@ export async function checkLogin({ env }: Launch): Promise<Login> {
   const keyName = usesVertex ? "GOOGLE_API_KEY" : "GEMINI_API_KEY";
   const usesKey = usesVertex || !method || method === "gemini-api-key";
   if (usesKey && variables[keyName]) return { state: "yes", billedKey: keyName };
-  return { state: method || usesVertex || variables.GOOGLE_GENAI_USE_GCA === "true" ? "unknown" : "no" };
+  // A gateway may need no key.
+  const mayWork = method || usesVertex || variables.GOOGLE_GENAI_USE_GCA === "true" || variables.GOOGLE_GEMINI_BASE_URL;
+  return { state: mayWork ? "unknown" : "no" };
 }
 
 export async function configuredModel({ env }: Launch): Promise<string | undefined> {

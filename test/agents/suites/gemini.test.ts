@@ -1,6 +1,7 @@
+import { expect, test } from "bun:test";
 import { gemini } from "../../../src/agents/gemini/driver.ts";
 import { describeAcpCli, TOOL_CALLS } from "../acp-suite.ts";
-import { describeDriver } from "../driver-suite.ts";
+import { DrivenCli, describeDriver } from "../driver-suite.ts";
 
 describeDriver("gemini", {
   ...TOOL_CALLS,
@@ -16,4 +17,25 @@ describeAcpCli("gemini", {
   urlVariable: "GOOGLE_GEMINI_BASE_URL",
   keyVariable: "GEMINI_API_KEY",
   failuresToRetry: 1,
+});
+
+test.each([
+  [1, { reply: { text: "Whole." } }],
+  [Infinity, { failure: { kind: "provider" } }],
+])("a stream that breaks off %p times is no part of an answer", async (breaks, outcome) => {
+  using box = new DrivenCli("gemini", gemini);
+  let requests = 0;
+  using server = Bun.serve({
+    hostname: "127.0.0.1",
+    port: 0,
+    fetch() {
+      const whole = ++requests > breaks;
+      const content = { role: "model", parts: [{ text: whole ? "Whole." : "Half" }] };
+      const event = { candidates: [{ content, finishReason: whole ? "STOP" : undefined }], usageMetadata: {} };
+      return new Response(`data: ${JSON.stringify(event)}\r\n\r\n`);
+    },
+  });
+
+  const turn = { agent: { model: "flash" }, env: { GOOGLE_GEMINI_BASE_URL: server.url.origin } };
+  expect(await box.run(turn)).toMatchObject(outcome);
 });
