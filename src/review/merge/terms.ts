@@ -1,5 +1,5 @@
 import { stemmer } from "stemmer";
-import { FAULTS, FILLER, SYNONYMS } from "./vocabulary.ts";
+import { FAULTS, FILLER, NEGATION, SYNONYMS } from "./vocabulary.ts";
 
 /** A claim, reduced to what can be compared. */
 export interface Terms {
@@ -9,6 +9,8 @@ export interface Terms {
   stems: Set<string>;
   /** The stems that belong to identifiers: they say where a problem is, and not what it is. */
   names: Set<string>;
+  /** How many stems are neither names nor the negation. */
+  proseCount: number;
   /** One bit for each well-known way to fail that it mentions. */
   faults: number;
 }
@@ -38,7 +40,8 @@ export function termsOf(text: string): Terms {
       .map(stemOf),
   );
   const faults = FAULTS.reduce((bits, fault, bit) => bits | (+fault.test(plain) << bit), 0);
-  return { plain, stems, names, faults };
+  const proseCount = [...stems].filter((stem) => stem !== NEGATION && !names.has(stem)).length;
+  return { plain, stems, names, proseCount, faults };
 }
 
 function fold(text: string): string {

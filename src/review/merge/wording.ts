@@ -63,17 +63,21 @@ function agreeBeyondSubject(left: Echo, right: Echo): boolean {
 
 function echo(claim: Terms, other: Terms): Echo {
   let stems = 0;
-  let prose = 0;
+  let prose = claim.proseCount;
   let repeatedProse = 0;
   let passages = 0;
   let inPassage = false;
   for (const stem of claim.stems) {
-    const isRepeated = other.stems.has(stem);
-    if (isRepeated) stems++;
-    else inPassage = false;
-    if (stem === NEGATION || claim.names.has(stem) || (isRepeated && other.names.has(stem))) continue;
-    prose++;
-    if (!isRepeated) continue;
+    if (!other.stems.has(stem)) {
+      inPassage = false;
+      continue;
+    }
+    stems++;
+    if (stem === NEGATION || claim.names.has(stem)) continue;
+    if (other.names.has(stem)) {
+      prose--;
+      continue;
+    }
     repeatedProse++;
     if (!inPassage) passages++;
     inPassage = true;
