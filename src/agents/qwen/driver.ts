@@ -4,7 +4,7 @@ import { makePrivateFolder } from "../../system/files.ts";
 import type { Driver, Outcome, Turn } from "../driver.ts";
 import { failure } from "../failure.ts";
 import { checkLogin, configuredModel, modelName } from "./login.ts";
-import { watchRequestLog } from "./request-log.ts";
+import { RequestLog } from "./request-log.ts";
 import { writeTurnSettings } from "./turn-settings.ts";
 
 export const qwen: Driver = {
@@ -30,11 +30,11 @@ const NEVER_OFFERED = [
 
 async function run(turn: Turn): Promise<Outcome> {
   const { runSession } = await import("../acp/session.ts");
-  const log = makePrivateFolder(join(turn.scratch, "requests"));
+  const log = new RequestLog(makePrivateFolder(join(turn.scratch, "requests")));
   const excluded = turn.access === "read" ? [...NEVER_OFFERED, ...EDIT_TOOLS] : NEVER_OFFERED;
   const args = [
     ...["--acp", "--safe-mode", "--approval-mode", "default", "--exclude-tools", excluded.join(",")],
-    ...["--openai-logging", "--openai-logging-dir", log],
+    ...["--openai-logging", "--openai-logging-dir", log.folder],
     ...(turn.agent.model ? [`--model=${turn.agent.model}`] : []),
   ];
   const settings = await writeTurnSettings(turn).catch(messageOf);
@@ -42,9 +42,10 @@ async function run(turn: Turn): Promise<Outcome> {
     return { failure: failure("crashed", `Cannot use Qwen Code's system settings: ${settings}`) };
   }
   const env = { ...settings, QWEN_CODE_NO_RELAUNCH: "true" };
-  return runSession(turn, {
+  const outcome = await runSession(turn, {
     invocation: { program: "qwen", args, env, terminate: "group" },
     modelName,
-    watchRetries: (onRetry) => watchRequestLog(log, onRetry),
+    watchRetries: (onRetry) => log.watch(onRetry),
   });
+  return outcome.reply && log.cutOff ? { failure: failure("empty", "The answer ran into the output limit.") } : outcome;
 }

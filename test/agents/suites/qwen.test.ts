@@ -34,3 +34,15 @@ test("the configured model is the one that answers when settings and environment
   expect(box.model.requests[0].model).toBe("kimi-k2");
   expect(await qwen.configuredModel(box.launch())).toBe("kimi-k2");
 });
+
+test("an answer that is cut at the output limit every time is none", async () => {
+  using box = new DrivenCli("qwen", qwen);
+  const chunk = { choices: [{ index: 0, delta: { content: "Half" }, finish_reason: "length" }] };
+  const headers = { "content-type": "text/event-stream" };
+  const fetch = () => new Response(`data: ${JSON.stringify(chunk)}\n\ndata: [DONE]\n\n`, { headers });
+  using server = Bun.serve({ hostname: "127.0.0.1", port: 0, fetch });
+
+  const { failure } = await box.run({ env: { OPENAI_BASE_URL: `${server.url.origin}/v1` } });
+
+  expect(failure).toEqual({ kind: "empty", message: expect.stringContaining("output limit") });
+});
