@@ -18,7 +18,7 @@ export function interpret(tokens: Token[]): ParsedReply {
   const structured = written.filter((block) => !isTemplate(block));
   const blocks = [...structured, ...proseBlocks(prose, structured, structured.length < written.length)];
 
-  const cutOff = !doneMarker && (written.at(-1)?.state === "open" || tokens.some(({ kind }) => kind === "unclosed"));
+  const cutOff = !doneMarker && (isUnfinished(written.at(-1)) || tokens.some(({ kind }) => kind === "unclosed"));
   const secondThoughts =
     structured.length > 0 && (WITHDRAWAL.test(tail) || /^\W{0,9}(?:correction|wait)\b/im.test(tail));
   const trusted = !cutOff && !secondThoughts && !tokens.some(({ kind }) => kind === "ambiguous");
@@ -61,6 +61,10 @@ function showsChoices({ fields }: Entry): boolean {
 function isTemplate({ entries }: Block): boolean {
   const own = entries.filter((entry) => entry.kind !== "issue" && !showsChoices(entry));
   return entries.some((entry) => entry.kind !== "issue" && showsChoices(entry)) && own.length === 0;
+}
+
+function isUnfinished(block: Block | undefined): boolean {
+  return block?.state === "open" || (block?.state === "bare" && block.entries.at(-1)?.closed === false);
 }
 
 function concludes(block: Block): boolean {

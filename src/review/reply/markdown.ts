@@ -5,6 +5,7 @@ const VERDICT_LINE = /^[#\s-]*(?:final |overall )?verdict\s*(?:[:：–—-]\s*(
 const SCORE_LINE = /^[#\s-]*(?:final |overall )?score\s*:\s*(.+)$/i;
 const FINDING_LINE =
   /^[^\p{L}>]*(?:(?:finding|issue) ?\d*\W+)?(?:severity\W+)?([a-z]+\d?)(?: severity)?\s*(?:[\]):|–—(]|-\s|$)(.*)/iu;
+const BLOCKER_LABEL = /(?:[([]|severity: )(critical|blocker|high|major|p[01])\b/i;
 const PLACE = /(?<![\w./\\-])([\w./\\-]+\.[a-z]\w*)`?(?::|#L|,? \(?lines? )(\d+)/i;
 const MAX_LINE = 2000;
 
@@ -20,10 +21,10 @@ export function markdownTokens(prose: Token[]): Token[] {
       const line = written.slice(0, MAX_LINE).replaceAll("**", "").replace(/\s+/g, " ").trim();
       if (!line) continue;
       const label = VERDICT_LINE.exec(line);
-      const verdict = awaitsVerdict ? line : label?.[1];
+      const verdict: string | undefined = awaitsVerdict ? line : label?.[1];
       awaitsVerdict = label !== null && !verdict;
       const score = SCORE_LINE.exec(line)?.[1];
-      const [, severity = "", rest = ""] = FINDING_LINE.exec(line) ?? [];
+      const [, severity = "", rest = ""] = FINDING_LINE.exec(line) ?? ["", BLOCKER_LABEL.exec(line)?.[1], line];
       if (verdict) {
         inFinding = false;
         tokens.push({ kind: "open", name: "verdict" }, valueField("agree", verdict), {

@@ -68,7 +68,9 @@ class Scanner {
 
   private skip(start: number, closer: string): void {
     const end = this.find(closer, this.position);
-    this.emit(start, end + closer.length, end === this.reply.length ? [{ kind: "unclosed" }] : []);
+    const flaws: Token[] = end === this.reply.length ? [{ kind: "unclosed" }] : [];
+    if (closer === "-->" && this.find("<!--", this.position) < end) flaws.push({ kind: "ambiguous" });
+    this.emit(start, end + closer.length, flaws);
   }
 
   private fence(start: number, fence: string, language: string): void {
@@ -86,7 +88,9 @@ class Scanner {
     } else if (!this.inAnswer && end < this.reply.length) {
       const text = this.reply.slice(this.position + 1, end).trimEnd();
       const hidesFinding = /<finding\s+(?:severity|category)/i.test(text) && /^\s{0,9}<\/findings>/im.test(text);
-      this.emit(start, end + fence.length, hidesFinding ? [{ kind: "ambiguous" }] : [{ kind: "code", text }]);
+      this.inReplyFence = hidesFinding;
+      if (hidesFinding) this.emit(start, this.position, [{ kind: "ambiguous" }]);
+      else this.emit(start, end + fence.length, [{ kind: "code", text }]);
     } else if (!this.inAnswer && body.trim() && !body.trimStart().startsWith("## DONE")) {
       this.emit(start, this.position, [{ kind: "unclosed" }]);
     }
@@ -95,7 +99,9 @@ class Scanner {
   private json(start: number): void {
     if (this.inAnswer) return;
     const { tokens, end } = jsonTokens(this.reply, start);
-    if (tokens.length > 0 && !this.isQuoted(start)) this.emit(start, end, tokens);
+    const startsLine = /(?:^|\n)[ \t[]*$/.test(this.reply.slice(Math.max(0, start - 40), start));
+    const isAnswer = tokens.length > 0 && (startsLine || this.reply.slice(start, end).includes('"findings"'));
+    if (isAnswer && !this.isQuoted(start)) this.emit(start, end, tokens);
     else this.position = end;
   }
 
@@ -141,7 +147,7 @@ class Scanner {
   /** Passes over tags that are talked about, to the end of their code span or line. */
   private skipMention(start: number): void {
     const end = Math.min(this.find("`", start), this.find("\n", start));
-    const hidesFinding = /<finding\s[^]{0,200}<claim>/i.test(this.reply.slice(start, end));
+    const hidesFinding = /<finding\s.{0,200}<claim>/i.test(this.reply.slice(start, end));
     if (hidesFinding) this.emit(start, end, [{ kind: "ambiguous" }]);
     this.position = Math.max(this.position, end);
   }
@@ -183,7 +189,8 @@ class Scanner {
     const swallowsFinding = closed && /<\/finding>\s*<finding[\s>]/i.test(reply.slice(from, close));
     if (closed && !swallowsFinding) return upTo(close, close + closer.length);
 
-    const stop = this.nextKnownTag(from);
+    const cutInQuote = name === "quote" && from === start && this.find("</evidence>", from) === reply.length;
+    const stop = cutInQuote && !closed ? reply.length : this.nextKnownTag(from);
     if (stop === reply.length && name !== "reasoning") return { end: stop, tokens: [{ kind: "unclosed" }] };
     const delimited = from > start && reply.slice(from, stop).trim() === "";
     return upTo(stop, stop, { kind: name === "quote" && !delimited ? "ambiguous" : "unclosed" });

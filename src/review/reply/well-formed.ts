@@ -22,6 +22,7 @@ export function wellFormedTokens(reply: string): Token[] | null {
     trimValues: false,
     processEntities: false,
     cdataPropName: CDATA,
+    commentPropName: "#comment",
     stopNodes: FIELD_NAMES.map((name) => `*.${name}`),
   });
   try {
@@ -46,8 +47,10 @@ function collect(nodes: XmlNode[], tokens: Token[]): boolean {
     const attributes = attributeFields(Object.entries((node[ATTRIBUTES] ?? {}) as Record<string, string>));
     const field = fieldNamed(tag);
     if (field && FIELD_NAMES.includes(tag)) {
-      tokens.push(...attributes, elementField(field, tag, String(children[0]?.[TEXT] ?? "")));
-      return true;
+      const content = String(children[0]?.[TEXT] ?? "");
+      tokens.push(...attributes, elementField(field, tag, content));
+      // A section with no terminator runs on into the next finding's, and is still valid XML.
+      return !content.includes(`</${tag}>`);
     }
     const name = groupNamed(tag);
     if (!name) return false;
