@@ -21,6 +21,7 @@ for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) {
   });
 }
 
+// Failed writes are ignored: a reader that has gone (`| head`) does not change the verdict.
 const env = { ...process.env };
 const printed = await dispatch(process.argv.slice(2), {
   cwd: process.cwd(),
@@ -30,9 +31,9 @@ const printed = await dispatch(process.argv.slice(2), {
   style: styleFor(process.stdout, env),
   progressStyle: styleFor(process.stderr, env),
   live: Boolean(process.stderr.isTTY) && env.TERM !== "dumb" && env.GODMODE_DEBUG !== "1",
+  log: (text) => void Bun.write(Bun.stderr, text).catch(() => {}),
 });
 
-// A reader that has gone (`| head`) does not change the verdict.
 if (printed.stderr) await Bun.write(Bun.stderr, printed.stderr).catch(() => {});
 if (printed.stdout) await Bun.write(Bun.stdout, printed.stdout).catch(() => {});
 process.exit(printed.exit);

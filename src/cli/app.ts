@@ -8,4 +8,6 @@ export interface App extends Machine {
   progressStyle: Style;
   /** Whether stderr is a terminal that can be redrawn. */
   live: boolean;
+  /** Writes to stderr. */
+  log(text: string): void;
 }

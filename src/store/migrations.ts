@@ -43,5 +43,52 @@ export const MIGRATIONS = [
     until INTEGER NOT NULL,
     PRIMARY KEY (name, quota)
   );
+
+  CREATE TABLE replies (
+    key TEXT PRIMARY KEY,
+    run TEXT NOT NULL,
+    reply TEXT NOT NULL
+  );
+  CREATE INDEX replies_by_run ON replies (run);
+
+  CREATE TABLE tasks (
+    id INTEGER PRIMARY KEY,
+    repo TEXT NOT NULL,
+    name TEXT NOT NULL,
+    description TEXT NOT NULL DEFAULT '',
+    touched_at INTEGER NOT NULL,
+    ended_at INTEGER
+  );
+  CREATE UNIQUE INDEX open_tasks ON tasks (repo, name) WHERE ended_at IS NULL;
+
+  CREATE TABLE rounds (
+    id INTEGER PRIMARY KEY,
+    run TEXT NOT NULL,
+    task INTEGER NOT NULL REFERENCES tasks,
+    repo TEXT NOT NULL,
+    branch TEXT,
+    stage TEXT NOT NULL,
+    number INTEGER NOT NULL,
+    inputs TEXT NOT NULL,
+    tree TEXT NOT NULL,
+    outcome TEXT NOT NULL,
+    details TEXT NOT NULL
+  );
+  CREATE INDEX rounds_by_task ON rounds (task, stage);
+  CREATE INDEX rounds_by_repo ON rounds (repo, stage);
+
+  CREATE TABLE issues (
+    repo TEXT NOT NULL,
+    scope TEXT NOT NULL,
+    id TEXT NOT NULL,
+    status TEXT NOT NULL,
+    standing INTEGER NOT NULL,
+    task TEXT NOT NULL,
+    updated_at INTEGER NOT NULL,
+    reason TEXT,
+    issue TEXT NOT NULL,
+    PRIMARY KEY (repo, id, scope)
+  );
+  CREATE INDEX live_issues ON issues (repo, scope, status);
   `,
 ];

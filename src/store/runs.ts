@@ -30,7 +30,7 @@ export interface Run {
 
 export interface OpenRun extends Run {
   /** Keeps what the command printed, for `runs show` and `runs wait`. */
-  finish(result: { exit: ExitCode }): void;
+  finish<Result extends { exit: ExitCode }>(result: Result): void;
 }
 
 export const RESULT_FILE = "result.json";

@@ -13,7 +13,7 @@ interface PatchLine {
 
 const HUNK = /^@@ -(\d+)(?:,\d+)? \+(\d+)(?:,\d+)? @@/;
 
-function* readPatch(patch: string): Generator<PatchLine> {
+export function* readPatch(patch: string): Generator<PatchLine> {
   let inHunk = false;
   let oldLine = 0;
   let newLine = 0;

@@ -1,0 +1,19 @@
+import { runJson, runsText } from "../../report/runs.ts";
+import { sections } from "../../report/text.ts";
+import { Exit } from "../../system/errors.ts";
+import { command } from "../command.ts";
+import { openRun, RUN_ARGUMENT, storedOutput } from "./stored.ts";
+
+export default command({
+  examples: ["godmode runs show 3fa9c1"],
+  args: RUN_ARGUMENT,
+  async run({ app, args }) {
+    const { run, dir } = openRun(app, args.id);
+    const output = await storedOutput(app, dir);
+    return {
+      exit: Exit.yes,
+      json: { ...runJson(run, dir), result: output?.json ?? null },
+      text: sections(runsText([run], app.style), output?.text ?? `Run folder: ${dir}`),
+    };
+  },
+});

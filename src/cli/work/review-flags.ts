@@ -1,0 +1,57 @@
+import type { ArgsDef, ParsedArgs } from "citty";
+import { parseTarget } from "../../repo/target.ts";
+import { MODES } from "../../work/record.ts";
+import type { ReviewRequest } from "../../work/request.ts";
+import { freeText } from "../asking.ts";
+import { listFlag, numberFlag } from "../flags.ts";
+
+export const TARGET_FLAGS = {
+  target: {
+    type: "positional",
+    required: false,
+    description:
+      "uncommitted, staged, unstaged, last commit, last 3 commits, commit:SHA, A..B, branch NAME, branch:BASE or file PATH",
+  },
+  patch: { type: "string", valueHint: "FILE", description: "Take the change from a patch file; - reads stdin" },
+} as const satisfies ArgsDef;
+
+export const TASK_ID_FLAG = {
+  "task-id": { type: "string", valueHint: "ID", description: "Names the task; the branch by default" },
+} as const satisfies ArgsDef;
+
+export const PACK_FLAGS = {
+  ...TARGET_FLAGS,
+  mode: { type: "enum", options: [...MODES], default: "implement", description: "What kind of work this is" },
+  task: { type: "string", valueHint: "TEXT", description: "What the change is meant to do; - reads stdin" },
+  ...TASK_ID_FLAG,
+  round: { type: "string", valueHint: "N", description: "The round's number; counted for you by default" },
+  "diff-ref": { type: "string", valueHint: "REF", description: "Compare with this branch or commit" },
+  "planning-doc": { type: "string", valueHint: "FILE", description: "The plan, or the diagnosis of a bug" },
+  "failing-test": { type: "string", valueHint: "FILE", description: "The test that shows the bug" },
+  "failing-test-output": { type: "string", valueHint: "FILE", description: "What that test prints" },
+  "prior-rounds-file": { type: "string", valueHint: "FILE", description: "Your answers to the last round" },
+  "extra-files": { type: "string", valueHint: "A,B", description: "More files to send whole" },
+  out: { type: "string", valueHint: "DIR", description: "Also put the run's files here" },
+} as const satisfies ArgsDef;
+
+export async function reviewRequest(
+  args: ParsedArgs<typeof PACK_FLAGS>,
+  words: string[],
+  context: string,
+): Promise<ReviewRequest> {
+  // A plan has no diff, so it needs no base branch either.
+  const fallback = { kind: args.mode === "plan" ? "uncommitted" : "since-base" } as const;
+  return {
+    target: parseTarget(words, { patch: args.patch, diffRef: args["diff-ref"] }, fallback),
+    mode: args.mode,
+    task: await freeText(args.task, "--task"),
+    taskId: args["task-id"],
+    round: numberFlag("round", args.round, { min: 1, max: 999 }),
+    planningDoc: args["planning-doc"],
+    failingTest: args["failing-test"],
+    failingTestOutput: args["failing-test-output"],
+    priorRoundsFile: args["prior-rounds-file"],
+    extraFiles: listFlag(args["extra-files"]),
+    context,
+  };
+}

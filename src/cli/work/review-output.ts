@@ -1,0 +1,16 @@
+import { join } from "node:path";
+import { reviewText } from "../../report/review.ts";
+import { reviewMarkdown } from "../../report/review-markdown.ts";
+import type { Style } from "../../report/style.ts";
+import { writeJsonFile, writePrivateFile } from "../../system/files.ts";
+import { type Convergence, EXIT_FOR } from "../../work/converge.ts";
+import type { Output } from "../command.ts";
+
+export function saveResult(dir: string, result: Convergence): void {
+  writePrivateFile(join(dir, "SUMMARY.md"), `${reviewMarkdown(result)}\n`);
+  writeJsonFile(join(dir, "converge.json"), result);
+}
+
+export function reviewOutput(result: Convergence, style: Style): Output {
+  return { exit: EXIT_FOR[result.decision], json: result, text: reviewText(result, style) };
+}

@@ -1,0 +1,41 @@
+import { copyRunFiles, prepareOutFolder } from "../../work/out-folder.ts";
+import { review } from "../../work/review.ts";
+import { askingCommand } from "../asking.ts";
+import { numberFlag } from "../flags.ts";
+import { PACK_FLAGS, reviewRequest } from "./review-flags.ts";
+import { reviewOutput, saveResult } from "./review-output.ts";
+
+export default askingCommand({
+  kind: "work review",
+  examples: [
+    "godmode work review",
+    'godmode work review last commit --task "Cache the price list"',
+    "godmode work review --mode plan --planning-doc planning/cache.md",
+  ],
+  variadic: true,
+  args: {
+    ...PACK_FLAGS,
+    lineages: { type: "string", valueHint: "N", description: "How many lineages must agree: a number, or auto" },
+    author: { type: "string", valueHint: "LINEAGE", description: "Who wrote the change; that lineage does not count" },
+    "self-review": { type: "boolean", description: "Let the author's lineage count. The result is marked" },
+    fresh: { type: "boolean", description: "Ask again, even where a stored reply fits" },
+  },
+  async run({ app, args, words, session }) {
+    const request = await reviewRequest(args, words, session.context);
+    const lineages =
+      args.lineages?.toLowerCase() === "auto" ? "auto" : numberFlag("lineages", args.lineages, { min: 1, max: 20 });
+    const out = args.out && prepareOutFolder(app, args.out);
+    const wishes = {
+      lineages,
+      author: args.author,
+      selfReview: Boolean(args["self-review"]),
+      fresh: Boolean(args.fresh),
+    } as const;
+    const result = await review(session, request, wishes);
+
+    const shown = { ...result, dir: out || result.dir };
+    saveResult(result.dir, shown);
+    if (out) copyRunFiles(result.dir, out);
+    return reviewOutput(shown, app.style);
+  },
+});

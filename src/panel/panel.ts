@@ -1,0 +1,201 @@
+import type { Agent, Failure, FailureKind, Outcome, Usage } from "../agents/driver.ts";
+import { lineageOfModel } from "../agents/lineage.ts";
+import type { Config } from "../config/schema.ts";
+import { agentStates, markUsed, restAgent } from "../store/agent-state.ts";
+import { recordCall } from "../store/calls.ts";
+import type { Run } from "../store/runs.ts";
+import type { Env } from "../system/environment.ts";
+import type { Seat } from "./seating.ts";
+import type { SeatProgress, Session } from "./session.ts";
+import { takeTurn } from "./turn.ts";
+
+/** Failures that may pass, each with the pause before its one retry. */
+const RETRY_AFTER_MS: Partial<Record<FailureKind, number>> = { rate_limit: 1000, provider: 300, crashed: 0, empty: 0 };
+
+export interface Panel {
+  session: Session;
+  run: Run;
+  config: Config;
+  /** Taken, first come first served, by seats with nobody left. */
+  spares: Seat[];
+}
+
+export interface Place {
+  dir: string;
+  /** Returns the paths that the agent touched. */
+  release(): Promise<string[]>;
+}
+
+export interface Question {
+  role: string;
+  /** A failure here, such as a pack past the agent's limit, passes the seat on. */
+  prompt(agent: Agent): string | Failure;
+  /** Where the agent works; an empty folder by default. */
+  place?(agent: Agent): Promise<Place | undefined>;
+  env?: Env;
+  /** What this agent said before to exactly this question. */
+  recall?(agent: Agent): Pick<Answer, "texts" | "lineage" | "model"> | null;
+  /** The prompt for one more turn, if the reply needs repair. */
+  repair?(text: string, agent: Agent): Promise<string | null>;
+  /** Called as each agent finishes, so that nothing is lost to a later interruption. */
+  onAnswer?(answer: Answer): Promise<void>;
+}
+
+/** What came of asking one agent. */
+export interface Answer {
+  agent: Agent;
+  seat: string;
+  /** Of the model that really answered, where the CLI says. */
+  lineage: string | null;
+  model: string | null;
+  /** The reply, then its repair if there was one. Empty after a failure. */
+  texts: string[];
+  failure: Failure | null;
+  usage: Usage | null;
+  milliseconds: number;
+  touched: string[];
+  reused: boolean;
+}
+
+function addUsage(sum: Usage | null, turn: Usage | undefined): Usage | null {
+  if (!sum || !turn) return turn ?? sum;
+  const total = { ...sum };
+  for (const key of Object.keys(turn) as (keyof Usage)[]) total[key] = (sum[key] ?? 0) + (turn[key] ?? 0);
+  return total;
+}
+
+async function callAgent(
+  panel: Panel,
+  answer: Answer,
+  question: Question,
+  prompt: string,
+  cwd?: string,
+): Promise<Outcome> {
+  const { session, run, config } = panel;
+  const { agent } = answer;
+  const startedAt = Date.now();
+  const outcome = await takeTurn(session, agent, {
+    prompt,
+    cwd,
+    role: question.role,
+    env: question.env,
+    access: "read",
+    scratchIn: run.scratch,
+    timeoutSeconds: session.timeout ?? agent.timeout ?? config.timeout,
+    onEvent: (event) => session.progress.activity(agent.name, event.type === "text" ? "writing" : event.detail),
+  });
+
+  const { reply, failure } = outcome;
+  answer.usage = addUsage(answer.usage, reply?.usage);
+  if (reply?.model) {
+    answer.model = reply.model;
+    if (!config.agents[agent.name]?.lineage) answer.lineage = lineageOfModel(reply.model) ?? answer.lineage;
+  }
+  if (session.signal.aborted && failure) return outcome;
+  markUsed(session.db, agent.name, failure?.kind === "quota");
+  if (failure?.kind === "quota" && failure.resetsAt) restAgent(session.db, agent.name, failure.resetsAt);
+  recordCall(session.db, {
+    run: run.id,
+    agent: agent.name,
+    lineage: answer.lineage,
+    model: answer.model,
+    role: question.role,
+    failure: failure?.kind ?? null,
+    started_at: startedAt,
+    milliseconds: Date.now() - startedAt,
+    input_tokens: reply?.usage?.input_tokens ?? null,
+    output_tokens: reply?.usage?.output_tokens ?? null,
+    cost_usd: reply?.usage?.cost_usd ?? null,
+  });
+  return outcome;
+}
+
+function show({ session }: Panel, answer: Answer, state: SeatProgress["state"], detail?: string): void {
+  session.progress.seat({ label: answer.agent.name, lineage: answer.lineage, state, detail });
+}
+
+/** A turn, one retry if it fails in a way that may pass, and one repair if the reply needs it. */
+async function converse(panel: Panel, answer: Answer, question: Question, prompt: string): Promise<void> {
+  const { signal } = panel.session;
+  const touched = new Set<string>();
+  // Each turn takes its place anew, so that it starts from the snapshot whatever the last one did.
+  const turn = async (text: string): Promise<Outcome> => {
+    let place: Place | undefined;
+    try {
+      place = await question.place?.(answer.agent);
+      return await callAgent(panel, answer, question, text, place?.dir);
+    } catch (error) {
+      if (!signal.aborted) throw error;
+      return { failure: { kind: "timeout", message: "Interrupted." } };
+    } finally {
+      for (const path of (await place?.release().catch(() => [])) ?? []) touched.add(path);
+      answer.touched = [...touched];
+    }
+  };
+
+  show(panel, answer, "working");
+  let { reply, failure } = await turn(prompt);
+  const pause = failure && RETRY_AFTER_MS[failure.kind];
+  if (pause !== undefined && !signal.aborted) {
+    show(panel, answer, "retrying", failure?.kind);
+    await Bun.sleep(pause);
+    ({ reply, failure } = await turn(prompt));
+  }
+  answer.failure = failure ?? null;
+  if (!reply) return;
+
+  answer.texts = [reply.text];
+  const repair = signal.aborted ? null : await question.repair?.(reply.text, answer.agent);
+  if (!repair) return;
+  show(panel, answer, "repairing");
+  const repaired = await turn(repair);
+  if (repaired.reply) answer.texts.push(repaired.reply.text);
+}
+
+function restingFailure({ session }: Panel, agent: Agent): Failure | null {
+  const resetsAt = agentStates(session.db).get(agent.name)?.restUntil ?? 0;
+  // Naming an agent overrules its rest.
+  if (session.agents || resetsAt <= Date.now()) return null;
+  return { kind: "quota", message: `Resting until ${new Date(resetsAt).toISOString()}.`, resetsAt };
+}
+
+async function askAgent(panel: Panel, agent: Agent, seat: string, question: Question): Promise<Answer> {
+  const startedAt = Date.now();
+  const recalled = question.recall?.(agent);
+  const answer: Answer = {
+    agent,
+    seat,
+    lineage: agent.lineage,
+    model: agent.model ?? null,
+    texts: [],
+    failure: null,
+    usage: null,
+    milliseconds: 0,
+    touched: [],
+    reused: Boolean(recalled),
+    ...recalled,
+  };
+  if (!recalled) {
+    const prompt = restingFailure(panel, agent) ?? question.prompt(agent);
+    if (typeof prompt === "string") await converse(panel, answer, question, prompt);
+    else answer.failure = prompt;
+  }
+  answer.milliseconds = Date.now() - startedAt;
+  await question.onAnswer?.(answer);
+  if (answer.failure) show(panel, answer, "failed", `${answer.failure.kind}: ${answer.failure.message}`);
+  else show(panel, answer, recalled ? "reused" : "done");
+  return answer;
+}
+
+/** Asks the seat's agents in turn, then spares, until one replies. Returns an answer for each that was asked. */
+export async function askSeat(panel: Panel, seat: Seat, question: Question): Promise<Answer[]> {
+  const answers: Answer[] = [];
+  for (let bench: Seat | undefined = seat; bench; bench = panel.spares.shift()) {
+    for (const agent of bench.agents) {
+      const answer = await askAgent(panel, agent, seat.name, question);
+      answers.push(answer);
+      if (!answer.failure || panel.session.signal.aborted) return answers;
+    }
+  }
+  return answers;
+}

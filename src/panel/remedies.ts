@@ -1,0 +1,17 @@
+import type { Agent, Failure } from "../agents/driver.ts";
+import { DRIVERS } from "../agents/registry.ts";
+
+/** The commands that get past a failure: one that mends it, and one that does without the agent. */
+export function remedies(agent: Agent, { kind }: Failure): string[] {
+  const driver = DRIVERS[agent.cli];
+  const mends: Partial<Record<Failure["kind"], string>> = {
+    auth: driver.loginCommand(agent),
+    missing: agent.command ? undefined : driver.installCommand,
+    quota: `godmode agents set-reset ${agent.name} clear`,
+    timeout: "godmode config set timeout 1200",
+    too_large: `godmode config set agents.${agent.name}.pack_limit 300000`,
+  };
+  // `CLI:MODEL` is no entry in the config.
+  if (agent.name.includes(":")) return kind === "auth" ? [driver.loginCommand(agent)] : [];
+  return [mends[kind] ?? "godmode doctor --live", `godmode agents disable ${agent.name}`];
+}

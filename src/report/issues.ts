@@ -1,0 +1,88 @@
+import type { Usage } from "../agents/driver.ts";
+import type { Severity } from "../review/finding.ts";
+import type { Issue } from "../review/issues/issue.ts";
+import type { Colour, Style } from "./style.ts";
+import { clip, hang, oneLine, plain } from "./text.ts";
+
+export const SEVERITY_COLOUR: Record<Severity, Colour> = {
+  critical: "red",
+  high: "red",
+  medium: "yellow",
+  low: "blue",
+};
+const MAX_QUOTE_LINES = 3;
+const MAX_CLAIM_WIDTH = 420;
+const MAX_FIX_WIDTH = 240;
+
+export function placeOf({ file_path, line_number }: Pick<Issue, "file_path" | "line_number">): string {
+  return file_path ? oneLine(line_number ? `${file_path}:${line_number}` : file_path) : "";
+}
+
+export function quoteLines(quote: string, style: Style, indent: string): string[] {
+  const lines = plain(quote).split("\n").slice(0, MAX_QUOTE_LINES);
+  const margin = Math.min(...lines.filter((line) => line.trim()).map((line) => line.search(/\S/)));
+  return lines.map(
+    (line) =>
+      `${indent}${style.paint("dim", "│")} ${clip(line.slice(margin).trimEnd(), style.width - indent.length - 2)}`,
+  );
+}
+
+export function issueTags({ verified, file_path, quote, removed, status }: Issue): string[] {
+  const unverified = !verified && (file_path !== null || quote !== null);
+  return [unverified && "quote not found", removed && "removed line", status === "open" && "still open"].filter(
+    (tag) => tag !== false,
+  );
+}
+
+/** An issue in full: place, claim, quote, fix, and who raised it. */
+export function issueCard(issue: Issue, style: Style): string {
+  const { paint } = style;
+  const title = [
+    paint(["bold", SEVERITY_COLOUR[issue.severity]], issue.severity),
+    paint("bold", clip(placeOf(issue), 200) || "(no place named)"),
+    paint("dim", [issue.category, ...issueTags(issue)].join(", ")),
+  ];
+  return [
+    hang("  ", title.join("  "), style),
+    hang("  ", clip(oneLine(issue.claim), MAX_CLAIM_WIDTH), style),
+    ...(issue.quote ? quoteLines(issue.quote, style, "    ") : []),
+    issue.suggestion && hang("  Fix: ", clip(oneLine(issue.suggestion), MAX_FIX_WIDTH), style),
+    hang("  ", paint("dim", `Issue ${issue.id}, raised by ${oneLine(issue.raised_by.join(", "))}`), style),
+  ]
+    .filter(Boolean)
+    .join("\n");
+}
+
+/** An issue in a line or two, after a lead such as its severity or status. */
+export function issueLine(lead: string, issue: Issue, style: Style): string {
+  const place = clip(placeOf(issue), 200);
+  const tags = [
+    issue.id,
+    ...issueTags(issue),
+    issue.reason ? `because: ${clip(oneLine(issue.reason), 200)}` : oneLine(issue.raised_by.join(", ")),
+  ];
+  const text = [
+    place && style.paint("bold", place),
+    clip(oneLine(issue.claim), 200),
+    style.paint("dim", `(${tags.join(", ")})`),
+  ];
+  return hang(`  ${lead}  `, text.filter(Boolean).join(" "), style);
+}
+
+/** As many of the entries as fit in `bytes`, then a count of the rest. Hosts cut long output off. */
+export function within(bytes: number, entries: string[], separator: string, more: (count: number) => string): string {
+  let used = 0;
+  const shown = entries.filter((entry, index) => {
+    used += Buffer.byteLength(Bun.stripANSI(entry)) + separator.length;
+    return index === 0 || used <= bytes;
+  });
+  return [...shown, ...(shown.length < entries.length ? [more(entries.length - shown.length)] : [])].join(separator);
+}
+
+export function usageText(usage: Partial<Usage> | null): string {
+  if (!usage) return "";
+  const tokens = (usage.input_tokens ?? 0) + (usage.output_tokens ?? 0);
+  const count = tokens < 1000 ? String(tokens) : `${(tokens / 1000).toFixed(1)}k`;
+  const cost = usage.cost_usd ? `, $${usage.cost_usd.toFixed(usage.cost_usd < 0.01 ? 4 : 2)}` : "";
+  return `${count} tokens${cost}`;
+}

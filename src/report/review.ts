@@ -1,0 +1,122 @@
+import type { AgentResult, Convergence } from "../work/converge.ts";
+import { MAX_DISAGREEMENTS, waysOn } from "../work/rounds.ts";
+import { issueCard, issueLine, SEVERITY_COLOUR, usageText, within } from "./issues.ts";
+import type { Colour, Style } from "./style.ts";
+import { clip, counted, duration, hang, oneLine, pad, sections, table } from "./text.ts";
+
+const VERDICT: Record<Convergence["decision"], [Colour, string]> = {
+  agree: ["green", "✓ AGREE"],
+  disagree: ["red", "✗ DISAGREE"],
+  incomplete: ["yellow", "? INCOMPLETE"],
+};
+/** Bytes for each list, which together keep the report under the 8 KB that hosts show whole. */
+const BUDGET = { blockers: 3000, others: 1000, closed: 500, reviewers: 1600, notes: 900 };
+
+export function verdictSummary(result: Convergence): string {
+  const blockers = result.issues.filter(({ blocking }) => blocking).length;
+  const passed = `${result.passed_lineages.length} of ${counted(result.lineages_needed, "lineage")} passed`;
+  const facts = [blockers > 0 ? counted(blockers, "blocker") : passed, `round ${result.round}`];
+  if (result.decision === "incomplete") facts.unshift("no verdict");
+  return [...facts, ...(result.self_review ? ["SELF-REVIEW"] : [])].join(", ");
+}
+
+export function reviewedSummary({ reviewed, size }: Pick<Convergence, "reviewed" | "size">): string {
+  return oneLine(
+    size.files > 0 ? `${reviewed} (${counted(size.files, "file")}, +${size.added} -${size.removed})` : reviewed,
+  );
+}
+
+export function voteWord({ vote, failure }: AgentResult): string {
+  return failure ? "failed" : { pass: "passes", block: "blocks", none: "no vote" }[vote];
+}
+
+export function reviewerRemarks(result: AgentResult): string[] {
+  const { failure, no_vote_reason, touched, seat, lineage, repaired } = result;
+  return [
+    failure && `${failure.kind}: ${clip(oneLine(failure.message), 200)}`,
+    no_vote_reason,
+    lineage && lineage !== seat && `in the ${seat} seat`,
+    repaired && "asked twice",
+    touched.length > 0 && `wrote to its copy of the code, not yours (${clip(oneLine(touched.join(", ")), 60)})`,
+  ].filter((remark) => typeof remark === "string");
+}
+
+export function unreviewedNote({ unreviewed }: Pick<Convergence, "unreviewed">, most: number): string[] {
+  const names = unreviewed
+    .slice(0, most)
+    .map(({ path, reason }) => `${oneLine(path)} (${reason.replaceAll("_", " ")})`);
+  const more = unreviewed.length > most ? `, and ${unreviewed.length - most} more` : "";
+  return names.length > 0 ? [`Not reviewed: ${names.join(", ")}${more}.`] : [];
+}
+
+function reviewers(result: Convergence, style: Style): string[] {
+  const rows = Object.entries(result.per_agent).map(([name, agent]) => {
+    const marks: Record<AgentResult["vote"], [Colour, string]> = {
+      pass: ["green", "✓"],
+      block: ["red", "✗"],
+      none: ["yellow", "?"],
+    };
+    const cost = [agent.reused ? "stored reply" : duration(agent.milliseconds), usageText(agent.usage)];
+    const lineage = style.paint("dim", oneLine(agent.lineage ?? "unknown"));
+    return [
+      `${style.paint(...marks[agent.vote])} ${oneLine(name)}`,
+      lineage,
+      voteWord(agent),
+      style.paint("dim", cost.filter(Boolean).join(", ")),
+    ];
+  });
+  const lines = rows.length > 0 ? table(rows, { ...style, width: 1000 }, "  ").split("\n") : [];
+  return Object.values(result.per_agent).map((agent, index) =>
+    [lines[index], ...reviewerRemarks(agent).map((remark) => hang("      ", remark, style))].join("\n"),
+  );
+}
+
+export function nextSteps(result: Convergence): string[] {
+  if (result.decision === "agree") return [];
+  if (result.rounds_without_agreement >= MAX_DISAGREEMENTS) {
+    return [`${result.rounds_without_agreement} rounds without agreement. Choose:`, ...waysOn(result.round + 1)];
+  }
+  if (result.decision === "disagree") {
+    const id = result.issues.find(({ blocking }) => blocking)?.id;
+    return ["Fix the blockers and review again. If one is wrong:", `  godmode work dismiss ${id} --reason "why"`];
+  }
+  const commands = new Set(Object.values(result.per_agent).flatMap(({ next_steps }) => next_steps));
+  const cut = result.unreviewed.some(({ reason }) => reason === "truncated");
+  return [
+    ...(cut ? ['The change is too large to approve in one review: split it, or "exclude" generated files.'] : []),
+    ...(commands.size > 0
+      ? ["Mend the agent, or do without it:", ...[...commands].slice(0, 8).map((line) => `  ${line}`)]
+      : []),
+    "Run the review again: only the missing seats are asked.",
+  ];
+}
+
+export function reviewText(result: Convergence, style: Style): string {
+  const { paint } = style;
+  const [colour, word] = VERDICT[result.decision];
+  const more = (count: number): string => paint("dim", `  ${count} more in SUMMARY.md, in the run folder`);
+  const titled = (title: string, body: string): string => body && `${paint("bold", title)}\n${body}`;
+  const live = result.issues.filter(({ status }) => status === "new" || status === "open");
+  const cards = live.filter(({ blocking }) => blocking).map((issue) => issueCard(issue, style));
+  const others = live
+    .filter(({ blocking }) => !blocking)
+    .map((issue) => issueLine(paint(SEVERITY_COLOUR[issue.severity], pad(issue.severity, 8)), issue, style));
+  const closed = result.issues
+    .filter((issue) => !live.includes(issue))
+    .map((issue) => issueLine(paint("green", pad(issue.status, 9)), issue, style));
+  const notes = [...unreviewedNote(result, 6), ...result.notes].map((note) =>
+    hang("  - ", clip(oneLine(note), 500), style),
+  );
+  const steps = nextSteps(result).map((line) => (line.startsWith(" ") ? `  ${line}` : hang("  ", line, style)));
+
+  return sections(
+    `${paint(["bold", colour], word)}  ${verdictSummary(result)}\n${hang("  ", paint("dim", clip(reviewedSummary(result), 300)), style)}`,
+    titled("Blockers", within(BUDGET.blockers, cards, "\n\n", more)),
+    titled("Other findings", within(BUDGET.others, others, "\n", more)),
+    titled("Closed", within(BUDGET.closed, closed, "\n", more)),
+    titled("Reviewers", within(BUDGET.reviewers, reviewers(result, style), "\n", more)),
+    titled("Notes", within(BUDGET.notes, notes, "\n", more)),
+    titled("Next", steps.join("\n")),
+    paint("dim", `Run folder: ${oneLine(result.dir)}`),
+  );
+}

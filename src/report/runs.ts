@@ -1,0 +1,31 @@
+import type { RunRow } from "../store/runs.ts";
+import type { Colour, Style } from "./style.ts";
+import { clip, duration, oneLine, table } from "./text.ts";
+
+const OUTCOME: Record<number, [Colour, string]> = {
+  0: ["green", "yes"],
+  1: ["red", "no"],
+  2: ["yellow", "no verdict"],
+};
+
+function outcomeOf({ status, exit, kind }: RunRow): [Colour, string] {
+  if (status !== "finished") return [status === "running" ? "cyan" : "yellow", status];
+  return exit === 0 && kind === "work pack" ? ["dim", "done"] : (OUTCOME[exit ?? -1] ?? ["red", "error"]);
+}
+
+export function runsText(runs: RunRow[], style: Style): string {
+  const rows = runs.map((run) => [
+    run.id,
+    run.kind,
+    style.paint(...outcomeOf(run)),
+    duration((run.finished_at ?? Date.now()) - run.started_at),
+    oneLine(run.title),
+  ]);
+  const lines = table(rows, { ...style, width: 10_000 }).split("\n");
+  return lines.map((line) => clip(line, style.width)).join("\n");
+}
+
+export function runJson({ id, process_mark, started_at, finished_at, ...rest }: RunRow, dir: string): object {
+  const time = (at: number | null): string | null => (at === null ? null : new Date(at).toISOString());
+  return { run: id, id, dir, ...rest, started_at: time(started_at), finished_at: time(finished_at) };
+}

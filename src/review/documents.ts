@@ -1,0 +1,32 @@
+import { realpathSync } from "node:fs";
+import { basename, relative } from "node:path";
+import type { Repo } from "../repo/open.ts";
+import { GodmodeError } from "../system/errors.ts";
+import { readInputText, typedPath } from "../system/files.ts";
+import { isInside } from "../system/paths.ts";
+import { maskCredentials } from "../workspace/credentials.ts";
+import { isSecretFile } from "../workspace/secret-files.ts";
+
+export interface Document {
+  /** From the repository's root; only the name for a file outside it. */
+  path: string;
+  text: string;
+}
+
+export async function masked(text: string): Promise<string> {
+  return text && (await maskCredentials(text)).text;
+}
+
+/** A file that the user named with `flag`, fit to be shown to a model. `-` is stdin. */
+export async function readDocument(repo: Repo, typed: string, flag: string): Promise<Document> {
+  const file = typed === "-" ? typed : typedPath(repo.machine, typed);
+  const text = (await readInputText(file, flag)).replaceAll("\r\n", "\n");
+  const real = /^(-$|\/dev\/)/.test(file) ? "input" : realpathSync(file);
+  if (isSecretFile(file) || isSecretFile(real)) {
+    throw new GodmodeError("input.secret", `${flag} ${typed} is a secret file, which is never sent.`, "Leave it out.");
+  }
+  return {
+    path: isInside(repo.root, real) && real !== "input" ? relative(repo.root, real) : basename(real),
+    text: await masked(text),
+  };
+}

@@ -1,0 +1,95 @@
+import { join } from "node:path";
+import type { Agent } from "../agents/driver.ts";
+import { DRIVERS } from "../agents/registry.ts";
+import type { Answer, Panel, Question } from "../panel/panel.ts";
+import { findReply, forgetReply, saveReply } from "../store/replies.ts";
+import { fileNameFor } from "../store/runs.ts";
+import { digest } from "../system/digest.ts";
+import { writePrivateFile } from "../system/files.ts";
+import { leaseCheckout } from "../workspace/checkout.ts";
+import type { Sources } from "./finding.ts";
+import type { KnownIssue } from "./issues/issue.ts";
+import { PACK_LIMIT, type Pack } from "./pack/build.ts";
+import { faultsOf, type Reading, readAnswer, repairPrompt } from "./reading.ts";
+import type { Subject } from "./subject.ts";
+
+/** A pack put before reviewers, each in a checkout of its own. */
+export interface Hearing {
+  subject: Subject;
+  sources: Sources;
+  role: string;
+  /** What a reply must end in. */
+  conclusion: "verdict" | "score";
+  packWithin(limit: number): Pack;
+  open: KnownIssue[];
+  /** A digest of every input but the agent. */
+  inputs: string;
+  fresh: boolean;
+}
+
+export function packFor(hearing: Pick<Hearing, "packWithin">, agent: Agent): Pack {
+  return hearing.packWithin(agent.pack_limit ?? PACK_LIMIT);
+}
+
+/** In the run folder. The findings file always holds the reviewer's last word. */
+export function replyFiles({ agent, texts }: Answer): string[] {
+  const name = fileNameFor(agent.name);
+  return [`${name}-before-repair.md`, `${name}-findings.md`].slice(2 - texts.length);
+}
+
+export function hearingQuestion({ session, run }: Panel, hearing: Hearing): Question {
+  const { subject, sources, conclusion, open, inputs } = hearing;
+  const openIds = open.map(({ id }) => id);
+  const keyOf = ({ priority, timeout, transport, ...agent }: Agent): string => digest([inputs, agent]);
+  const faults = (reading: Reading): string[] => [
+    ...(reading[conclusion] === null ? [`It has no single, clear ${conclusion}.`] : []),
+    ...faultsOf(reading, openIds),
+  ];
+
+  function keep(answer: Answer, reading: Reading): void {
+    const { agent, texts, lineage, model } = answer;
+    const owesAnswer = open.some(
+      ({ id, holders }) => !reading.answers[id] && holders.some(({ seat }) => seat === (lineage ?? answer.seat)),
+    );
+    const rejects = reading.verdict === "disagree";
+    // A reply that settles nothing would, if reused, leave the round stuck.
+    if (owesAnswer || reading[conclusion] === null || (!rejects && faultsOf(reading, []).length > 0)) {
+      forgetReply(session.db, keyOf(agent));
+      return;
+    }
+    const { truncated } = packFor(hearing, agent);
+    saveReply(session.db, keyOf(agent), run.id, { texts, lineage, model, shown: openIds, truncated });
+  }
+
+  return {
+    role: hearing.role,
+    prompt(agent) {
+      const { xml, bytes } = packFor(hearing, agent);
+      const limit = agent.pack_limit ?? PACK_LIMIT;
+      return bytes <= limit
+        ? xml
+        : { kind: "too_large", message: `The pack needs ${bytes} bytes; its limit is ${limit}.` };
+    },
+    async place(agent) {
+      if (!DRIVERS[agent.cli].seesFiles) return undefined;
+      return leaseCheckout(subject.repo, await subject.view.readerTree(), agent.name);
+    },
+    recall(agent) {
+      const stored = hearing.fresh ? null : findReply(session.db, keyOf(agent));
+      const isCurrent = open.every(({ id, raised_in }) => stored?.shown.includes(id) || raised_in.startsWith(inputs));
+      // Either pack may have been cut, as open issues take room.
+      if (!stored || !isCurrent || stored.truncated !== packFor(hearing, agent).truncated) return null;
+      return { texts: stored.texts, lineage: stored.lineage, model: stored.model };
+    },
+    async repair(text, agent) {
+      const found = faults(await readAnswer([text], sources));
+      return found.length > 0 ? repairPrompt(packFor(hearing, agent).xml, text, found) : null;
+    },
+    async onAnswer(answer) {
+      for (const [index, name] of replyFiles(answer).entries()) {
+        writePrivateFile(join(run.dir, name), answer.texts[index] ?? "");
+      }
+      if (!answer.failure && !answer.reused) keep(answer, await readAnswer(answer.texts, sources));
+    },
+  };
+}

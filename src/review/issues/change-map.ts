@@ -1,0 +1,95 @@
+import { readPatch } from "../../workspace/patch.ts";
+import type { ShownFile } from "../../workspace/view.ts";
+import type { Document } from "../documents.ts";
+import { squeeze } from "../evidence/readings.ts";
+
+export interface Line {
+  line: number;
+  text: string;
+}
+
+/** A run of changed lines with no unchanged one between. */
+export interface Block {
+  /** The lines of the old file that it replaces; equal, and the line after it, for an insertion. */
+  oldStart: number;
+  oldEnd: number;
+  added: Line[];
+  removed: Line[];
+}
+
+export interface ChangedFile {
+  path: string;
+  /** Its name and content in the base, which outlast renames between rounds. */
+  basePath: string;
+  baseOid: string | null;
+  text: string | null;
+  blocks: Block[];
+}
+
+/** A change, arranged for finding where an issue's code has gone. */
+export interface ChangeMap {
+  files: ChangedFile[];
+  /** The files in which a line with this mark is added or removed. */
+  byMark: Map<string, ChangedFile[]>;
+}
+
+/** Shorter lines (`}`, `else:`, `return nil`) turn up in every change. */
+const DISTINCTIVE_LENGTH = 12;
+
+/** Marks of the distinctive lines of the blocks, which tell that code apart wherever it moves. */
+export function marksOf(blocks: Pick<Block, "added" | "removed">[]): string[] {
+  const marks = blocks.flatMap(({ added, removed }) =>
+    Object.entries({ "+": added, "-": removed }).flatMap(([sign, lines]) =>
+      lines
+        .map(({ text }) => squeeze(text))
+        .filter((code) => code.length >= DISTINCTIVE_LENGTH)
+        .map((code) => Bun.hash.xxHash3(sign + code).toString(36)),
+    ),
+  );
+  return [...new Set(marks)];
+}
+
+function blocksOf(patch: string): Block[] {
+  const blocks: Block[] = [];
+  let block: Block | undefined;
+  for (const { sign, text, oldLine, newLine } of readPatch(patch)) {
+    if (sign === " " || sign === "@") block = undefined;
+    if (sign !== "+" && sign !== "-") continue;
+    if (!block) {
+      block = { oldStart: oldLine, oldEnd: oldLine, added: [], removed: [] };
+      blocks.push(block);
+    }
+    if (sign === "+") block.added.push({ line: newLine, text: text.slice(1) });
+    else {
+      block.removed.push({ line: oldLine, text: text.slice(1) });
+      block.oldEnd = oldLine + 1;
+    }
+  }
+  return blocks;
+}
+
+/** `documents` count as wholly new text: a plan under review is its own change. */
+export function mapChange(shown: ShownFile[], documents: Document[]): ChangeMap {
+  const files: ChangedFile[] = [
+    ...documents.map(({ path, text }) => {
+      const added = text.split("\n").map((content, index) => ({ line: index + 1, text: content }));
+      return { path, basePath: path, baseOid: null, text, blocks: [{ oldStart: 0, oldEnd: 0, added, removed: [] }] };
+    }),
+    ...shown.map(({ path, oldPath, oldOid, text, patch }) => ({
+      path,
+      basePath: oldPath ?? path,
+      baseOid: oldOid,
+      text,
+      blocks: blocksOf(patch),
+    })),
+  ];
+  const byMark = new Map<string, ChangedFile[]>();
+  for (const file of files) {
+    for (const mark of marksOf(file.blocks)) {
+      const holders = byMark.get(mark);
+      if (holders) holders.push(file);
+      else byMark.set(mark, [file]);
+    }
+  }
+  return { files, byMark };
+}

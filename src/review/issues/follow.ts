@@ -1,0 +1,106 @@
+import { indexLines, locateIn, locateQuote } from "../evidence/locate.ts";
+import { type Block, type ChangedFile, type ChangeMap, marksOf } from "./change-map.ts";
+import type { KnownIssue } from "./issue.ts";
+
+/** The piece of work that a change belongs to. */
+export interface Work {
+  task: string;
+  branch: string | null;
+}
+
+/** What an issue was about when it was last seen, beyond its quote. */
+export interface Anchor extends Work {
+  /** The changed files in question, by their names in the base: its own, or all if it names none of them. */
+  files: { path: string; oid: string | null }[];
+  /** Of the changed lines around the quote, or else of those files. */
+  marks: string[];
+  /** Where in the base the quoted code was changed; null if the quote is not of changed lines. */
+  span: [number, number] | null;
+}
+
+export interface TrackedIssue extends KnownIssue {
+  anchor: Anchor;
+}
+
+const MAX_MARKS = 100;
+const MAX_FILES = 50;
+
+function blockAt(file: ChangedFile, { removed, quote }: KnownIssue, line: number): Block | undefined {
+  const end = line + (quote ?? "").split("\n").length;
+  return file.blocks.find((block) =>
+    (removed ? block.removed : block.added).some((at) => at.line >= line && at.line < end),
+  );
+}
+
+export function anchorOf(issue: KnownIssue, map: ChangeMap, work: Work): Anchor {
+  const file = map.files.find(({ path, basePath }) => [path, basePath].includes(issue.file_path ?? ""));
+  const block = file && issue.verified && issue.line_number ? blockAt(file, issue, issue.line_number) : undefined;
+  const files = file ? [file] : map.files.slice(0, MAX_FILES);
+  return {
+    ...work,
+    files: files.map(({ basePath, baseOid }) => ({ path: basePath, oid: baseOid })),
+    marks: marksOf(block ? [block] : files.flatMap(({ blocks }) => blocks)).slice(0, MAX_MARKS),
+    span: block ? [block.oldStart, block.oldEnd] : null,
+  };
+}
+
+/** The line of the quote in `file`, among its changed lines if it is there too. */
+function lineIn(file: ChangedFile, issue: KnownIssue): { line: number; changed: boolean } | null {
+  const { quote, line_number: near, verified, removed } = issue;
+  if (!verified || !quote) return null;
+  const lines = file.blocks.flatMap((block) => (removed ? block.removed : block.added));
+  const changed = locateIn(indexLines(lines), quote, near);
+  if (changed) return { line: changed.line, changed: true };
+  const found = !removed && file.text ? locateQuote(file.text, quote, near) : null;
+  return found && { line: found.line, changed: blockAt(file, issue, found.line) !== undefined };
+}
+
+/** The file that holds most of the marks, if at least half of them are still in the change. */
+function heirOf(marks: string[], map: ChangeMap): ChangedFile | undefined {
+  const surviving = marks.filter((mark) => map.byMark.has(mark));
+  if (surviving.length * 2 < marks.length) return undefined;
+  const holders = Map.groupBy(
+    surviving.flatMap((mark) => map.byMark.get(mark) ?? []),
+    (file) => file,
+  );
+  return [...holders].sort(([, a], [, b]) => b.length - a.length)[0]?.[0];
+}
+
+/** Whether the change no longer touches the place: it was put back as in the base, or has become the base. */
+function hasLeft({ anchor }: TrackedIssue, file: ChangedFile, stillThere: boolean): boolean {
+  if (!anchor.span) return false;
+  if (file.baseOid !== anchor.files[0]?.oid) return stillThere;
+  const [start, end] = anchor.span;
+  return !file.blocks.some(({ oldStart, oldEnd }) => oldStart <= end && oldEnd >= start);
+}
+
+/**
+ * The issue at its place in this change, or null if its code is not part of it. Editing the quoted line is not
+ * enough to shake it off: only its raiser can say that the edit fixed it.
+ */
+export function follow(issue: TrackedIssue, map: ChangeMap, work: Work): TrackedIssue | null {
+  const { anchor } = issue;
+  const anchored = map.files.filter(({ basePath }) => anchor.files.some(({ path }) => path === basePath));
+  const namesChangedFile =
+    anchor.files.length === 1 && (anchor.span !== null || anchor.files[0]?.path === issue.file_path);
+  const own = map.files.find(({ path }) => path === issue.file_path) ?? (namesChangedFile ? anchored[0] : undefined);
+  const at = (file: ChangedFile | undefined, line?: number): TrackedIssue =>
+    file ? { ...issue, file_path: file.path, line_number: line ?? issue.line_number } : issue;
+
+  const here = own ? lineIn(own, issue) : null;
+  if (here?.changed) return at(own, here.line);
+
+  const quoted = (issue.quote ?? "").split("\n").map((text) => ({ line: 0, text }));
+  const quoteMarks = marksOf([issue.removed ? { added: [], removed: quoted } : { added: quoted, removed: [] }]);
+  for (const file of anchor.span ? new Set(quoteMarks.flatMap((mark) => map.byMark.get(mark) ?? [])) : []) {
+    const moved = lineIn(file, issue);
+    if (moved?.changed) return at(file, moved.line);
+  }
+
+  const heir = heirOf(anchor.marks, map);
+  if (heir) return at(own ?? (namesChangedFile ? heir : undefined), here?.line);
+
+  const sameWork = anchor.task === work.task || (anchor.branch !== null && anchor.branch === work.branch);
+  if (!sameWork || (anchored.length === 0 && !own)) return null;
+  return own && hasLeft(issue, own, here !== null) ? null : at(own, here?.line);
+}

@@ -1,0 +1,53 @@
+import * as v from "valibot";
+import { CATEGORIES, SEVERITIES, type Severity } from "../finding.ts";
+
+/** One reviewer's wording of the problem, and the code that it quoted if that was found. */
+const Statement = v.object({ claim: v.string(), quote: v.nullable(v.string()) });
+export type Statement = v.InferOutput<typeof Statement>;
+
+/** An issue as it is carried from round to round. */
+export const KnownIssue = v.object({
+  id: v.string(),
+  severity: v.picklist(SEVERITIES),
+  category: v.picklist(CATEGORIES),
+  claim: v.string(),
+  suggestion: v.string(),
+  file_path: v.nullable(v.string()),
+  line_number: v.nullable(v.number()),
+  quote: v.nullable(v.string()),
+  /** The quote is of a line that the change removed. */
+  removed: v.boolean(),
+  verified: v.boolean(),
+  statements: v.array(Statement),
+  raised_by: v.array(v.string()),
+  /** Who has raised it and not yet closed it. While there is anyone, it stands. */
+  holders: v.array(v.object({ agent: v.string(), seat: v.string() })),
+  /** The round that first raised it. */
+  raised_in: v.string(),
+  /** Tells one added credential from another. */
+  fingerprint: v.optional(v.string()),
+});
+export type KnownIssue = v.InferOutput<typeof KnownIssue>;
+
+export const Dismissal = v.object({
+  ...v.pick(KnownIssue, ["id", "severity", "file_path", "statements", "fingerprint"]).entries,
+  reason: v.string(),
+});
+export type Dismissal = v.InferOutput<typeof Dismissal>;
+
+export interface Issue extends KnownIssue {
+  status: "new" | "open" | "fixed" | "withdrawn" | "dismissed";
+  /** This round's findings about it. */
+  findings: { agent: string; index: number }[];
+  /** Why it was dismissed. */
+  reason?: string;
+}
+
+/** 0 for the worst. */
+export function gravity(severity: Severity): number {
+  return SEVERITIES.indexOf(severity);
+}
+
+export function stands({ holders }: Pick<KnownIssue, "holders">): boolean {
+  return holders.length > 0;
+}

@@ -1,0 +1,59 @@
+import type { Database } from "bun:sqlite";
+import { liveIssues, saveIssue } from "../../store/issues.ts";
+import type { ChangeMap } from "./change-map.ts";
+import { dismissalOf } from "./dismissal.ts";
+import { anchorOf, follow, type TrackedIssue, type Work } from "./follow.ts";
+import { type Dismissal, type Issue, type KnownIssue, stands } from "./issue.ts";
+
+/** One repository's issues of one scope, as seen from one change. */
+export interface Ledger {
+  db: Database;
+  repo: string;
+  scope: string;
+  work: Work;
+  /** Worked out only if there is an issue to place. */
+  map(): ChangeMap;
+}
+
+export interface Carried {
+  known: KnownIssue[];
+  dismissals: Dismissal[];
+}
+
+/** The open issues and dismissals whose code is in the change. */
+export function carriedIssues(ledger: Ledger): Carried {
+  const { db, repo, scope, work } = ledger;
+  const carried: Carried = { known: [], dismissals: [] };
+  for (const row of liveIssues<TrackedIssue>(db, repo, scope, work.task)) {
+    const followed = follow(row.issue, ledger.map(), work);
+    if (row.status === "dismissed") {
+      // With a quote it is tied to that code for good. Without one, only to the change that it was about.
+      const issue = followed ?? (row.issue.verified ? row.issue : null);
+      if (issue) carried.dismissals.push(dismissalOf(issue, row.reason ?? ""));
+    } else if (followed && !followed.fingerprint) {
+      const { anchor, ...known } = followed;
+      carried.known.push(known);
+    }
+  }
+  return carried;
+}
+
+export function recordIssues(ledger: Ledger, issues: Issue[]): void {
+  const { db, repo, scope, work } = ledger;
+  const earlier = new Map(
+    liveIssues<TrackedIssue>(db, repo, scope, work.task).map(({ id, issue }) => [id, issue.anchor]),
+  );
+  for (const { status, findings, reason, ...issue } of issues) {
+    if (status === "dismissed") continue;
+    const fresh = anchorOf(issue, ledger.map(), work);
+    // Unless it was quoted anew, its line may have been edited, and the old marks are what still finds it.
+    const old = findings.length > 0 ? undefined : earlier.get(issue.id);
+    const anchor = old ? { ...old, ...work, marks: fresh.span ? fresh.marks : old.marks } : fresh;
+    saveIssue<TrackedIssue>(db, {
+      ...{ repo, scope, id: issue.id, task: work.task, reason: null },
+      status: status === "new" ? "open" : status,
+      standing: stands(issue) && !issue.fingerprint,
+      issue: { ...issue, anchor },
+    });
+  }
+}

@@ -1,0 +1,161 @@
+import { digest } from "../../system/digest.ts";
+import type { Finding, IssueAnswer } from "../finding.ts";
+import { groupMentions, type Mention } from "../merge/group.ts";
+import { covers } from "./dismissal.ts";
+import { type Dismissal, gravity, type Issue, type KnownIssue, stands } from "./issue.ts";
+
+/** One reviewer's part in a round. */
+export interface Testimony {
+  agent: string;
+  seat: string;
+  /** The seats whose issues it may close. None if it gave no usable review of the whole change. */
+  speaksFor: string[];
+  answers: Record<string, IssueAnswer>;
+  /** `index` is the place among its findings; `holds` means that it stands until its raiser closes it. */
+  raised: { finding: Finding; index: number | null; holds: boolean }[];
+  /** Whether answering `open` makes it a holder of someone else's issue. */
+  seconds: boolean;
+}
+
+export interface Round {
+  /** Names the round; the same for a replay of it. */
+  key: string;
+  known: KnownIssue[];
+  dismissals: Dismissal[];
+}
+
+const ID_LENGTH = 6;
+const MAX_STATEMENTS = 24;
+
+export function issueId(...identity: unknown[]): string {
+  return digest(identity).slice(0, ID_LENGTH);
+}
+
+/** A finding as an issue of its own. */
+export function issueOf(finding: Finding, key: string): KnownIssue {
+  const { severity, category, claim, suggestion, verified, evidence } = finding;
+  const { file_path, line_number, quoted_line: quote, removed = false } = evidence;
+  return {
+    ...{ id: issueId(key, file_path, line_number, claim, severity), severity, category, claim, suggestion },
+    ...{ file_path, line_number, quote, removed, verified },
+    statements: [{ claim, quote: verified ? quote : null }],
+    raised_by: [],
+    holders: [],
+    raised_in: key,
+  };
+}
+
+export function mentionOf(issue: KnownIssue, source: string): Mention {
+  const { claim: text, file_path: path, line_number: line, quote, verified } = issue;
+  const place = verified && path && line ? { path, line, endLine: line + (quote ?? "").split("\n").length - 1 } : null;
+  return { text, place, source };
+}
+
+function distinct<T>(items: T[]): T[] {
+  return [...new Map(items.map((item) => [JSON.stringify(item), item])).values()];
+}
+
+/** Silence never closes an issue: each holder, or whoever took its seat, must say so. */
+function applyAnswers(issue: KnownIssue, testimonies: Testimony[]): Issue {
+  const closings: IssueAnswer[] = [];
+  const holders = issue.holders.filter((holder) => {
+    const itself = testimonies.filter(({ agent }) => agent === holder.agent);
+    const entitled = (itself.length > 0 ? itself : testimonies).filter(({ speaksFor }) =>
+      speaksFor.includes(holder.seat),
+    );
+    const answers = entitled.flatMap(({ answers }) => answers[issue.id] ?? []);
+    if (answers.length === 0 || answers.includes("open")) return true;
+    closings.push(...answers);
+    return false;
+  });
+  const seconders = testimonies.filter(({ seconds, answers }) => seconds && answers[issue.id] === "open");
+  const all = distinct([...holders, ...(stands(issue) ? seconders : []).map(({ agent, seat }) => ({ agent, seat }))]);
+  const closed = closings.includes("fixed") ? "fixed" : "withdrawn";
+  return { ...issue, holders: all, findings: [], status: stands(issue) && all.length === 0 ? closed : "open" };
+}
+
+/** Members become one issue under the first one's id, keeping every wording. The gravest live member speaks. */
+function unite(members: Issue[], key: string): Issue {
+  const [first] = members as [Issue];
+  const live = members.filter((member) => stands(member) || member.findings.length > 0);
+  if (live.length === 0) return first;
+  const fresh = (issue: Issue): number => Number(issue.findings.length > 0);
+  const [speaker = first] = live.toSorted(
+    (a, b) =>
+      Number(stands(b)) - Number(stands(a)) ||
+      Number(b.verified) - Number(a.verified) ||
+      gravity(a.severity) - gravity(b.severity) ||
+      fresh(b) - fresh(a),
+  );
+  const [gravest = speaker] = live.filter(stands).toSorted((a, b) => gravity(a.severity) - gravity(b.severity));
+  return {
+    ...speaker,
+    id: first.id,
+    severity: gravest.severity,
+    raised_in: first.raised_in,
+    status: first.raised_in === key ? "new" : "open",
+    statements: distinct(members.flatMap(({ statements }) => statements)).slice(-MAX_STATEMENTS),
+    raised_by: distinct(members.flatMap(({ raised_by }) => raised_by)),
+    holders: distinct(members.flatMap(({ holders }) => holders)),
+    findings: members.flatMap(({ findings }) => findings),
+  };
+}
+
+export function dismissalFor(issue: KnownIssue, dismissals: Dismissal[]): Dismissal | undefined {
+  return dismissals.find((dismissal) => covers(dismissal, issue));
+}
+
+function byUrgency(a: Issue, b: Issue): number {
+  const closed = (issue: Issue): number => Number(issue.status !== "new" && issue.status !== "open");
+  return (
+    Number(stands(b)) - Number(stands(a)) ||
+    closed(a) - closed(b) ||
+    gravity(a.severity) - gravity(b.severity) ||
+    b.raised_by.length - a.raised_by.length
+  );
+}
+
+/** This round's issues: earlier ones as they were answered, and new findings merged with them and each other. */
+export function settle(round: Round, testimonies: Testimony[], automatic: KnownIssue[] = []): Issue[] {
+  const candidates: { issue: Issue; source: string }[] = [
+    ...round.known.map((issue) => ({ issue: applyAnswers(issue, testimonies), source: "" })),
+    ...automatic.map((issue) => ({ issue: { ...issue, status: "new" as const, findings: [] }, source: "" })),
+    ...testimonies.flatMap(({ agent, seat, raised }) =>
+      raised.map(({ finding, index, holds }) => ({
+        source: agent,
+        issue: {
+          ...issueOf(finding, round.key),
+          status: "new" as const,
+          raised_by: [agent],
+          holders: holds ? [{ agent, seat }] : [],
+          findings: index === null ? [] : [{ agent, index }],
+        },
+      })),
+    ),
+  ];
+
+  const byDismissal = Map.groupBy(candidates, ({ issue }) => dismissalFor(issue, round.dismissals));
+  const live = byDismissal.get(undefined) ?? [];
+  const dismissed = [...byDismissal].flatMap(([dismissal, group]): Issue[] => {
+    if (!dismissal) return [];
+    const united = unite(
+      group.map(({ issue }) => issue),
+      round.key,
+    );
+    return [{ ...united, id: dismissal.id, status: "dismissed", holders: [], reason: dismissal.reason }];
+  });
+
+  // A credential is found by code, and nothing that a reviewer says merges with it.
+  const credentials = live.filter(({ issue }) => issue.fingerprint).map(({ issue }) => issue);
+  const opinions = live.filter(({ issue }) => !issue.fingerprint);
+  const merged = groupMentions(opinions.map(({ issue, source }) => mentionOf(issue, source))).map((group) =>
+    unite(
+      group.flatMap((index) => opinions[index]?.issue ?? []),
+      round.key,
+    ),
+  );
+  // Equal ids are the very same finding: one that a reply repeats, or that has no words to merge by.
+  const issues = [...Map.groupBy(merged, ({ id }) => id).values()].map((twins) => unite(twins, round.key));
+  const current = issues.filter((issue) => stands(issue) || issue.findings.length > 0 || issue.status !== "open");
+  return [...credentials, ...current, ...dismissed].sort(byUrgency);
+}

@@ -1,0 +1,27 @@
+import { XMLBuilder } from "fast-xml-parser";
+
+export type Attributes = Record<string, string | number | boolean | null | undefined>;
+
+const builder = new XMLBuilder({ ignoreAttributes: false, cdataPropName: "#cdata", suppressBooleanAttributes: false });
+
+/** XML cannot hold most control characters even as references, so they are shown as their symbols: ESC as ␛. */
+export function legible(text: string): string {
+  return text
+    .toWellFormed()
+    .replace(/[^\P{Cc}\t\n\r\u007f-\u009f]/gu, (control) => String.fromCharCode(0x2400 + control.charCodeAt(0)))
+    .replace(/[\ufffe\uffff]/g, "\ufffd");
+}
+
+/** An element whose content is `text`, whatever that holds. */
+export function leaf(name: string, attributes: Attributes, text = ""): string {
+  const given = Object.entries(attributes).filter(([, value]) => value !== undefined && value !== null);
+  const node = Object.fromEntries(given.map(([key, value]) => [`@_${key}`, legible(String(value))]));
+  return builder.build({ [name]: text ? { ...node, "#cdata": legible(text) } : node });
+}
+
+/** An element around other elements; nothing at all when there are none. */
+export function branch(name: string, attributes: Attributes, children: (string | false)[]): string {
+  const content = children.filter(Boolean).join("\n");
+  const closing = `</${name}>`;
+  return content && `${leaf(name, attributes).slice(0, -closing.length)}\n${content}\n${closing}`;
+}

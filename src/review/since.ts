@@ -1,0 +1,23 @@
+import { diffChange } from "../repo/diff.ts";
+import { Exit, GodmodeError } from "../system/errors.ts";
+import { type ShownFile, viewChange } from "../workspace/view.ts";
+import type { Subject } from "./subject.ts";
+
+/** What changed in the files at `paths` since an earlier snapshot; null if git no longer has that snapshot. */
+export async function changesSince(
+  subject: Subject,
+  earlierTree: string,
+  paths: Set<string>,
+): Promise<ShownFile[] | null> {
+  const { repo, change, config, view } = subject;
+  const step = { ...change, baseTree: earlierTree };
+  const hidden = new Set(view.files.filter((file) => file.hidden).map(({ path }) => path));
+  try {
+    // After a rebase, the rest is other people's work.
+    const files = (await diffChange(repo, step)).filter(({ path }) => paths.has(path) && !hidden.has(path));
+    return files.length > 0 ? (await viewChange(repo, step, files, config.exclude)).files : [];
+  } catch (error) {
+    if (error instanceof GodmodeError && error.exit !== Exit.interrupted) return null;
+    throw error;
+  }
+}

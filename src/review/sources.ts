@@ -1,0 +1,58 @@
+import * as v from "valibot";
+import type { View } from "../workspace/view.ts";
+import type { Document } from "./documents.ts";
+import type { Sources } from "./finding.ts";
+
+/** Enough of a snapshot to check the same quotes again without the repository. */
+export const SavedSources = v.array(
+  v.object({
+    path: v.string(),
+    text: v.nullable(v.string()),
+    removed: v.array(v.object({ line: v.number(), text: v.string() })),
+  }),
+);
+export type SavedSources = v.InferOutput<typeof SavedSources>;
+
+export interface LiveSources extends Sources {
+  /** The files that were cited, and the `shown` ones. */
+  save(shown: string[]): Promise<SavedSources>;
+}
+
+/** The snapshot, plus documents that were sent beside it, such as a plan that is not checked in. */
+export function liveSources(view: View, documents: Document[]): LiveSources {
+  const given = new Map(documents.map(({ path, text }) => [path, text]));
+  const cited = new Set<string>();
+  let listed = false;
+  const sources: LiveSources = {
+    async paths() {
+      listed = true;
+      return [...new Set([...(await view.paths()), ...given.keys()])];
+    },
+    async text(path) {
+      cited.add(path);
+      return given.get(path) ?? view.text(path);
+    },
+    removed: (path) => view.removed(path),
+    async save(shown) {
+      const wanted = new Set([...cited, ...shown]);
+      const read = await Promise.all(
+        [...wanted].map(async (path) => ({ path, text: await sources.text(path), removed: view.removed(path) })),
+      );
+      const found = read.filter(({ text, removed }) => text !== null || removed.length > 0);
+      // A loosely cited name was matched against every path, so the rest are kept by name.
+      const saved = new Set(found.map(({ path }) => path));
+      const names = listed ? (await sources.paths()).filter((path) => !saved.has(path)) : [];
+      return [...found, ...names.map((path) => ({ path, text: null, removed: [] }))];
+    },
+  };
+  return sources;
+}
+
+export function restoreSources(saved: SavedSources): Sources {
+  const files = new Map(saved.map((file) => [file.path, file]));
+  return {
+    paths: async () => [...files.keys()],
+    text: async (path) => files.get(path)?.text ?? null,
+    removed: (path) => files.get(path)?.removed ?? [],
+  };
+}

@@ -1,0 +1,116 @@
+import { effectiveConfig, loadUserConfig, PROJECT_CONFIG_PATH, parseProjectConfig } from "../config/load.ts";
+import type { Config } from "../config/schema.ts";
+import type { Change, Target } from "../repo/change.ts";
+import { diffChange } from "../repo/diff.ts";
+import { readBlobs } from "../repo/objects.ts";
+import { openRepo, type Repo } from "../repo/open.ts";
+import { resolveChange } from "../repo/resolve.ts";
+import { Exit, GodmodeError } from "../system/errors.ts";
+import type { Machine } from "../system/machine.ts";
+import { type View, viewChange } from "../workspace/view.ts";
+import { type Document, masked } from "./documents.ts";
+
+/** Rules first: when a pack is too large, documents are dropped from the end. */
+const GUIDES = [
+  "AGENTS.md",
+  "CLAUDE.md",
+  ".claude/CLAUDE.md",
+  "GEMINI.md",
+  "QWEN.md",
+  ".github/copilot-instructions.md",
+  "planning/CODING-PRINCIPLES.md",
+  "planning/ARCHITECTURE.md",
+  "ARCHITECTURE.md",
+  "docs/architecture.md",
+  "docs/ARCHITECTURE.md",
+  "planning/PAGE-TEMPLATE.md",
+  "CONTRIBUTING.md",
+  "README.md",
+];
+const FOLDER_GUIDES = ["AGENTS.md", "CLAUDE.md", "GEMINI.md", "QWEN.md"];
+
+export interface Unreviewed {
+  path: string;
+  reason: "binary" | "too_large" | "excluded" | "secret" | "truncated" | "not_in_snapshot";
+}
+
+/** The code in question, under the policy of its base commit. */
+export interface Subject {
+  repo: Repo;
+  change: Change;
+  config: Config;
+  view: View;
+  /** The project's rules and architecture documents, from the base commit. */
+  guides: Document[];
+  unreviewed: Unreviewed[];
+  /** What the user should know about how the policy was read. */
+  notes: string[];
+}
+
+function guidePaths(changed: string[]): string[] {
+  const folders = new Set(
+    changed.flatMap((path) => [...path.matchAll(/\//g)].map(({ index }) => path.slice(0, index))),
+  );
+  const nested = [...folders].flatMap((folder) => FOLDER_GUIDES.map((name) => `${folder}/${name}`));
+  return [...GUIDES.slice(0, -2), ...nested.filter((path) => !GUIDES.includes(path)), ...GUIDES.slice(-2)];
+}
+
+function isPolicy(path: string): boolean {
+  const name = path.slice(path.lastIndexOf("/") + 1);
+  return [".gitattributes", ...FOLDER_GUIDES].includes(name) || GUIDES.slice(0, -2).includes(path);
+}
+
+export async function loadSubject(machine: Machine, target: Target): Promise<Subject> {
+  const [user, repo] = await Promise.all([loadUserConfig(machine.paths), openRepo(machine)]);
+  const change = await resolveChange(repo, target);
+  const files = await diffChange(repo, change);
+
+  const paths = [PROJECT_CONFIG_PATH, ...guidePaths(files.map(({ path }) => path))];
+  const blobs = change.baseCommit
+    ? await readBlobs(
+        repo,
+        paths.map((path) => `${change.baseCommit}:${path}`),
+      )
+    : [];
+  const [projectText, ...guideTexts] = await Promise.all(blobs.map((blob) => blob && new Blob([blob]).text()));
+  const source = `${PROJECT_CONFIG_PATH} at ${change.baseCommit?.slice(0, 7)}`;
+  const config = effectiveConfig(user, projectText ? parseProjectConfig(projectText, source) : undefined);
+
+  // A link's blob is only the name of its target, which is a guide in its own right.
+  const written = guideTexts.flatMap((text, index) =>
+    text && /\s/.test(text) ? [{ path: paths[index + 1] ?? "", text }] : [],
+  );
+  const [view, guides] = await Promise.all([
+    viewChange(repo, change, files, config.exclude),
+    Promise.all(written.map(async ({ path, text }) => ({ path, text: await masked(text) }))),
+  ]);
+  const unreviewed: Unreviewed[] = [
+    ...view.files.flatMap(({ path, hidden }) => (hidden ? [{ path, reason: hidden }] : [])),
+    ...(change.leftOut ?? []).map((path) => ({ path, reason: "not_in_snapshot" as const })),
+  ];
+
+  const working = await Bun.file(`${repo.root}/${PROJECT_CONFIG_PATH}`)
+    .text()
+    .catch(() => "");
+  const differing = files.map(({ path }) => path).filter(isPolicy);
+  if (working.replace(/\s/g, "") !== (projectText ?? "").replace(/\s/g, "")) differing.unshift(PROJECT_CONFIG_PATH);
+  const notes = differing.length
+    ? [
+        `Rules and settings were read from the base commit, so your version of ${differing.join(", ")} does not apply yet.`,
+      ]
+    : [];
+  return { repo, change, config, view, guides, unreviewed, notes };
+}
+
+/** An empty change is never a yes, and nor is one of which nothing can be shown. */
+export function requireSomething({ change, view, unreviewed }: Subject): void {
+  if (view.files.some(({ hidden }) => !hidden) || view.credentials.length > 0) return;
+  const unseen = unreviewed.slice(0, 5).map(({ path, reason }) => `${path} (${reason})`);
+  const [cause, hint] = unseen.length
+    ? [
+        `none of its files can be shown: ${unseen.join(", ")}`,
+        'To have an excluded file reviewed, add "!NAME" to "exclude" in config.',
+      ]
+    : ["there is no change", 'Make a change, or name another target, such as "last commit".'];
+  throw new GodmodeError("review.empty", `Nothing to review in ${change.label}: ${cause}.`, hint, Exit.noVerdict);
+}

@@ -1,0 +1,45 @@
+import type { Database } from "bun:sqlite";
+
+export interface IssueRow<Issue> {
+  repo: string;
+  /** Issues merge and follow the code only within a scope, such as plan reviews or code reviews. */
+  scope: string;
+  id: string;
+  status: "open" | "fixed" | "withdrawn" | "dismissed";
+  /** It stays open until someone closes it, in whatever task its code turns up. */
+  standing: boolean;
+  task: string;
+  /** Why it was dismissed. */
+  reason: string | null;
+  issue: Issue;
+}
+
+/** Lesser findings are kept only so that their ids hold, which is worth a bounded effort. */
+const MAX_LESSER = 300;
+
+function parsed<Issue>(row: IssueRow<string>): IssueRow<Issue> {
+  return { ...row, standing: Boolean(row.standing), issue: JSON.parse(row.issue) };
+}
+
+/** What can bear on a round: all that stands or is dismissed, and the task's latest lesser findings. */
+export function liveIssues<Issue>(db: Database, repo: string, scope: string, task: string): IssueRow<Issue>[] {
+  return db
+    .query<IssueRow<string>, [string, string, string]>(
+      `SELECT * FROM issues WHERE repo = ?1 AND (status = 'dismissed' OR (scope = ?2 AND status = 'open' AND standing))
+       UNION ALL SELECT * FROM (
+         SELECT * FROM issues WHERE repo = ?1 AND scope = ?2 AND status = 'open' AND NOT standing AND task = ?3
+         ORDER BY updated_at DESC LIMIT ${MAX_LESSER})`,
+    )
+    .all(repo, scope, task)
+    .map(parsed<Issue>);
+}
+
+/** A dismissal is never overwritten, not even by a round that was under way when it was made. */
+export function saveIssue<Issue>(db: Database, row: IssueRow<Issue>): void {
+  db.query(
+    `INSERT INTO issues VALUES ($repo, $scope, $id, $status, $standing, $task, $now, $reason, $issue)
+     ON CONFLICT DO UPDATE SET status = $status, standing = $standing, task = $task, updated_at = $now,
+       reason = $reason, issue = $issue
+     WHERE status != 'dismissed' OR $status = 'dismissed'`,
+  ).run({ ...row, now: Date.now(), issue: JSON.stringify(row.issue) });
+}

@@ -1,0 +1,24 @@
+import type { Database } from "bun:sqlite";
+
+export interface StoredReply {
+  texts: string[];
+  lineage: string | null;
+  model: string | null;
+  /** The open issues that it was asked about. */
+  shown: string[];
+  truncated: boolean;
+}
+
+/** `key` is a digest of every input of the turn. */
+export function findReply(db: Database, key: string): StoredReply | null {
+  const row = db.query<{ reply: string }, [string]>("SELECT reply FROM replies WHERE key = ?").get(key);
+  return row && JSON.parse(row.reply);
+}
+
+export function saveReply(db: Database, key: string, run: string, reply: StoredReply): void {
+  db.run("INSERT OR REPLACE INTO replies VALUES (?, ?, ?)", [key, run, JSON.stringify(reply)]);
+}
+
+export function forgetReply(db: Database, key: string): void {
+  db.run("DELETE FROM replies WHERE key = ?", [key]);
+}

@@ -1,0 +1,57 @@
+import type { Database } from "bun:sqlite";
+
+export interface Task {
+  id: number;
+  name: string;
+  description: string;
+}
+
+export interface RoundRow<Details> {
+  run: string;
+  task: number;
+  repo: string;
+  branch: string | null;
+  stage: string;
+  number: number;
+  /** A digest of all that the reviewers were asked. */
+  inputs: string;
+  tree: string;
+  /** How it ended at the time. Rounds are counted from this; nothing is approved by it. */
+  outcome: string;
+  details: Details;
+}
+
+function parsed<Details>(row: RoundRow<string>): RoundRow<Details> {
+  return { ...row, details: JSON.parse(row.details) };
+}
+
+export function findOpenTask(db: Database, repo: string, name: string): Task | null {
+  return db
+    .query<Task, [string, string]>("SELECT * FROM tasks WHERE repo = ? AND name = ? AND ended_at IS NULL")
+    .get(repo, name);
+}
+
+/** Starts the task if it is not open, and makes it the latest. An empty description keeps the one it has. */
+export function touchTask(db: Database, repo: string, name: string, description = ""): Task {
+  return db
+    .query<Task, [string, string, string, number]>(
+      `INSERT INTO tasks (repo, name, description, touched_at) VALUES (?1, ?2, ?3, ?4)
+       ON CONFLICT (repo, name) WHERE ended_at IS NULL
+       DO UPDATE SET touched_at = ?4, description = iif(?3 = '', description, ?3) RETURNING *`,
+    )
+    .get(repo, name, description, Date.now()) as Task;
+}
+
+export function roundsOf<Details>(db: Database, task: number, stage: string): RoundRow<Details>[] {
+  return db
+    .query<RoundRow<string>, [number, string]>("SELECT * FROM rounds WHERE task = ? AND stage = ? ORDER BY id")
+    .all(task, stage)
+    .map(parsed<Details>);
+}
+
+export function addRound<Details>(db: Database, round: RoundRow<Details>): void {
+  db.query(
+    `INSERT INTO rounds (run, task, repo, branch, stage, number, inputs, tree, outcome, details)
+     VALUES ($run, $task, $repo, $branch, $stage, $number, $inputs, $tree, $outcome, $details)`,
+  ).run({ ...round, details: JSON.stringify(round.details) });
+}

@@ -1,0 +1,8 @@
+/** Works out each result once. */
+export function memoized<Result, Key = void>(compute: (key: Key) => Result): (key: Key) => Result {
+  const results = new Map<Key, Result>();
+  return (key) => {
+    if (!results.has(key)) results.set(key, compute(key));
+    return results.get(key) as Result;
+  };
+}

@@ -1,0 +1,181 @@
+import type { Database } from "bun:sqlite";
+import { type Document, masked } from "../review/documents.ts";
+import { mapChange } from "../review/issues/change-map.ts";
+import type { Carried, Ledger } from "../review/issues/ledger.ts";
+import { NO_NOTES, relatedNotes } from "../review/notes.ts";
+import { buildPack, PACK_LIMIT, type Pack, type PackContent, wholeCopies } from "../review/pack/build.ts";
+import { historyElements, openIssues } from "../review/pack/history.ts";
+import { branch, leaf } from "../review/pack/xml.ts";
+import { changesSince } from "../review/since.ts";
+import { loadSubject, requireSomething, type Subject } from "../review/subject.ts";
+import { findOpenTask, roundsOf } from "../store/tasks.ts";
+import { digest } from "../system/digest.ts";
+import { GodmodeError } from "../system/errors.ts";
+import type { Machine } from "../system/machine.ts";
+import { memoized } from "../system/memoized.ts";
+import { instructions, LAST_WORD } from "./instructions.ts";
+import { type Materials, readMaterials } from "./materials.ts";
+import { carriedInto, workLedger } from "./open-issues.ts";
+import type { Mode, ReviewRecord } from "./record.ts";
+import type { ReviewRequest } from "./request.ts";
+import { type PastRound, type Position, positionAfter, type RoundDetails, taskName } from "./rounds.ts";
+
+/** All that a round needs before anyone is asked. Making one changes no task and calls no one. */
+export interface Brief {
+  subject: Subject;
+  mode: Mode;
+  stage: ReviewRecord["stage"];
+  taskId: string;
+  description: string;
+  plan: Document | null;
+  /** Sent beside the change, and open to quoting. */
+  documents: Document[];
+  inputs: string;
+  position: Position;
+  lastRound: PastRound | undefined;
+  ledger: Ledger;
+  carried: Carried;
+  keywords: string[];
+  packWithin(limit: number): Pack;
+}
+
+/** A bug's diagnosis is reviewed while the change holds nothing but it and the failing test. */
+function stageOf(mode: Mode, { view }: Subject, { plan, failingTest }: Materials): ReviewRecord["stage"] {
+  const preparations = [plan?.path, failingTest?.path].filter(Boolean);
+  const unfixed = preparations.length > 0 && view.files.every(({ path }) => preparations.includes(path));
+  return mode === "plan" || (mode === "major-bug" && unfixed) ? "plan" : "code";
+}
+
+function essentialElements({ plan, failingTest, failingOutput }: Materials, agreed: Document | null): string[] {
+  const revised = plan && agreed && !plan.text.startsWith(agreed.text.trimEnd());
+  const plans = [
+    plan && leaf("doc", { path: plan.path, agreed: agreed ? !revised : undefined }, plan.text),
+    agreed && (revised || !plan) && leaf("doc", { path: agreed.path, agreed: true }, agreed.text),
+  ];
+  return [
+    branch(
+      "planning-docs",
+      {},
+      plans.map((element) => element || false),
+    ),
+    branch("failing-test", { path: failingTest?.path }, [
+      failingTest !== null && leaf("test-code", {}, failingTest.text),
+      failingOutput && leaf("test-output", {}, failingOutput),
+    ]),
+  ];
+}
+
+/** A later round leaves out what has not changed and is not in dispute, and says so. */
+async function forLaterRound(
+  content: PackContent,
+  { subject, position, carried, documents }: Pick<Brief, "subject" | "position" | "carried" | "documents">,
+): Promise<PackContent> {
+  const { previous } = position;
+  const paths = new Set([
+    ...[...content.files, ...documents].map(({ path }) => path),
+    ...(previous?.details.paths ?? []),
+  ]);
+  const since = previous ? await changesSince(subject, previous.tree, paths) : null;
+  const wanted = new Set([...(since ?? []), ...documents].map(({ path }) => path));
+  for (const { file_path } of openIssues(carried)) wanted.add(file_path ?? "");
+  const copies = since ? content.copies.filter(({ path }) => wanted.has(path)) : content.copies;
+  const reason =
+    "Memory, journals, and whole copies of files that are unchanged since the last round and hold no open issue, are left out.";
+  const skipped = leaf("stable-context-skipped", { reason, "files-omitted": content.copies.length - copies.length });
+  const unchanged = since?.length === 0 ? leaf("changes-since-last-round", { none: true }) : "";
+  return { ...content, copies, since: since ?? [], closing: [unchanged, skipped, ...content.closing] };
+}
+
+export async function prepareBrief(
+  machine: Machine,
+  db: Database,
+  request: ReviewRequest,
+  fresh: boolean,
+): Promise<Brief> {
+  const { mode } = request;
+  const subject = await loadSubject(machine, request.target);
+  const { repo, change, view, config, guides } = subject;
+  const taskId = taskName(repo, request.taskId);
+  const materials = await readMaterials(repo, request, taskId);
+  const stage = stageOf(mode, subject, materials);
+  if (stage === "code") requireSomething(subject);
+
+  const task = findOpenTask(db, repo.id, taskId);
+  const past = (of: string): PastRound[] => (task ? roundsOf<RoundDetails>(db, task.id, of) : []);
+  const agreedPlan = stage === "code" ? past("plan").findLast(({ outcome }) => outcome === "agree") : undefined;
+  const agreed = agreedPlan?.details.plan ?? null;
+  const plan = materials.plan ?? agreed;
+  const description = (await masked(request.task)) || (task?.description ?? "");
+  const documents = [plan, materials.failingTest, ...materials.extras].filter((document) => document !== null);
+
+  const opening = [
+    ...instructions(mode, stage),
+    leaf("task", {}, description || "None was given. Work out the intent from the material."),
+    materials.context && leaf("author-notes", {}, materials.context),
+  ];
+  const essentials = essentialElements(materials, agreed);
+  const { answers, extras } = materials;
+  const inputs = digest([
+    repo.id,
+    taskId,
+    change.tree,
+    change.baseTree,
+    config.exclude,
+    opening,
+    essentials,
+    guides,
+    answers,
+    extras,
+  ]);
+
+  const rounds = past(stage);
+  const position = positionAfter(rounds, inputs, fresh, request.round);
+  const files = stage === "code" ? view.files : [];
+  const ledger = workLedger(db, repo, stage, taskId, () => mapChange(files, stage === "plan" ? documents : []));
+  const carried = carriedInto(ledger, config);
+  const topic = `${description} ${taskId} ${files.map(({ path }) => path.slice(path.lastIndexOf("/") + 1)).join(" ")}`;
+  const firstContent: PackContent = {
+    attributes: { mode, "task-id": taskId },
+    ...{ opening, guides, essentials, files, since: [] },
+    unreviewed: stage === "code" ? subject.unreviewed : [],
+    copies: [...extras, ...wholeCopies(files).filter(({ path }) => !extras.some((extra) => extra.path === path))],
+    notes: position.number === 1 ? await relatedNotes(repo, config, topic) : NO_NOTES,
+    closing: [
+      leaf("round", { number: position.number }),
+      ...historyElements(carried, new Set([...files, ...documents].map(({ path }) => path))),
+      answers && leaf("prior-rounds", { from: "the author, whose word is not evidence" }, answers),
+      leaf("reminder", {}, LAST_WORD),
+    ],
+  };
+  const content =
+    position.number === 1 ? firstContent : await forLaterRound(firstContent, { subject, position, carried, documents });
+
+  const packWithin = memoized((limit: number) => buildPack(content, limit));
+  const { bytes } = packWithin(PACK_LIMIT);
+  if (bytes > PACK_LIMIT) {
+    const message = `Without any code, the pack already takes ${bytes} bytes; the limit is ${PACK_LIMIT}.`;
+    throw new GodmodeError(
+      "pack.too_large",
+      message,
+      "Shorten the plan, the task or the answers, or review fewer files.",
+    );
+  }
+  const { keywords } = content.notes;
+  const lastRound = rounds.at(-1);
+  return {
+    subject,
+    mode,
+    stage,
+    taskId,
+    description,
+    plan,
+    documents,
+    inputs,
+    position,
+    lastRound,
+    ledger,
+    carried,
+    keywords,
+    packWithin,
+  };
+}

@@ -1,0 +1,88 @@
+import { join } from "node:path";
+import * as v from "valibot";
+import { PACK_LIMIT } from "../review/pack/build.ts";
+import { restoreSources, SavedSources } from "../review/sources.ts";
+import { GodmodeError, messageOf } from "../system/errors.ts";
+import { writeJsonFile, writePrivateFile } from "../system/files.ts";
+import type { Brief } from "./brief.ts";
+import { type Convergence, converge } from "./converge.ts";
+import { ReviewRecord } from "./record.ts";
+
+const RECORD_FILE = "review.json";
+const SOURCES_FILE = "sources.json";
+
+export interface PackMeta {
+  pack: string;
+  bytes: number;
+  truncated: boolean;
+  reviewed: string;
+  tree: string;
+  round: number;
+  context: {
+    arch_docs: string[];
+    planning_docs: string[];
+    memory_files: string[];
+    journals: string[];
+    code_files: string[];
+    diff_files: string[];
+    diff_bytes: number;
+    keywords_used: string[];
+  };
+  left_out_for_size: Record<string, number>;
+  unreviewed: ReviewRecord["unreviewed"];
+}
+
+export function writePack(dir: string, brief: Brief): PackMeta {
+  const { xml, bytes, truncated, shown, dropped, diffBytes, unreviewed } = brief.packWithin(PACK_LIMIT);
+  const { label, tree } = brief.subject.change;
+  const meta: PackMeta = {
+    ...{ pack: join(dir, "pack.xml"), bytes, truncated, reviewed: label, tree, round: brief.position.number },
+    context: {
+      arch_docs: shown.docs,
+      planning_docs: brief.plan ? [brief.plan.path] : [],
+      memory_files: shown.memory,
+      journals: shown.journals,
+      code_files: shown.files,
+      diff_files: shown.diff,
+      diff_bytes: diffBytes,
+      keywords_used: brief.keywords,
+    },
+    left_out_for_size: dropped,
+    unreviewed,
+  };
+  writePrivateFile(meta.pack, xml);
+  writeJsonFile(join(dir, "pack-meta.json"), meta);
+  return meta;
+}
+
+export function writeRound(dir: string, record: ReviewRecord, sources: SavedSources): void {
+  writePrivateFile(join(dir, SOURCES_FILE), JSON.stringify(sources));
+  writeJsonFile(join(dir, RECORD_FILE), record);
+}
+
+async function readPart<Schema extends v.GenericSchema>(
+  dir: string,
+  name: string,
+  schema: Schema,
+): Promise<v.InferOutput<Schema>> {
+  try {
+    return v.parse(schema, await Bun.file(join(dir, name)).json());
+  } catch (error) {
+    const message = `${dir} does not hold a finished review: ${name}: ${messageOf(error)}`;
+    throw new GodmodeError("run.not_a_review", message, "Name a run of work review from: godmode runs list");
+  }
+}
+
+export function readRecord(dir: string): Promise<ReviewRecord> {
+  return readPart(dir, RECORD_FILE, ReviewRecord);
+}
+
+/** Decides from the folder alone. Only the replies that the record names count, so a stale file adds no vote. */
+export async function convergeFolder(dir: string, record: ReviewRecord): Promise<Convergence> {
+  const sources = restoreSources(await readPart(dir, SOURCES_FILE, SavedSources));
+  const textOf = async (name: string): Promise<string> => {
+    const file = Bun.file(join(dir, name));
+    return (await file.exists()) ? file.text() : "";
+  };
+  return converge(record, ({ files }) => Promise.all(files.map(textOf)), sources, dir);
+}

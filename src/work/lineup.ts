@@ -1,0 +1,89 @@
+import { detectHost } from "../agents/host.ts";
+import { normalizeLineage } from "../agents/lineage.ts";
+import { listAgents } from "../agents/roster.ts";
+import { candidates } from "../panel/candidates.ts";
+import { countable, type Lineup, rankLineages, seatByLineage, seatByName, UNKNOWN_LINEAGE } from "../panel/seating.ts";
+import type { Session } from "../panel/session.ts";
+import { openIssues } from "../review/pack/history.ts";
+import { agentStates } from "../store/agent-state.ts";
+import { Exit, GodmodeError } from "../system/errors.ts";
+import type { Brief } from "./brief.ts";
+import type { Quorum } from "./record.ts";
+import type { PanelRequest } from "./request.ts";
+
+export interface Seated extends Lineup {
+  quorum: Quorum;
+  /** For each seat, the seats of earlier rounds that it takes over. */
+  inherits(seat: string): string[];
+  notes: string[];
+}
+
+function noOtherLineage(author: string, unnamed: string[]): GodmodeError {
+  const naming = unnamed[0]
+    ? ` Or name the model of ${unnamed[0]}: godmode config set agents.${unnamed[0]}.model MODEL`
+    : "";
+  return new GodmodeError(
+    "work.no_other_lineage",
+    `No agent is known to be of another lineage than the author's (${author}).`,
+    `Add one (see godmode doctor), or accept a weaker check with --self-review.${naming}`,
+    Exit.noVerdict,
+  );
+}
+
+export async function seatReviewers(session: Session, brief: Brief, request: PanelRequest): Promise<Seated> {
+  const { config } = brief.subject;
+  const everyone = await candidates(session, config, session.agents);
+  const agents = [...new Map(everyone.map((agent) => [agent.name, agent])).values()];
+  // `--author` may name an agent in place of a lineage.
+  const roster = listAgents(session, config);
+  const authorAgent = [...agents, ...roster].find(({ name }) => name === request.author);
+  const typed = request.author && (authorAgent?.lineage ?? normalizeLineage(request.author));
+  const author = typed || (detectHost(session.env)?.lineage ?? null);
+  const rule = { lineages: request.lineages ?? config.lineages, author, selfReview: request.selfReview };
+
+  const holders = openIssues(brief.carried).flatMap((issue) => issue.holders);
+  const lastPanel = brief.lastRound?.details.panel ?? [];
+  const keep = [...holders, ...lastPanel];
+  const ranked = rankLineages(agents, { states: agentStates(session.db), now: Date.now(), keep });
+  const counted = countable(
+    ranked.map(({ name }) => name),
+    rule,
+  );
+  const unnamed = counted.includes(UNKNOWN_LINEAGE)
+    ? []
+    : agents.filter(({ lineage }) => !lineage).map(({ name }) => name);
+  if (author && counted.length === 0) throw noOtherLineage(author, unnamed);
+
+  const named = session.agents !== undefined;
+  const atLeast = typeof request.lineages === "number" ? request.lineages : 1;
+  const { seats, spares, needed } = named
+    ? { ...seatByName(agents), needed: Math.max(counted.length, atLeast) }
+    : seatByLineage(ranked, rule);
+  const seatNames = [...new Set(seats.map(({ name }) => name))];
+  const disabled = roster.flatMap(({ disabled, lineage }) =>
+    disabled && lineage && !roster.some((peer) => peer.lineage === lineage && !peer.disabled) ? [lineage] : [],
+  );
+  const selfReview = request.selfReview && (author === null || seatNames.includes(author));
+
+  // Lineages that can serve are kept first, so a newcomer is here only because one of them cannot.
+  const vacant = holders.map(({ seat }) => seat).filter((seat) => !seatNames.includes(seat));
+  const inherits = (seat: string): string[] => {
+    if (named) return [];
+    const before = keep.some((kept) => kept.seat === seat);
+    return [
+      ...new Set(before ? lastPanel.filter((kept) => kept.seat === seat).flatMap((kept) => kept.inherits) : vacant),
+    ];
+  };
+
+  const notes = [
+    needed > counted.length &&
+      `${needed} lineages are needed, but only ${counted.length} can be seated. Add an agent: see godmode doctor.`,
+    needed < 3 && `Only ${needed === 1 ? "1 lineage is" : "2 lineages are"} asked to agree; three catch more.`,
+    !author && "The author's lineage is unknown, so it may be among the reviewers. Name it with --author.",
+    ...unnamed.map(
+      (name) => `${name} counts as no lineage until you name its model: godmode config set agents.${name}.model MODEL`,
+    ),
+  ].filter((note) => note !== false);
+  const quorum = { needed, named, author, self_review: selfReview, seats: seatNames, disabled: [...new Set(disabled)] };
+  return { seats, spares, quorum, inherits, notes };
+}

@@ -1,0 +1,70 @@
+import { existsSync, readdirSync, statSync } from "node:fs";
+import { join } from "node:path";
+import type { Repo } from "../repo/open.ts";
+import { type Document, masked, readDocument } from "../review/documents.ts";
+import { GodmodeError } from "../system/errors.ts";
+import { typedPath } from "../system/files.ts";
+import type { ReviewRequest } from "./request.ts";
+
+const PLANNING_FOLDER = "planning";
+const PROJECT_RULES = /^(CODING-PRINCIPLES|ARCHITECTURE|PAGE-TEMPLATE|README)\.md$/i;
+const MAX_OUTPUT_CHARACTERS = 20_000;
+
+/** What the author supplies beside the change, with credentials masked. */
+export interface Materials {
+  plan: Document | null;
+  failingTest: Document | null;
+  failingOutput: string;
+  answers: string;
+  extras: Document[];
+  context: string;
+}
+
+/** The task's own file in `planning/`; for a plan review, failing that, the newest there. */
+function usualPlan(repo: Repo, request: ReviewRequest, taskId: string): string | undefined {
+  const folder = join(repo.root, PLANNING_FOLDER);
+  // Links are skipped: nobody named this file, and one could lead out of the repository.
+  const entries = statSync(folder, { throwIfNoEntry: false })?.isDirectory()
+    ? readdirSync(folder, { withFileTypes: true })
+    : [];
+  const plans = entries.filter((entry) => entry.isFile() && /\.md$/i.test(entry.name)).map(({ name }) => name);
+  const stems = [taskId, taskId.replaceAll("/", "-")];
+  const own = (request.mode === "major-bug" ? [...stems.map((stem) => `bugfix-${stem}`), ...stems] : stems)
+    .map((stem) => `${stem}.md`)
+    .find((name) => plans.includes(name));
+  const age = (name: string): number => -statSync(join(folder, name)).mtimeMs;
+  const newest = plans.filter((name) => !PROJECT_RULES.test(name)).sort((a, b) => age(a) - age(b))[0];
+  const name = own ?? (request.mode === "plan" ? newest : undefined);
+  return name && join(folder, name);
+}
+
+/** The start says what ran, and the end how it failed. */
+function abridged(output: string): string {
+  const half = MAX_OUTPUT_CHARACTERS / 2;
+  const text = Bun.stripANSI(output);
+  return text.length <= MAX_OUTPUT_CHARACTERS ? text : `${text.slice(0, half)}\n[…]\n${text.slice(-half)}`;
+}
+
+export async function readMaterials(repo: Repo, request: ReviewRequest, taskId: string): Promise<Materials> {
+  const read = async (path: string | undefined, flag: string): Promise<Document | null> =>
+    path ? readDocument(repo, path, flag) : null;
+  const plan = await read(request.planningDoc ?? usualPlan(repo, request, taskId), "--planning-doc");
+  if (request.mode === "plan" && !plan?.text.trim()) {
+    const message = plan ? `The plan ${plan.path} is empty.` : `There is no plan to review in ${PLANNING_FOLDER}/.`;
+    throw new GodmodeError("work.no_plan", message, "Write the plan, and name it with --planning-doc FILE.");
+  }
+
+  // The output is taken as a file or as the text itself; a lone word can only be meant as a path.
+  const output = request.failingTestOutput ?? "";
+  const isFile = /^\S+$/.test(output) || (output !== "" && existsSync(typedPath(repo.machine, output)));
+  return {
+    plan,
+    failingTest: await read(request.failingTest, "--failing-test"),
+    failingOutput: abridged(
+      isFile ? (await readDocument(repo, output, "--failing-test-output")).text : await masked(output),
+    ),
+    answers: (await read(request.priorRoundsFile, "--prior-rounds-file"))?.text ?? "",
+    extras: await Promise.all(request.extraFiles.map((path) => readDocument(repo, path, "--extra-files"))),
+    context: await masked(request.context),
+  };
+}

@@ -1,0 +1,68 @@
+import * as v from "valibot";
+import { FAILURE_KINDS } from "../agents/driver.ts";
+import { Dismissal, KnownIssue } from "../review/issues/issue.ts";
+
+export const MODES = ["implement", "plan", "major-bug", "minor-bug"] as const;
+export type Mode = (typeof MODES)[number];
+
+const strings = v.array(v.string());
+const maybeString = v.nullable(v.string());
+
+const Quorum = v.object({
+  /** Fixed before anyone is asked. */
+  needed: v.pipe(v.number(), v.minValue(1)),
+  seats: strings,
+  /** With `--agents`, every seat must pass. */
+  named: v.boolean(),
+  author: maybeString,
+  self_review: v.boolean(),
+  /** Lineages whose agents are all disabled. */
+  disabled: strings,
+});
+export type Quorum = v.InferOutput<typeof Quorum>;
+
+const Reviewer = v.object({
+  agent: v.string(),
+  seat: v.string(),
+  lineage: maybeString,
+  model: maybeString,
+  /** Seats of earlier rounds that it has taken over. */
+  inherits: strings,
+  /** In the run folder: the reply, then its repair if there was one. */
+  files: v.array(v.pipe(v.string(), v.regex(/^[^/]+$/))),
+  /** Its pack lacked part of the diff. */
+  truncated: v.boolean(),
+  failure: v.nullable(v.object({ kind: v.picklist(FAILURE_KINDS), message: v.string() })),
+  /** Commands that mend the failure. */
+  next_steps: strings,
+  usage: v.nullable(v.record(v.string(), v.number())),
+  milliseconds: v.number(),
+  touched: strings,
+  reused: v.boolean(),
+});
+export type Reviewer = v.InferOutput<typeof Reviewer>;
+
+/** Everything but the replies that a round is decided from. It holds no decision. */
+export const ReviewRecord = v.object({
+  format: v.literal(1),
+  run: v.string(),
+  task_id: v.string(),
+  mode: v.picklist(MODES),
+  stage: v.picklist(["plan", "code"]),
+  round: v.number(),
+  round_key: v.string(),
+  /** Rounds in a row that ended in disagreement before this one. */
+  disagreements: v.number(),
+  reviewed: v.string(),
+  size: v.object({ files: v.number(), added: v.number(), removed: v.number() }),
+  tree: v.string(),
+  base_tree: v.string(),
+  quorum: Quorum,
+  reviewers: v.array(Reviewer),
+  unreviewed: v.array(v.object({ path: v.string(), reason: v.string() })),
+  known: v.array(KnownIssue),
+  credentials: v.array(KnownIssue),
+  dismissals: v.array(Dismissal),
+  notes: strings,
+});
+export type ReviewRecord = v.InferOutput<typeof ReviewRecord>;

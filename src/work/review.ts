@@ -1,0 +1,129 @@
+import { join } from "node:path";
+import { type Answer, askSeat, type Panel } from "../panel/panel.ts";
+import { remedies } from "../panel/remedies.ts";
+import { UNKNOWN_LINEAGE } from "../panel/seating.ts";
+import type { Session } from "../panel/session.ts";
+import { type Hearing, hearingQuestion, packFor, replyFiles } from "../review/hearing.ts";
+import { credentialIssue } from "../review/issues/credentials.ts";
+import { recordIssues } from "../review/issues/ledger.ts";
+import { PACK_LIMIT } from "../review/pack/build.ts";
+import { openIssues } from "../review/pack/history.ts";
+import { liveSources } from "../review/sources.ts";
+import { atomically } from "../store/database.ts";
+import { fileNameFor, type Run } from "../store/runs.ts";
+import { addRound, touchTask } from "../store/tasks.ts";
+import { writePrivateFile } from "../system/files.ts";
+import { type Brief, prepareBrief } from "./brief.ts";
+import { type Convergence, converge } from "./converge.ts";
+import { writePack, writeRound } from "./folder.ts";
+import { type Seated, seatReviewers } from "./lineup.ts";
+import type { Reviewer, ReviewRecord } from "./record.ts";
+import type { PanelRequest, ReviewRequest } from "./request.ts";
+import { type RoundDetails, tooManyRounds } from "./rounds.ts";
+
+function reviewerOf(answer: Answer, brief: Brief, seated: Seated): Reviewer {
+  const { agent, seat, lineage, model, failure, usage, milliseconds, touched, reused } = answer;
+  return {
+    ...{ agent: agent.name, seat, lineage, model, milliseconds, touched, reused },
+    inherits: seated.inherits(seat),
+    files: replyFiles(answer),
+    truncated: packFor(brief, agent).truncated,
+    failure: failure && { kind: failure.kind, message: failure.message },
+    next_steps: failure ? remedies(agent, failure) : [],
+    usage: usage && { ...usage },
+  };
+}
+
+function recordOf(run: Run, brief: Brief, seated: Seated, answers: Answer[]): ReviewRecord {
+  const { subject, mode, stage, position } = brief;
+  const { change, view } = subject;
+  const files = stage === "code" ? view.files : [];
+  const total = (key: "added" | "removed"): number => files.reduce((sum, file) => sum + file[key], 0);
+  const packs = [brief.packWithin(PACK_LIMIT), ...answers.map(({ agent }) => packFor(brief, agent))];
+  return {
+    ...{ format: 1, run: run.id, task_id: brief.taskId, mode, stage, tree: change.tree, base_tree: change.baseTree },
+    round: position.number,
+    round_key: `${brief.inputs}:${position.number}`,
+    disagreements: position.disagreements,
+    reviewed: stage === "code" ? change.label : brief.documents.map(({ path }) => path).join(", "),
+    size: { files: files.length, added: total("added"), removed: total("removed") },
+    quorum: seated.quorum,
+    reviewers: answers.map((answer) => reviewerOf(answer, brief, seated)),
+    unreviewed: [...new Map(packs.flatMap((pack) => pack.unreviewed).map((file) => [file.path, file])).values()],
+    ...brief.carried,
+    credentials: stage === "code" ? view.credentials.map(credentialIssue) : [],
+    notes: [...subject.notes, ...seated.notes],
+  };
+}
+
+function remember({ db }: Session, brief: Brief, record: ReviewRecord, result: Convergence): void {
+  const { repo, view } = brief.subject;
+  const lastOfSeat = record.reviewers.filter(
+    (reviewer, index) =>
+      !reviewer.failure || !record.reviewers.slice(index + 1).some(({ seat }) => seat === reviewer.seat),
+  );
+  const panel = lastOfSeat.map(({ agent, lineage, seat, inherits, failure }) => ({
+    agent,
+    seat: failure ? seat : (lineage ?? UNKNOWN_LINEAGE),
+    inherits: [...inherits, seat],
+  }));
+  atomically(db, () => {
+    recordIssues(
+      brief.ledger,
+      result.issues.map(({ blocking, ...issue }) => issue),
+    );
+    addRound<RoundDetails>(db, {
+      ...{ run: record.run, repo: repo.id, branch: repo.branch, stage: record.stage, tree: record.tree },
+      task: touchTask(db, repo.id, brief.taskId, brief.description).id,
+      number: record.round,
+      inputs: brief.inputs,
+      outcome: result.decision,
+      details: { panel, paths: view.files.map(({ path }) => path), plan: record.stage === "plan" ? brief.plan : null },
+    });
+  });
+}
+
+/** One round: pack, panel, evidence, decision. */
+export async function review(session: Session, request: ReviewRequest, wishes: PanelRequest): Promise<Convergence> {
+  const brief = await prepareBrief(session, session.db, request, wishes.fresh);
+  const { subject, position, inputs, packWithin } = brief;
+  if (position.overLimit) throw tooManyRounds(position);
+  const seated = await seatReviewers(session, brief, wishes);
+
+  const run = await session.beginRun({ repo: subject.repo.id, title: `${brief.taskId}, round ${position.number}` });
+  writePack(run.dir, brief);
+  session.progress.note(`Reviewing ${brief.stage === "code" ? subject.change.label : "the plan"}`);
+
+  const sources = liveSources(subject.view, brief.documents);
+  const panel: Panel = { session, run, config: subject.config, spares: seated.spares };
+  const open = openIssues(brief.carried);
+  const hearing: Hearing = {
+    subject,
+    sources,
+    inputs,
+    packWithin,
+    open,
+    role: "review",
+    conclusion: "verdict",
+    fresh: wishes.fresh,
+  };
+  const question = hearingQuestion(panel, hearing);
+  const answers = (await Promise.all(seated.seats.map((seat) => askSeat(panel, seat, question)))).flat();
+
+  const record = recordOf(run, brief, seated, answers);
+  const texts = new Map(answers.map((answer) => [answer.agent.name, answer.texts]));
+  const result = await converge(record, async ({ agent }) => texts.get(agent) ?? [], sources, run.dir);
+  for (const { agent, failure, next_steps } of record.reviewers) {
+    if (!failure) continue;
+    const options = [...next_steps, "Run the review again: only the missing seats are asked."];
+    const notice = [
+      `No review from ${agent} (${failure.kind}): ${failure.message}\n`,
+      ...options.map((option, index) => `${index + 1}. ${option}`),
+    ];
+    writePrivateFile(join(run.dir, `${fileNameFor(agent)}-findings.md`), `${notice.join("\n")}\n`);
+  }
+  // The ledger first: a blocker must never be in a report and not on record.
+  remember(session, brief, record, result);
+  writeRound(run.dir, record, await sources.save([...subject.view.files, ...brief.documents].map(({ path }) => path)));
+  return result;
+}
