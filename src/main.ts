@@ -1,3 +1,4 @@
+import { isatty } from "node:tty";
 import { dispatch } from "./cli/dispatch.ts";
 import { styleFor } from "./report/style.ts";
 import { Exit, GodmodeError, messageOf } from "./system/errors.ts";
@@ -28,9 +29,9 @@ const printed = await dispatch(process.argv.slice(2), {
   env,
   paths: resolvePaths(env),
   signal: interruption.signal,
-  style: styleFor(process.stdout, env),
-  progressStyle: styleFor(process.stderr, env),
-  live: Boolean(process.stderr.isTTY) && env.TERM !== "dumb" && env.GODMODE_DEBUG !== "1",
+  style: styleFor("stdout", env),
+  progressStyle: styleFor("stderr", env),
+  live: isatty(2) && env.TERM !== "dumb" && env.GODMODE_DEBUG !== "1",
   log: (text) => void Bun.write(Bun.stderr, text).catch(() => {}),
 });
 
