@@ -1,4 +1,4 @@
-import { symlinkSync } from "node:fs";
+import { symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { Sandbox } from "../support/sandbox.ts";
 import { serveModel } from "./model/server.ts";
@@ -24,5 +24,29 @@ export class RealClis extends Sandbox {
   [Symbol.dispose]() {
     this.model[Symbol.dispose]();
     super[Symbol.dispose]();
+  }
+}
+
+export const LINEAGES = {
+  claude: "anthropic",
+  codex: "openai",
+  gemini: "google",
+  qwen: "alibaba",
+  opencode: "moonshot",
+};
+
+/** Real CLIs that the binary finds by itself, each set to a model of its own lineage. */
+export class RealPanel extends RealClis {
+  constructor(clis, files = undefined) {
+    super(clis, files);
+    if (clis.includes("qwen")) this.env.OPENAI_MODEL = "qwen3-coder-plus";
+    if (clis.includes("opencode")) {
+      const config = join(this.home, ".config/opencode/opencode.json");
+      writeFileSync(config, this.read(config).replaceAll('m1"', 'kimi-k2.6"'));
+    }
+  }
+
+  review(...args) {
+    return this.godmode(["work", "review", "--json", ...args]);
   }
 }
