@@ -20,34 +20,22 @@ interface RawChange {
   path: string;
 }
 
+type Trees = Pick<Change, "baseTree" | "tree" | "baseCommit"> & Partial<Change>;
+
 const DIFF_TREE = ["diff-tree", "-r", "-z", "--raw", "--ignore-submodules=none"];
 
-export async function diffChange(
-  repo: Repo,
-  { baseTree, tree, baseCommit }: Pick<Change, "baseTree" | "tree" | "baseCommit"> & Partial<Change>,
-): Promise<FileChange[]> {
+export async function diffChange(repo: Repo, { baseTree, tree, baseCommit }: Trees): Promise<FileChange[]> {
   if (baseTree === tree) return [];
   // Exact renames need no content, so this listing is quick at any size.
   const listed = parseRaw((await repo.own([...DIFF_TREE, "-M100%", baseTree, tree])).toString()).changes;
   if (listed.length > MAX_CHANGED_FILES)
     throw tooLarge(`touches ${listed.length} files; the limit is ${MAX_CHANGED_FILES}`);
-  const [oversized, attributesAt] = await Promise.all([
-    findOversized(repo, listed),
-    baseCommit && hasDiffAttributes(repo, baseCommit, listed).then((has) => (has ? baseCommit : null)),
-  ]);
-
-  // Over the threshold, git calls a file binary without reading it.
-  const args = ["-c", `core.bigFileThreshold=${MAX_FILE_BYTES}`, ...DIFF_TREE, "-M", "--patch", baseTree, tree];
-  const options: GitOptions = {
-    limit: {
-      bytes: MAX_DIFF_BYTES,
-      error: tooLarge(`has a diff of over ${MAX_DIFF_BYTES / 1e6} MB, which is the limit`),
-    },
-  };
-  // A bare repository reads no attributes. Given an empty working tree, it takes them from the index.
-  const output = await (attributesAt
-    ? withTreeIndex(repo, attributesAt, (git, cwd) => git(args, { ...options, cwd, env: { GIT_WORK_TREE: cwd } }))
-    : repo.own(args, options));
+  const measuring = findOversized(repo, listed);
+  const printing = printDiff(repo, { baseTree, tree, baseCommit }, listed);
+  // Where content is missing both fail, and the measuring knows why.
+  await Promise.allSettled([measuring, printing]);
+  const oversized = await measuring;
+  const output = await printing;
 
   const { changes, rest } = parseRaw(output.toString());
   const patches = rest ? rest.split(/(?<=\n)(?=diff --git )/) : [];
@@ -61,6 +49,21 @@ export async function diffChange(
     next += parts.length;
     return toFileChange(change, parts, oversized);
   });
+}
+
+async function printDiff(repo: Repo, { baseTree, tree, baseCommit }: Trees, listed: RawChange[]): Promise<Buffer> {
+  // Over the threshold, git calls a file binary without reading it.
+  const args = ["-c", `core.bigFileThreshold=${MAX_FILE_BYTES}`, ...DIFF_TREE, "-M", "--patch", baseTree, tree];
+  const options: GitOptions = {
+    limit: {
+      bytes: MAX_DIFF_BYTES,
+      error: tooLarge(`has a diff of over ${MAX_DIFF_BYTES / 1e6} MB, which is the limit`),
+    },
+  };
+  // A bare repository reads no attributes. Given an empty working tree, it takes them from the index.
+  return baseCommit && (await hasDiffAttributes(repo, baseCommit, listed))
+    ? withTreeIndex(repo, baseCommit, (git, cwd) => git(args, { ...options, cwd, env: { GIT_WORK_TREE: cwd } }))
+    : repo.own(args, options);
 }
 
 function tooLarge(problem: string): GodmodeError {

@@ -7,7 +7,7 @@ import { didYouMean } from "../system/suggest.ts";
 import { type Base, defaultBase, mergeBase } from "./base.ts";
 import type { Change, Target } from "./change.ts";
 import { probe } from "./git.ts";
-import { ancestorOf, resolveCommit, treeOf } from "./history.ts";
+import { ancestorOf, resolveCommit, treeOf, treesOf } from "./history.ts";
 import { listTree } from "./objects.ts";
 import type { Repo } from "./open.ts";
 import { resolvePatch } from "./patch.ts";
@@ -84,10 +84,7 @@ function ofSnapshot(subject: string, { tree, leftOut }: Snapshot, baseTree: stri
 }
 
 async function between(repo: Repo, label: string, baseCommit: string | null, tip: string): Promise<Change> {
-  const [baseTree, tree] = await Promise.all([
-    baseCommit ? treeOf(repo, baseCommit) : repo.emptyTree,
-    treeOf(repo, tip),
-  ]);
+  const [tree = "", baseTree = repo.emptyTree] = await treesOf(repo, baseCommit ? [tip, baseCommit] : [tip]);
   return { label, baseTree, tree, baseCommit };
 }
 

@@ -60,29 +60,32 @@ function isPolicy(path: string): boolean {
   return [".gitattributes", ...FOLDER_GUIDES].includes(name) || GUIDES.slice(0, -2).includes(path);
 }
 
+async function readFromBase(repo: Repo, { baseCommit }: Change, paths: string[]): Promise<(string | null)[]> {
+  const blobs = await readBlobs(repo, baseCommit ? paths.map((path) => `${baseCommit}:${path}`) : []);
+  return Promise.all(blobs.map((blob) => blob && new Blob([blob]).text()));
+}
+
+async function readGuides(repo: Repo, change: Change, paths: string[]): Promise<Document[]> {
+  // A link's blob is only the name of its target, which is a guide in its own right.
+  const written = (await readFromBase(repo, change, paths)).flatMap((text, index) =>
+    text && /\s/.test(text) ? [{ path: paths[index] ?? "", text }] : [],
+  );
+  return Promise.all(written.map(async ({ path, text }) => ({ path, text: await masked(text) })));
+}
+
 export async function loadSubject(machine: Machine, target: Target): Promise<Subject> {
   const [user, repo] = await Promise.all([loadUserConfig(machine.paths), openRepo(machine)]);
   const change = await resolveChange(repo, target);
-  const files = await diffChange(repo, change);
-
-  const paths = [PROJECT_CONFIG_PATH, ...guidePaths(files.map(({ path }) => path))];
-  const blobs = change.baseCommit
-    ? await readBlobs(
-        repo,
-        paths.map((path) => `${change.baseCommit}:${path}`),
-      )
-    : [];
-  const [projectText, ...guideTexts] = await Promise.all(blobs.map((blob) => blob && new Blob([blob]).text()));
+  const [files, [projectText]] = await Promise.all([
+    diffChange(repo, change),
+    readFromBase(repo, change, [PROJECT_CONFIG_PATH]),
+  ]);
   const source = `${PROJECT_CONFIG_PATH} at ${change.baseCommit?.slice(0, 7)}`;
   const config = effectiveConfig(user, projectText ? parseProjectConfig(projectText, source) : undefined);
 
-  // A link's blob is only the name of its target, which is a guide in its own right.
-  const written = guideTexts.flatMap((text, index) =>
-    text && /\s/.test(text) ? [{ path: paths[index + 1] ?? "", text }] : [],
-  );
   const [view, guides] = await Promise.all([
     viewChange(repo, change, files, config.exclude),
-    Promise.all(written.map(async ({ path, text }) => ({ path, text: await masked(text) }))),
+    readGuides(repo, change, guidePaths(files.map(({ path }) => path))),
   ]);
   const unreviewed: Unreviewed[] = [
     ...view.files.flatMap(({ path, hidden }) => (hidden ? [{ path, reason: hidden }] : [])),

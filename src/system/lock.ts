@@ -12,7 +12,7 @@ export interface Lock {
 export function tryLock(path: string): Lock | null {
   const holder = new Database(path, { create: true });
   try {
-    holder.run("PRAGMA journal_mode = OFF; BEGIN IMMEDIATE");
+    holder.run("PRAGMA journal_mode = MEMORY; BEGIN IMMEDIATE");
     return { release: () => holder.close() };
   } catch (error) {
     holder.close();

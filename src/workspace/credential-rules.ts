@@ -43,7 +43,8 @@ function looksRandom(text: string): boolean {
 }
 
 function findTokens(text: string): Match[] {
-  return RULES.flatMap(({ kind, pattern, accept }) =>
+  // Searching is much cheaper than listing matches, and most text has none.
+  return RULES.filter(({ pattern }) => text.search(pattern) >= 0).flatMap(({ kind, pattern, accept }) =>
     [...text.matchAll(pattern)].flatMap((match): Match[] => {
       const secret = match[1] ?? match[0];
       const end = match.index + match[0].length;

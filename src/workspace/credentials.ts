@@ -18,7 +18,7 @@ export interface Masked {
 type MatchesByLine = Map<string, { kind: string; start: number; length: number }[]>;
 
 /** None of secretlint's tokens is shorter, and few lines of code have such a word. */
-const LONG_WORD = /[\w+/=.-]{20}/;
+const hasLongWord = (text: string): boolean => /[\w+/=.-]{20}/.test(text);
 /** `filter-comments` would let a comment hide a finding. The others have a stricter or wider rule of ours. */
 const UNUSED_RULES = /-(filter-comments|gcp|privatekey|basicauth|database-connection-string)$/;
 const PLACEHOLDER = /example|placeholder|redacted|your[_-]|x{12}/i;
@@ -35,7 +35,7 @@ export type Masker = (versions: string[]) => Masked[];
 
 /** A masker for these texts and no others. secretlint is slow to set up, so it runs once for them all. */
 export async function createMasker(texts: string[]): Promise<Masker> {
-  const suspects = new Set(texts.flatMap((text) => text.split("\n").filter((line) => LONG_WORD.test(line))));
+  const suspects = new Set(texts.filter(hasLongWord).flatMap((text) => text.split("\n").filter(hasLongWord)));
   const byLine = await findBySecretlint([...suspects]);
   return (versions) => maskVersions(versions, byLine);
 }

@@ -1,17 +1,19 @@
+import { basename } from "node:path";
 import ignore from "ignore";
 
-const LOCKFILES = [
+const LOCKFILES = new Set([
   ...["package-lock.json", "npm-shrinkwrap.json", "yarn.lock", "pnpm-lock.yaml", "bun.lock", "bun.lockb", "deno.lock"],
   ...["poetry.lock", "Pipfile.lock", "uv.lock", "pdm.lock", "pixi.lock", "conda-lock.yml"],
   ...["Cargo.lock", "go.sum", "go.work.sum", "Gemfile.lock", "composer.lock", "mix.lock", "flake.lock"],
   ...["Podfile.lock", "Package.resolved", "pubspec.lock", "packages.lock.json", "gradle.lockfile"],
   ".terraform.lock.hcl",
-];
+]);
 
 /** Tests a path against the well-known lockfiles and then `patterns`, which read as in `.gitignore`. */
 export function excludedBy(patterns: string[]): (path: string) => boolean {
-  // A folder named like a lockfile holds code like any other.
-  const defaults = LOCKFILES.flatMap((name) => [name, `!${name}/`]);
-  const rules = ignore({ ignorecase: false, allowRelativePaths: true }).add([...defaults, ...patterns]);
-  return (path) => rules.ignores(path);
+  const rules = ignore({ ignorecase: false, allowRelativePaths: true }).add(patterns);
+  return (path) => {
+    const { ignored, unignored } = rules.test(path);
+    return ignored || (!unignored && LOCKFILES.has(basename(path)));
+  };
 }

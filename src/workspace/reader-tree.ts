@@ -7,6 +7,8 @@ import { isSecretFile } from "./secret-files.ts";
 
 export const LINK_MODE = "120000";
 
+const NOT_ASCII = /[\x80-\xff]/;
+
 export interface Entry {
   path: string;
   /** The path with one character per byte, so that a name that is not UTF-8 can go back to git. */
@@ -24,13 +26,14 @@ export interface Edits {
 
 export async function listEntries(repo: Repo, tree: string): Promise<Entry[]> {
   const listing = (await repo.own(["ls-tree", "-r", "-z", tree])).toString("latin1");
+  const isAscii = !NOT_ASCII.test(listing);
   return listing
     .split("\0")
     .slice(0, -1)
     .map((record) => {
       const tab = record.indexOf("\t");
       const raw = record.slice(tab + 1);
-      const path = /[\x80-\xff]/.test(raw) ? Buffer.from(raw, "latin1").toString() : raw;
+      const path = isAscii || !NOT_ASCII.test(raw) ? raw : Buffer.from(raw, "latin1").toString();
       return { path, raw, mode: record.slice(0, 6), oid: record.slice(tab - tree.length, tab) };
     });
 }
@@ -44,12 +47,14 @@ export async function writeReaderTree(repo: Repo, tree: string, entries: Entry[]
   );
   const unsafe = unsafeLinks(new Map(links.map((link, at) => [link.raw, targets[at]?.toString("latin1") ?? ""])));
 
-  const commands = entries.flatMap(({ path, raw, mode, oid }) => {
+  const commands: string[] = [];
+  for (const { path, raw, mode, oid } of entries) {
     const content = edits.replaced.get(oid);
     const isLeftOut = isAgentConfig(path) || isSecretFile(path) || edits.secret.has(path) || unsafe.has(raw);
-    if (isLeftOut || (content && mode === LINK_MODE)) return [`D ${quoted(raw)}`];
-    return content ? [`M ${mode} inline ${quoted(raw)}`, `data ${content.length}`, content.toString("latin1")] : [];
-  });
+    if (isLeftOut || (content && mode === LINK_MODE)) commands.push(`D ${quoted(raw)}`);
+    else if (content)
+      commands.push(`M ${mode} inline ${quoted(raw)}`, `data ${content.length}`, content.toString("latin1"));
+  }
   if (commands.length === 0) return tree;
 
   // fast-import edits a tree in one process and with no index. The reset leaves no branch behind.

@@ -76,7 +76,7 @@ function maskBlobs(mask: Masker, ...blobs: [Buffer | null, Buffer | null]): [Mas
     for (const [at, line] of original.length > 0 ? text.split("\n").entries() : []) {
       if (line !== original[at]) lines.set(at + 1, Buffer.from(line, "latin1").toString());
     }
-    return { bytes: Buffer.from(text, "latin1"), found, lines };
+    return { bytes: (lines.size === 0 && blobs[side]) || Buffer.from(text, "latin1"), found, lines };
   });
   return masked as [MaskedBlob, MaskedBlob];
 }

@@ -1,4 +1,5 @@
 import { stemmer } from "stemmer";
+import { memoized } from "../../system/memoized.ts";
 import { FAULTS, FILLER, NEGATION, SYNONYMS } from "./vocabulary.ts";
 
 /** A claim, reduced to what can be compared. */
@@ -20,12 +21,15 @@ const WORD = /\p{sc=Han}+|(?:(?!\p{sc=Han})\p{L})+|\p{N}+/gu;
 // The stemmer knows only English. Other languages mostly inflect past this many letters.
 const FOREIGN_STEM_LENGTH = 5;
 
-const filler = new Set(wordsOf(FILLER).map((word) => stemmer(word)));
-const synonyms = new Map(
-  SYNONYMS.flatMap((row) => {
-    const stems = row.split(" ").map((word) => stemmer(word));
-    return stems.map((stem) => [stem, stems[0]] as const);
-  }),
+const filler = memoized(() => new Set(wordsOf(FILLER).map((word) => stemmer(word))));
+const synonyms = memoized(
+  () =>
+    new Map(
+      SYNONYMS.flatMap((row) => {
+        const stems = row.split(" ").map((word) => stemmer(word));
+        return stems.map((stem) => [stem, stems[0]] as const);
+      }),
+    ),
 );
 
 export function termsOf(text: string): Terms {
@@ -60,12 +64,12 @@ function wordsOf(text: string): string[] {
 }
 
 function isTelling(word: string): boolean {
-  if (word.length > 2) return !filler.has(stemmer(word));
-  return synonyms.has(word) || /[\p{N}\p{sc=Han}]/u.test(word);
+  if (word.length > 2) return !filler().has(stemmer(word));
+  return synonyms().has(word) || /[\p{N}\p{sc=Han}]/u.test(word);
 }
 
 function stemOf(word: string): string {
   if (/[^a-z\d]/.test(word)) return word.replace(/^[وب]?ال/, "").slice(0, FOREIGN_STEM_LENGTH);
   const stem = stemmer(word);
-  return synonyms.get(stem) ?? stem;
+  return synonyms().get(stem) ?? stem;
 }
