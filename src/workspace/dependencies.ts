@@ -1,0 +1,78 @@
+import { constants, copyFileSync, existsSync, lstatSync, mkdirSync, realpathSync, statSync, utimesSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { records } from "../repo/git.ts";
+import type { Repo } from "../repo/open.ts";
+import { inheritable } from "../system/environment.ts";
+import { GodmodeError } from "../system/errors.ts";
+import { runProcess } from "../system/process.ts";
+import { isFolder } from "./folder-state.ts";
+import { copyLink, isWithin, type Move, reaimCopy } from "./reaim.ts";
+
+const DEPENDENCY_FOLDER =
+  /(^|\/)(node_modules|bower_components|jspm_packages|\.?venv|__pypackages__|vendor(\/bundle)?|Pods|deps|\.yarn(\/(cache|unplugged))?)$/;
+/** Yarn's Plug'n'Play has these in place of `node_modules`. */
+const DEPENDENCY_FILE = /(^|\/)\.pnp\.(c?js|loader\.mjs|data\.json)$/;
+
+/** What git ignores in the user's tree, as paths from its top. `all` includes secrets, so it is never for an agent. */
+export async function findIgnored(repo: Repo, which: "dependencies" | "all"): Promise<string[]> {
+  const listing = await repo.user(["ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"]);
+  const entries = records(listing).map((entry) => entry.replace(/\/$/, ""));
+  const wanted = new Set(entries.filter((entry) => which === "all" || isDependency(repo, entry)));
+  const isCovered = (entry: string): boolean =>
+    entry.includes("/") && (wanted.has(dirname(entry)) || isCovered(dirname(entry)));
+  return [...wanted].filter((entry) => !isCovered(entry));
+}
+
+function isDependency(repo: Repo, entry: string): boolean {
+  const path = join(repo.root, entry);
+  if (!existsSync(path)) return false;
+  if (!statSync(path).isDirectory()) return DEPENDENCY_FILE.test(entry);
+  return DEPENDENCY_FOLDER.test(entry) || existsSync(join(path, "pyvenv.cfg"));
+}
+
+/** Copies entries of the user's tree into a worktree, and aims what led back there at the worktree. */
+export async function copyIgnored(repo: Repo, entries: string[], dir: string): Promise<void> {
+  const home: Move[] = [{ from: repo.root, to: dir }];
+  // A linked worktree often borrows the main one's dependencies, whose links lead to the main one's code.
+  if (repo.mainRoot !== repo.root) home.push({ from: repo.mainRoot, to: dir });
+  const ownFolder = realpathSync(dir);
+
+  for (const entry of entries) {
+    const [path, target] = [join(repo.root, entry), join(dir, entry)];
+    if (!lstatSync(path, { throwIfNoEntry: false }) || !makeRoom(dir, entry)) continue;
+    const source = isDependency(repo, entry) ? realpathSync(path) : path;
+    if (isWithin(ownFolder, source)) continue;
+    const moves = [{ from: source, to: target }, ...home];
+    const stats = lstatSync(source);
+    if (stats.isSymbolicLink()) copyLink(source, target, home);
+    else if (stats.isFile()) {
+      copyFileSync(source, target, constants.COPYFILE_FICLONE);
+      utimesSync(target, stats.atime, stats.mtime);
+    } else if (stats.isDirectory()) {
+      await copyFolder(repo, source, target);
+      reaimCopy(source, target, moves);
+    }
+  }
+}
+
+/** False where the worktree has something of that name, or a link on the way that could lead a write outside. */
+function makeRoom(dir: string, entry: string): boolean {
+  let path = dir;
+  for (const name of entry.split("/")) {
+    if (!lstatSync(path, { throwIfNoEntry: false })) mkdirSync(path);
+    if (!isFolder(path)) return false;
+    path = join(path, name);
+  }
+  return !lstatSync(path, { throwIfNoEntry: false });
+}
+
+/** Dates are kept, so that old build output never looks newer than the code just checked out. */
+async function copyFolder({ machine, root }: Repo, source: string, target: string): Promise<void> {
+  const clone = process.platform === "darwin" ? "-c" : "--reflink=auto";
+  const options = { cwd: root, env: inheritable(machine.env), signal: machine.signal, tidy: true };
+  const { code, stderr } = await runProcess(["/bin/cp", clone, "-RPp", source, target], options);
+  if (code === 0) return;
+  const message = `Cannot copy ${source} for the tests: ${stderr.trim().split("\n")[0]}`;
+  const hint = "Make it readable, free some disk space or move it out of the project, then run the command again.";
+  throw new GodmodeError("workspace.copy_failed", message, hint);
+}

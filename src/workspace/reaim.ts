@@ -1,0 +1,90 @@
+import {
+  chmodSync,
+  existsSync,
+  lstatSync,
+  readdirSync,
+  readFileSync,
+  readlinkSync,
+  realpathSync,
+  symlinkSync,
+  unlinkSync,
+  writeFileSync,
+} from "node:fs";
+import { dirname, relative, resolve } from "node:path";
+
+/** A folder of the user's, and the one that stands in for it. */
+export interface Move {
+  from: string;
+  to: string;
+}
+
+/** Where installers write absolute paths: launchers, activate scripts and Python's editable installs. */
+const HOLDS_PATHS =
+  /(\/\.?bin\/[^/]+|\.pth|\.egg-link|\/_+editable_[^/]*\.py|_editable(_loader)?\.py|\/pyvenv\.cfg|\/direct_url\.json)$/;
+const MAX_SCRIPT_BYTES = 1_000_000;
+
+export function isWithin(path: string, folder: string): boolean {
+  return `${path}/`.startsWith(`${folder}/`);
+}
+
+/** Where an absolute path lies after the first move that covers it, also when it gets there through a link. */
+export function movedPath(path: string, moves: Move[]): string | undefined {
+  const apply = (form: string): string | undefined => {
+    const move = moves.find(({ from }) => isWithin(form, from));
+    return move && move.to + form.slice(move.from.length);
+  };
+  return apply(path) ?? (existsSync(path) ? apply(realpathSync(path)) : undefined);
+}
+
+function aimOf(source: string, target: string, moves: Move[]): string {
+  const original = resolve(dirname(source), readlinkSync(source));
+  const moved = movedPath(original, moves);
+  return moved === undefined ? original : relative(dirname(target), moved) || ".";
+}
+
+export function copyLink(source: string, target: string, moves: Move[]): void {
+  symlinkSync(aimOf(source, target, moves), target);
+}
+
+/** Goes through `target`, a fresh copy of `source`, so that nothing in it leads back to the user's folders. */
+export function reaimCopy(source: string, target: string, moves: Move[]): void {
+  for (const entry of readdirSync(target, { withFileTypes: true })) {
+    const [original, copy] = [`${source}/${entry.name}`, `${target}/${entry.name}`];
+    if (entry.isDirectory()) reaimCopy(original, copy, moves);
+    else if (entry.isSymbolicLink()) {
+      if (aimOf(original, copy, moves) === readlinkSync(copy)) continue;
+      unlinkOwn(copy);
+      copyLink(original, copy, moves);
+    } else if (entry.name === ".git") {
+      unlinkOwn(copy); // It names a repository elsewhere, which git in the copy would write to.
+    } else if (entry.isFile() && HOLDS_PATHS.test(copy)) rewritePaths(copy, moves);
+  }
+}
+
+/** Package stores make their folders read-only. */
+function unlinkOwn(path: string): void {
+  chmodSync(dirname(path), lstatSync(dirname(path)).mode | 0o700);
+  unlinkSync(path);
+}
+
+function rewritePaths(file: string, moves: Move[]): void {
+  const { size, mode } = lstatSync(file);
+  if (size > MAX_SCRIPT_BYTES) return;
+  const bytes = readFileSync(file);
+  const text = bytes.toString();
+  if (bytes.includes(0) || !bytes.equals(Buffer.from(text))) return;
+  const folders = moves.map(({ from }) => RegExp.escape(from)).join("|");
+  const mention = new RegExp(`(?<![\\w.-])(?:${folders})(?=[/"':;)\\r\\n]| -|$)`, "g");
+  const rewritten = text.replace(mention, (folder) => movedPath(folder, moves) ?? folder);
+  if (rewritten === text) return;
+  unlinkOwn(file);
+  writeFileSync(file, withUsableShebang(rewritten), { mode });
+}
+
+/** A `#!` line cannot name an interpreter whose path is long or has a space. These lines are both shell and Python. */
+function withUsableShebang(script: string): string {
+  return script.replace(/^#!(\/.*\/bin\/(?:python|pypy)[\w.]*)( -.*)?\n/, (line, python: string, flags = "") => {
+    if (!python.includes(" ") && line.length < 128) return line;
+    return `#!/bin/sh\n'''exec' "${python.replace(/["$`\\]/g, "\\$&")}"${flags} "$0" "$@"\n' '''\n`;
+  });
+}

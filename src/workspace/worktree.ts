@@ -1,0 +1,84 @@
+import { copyFileSync, existsSync, readFileSync, writeFileSync } from "node:fs";
+import { dirname, join, resolve } from "node:path";
+import { type Git, gitText, probe } from "../repo/git.ts";
+import { SUBMODULE_MODE } from "../repo/objects.ts";
+import type { Repo } from "../repo/open.ts";
+import { withTreeIndex, writeTree } from "../repo/scratch.ts";
+import { makePrivateFolder } from "../system/files.ts";
+import { memoized } from "../system/memoized.ts";
+import { captureFolder } from "./capture.ts";
+import { isFolder, remove } from "./folder-state.ts";
+import { initRepository, listRaw, pathOf, type RawEntry, rawOf, stageEntries } from "./own-repository.ts";
+
+export interface Worktree {
+  dir: string;
+  /** What the folder holds now, as a tree of `repo.own`. The ignore rules are those that it started with. */
+  capture(): Promise<string>;
+}
+
+/** Makes `dir` a repository of its own, whose one commit holds `tree`. Whatever was at `dir` goes. */
+export async function createWorktree(repo: Repo, tree: string, dir: string): Promise<Worktree> {
+  const [excludes, entries] = await Promise.all([userExcludes(repo), listRaw(repo.own, tree)]);
+  removeWorktree(dir);
+  const objects = join(repo.ownDir, "objects");
+  const git = initRepository(repo, makePrivateFolder(dir), { objects, oid: repo.emptyTree, excludes });
+  const commit = await gitText(git, ["commit-tree", "-m", "Starting point", `${tree}^{tree}`]);
+  writeFileSync(join(dir, ".git/refs/heads/main"), `${commit}\n`);
+  await checkOut(git);
+  await fillSubmodules(repo, entries, repo.root, dir);
+  return { dir, capture: () => captureFolder(repo, dir, { entries, excludes }) };
+}
+
+export function removeWorktree(dir: string): void {
+  remove(resolve(dir));
+}
+
+/** `tree`, with these files or folders as they are in `from`, and without those that `from` lacks. */
+export async function withPaths(repo: Repo, tree: string, from: string, paths: string[]): Promise<string> {
+  if (paths.length === 0) return tree;
+  const chosen = new Set(paths.map((path) => rawOf(path).replace(/\/+$/, "")));
+  const isChosen = (raw: string): boolean => chosen.has(raw) || (raw.includes("/") && isChosen(dirname(raw)));
+  const [present, wanted] = await Promise.all([listRaw(repo.own, tree), listRaw(repo.own, from)]);
+  return withTreeIndex(repo, repo.emptyTree, async (git) => {
+    await stageEntries(git, [
+      ...present.filter(({ raw }) => !isChosen(raw)),
+      ...wanted.filter(({ raw }) => isChosen(raw)),
+    ]);
+    return writeTree(git);
+  });
+}
+
+function checkOut(git: Git): Promise<Buffer> {
+  return git(["read-tree", "--reset", "-u", "HEAD"]);
+}
+
+function gitPath(repo: Repo, cwd: string, name: string): Promise<string> {
+  return gitText(repo.user, ["rev-parse", "--path-format=absolute", "--git-path", name], { cwd });
+}
+
+/** The global rules and then `info/exclude`, because the later rule wins. */
+const userExcludes = memoized(async (repo: Repo): Promise<Buffer> => {
+  const [configured, local] = await Promise.all([
+    probe(repo.user, ["config", "--path", "--get", "core.excludesFile"]),
+    gitPath(repo, repo.root, "info/exclude"),
+  ]);
+  const { env, paths } = repo.machine;
+  const global = configured ?? join(env.XDG_CONFIG_HOME || join(paths.home, ".config"), "git/ignore");
+  const files = [resolve(repo.root, global), local].filter((file) => existsSync(file) && !isFolder(file));
+  return Buffer.from(files.map((file) => `${readFileSync(file, "utf8").replace(/^\uFEFF/, "")}\n`).join(""));
+});
+
+/** Checks out the recorded commit of each submodule that the user has, from the user's objects. */
+async function fillSubmodules(repo: Repo, entries: RawEntry[], userDir: string, dir: string): Promise<void> {
+  for (const { oid, raw } of entries.filter(({ mode }) => mode === SUBMODULE_MODE)) {
+    const [source, target] = [join(userDir, pathOf(raw)), join(dir, pathOf(raw))];
+    if (!existsSync(join(source, ".git"))) continue;
+    const objects = await gitPath(repo, source, "objects");
+    const git = initRepository(repo, target, { objects, oid, excludes: "" });
+    writeFileSync(join(target, ".git/HEAD"), `${oid}\n`);
+    const shallow = join(objects, "../shallow");
+    if (existsSync(shallow)) copyFileSync(shallow, join(target, ".git/shallow"));
+    await checkOut(git);
+    await fillSubmodules(repo, await listRaw(git, oid), source, target);
+  }
+}
