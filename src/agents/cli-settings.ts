@@ -1,14 +1,21 @@
 import * as v from "valibot";
 import type { Agent } from "./driver.ts";
 
-/** A CLI's own settings file. Undefined if it is absent or broken, which the CLI itself will report. */
+/** A file that the CLI could not read either counts as empty. */
+export function readOptional(path: string): Promise<string> {
+  return Bun.file(path)
+    .text()
+    .catch(() => "");
+}
+
+/** A CLI's own settings file; an absent one sets nothing. Undefined if it is broken, which the CLI will report. */
 export async function readSettings<Schema extends v.GenericSchema>(
   schema: Schema,
   path: string,
 ): Promise<v.InferOutput<Schema> | undefined> {
   try {
-    const text = await Bun.file(path).text();
-    return v.parse(schema, path.endsWith(".toml") ? Bun.TOML.parse(text) : Bun.JSONC.parse(text));
+    const text = await readOptional(path);
+    return v.parse(schema, path.endsWith(".toml") ? Bun.TOML.parse(text) : Bun.JSONC.parse(text || "{}"));
   } catch {
     return undefined;
   }

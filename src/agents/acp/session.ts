@@ -4,7 +4,7 @@ import { messageOf } from "../../system/errors.ts";
 import { errorInPlaceOfReply } from "../command/error-reply.ts";
 import type { Failure, Outcome, Turn } from "../driver.ts";
 import { classifyFailure, failure, replied } from "../failure.ts";
-import { type AgentProcess, startAgent, timedOut, unexplained } from "../headless.ts";
+import { type AgentProcess, RETRY_PATIENCE_MS, startAgent, timedOut, unexplained } from "../headless.ts";
 import type { Dialect, Retry } from "./dialect.ts";
 import { openSession } from "./opening.ts";
 import { answerWith, isAllowed } from "./permission.ts";
@@ -12,7 +12,6 @@ import { Transcript } from "./transcript.ts";
 
 const AUTH_REQUIRED = -32000;
 const MAX_ANSWER_LENGTH = 4_000_000;
-const MAX_RETRY_DELAY_MS = 10_000;
 const EXIT_GRACE_MS = 500;
 const MAX_NUDGES = 3;
 const NUDGE =
@@ -81,7 +80,7 @@ class Session {
   /** One short wait often helps. After that the panel can do better than the CLI's minutes of retrying. */
   onRetry({ cause, failures, delayMs = 0 }: Retry): void {
     this.retrying = cause;
-    if (failures > 1 || delayMs > MAX_RETRY_DELAY_MS) this.cutShort.resolve({ failure: cause });
+    if (failures > 1 || delayMs > RETRY_PATIENCE_MS) this.cutShort.resolve({ failure: cause });
     else this.turn.onEvent({ type: "activity", detail: `retrying: ${cause.message}` });
   }
 

@@ -1,13 +1,7 @@
 import { parseEnv } from "node:util";
 import * as v from "valibot";
 import type { Env } from "../../system/environment.ts";
-
-/** A file that the CLI could not read either counts as empty. */
-export function readOptional(path: string): Promise<string> {
-  return Bun.file(path)
-    .text()
-    .catch(() => "");
-}
+import { readOptional } from "../cli-settings.ts";
 
 /** The variables of several `.env` files. An earlier file wins. */
 export async function readEnvFiles(paths: string[]): Promise<Env> {
@@ -16,7 +10,9 @@ export async function readEnvFiles(paths: string[]): Promise<Env> {
 }
 
 const name = v.optional(v.string());
-const CliSettings = v.object({
+
+/** The `settings.json` of Gemini CLI, or of its fork Qwen Code. */
+export const CliSettings = v.object({
   security: v.optional(v.object({ auth: v.optional(v.object({ selectedType: name, apiKey: name })) })),
   model: v.fallback(v.optional(v.object({ name })), undefined),
   env: v.fallback(v.optional(v.record(v.string(), v.string())), undefined),
@@ -26,12 +22,3 @@ const CliSettings = v.object({
   ),
 });
 export type CliSettings = v.InferOutput<typeof CliSettings>;
-
-/** The `settings.json` of Gemini CLI, or of its fork Qwen Code. Undefined if it cannot be understood. */
-export async function readCliSettings(path: string): Promise<CliSettings | undefined> {
-  try {
-    return v.parse(CliSettings, Bun.JSONC.parse((await readOptional(path)) || "{}"));
-  } catch {
-    return undefined;
-  }
-}

@@ -2,7 +2,8 @@ import { existsSync, realpathSync } from "node:fs";
 import { dirname, join } from "node:path";
 import type { Env } from "../../system/environment.ts";
 import { resolvePaths } from "../../system/paths.ts";
-import { type CliSettings, readCliSettings, readEnvFiles } from "../acp/user-files.ts";
+import { CliSettings, readEnvFiles } from "../acp/user-files.ts";
+import { readSettings } from "../cli-settings.ts";
 import type { Launch, Login } from "../driver.ts";
 
 function homeOf(env: Env): string {
@@ -15,7 +16,7 @@ function envFilesIn(folder: string): string[] {
 
 async function readSetUp(env: Env): Promise<{ settings: CliSettings | undefined; variables: Env }> {
   const home = homeOf(env);
-  const settings = await readCliSettings(join(home, ".gemini/settings.json"));
+  const settings = await readSettings(CliSettings, join(home, ".gemini/settings.json"));
   return { settings, variables: { ...(await readEnvFiles(envFilesIn(home))), ...env } };
 }
 

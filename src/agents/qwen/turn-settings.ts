@@ -3,7 +3,7 @@ import { dirname, join } from "node:path";
 import * as v from "valibot";
 import type { Env } from "../../system/environment.ts";
 import { writeJsonFile } from "../../system/files.ts";
-import { readOptional } from "../acp/user-files.ts";
+import { readOptional } from "../cli-settings.ts";
 import type { Launch } from "../driver.ts";
 
 const SYSTEM_FILE =
