@@ -14,7 +14,7 @@ for (const event of ["uncaughtException", "unhandledRejection"]) {
 }
 
 const interruption = new AbortController();
-for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) {
+for (const signal of ["SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT"]) {
   process.on(signal, () => {
     interruption.abort(new GodmodeError("interrupted", "Interrupted.", "Run it again to go on.", Exit.interrupted));
     // Agents are killed within a second. This ends a wait that no signal reaches, such as one for stdin.

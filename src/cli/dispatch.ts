@@ -5,7 +5,7 @@ import type { App } from "./app.ts";
 import { CATALOG } from "./catalog.ts";
 import type { Output } from "./command.ts";
 import { failureOutput } from "./failure.ts";
-import { parseFlags, wantsFlag } from "./flags.ts";
+import { parseFlags, wantsFlag, wantsHelp } from "./flags.ts";
 import { commandHelp, groupHelp } from "./help.ts";
 
 export interface Printed {
@@ -41,7 +41,7 @@ async function execute(argv: string[], json: boolean, app: App): Promise<Output>
   if (!entry) return helpOrRefusal(json ? words.filter((word) => word !== "--json") : words, help, app);
 
   const command = (await entry.load()).default;
-  if (help) return commandHelp(name, command, app.style);
+  if (wantsHelp(command, words)) return commandHelp(name, command, app.style);
   if (app.env.GODMODE_AGENT) {
     const message = `godmode was called by its own agent (${app.env.GODMODE_AGENT}).`;
     throw new GodmodeError("usage.nested", message, "Answer the question you were asked without calling godmode.");

@@ -24,6 +24,15 @@ function spellingsOf(name: string, flag: ArgDef): string[] {
   return [`--${name}`, ...negated, ...aliases.map((alias) => (alias.length === 1 ? `-${alias}` : `--${alias}`))];
 }
 
+/** Help exits 0, so `--task "$TITLE"` must not turn into it, whatever the title. */
+export function wantsHelp(command: Command, argv: string[]): boolean {
+  const valued = Object.entries<ArgDef>(command.args ?? {})
+    .filter(([, { type }]) => type === "string" || type === "enum")
+    .flatMap(([key, flag]) => spellingsOf(key, flag));
+  const unclaimed = argv.filter((_, index) => !valued.includes(argv[index - 1] ?? ""));
+  return wantsFlag(unclaimed, "--help", "-h");
+}
+
 /** citty accepts unknown flags, missing values and stray words in silence, so it only gets what has been checked here. */
 export function parseFlags(name: string, command: Command, argv: string[]): { args: ParsedArgs; words: string[] } {
   const refuse = (code: string, message: string, lead = ""): GodmodeError =>
@@ -61,6 +70,10 @@ export function parseFlags(name: string, command: Command, argv: string[]): { ar
       else if (key in given) throw refuse("repeated_flag", `${spelling} is given twice.`);
       else given[key] = flag.type === "enum" ? value.toLowerCase() : value;
     }
+  }
+
+  if ([...words, ...Object.values(given).flat()].filter((value) => value === "-").length > 1) {
+    throw refuse("stdin_twice", "Only one value can be - (stdin).", "Give the others as text or as files. ");
   }
 
   const positionals = definitions.filter(([, flag]) => flag.type === "positional");

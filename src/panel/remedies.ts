@@ -5,7 +5,8 @@ import { DRIVERS } from "../agents/registry.ts";
 export function remedies(agent: Agent, { kind }: Failure): string[] {
   const driver = DRIVERS[agent.cli];
   const mends: Partial<Record<Failure["kind"], string>> = {
-    auth: driver.loginCommand(agent),
+    // Nobody knows how the user's own program logs in.
+    auth: agent.cli === "command" ? undefined : driver.loginCommand(agent),
     missing: agent.command ? undefined : driver.installCommand,
     quota: `godmode agents set-reset ${agent.name} clear`,
     timeout: "godmode config set timeout 1200",

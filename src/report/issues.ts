@@ -14,6 +14,17 @@ const MAX_QUOTE_LINES = 3;
 const MAX_CLAIM_WIDTH = 420;
 const MAX_FIX_WIDTH = 240;
 
+/** Clipped in bytes as well as in columns, since some characters take no room on the screen. */
+export function excerpt(text: string, width: number): string {
+  const { read } = new TextEncoder().encodeInto(text, new Uint8Array(width * 2));
+  return clip(read < text.length ? `${text.slice(0, read)}…` : text, width);
+}
+
+/** As `hang`, but also breaks what has no spaces, as a sentence in Chinese or Japanese has none. */
+export function prose(lead: string, text: string, style: Style): string {
+  return hang(lead, Bun.wrapAnsi(text, Math.max(20, style.width - Bun.stringWidth(lead)), { hard: true }), style);
+}
+
 export function placeOf({ file_path, line_number }: Pick<Issue, "file_path" | "line_number">): string {
   return file_path ? oneLine(line_number ? `${file_path}:${line_number}` : file_path) : "";
 }
@@ -23,7 +34,7 @@ export function quoteLines(quote: string, style: Style, indent: string): string[
   const margin = Math.min(...lines.filter((line) => line.trim()).map((line) => line.search(/\S/)));
   return lines.map(
     (line) =>
-      `${indent}${style.paint("dim", "│")} ${clip(line.slice(margin).trimEnd(), style.width - indent.length - 2)}`,
+      `${indent}${style.paint("dim", "│")} ${excerpt(line.slice(margin).trimEnd(), style.width - indent.length - 3)}`,
   );
 }
 
@@ -39,14 +50,14 @@ export function issueCard(issue: Issue, style: Style): string {
   const { paint } = style;
   const title = [
     paint(["bold", SEVERITY_COLOUR[issue.severity]], issue.severity),
-    paint("bold", clip(placeOf(issue), 200) || "(no place named)"),
+    paint("bold", excerpt(placeOf(issue), 200) || "(no place named)"),
     paint("dim", [issue.category, ...issueTags(issue)].join(", ")),
   ];
   return [
     hang("  ", title.join("  "), style),
-    hang("  ", clip(oneLine(issue.claim), MAX_CLAIM_WIDTH), style),
+    prose("  ", excerpt(oneLine(issue.claim), MAX_CLAIM_WIDTH), style),
     ...(issue.quote ? quoteLines(issue.quote, style, "    ") : []),
-    issue.suggestion && hang("  Fix: ", clip(oneLine(issue.suggestion), MAX_FIX_WIDTH), style),
+    issue.suggestion && prose("  Fix: ", excerpt(oneLine(issue.suggestion), MAX_FIX_WIDTH), style),
     hang("  ", paint("dim", `Issue ${issue.id}, raised by ${oneLine(issue.raised_by.join(", "))}`), style),
   ]
     .filter(Boolean)
@@ -55,18 +66,18 @@ export function issueCard(issue: Issue, style: Style): string {
 
 /** An issue in a line or two, after a lead such as its severity or status. */
 export function issueLine(lead: string, issue: Issue, style: Style): string {
-  const place = clip(placeOf(issue), 200);
+  const place = excerpt(placeOf(issue), 120);
   const tags = [
     issue.id,
     ...issueTags(issue),
-    issue.reason ? `because: ${clip(oneLine(issue.reason), 200)}` : oneLine(issue.raised_by.join(", ")),
+    issue.reason ? `because: ${excerpt(oneLine(issue.reason), 120)}` : oneLine(issue.raised_by.join(", ")),
   ];
   const text = [
-    place && style.paint("bold", place),
-    clip(oneLine(issue.claim), 200),
+    place && `${style.paint("bold", place)}:`,
+    excerpt(oneLine(issue.claim), 200),
     style.paint("dim", `(${tags.join(", ")})`),
   ];
-  return hang(`  ${lead}  `, text.filter(Boolean).join(" "), style);
+  return prose(`  ${lead}  `, text.filter(Boolean).join(" "), style);
 }
 
 /** As many of the entries as fit in `bytes`, then a count of the rest. Hosts cut long output off. */

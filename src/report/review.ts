@@ -1,6 +1,6 @@
 import type { AgentResult, Convergence } from "../work/converge.ts";
 import { MAX_DISAGREEMENTS, waysOn } from "../work/rounds.ts";
-import { issueCard, issueLine, SEVERITY_COLOUR, usageText, within } from "./issues.ts";
+import { excerpt, issueCard, issueLine, prose, SEVERITY_COLOUR, usageText, within } from "./issues.ts";
 import type { Colour, Style } from "./style.ts";
 import { clip, counted, duration, hang, oneLine, pad, sections, table } from "./text.ts";
 
@@ -33,11 +33,11 @@ export function voteWord({ vote, failure }: AgentResult): string {
 export function reviewerRemarks(result: AgentResult): string[] {
   const { failure, no_vote_reason, touched, seat, lineage, repaired } = result;
   return [
-    failure && `${failure.kind}: ${clip(oneLine(failure.message), 200)}`,
+    failure && `${failure.kind}: ${excerpt(oneLine(failure.message), 200)}`,
     no_vote_reason,
     lineage && lineage !== seat && `in the ${seat} seat`,
     repaired && "asked twice",
-    touched.length > 0 && `wrote to its copy of the code, not yours (${clip(oneLine(touched.join(", ")), 60)})`,
+    touched.length > 0 && `wrote to its copy of the code, not yours (${excerpt(oneLine(touched.join(", ")), 60)})`,
   ].filter((remark) => typeof remark === "string");
 }
 
@@ -66,8 +66,9 @@ function reviewers(result: Convergence, style: Style): string[] {
     ];
   });
   const lines = rows.length > 0 ? table(rows, { ...style, width: 1000 }, "  ").split("\n") : [];
+  const fitted = lines.map((line) => clip(line, style.width));
   return Object.values(result.per_agent).map((agent, index) =>
-    [lines[index], ...reviewerRemarks(agent).map((remark) => hang("      ", remark, style))].join("\n"),
+    [fitted[index], ...reviewerRemarks(agent).map((remark) => prose("      ", remark, style))].join("\n"),
   );
 }
 
@@ -105,7 +106,7 @@ export function reviewText(result: Convergence, style: Style): string {
     .filter((issue) => !live.includes(issue))
     .map((issue) => issueLine(paint("green", pad(issue.status, 9)), issue, style));
   const notes = [...unreviewedNote(result, 6), ...result.notes].map((note) =>
-    hang("  - ", clip(oneLine(note), 500), style),
+    prose("  - ", excerpt(oneLine(note), 500), style),
   );
   const steps = nextSteps(result).map((line) => (line.startsWith(" ") ? `  ${line}` : hang("  ", line, style)));
 

@@ -10,7 +10,9 @@ const OUTCOME: Record<number, [Colour, string]> = {
 
 function outcomeOf({ status, exit, kind }: RunRow): [Colour, string] {
   if (status !== "finished") return [status === "running" ? "cyan" : "yellow", status];
-  return exit === 0 && kind === "work pack" ? ["dim", "done"] : (OUTCOME[exit ?? -1] ?? ["red", "error"]);
+  return exit === 0 && ["work pack", "demo"].includes(kind)
+    ? ["dim", "done"]
+    : (OUTCOME[exit ?? -1] ?? ["red", "error"]);
 }
 
 export function runsText(runs: RunRow[], style: Style): string {

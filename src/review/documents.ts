@@ -1,4 +1,4 @@
-import { realpathSync } from "node:fs";
+import { realpath } from "node:fs/promises";
 import { basename, relative } from "node:path";
 import type { Repo } from "../repo/open.ts";
 import { GodmodeError } from "../system/errors.ts";
@@ -13,15 +13,17 @@ export interface Document {
   text: string;
 }
 
+/** Colour codes go first: in pasted output, one in or before a credential would hide it from the mask. */
 export async function masked(text: string): Promise<string> {
-  return text && (await maskCredentials(text)).text;
+  return text && (await maskCredentials(text.replace(/\p{Cc}\[[\d;]*[mK]/gu, (code) => Bun.stripANSI(code)))).text;
 }
 
 /** A file that the user named with `flag`, fit to be shown to a model. `-` is stdin. */
 export async function readDocument(repo: Repo, typed: string, flag: string): Promise<Document> {
   const file = typed === "-" ? typed : typedPath(repo.machine, typed);
   const text = (await readInputText(file, flag)).replaceAll("\r\n", "\n");
-  const real = /^(-$|\/dev\/)/.test(file) ? "input" : realpathSync(file);
+  // A pipe, such as a shell's `<(command)`, has no real path.
+  const real = file === "-" ? "input" : await realpath(file).catch(() => "input");
   if (isSecretFile(file) || isSecretFile(real)) {
     throw new GodmodeError("input.secret", `${flag} ${typed} is a secret file, which is never sent.`, "Leave it out.");
   }

@@ -37,11 +37,13 @@ async function markdownIn(folder: string): Promise<Document[]> {
   // Most projects have no such folder. Links are skipped: they could lead to anything.
   const entries = await readdir(folder, { withFileTypes: true }).catch(() => []);
   const names = entries.filter((entry) => entry.isFile() && /\.md$/i.test(entry.name)).map(({ name }) => name);
-  return Promise.all(
+  const read = await Promise.allSettled(
     names
       .sort()
       .map(async (path) => ({ path, text: await Bun.file(join(folder, path)).slice(0, MAX_NOTE_BYTES).text() })),
   );
+  // Notes are background: one that cannot be read does not stop a review.
+  return read.flatMap((note) => (note.status === "fulfilled" ? [note.value] : []));
 }
 
 function best<T>(items: T[], score: (item: T) => number, count: number): T[] {

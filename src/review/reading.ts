@@ -42,7 +42,8 @@ export async function readAnswer([original = "", repair]: string[], sources: Sou
   const first = await readOne(original, sources);
   if (repair === undefined) return first;
   const second = await readOne(repair, sources);
-  const answers = { ...first.answers, ...second.answers };
+  const upheld = Object.entries(first.answers).filter(([, answer]) => answer === "open");
+  const answers = { ...first.answers, ...second.answers, ...Object.fromEntries(upheld) };
   if (second.verdict === null && second.score === null) {
     return { ...first, answers, findings: withBlockers(first.findings, second.findings.filter(isBlocker)) };
   }

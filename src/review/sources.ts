@@ -30,7 +30,10 @@ export function liveSources(view: View, documents: Document[]): LiveSources {
     },
     async text(path) {
       cited.add(path);
-      return given.get(path) ?? view.text(path);
+      const [inSnapshot, sent] = [await view.text(path), given.get(path)];
+      if (inSnapshot === null || sent === undefined) return inSnapshot ?? sent ?? null;
+      // The reviewer saw both versions. The snapshot's comes first, so that its lines keep their numbers.
+      return inSnapshot.replaceAll("\r\n", "\n") === sent ? sent : `${inSnapshot}\n${sent}`;
     },
     removed: (path) => view.removed(path),
     async save(shown) {

@@ -3,6 +3,13 @@ import { findMarked, killMarked, MARK_VARIABLE, OWN_MARK, sendSignal } from "./d
 import type { Env } from "./environment.ts";
 
 const TERM_GRACE_MS = 1000;
+const SILENCE_AFTER_EXIT_MS = 500;
+
+/** However godmode ends, a fault of its own included, what is still running ends with it. */
+const unfinished = new Set<() => void>();
+process.on("exit", () => {
+  for (const kill of unfinished) kill();
+});
 
 export interface ProcessOptions {
   cwd: string;
@@ -28,6 +35,34 @@ export interface RunningProcess {
   stop(): Promise<number>;
 }
 
+/** A stray that escaped could hold the pipe open for ever, so output also ends when it falls silent after the exit. */
+function endingWith(exited: Promise<unknown>, output: ReadableStream<Uint8Array>): ReadableStream<Uint8Array> {
+  const reader = output.getReader();
+  let ended = false;
+  let reading = false;
+  let timer: Timer | undefined;
+  const watch = (): void => {
+    clearTimeout(timer);
+    if (ended && reading) timer = setTimeout(() => reader.cancel(), SILENCE_AFTER_EXIT_MS);
+  };
+  void exited.then(() => {
+    ended = true;
+    watch();
+  });
+  return new ReadableStream({
+    async pull(controller) {
+      reading = true;
+      watch();
+      const { done, value } = await reader.read();
+      reading = false;
+      watch();
+      if (done) controller.close();
+      else controller.enqueue(value);
+    },
+    cancel: (reason) => reader.cancel(reason),
+  });
+}
+
 /** Starts a program in its own process group. Throws `ENOENT` if there is none of that name. */
 export function startProcess(argv: string[], options: ProcessOptions): RunningProcess {
   const { cwd, env, signal } = options;
@@ -48,12 +83,17 @@ export function startProcess(argv: string[], options: ProcessOptions): RunningPr
   let ended = false;
   // Listed before the signal: a child that cleared its environment is known only through its parent.
   let family: number[] = [];
+  const kill = (): void => {
+    if (!options.tidy) killMarked(mark);
+    for (const pid of [-child.pid, ...family]) sendSignal(pid, "SIGKILL");
+  };
+  unfinished.add(kill);
   const exited = child.exited.then((code) => {
     ended = true;
     clearTimeout(killTimer);
     signal.removeEventListener("abort", stop);
-    for (const pid of [-child.pid, ...family]) sendSignal(pid, "SIGKILL");
-    if (!options.tidy) killMarked(mark);
+    unfinished.delete(kill);
+    kill();
     return code;
   });
 
@@ -67,7 +107,9 @@ export function startProcess(argv: string[], options: ProcessOptions): RunningPr
 
   signal.addEventListener("abort", stop);
   const stdin = options.stdin === "pipe" ? (child.stdin as FileSink) : undefined;
-  return { pid: child.pid, stdin, stdout: child.stdout, stderr: child.stderr, exited, stop };
+  const output = (stream: ReadableStream<Uint8Array>): ReadableStream<Uint8Array> =>
+    options.tidy ? stream : endingWith(exited, stream);
+  return { pid: child.pid, stdin, stdout: output(child.stdout), stderr: output(child.stderr), exited, stop };
 }
 
 export interface ProcessResult {

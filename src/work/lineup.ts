@@ -7,6 +7,7 @@ import type { Session } from "../panel/session.ts";
 import { openIssues } from "../review/pack/history.ts";
 import { agentStates } from "../store/agent-state.ts";
 import { Exit, GodmodeError } from "../system/errors.ts";
+import { didYouMean } from "../system/suggest.ts";
 import type { Brief } from "./brief.ts";
 import type { Quorum } from "./record.ts";
 import type { PanelRequest } from "./request.ts";
@@ -30,6 +31,16 @@ function noOtherLineage(author: string, unnamed: string[]): GodmodeError {
   );
 }
 
+const USUAL_AUTHORS = "anthropic claude openai codex google gemini alibaba qwen moonshot deepseek mistral".split(" ");
+
+/** A mistyped author would let the real one pass its own work. Any other word, such as "human", is taken as it is. */
+function refuseTypo(author: string, lineages: (string | null)[]): void {
+  const suggestion = author.length > 3 && didYouMean(author, USUAL_AUTHORS);
+  if (!suggestion || [...USUAL_AUTHORS, ...lineages].includes(author)) return;
+  const hint = `${suggestion}Name a lineage, a model or an agent.`;
+  throw new GodmodeError("usage.bad_value", `--author "${author}" is no known lineage.`, hint);
+}
+
 export async function seatReviewers(session: Session, brief: Brief, request: PanelRequest): Promise<Seated> {
   const { config } = brief.subject;
   const everyone = await candidates(session, config, session.agents);
@@ -38,6 +49,11 @@ export async function seatReviewers(session: Session, brief: Brief, request: Pan
   const roster = listAgents(session, config);
   const authorAgent = [...agents, ...roster].find(({ name }) => name === request.author);
   const typed = request.author && (authorAgent?.lineage ?? normalizeLineage(request.author));
+  if (typed)
+    refuseTypo(
+      typed,
+      [...agents, ...roster].map(({ lineage }) => lineage),
+    );
   const author = typed || (detectHost(session.env)?.lineage ?? null);
   const rule = { lineages: request.lineages ?? config.lineages, author, selfReview: request.selfReview };
 

@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, statSync } from "node:fs";
+import { existsSync, lstatSync, readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
 import type { Repo } from "../repo/open.ts";
 import { type Document, masked, readDocument } from "../review/documents.ts";
@@ -24,7 +24,7 @@ export interface Materials {
 function usualPlan(repo: Repo, request: ReviewRequest, taskId: string): string | undefined {
   const folder = join(repo.root, PLANNING_FOLDER);
   // Links are skipped: nobody named this file, and one could lead out of the repository.
-  const entries = statSync(folder, { throwIfNoEntry: false })?.isDirectory()
+  const entries = lstatSync(folder, { throwIfNoEntry: false })?.isDirectory()
     ? readdirSync(folder, { withFileTypes: true })
     : [];
   const plans = entries.filter((entry) => entry.isFile() && /\.md$/i.test(entry.name)).map(({ name }) => name);

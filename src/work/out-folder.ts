@@ -1,21 +1,52 @@
-import { copyFileSync, existsSync, mkdirSync, readdirSync, rmSync, writeFileSync } from "node:fs";
+import {
+  accessSync,
+  constants,
+  copyFileSync,
+  existsSync,
+  lstatSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  writeFileSync,
+} from "node:fs";
 import { join } from "node:path";
 import { GodmodeError, messageOf } from "../system/errors.ts";
-import { typedPath } from "../system/files.ts";
+import { makePrivateFolder, typedPath, writePrivateFile } from "../system/files.ts";
 import type { Machine } from "../system/machine.ts";
 
-const EARLIER_RESULT = /^(converge\.json|review\.json|sources\.json|SUMMARY\.md|.+-(findings|before-repair)\.md)$/;
+/** Lists what godmode put in the folder. Nothing else there is ever replaced or removed. */
+const MANIFEST = ".godmode-files";
+const RESULTS = ["converge.json", "review.json"];
+const ALWAYS_WRITTEN = [...RESULTS, "sources.json", "SUMMARY.md", "pack.xml", "pack-meta.json"];
+
+function ownFiles(folder: string): string[] {
+  const manifest = join(folder, MANIFEST);
+  const listed = existsSync(manifest) ? readFileSync(manifest, "utf8").split("\n") : [];
+  return readdirSync(folder).filter((name) => listed.includes(name));
+}
+
+function refuseToReplace(folder: string, names: string[], where = ""): void {
+  const own = ownFiles(folder);
+  const taken = names.find((name) => !own.includes(name) && lstatSync(join(folder, name), { throwIfNoEntry: false }));
+  if (!taken) return;
+  const message = `--out would replace ${join(folder, taken)}, which godmode did not write.`;
+  throw new GodmodeError("input.out", message, `Name a new or empty folder.${where}`);
+}
 
 /** Readies `--out`. An earlier round's result goes now, so that it cannot be taken for this round's. */
 export function prepareOutFolder(machine: Machine, typed: string): string {
   const folder = typedPath(machine, typed);
   try {
-    // Inside the repository, a new folder would otherwise be part of the next change.
-    if (mkdirSync(folder, { recursive: true, mode: 0o700 })) writeFileSync(join(folder, ".gitignore"), "*\n");
-    if (!existsSync(join(folder, "pack-meta.json"))) return folder;
-    for (const name of readdirSync(folder).filter((entry) => EARLIER_RESULT.test(entry))) rmSync(join(folder, name));
+    makePrivateFolder(folder);
+    accessSync(folder, constants.W_OK);
+    // Inside the repository, the folder would otherwise be part of the next change.
+    if (readdirSync(folder).length === 0) writeFileSync(join(folder, ".gitignore"), "*\n");
+    refuseToReplace(folder, ALWAYS_WRITTEN);
+    // The rest stays for now: this round may name it as input.
+    for (const name of RESULTS) rmSync(join(folder, name), { force: true });
     return folder;
   } catch (error) {
+    if (error instanceof GodmodeError) throw error;
     throw new GodmodeError(
       "input.out",
       `Cannot use --out ${typed}: ${messageOf(error)}`,
@@ -25,10 +56,11 @@ export function prepareOutFolder(machine: Machine, typed: string): string {
 }
 
 export function copyRunFiles(runFolder: string, out: string): void {
-  for (const entry of readdirSync(runFolder, { withFileTypes: true })) {
-    if (!entry.isFile() || entry.name.startsWith(".")) continue;
-    // Not written through: a link of that name could lead anywhere.
-    rmSync(join(out, entry.name), { force: true });
-    copyFileSync(join(runFolder, entry.name), join(out, entry.name));
-  }
+  const entries = readdirSync(runFolder, { withFileTypes: true });
+  const names = entries.filter((entry) => entry.isFile() && !entry.name.startsWith(".")).map(({ name }) => name);
+  refuseToReplace(out, names, ` This run's files are in ${runFolder}`);
+  // Removed, not written through: a link of that name could lead anywhere.
+  for (const name of ownFiles(out)) rmSync(join(out, name));
+  writePrivateFile(join(out, MANIFEST), names.join("\n"));
+  for (const name of names) copyFileSync(join(runFolder, name), join(out, name));
 }
