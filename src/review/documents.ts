@@ -1,4 +1,4 @@
-import { realpath } from "node:fs/promises";
+import { realpathSync, statSync } from "node:fs";
 import { basename, relative } from "node:path";
 import type { Repo } from "../repo/open.ts";
 import { GodmodeError } from "../system/errors.ts";
@@ -22,8 +22,8 @@ export async function masked(text: string): Promise<string> {
 export async function readDocument(repo: Repo, typed: string, flag: string): Promise<Document> {
   const file = typed === "-" ? typed : typedPath(repo.machine, typed);
   const text = (await readInputText(file, flag)).replaceAll("\r\n", "\n");
-  // A pipe, such as a shell's `<(command)`, has no real path.
-  const real = file === "-" ? "input" : await realpath(file).catch(() => "input");
+  // A pipe, such as a shell's `<(command)`, has no lasting name.
+  const real = /^(-$|\/dev\/(stdin|fd\/))/.test(file) || !statSync(file).isFile() ? "input" : realpathSync(file);
   if (isSecretFile(file) || isSecretFile(real)) {
     throw new GodmodeError("input.secret", `${flag} ${typed} is a secret file, which is never sent.`, "Leave it out.");
   }

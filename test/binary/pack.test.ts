@@ -60,5 +60,5 @@ test.concurrent.if(process.platform === "linux")("a plan can come through a pipe
   using box = new Scripted({ a: "openai" });
   const line = 'echo "Piped plan." | "$0" work pack --json --mode plan --planning-doc /proc/self/fd/0';
   const { stdout } = Bun.spawnSync(["sh", "-c", line, BINARY], { cwd: box.repo, env: box.env });
-  expect(box.read(JSON.parse(stdout).pack)).toContain("Piped plan.");
+  expect(box.read(JSON.parse(stdout).pack)).toContain('<doc path="input"><![CDATA[Piped plan.');
 });
