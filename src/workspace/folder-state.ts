@@ -17,8 +17,15 @@ export async function writeSeal(seal: string, content: string): Promise<void> {
   }
 }
 
-/** A quick look in another process, so that checkouts are searched side by side. False means: look closely. */
-export async function isUntouched(machine: Machine, dir: string, seal: string): Promise<boolean> {
+/**
+ * False means: look closely. Large checkouts are searched side by side, in other processes;
+ * a small one takes less time to search than a process takes to start.
+ */
+export async function isUntouched(machine: Machine, dir: string, seal: string, isSmall: boolean): Promise<boolean> {
+  if (isSmall) {
+    const isTopUntouched = lstatSync(dir, { bigint: true }).ctimeNs <= statSync(seal, { bigint: true }).mtimeNs;
+    return isTopUntouched && survey(dir, seal).touched.length === 0;
+  }
   const argv = ["find", ".", "-path", "./.git", "-prune", "-o", "-cnewer", seal, "-print"];
   try {
     const found = await runProcess(argv, {

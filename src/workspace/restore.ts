@@ -17,6 +17,9 @@ export interface Place {
 /** Exists only while the checkout is complete. */
 const Seal = v.pipe(v.string(), v.parseJson(), v.object({ tree: v.string(), inode: v.string(), index: v.string() }));
 
+/** About 150 files. */
+const SMALL_INDEX_BYTES = 14_000;
+
 /** Outranks every `.gitattributes` in the tree. */
 const VERBATIM = "* -text -eol -filter -ident -working-tree-encoding\n";
 
@@ -29,8 +32,9 @@ export async function restore(repo: Repo, tree: string, place: Place): Promise<v
 
 /** The files that were written, added or deleted since `restore`; `.` if the whole folder or its seal is gone. */
 export async function touchedPaths(repo: Repo, tree: string, place: Place): Promise<string[]> {
-  if (!readSeal(place)) return ["."];
-  if (await isUntouched(repo.machine, place.dir, sealOf(place))) return [];
+  const seal = readSeal(place);
+  if (!seal) return ["."];
+  if (await isAsSealed(repo, place, seal.index)) return [];
   if (repo.machine.signal.aborted) return [];
   const { present, touched } = survey(place.dir, sealOf(place));
   const written = touched.filter((entry) => !entry.isFolder);
@@ -40,11 +44,16 @@ export async function touchedPaths(repo: Repo, tree: string, place: Place): Prom
   return [...written, ...deleted].map(({ raw }) => Buffer.from(raw, "latin1").toString()).sort();
 }
 
+function isAsSealed(repo: Repo, place: Place, index: string): Promise<boolean> {
+  const indexBytes = lstatSync(join(place.control, index), { throwIfNoEntry: false })?.size ?? Infinity;
+  return isUntouched(repo.machine, place.dir, sealOf(place), indexBytes < SMALL_INDEX_BYTES);
+}
+
 /** Returns the index's name, or null if the checkout has to be built anew. */
 async function update(repo: Repo, tree: string, place: Place): Promise<string | null> {
   const seal = readSeal(place);
   if (!seal) return null;
-  const isClean = await isUntouched(repo.machine, place.dir, sealOf(place));
+  const isClean = await isAsSealed(repo, place, seal.index);
   repo.machine.signal.throwIfAborted();
   const touched = isClean ? [] : survey(place.dir, sealOf(place)).touched;
   remove(sealOf(place));

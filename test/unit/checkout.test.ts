@@ -45,10 +45,11 @@ test("every lease has a folder of its own, whatever the slot is called", async (
   await Promise.all(leases.map((held) => held.release()));
 });
 
-test.each([
+const MEDDLING = [
   ["an edit that keeps size and time", "cp -p a.txt ../t; echo z > a.txt; touch -r ../t a.txt", ["a.txt"]],
   ["added and ignored files", "mkdir -p new/empty; touch new/x src/y.log", ["new/x", "src/y.log"]],
   ["a name that is not UTF-8", "touch \"$(printf 'x\\351')\"", ["x\ufffd"]],
+  ["a deletion at the top", "rm a.txt", ["a.txt"]],
   ["deletions", "rm -r src a.txt; mkdir a.txt", ["a.txt", "src/b.txt"]],
   ["swapped folders", "mv src t; mv lib src; mv t lib", null],
   ["a nested repository", "git init -q src", null],
@@ -62,8 +63,16 @@ test.each([
   ["a broken index", "for i in ../.codex.control/index-*; do echo x > $i; done; rm a.txt", ["a.txt"]],
   ["a run killed in mid-checkout", "cd ../.codex.control; rm seal ../codex/a.txt; touch $(ls -d index-*).lock", ["."]],
   ["a deleted cache", 'rm -r "$HOME/.cache"', ["."]],
-])("the next lease undoes %s", async (_, script, touched) => {
-  using box = new Sandbox(FILES);
+];
+
+// Small and large checkouts are searched in different ways.
+const MANY = Object.fromEntries(Array.from({ length: 60 }, (_, n) => [`many/${String(n).padEnd(240, "x")}`, "m\n"]));
+
+test.each([
+  ...MEDDLING.map((row) => ["small", ...row, FILES]),
+  ...MEDDLING.map((row) => ["large", ...row, { ...FILES, ...MANY }]),
+])("the next lease of a %s checkout undoes %s", async (_size, _what, script, touched, files) => {
+  using box = new Sandbox(files);
   const before = box.fingerprint();
   const first = await lease(box);
   const pristine = contents(box, first.dir);

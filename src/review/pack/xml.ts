@@ -8,7 +8,7 @@ const builder = new XMLBuilder({ ignoreAttributes: false, cdataPropName: "#cdata
 export function legible(text: string): string {
   return text
     .toWellFormed()
-    .replace(/[^\P{Cc}\t\n\r\u007f-\u009f]/gu, (control) => String.fromCharCode(0x2400 + control.charCodeAt(0)))
+    .replace(/[^\t\n\r -\uffff]/g, (control) => String.fromCharCode(0x2400 + control.charCodeAt(0)))
     .replace(/[\ufffe\uffff]/g, "\ufffd");
 }
 
