@@ -1,6 +1,7 @@
 import { constants, copyFileSync, existsSync, lstatSync, mkdirSync, realpathSync, statSync, utimesSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { records } from "../repo/git.ts";
+import { SUBMODULE_MODE } from "../repo/objects.ts";
 import type { Repo } from "../repo/open.ts";
 import { inheritable } from "../system/environment.ts";
 import { GodmodeError } from "../system/errors.ts";
@@ -15,12 +16,27 @@ const DEPENDENCY_FILE = /(^|\/)\.pnp\.(c?js|loader\.mjs|data\.json)$/;
 
 /** What git ignores in the user's tree, as paths from its top. `all` includes secrets, so it is never for an agent. */
 export async function findIgnored(repo: Repo, which: "dependencies" | "all"): Promise<string[]> {
-  const listing = await repo.user(["ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"]);
-  const entries = records(listing).map((entry) => entry.replace(/\/$/, ""));
+  const entries = await listIgnored(repo, "");
   const wanted = new Set(entries.filter((entry) => which === "all" || isDependency(repo, entry)));
   const isCovered = (entry: string): boolean =>
     entry.includes("/") && (wanted.has(dirname(entry)) || isCovered(dirname(entry)));
   return [...wanted].filter((entry) => !isCovered(entry));
+}
+
+/** git does not look into submodules, so each is asked in turn. `prefix` is empty or ends in a slash. */
+async function listIgnored(repo: Repo, prefix: string): Promise<string[]> {
+  const list = (...flags: string[]): Promise<Buffer> =>
+    repo.user(["ls-files", "-z", ...flags], { cwd: join(repo.root, prefix) });
+  const [ignored, index] = await Promise.all([
+    list("--others", "--ignored", "--exclude-standard", "--directory"),
+    list("--stage"),
+  ]);
+  const submodules = records(index)
+    .filter((record) => record.startsWith(SUBMODULE_MODE))
+    .map((record) => `${prefix}${record.slice(record.indexOf("\t") + 1)}/`)
+    .filter((folder) => existsSync(join(repo.root, folder, ".git")));
+  const nested = await Promise.all(submodules.map((folder) => listIgnored(repo, folder)));
+  return [...records(ignored).map((entry) => prefix + entry.replace(/\/$/, "")), ...nested.flat()];
 }
 
 function isDependency(repo: Repo, entry: string): boolean {

@@ -44,6 +44,8 @@ const SUMMARIES: [RegExp, Read][] = [
   // cargo and nextest
   [/^test result: \w+\. \d+ passed.*/gm, numberFirst],
   [/(?<=^Summary \[.{1,20}\] +[\d/]+ tests? run: ).*/gm, numberFirst],
+  // deno
+  [/^(?:ok|FAILED) \| \d+ passed.*/gm, numberFirst],
   // mocha
   [/^\d+ passing \(.*\)(?:\n\d+ (?:pending|failing)$)*/gm, numberFirst],
   // bun
@@ -60,10 +62,10 @@ const SUMMARIES: [RegExp, Read][] = [
   [/^\d+ tests? completed, \d+ failed.*/gm, readGradle],
   // dotnet
   [/^(?:Passed|Failed|Skipped)! +- Failed: +\d+.*|^Test summary: total: \d+.*/gm, wordFirst],
-  // pytest, deno, and any line of counts
+  // pytest, and any line of counts
   [
     new RegExp(
-      `^(?:=+ |(?:ok|FAILED) \\| )?(?:${ANY}\\b(?:[,;| ]+\\d+ [a-z]+(?: passed)?)* ?(?:in [\\d.]+ ?s.*|\\(.*\\)|\\.|=+)?|no tests ran in .*)$`,
+      `^(?:=+ )?(?:${ANY}\\b(?:[,;| ]+\\d+ [a-z]+(?: passed)?)* ?(?:in [\\d.]+ ?s.*|\\(.*\\)|\\.|=+)?|no tests ran in .*)$`,
       "gm",
     ),
     numberFirst,
