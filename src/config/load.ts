@@ -13,6 +13,7 @@ const DEFAULTS: Config = {
   lineages: "auto",
   timeout: 600,
   exclude: [],
+  dismissals: [],
   agents: {},
   memory_dirs: [],
   journal_dirs: [],
@@ -37,7 +38,9 @@ export function parseProjectConfig(text: string, source: string): ProjectConfig 
 }
 
 export function effectiveConfig(user: UserConfig, project: ProjectConfig = {}): Config {
-  return { ...DEFAULTS, ...user, ...project, exclude: [...(user.exclude ?? []), ...(project.exclude ?? [])] };
+  const exclude = [...(user.exclude ?? []), ...(project.exclude ?? [])];
+  const dismissals = [...(user.dismissals ?? []), ...(project.dismissals ?? [])];
+  return { ...DEFAULTS, ...user, ...project, exclude, dismissals };
 }
 
 /** The settings as they stand on disk. `root` is the top of the project, if there is one. */

@@ -41,11 +41,24 @@ export const AgentSettings = v.strictObject({
 });
 export type AgentSettings = v.InferOutput<typeof AgentSettings>;
 
+/** Written by `work dismiss --share`. */
+const SharedDismissal = v.strictObject({
+  id: text,
+  severity: v.picklist(["critical", "high", "medium", "low"]),
+  file_path: text,
+  statements: v.array(v.strictObject({ claim: v.string(), quote: v.nullable(v.string()) })),
+  fingerprint: v.optional(text),
+  reason: text,
+});
+
 const policy = {
   lineages: v.optional(v.union([v.literal("auto"), count])),
   timeout: v.optional(seconds),
   /** gitignore-style patterns of files that reviewers are not shown. */
   exclude: v.optional(v.array(text)),
+  /** The shell command that the gate runs; false waives it. */
+  test: v.optional(v.union([v.literal(false), text])),
+  dismissals: v.optional(v.array(SharedDismissal)),
 };
 
 /** Policy only: a repository must not be able to name a program, an environment or a URL. */
@@ -62,4 +75,4 @@ export const UserConfig = v.strictObject({
 export type UserConfig = v.InferOutput<typeof UserConfig>;
 
 /** The user's settings under the project's, with every default filled in. */
-export type Config = Required<UserConfig>;
+export type Config = Required<Omit<UserConfig, "test">> & Pick<UserConfig, "test">;

@@ -1,7 +1,7 @@
 import { dirname } from "node:path";
 import { Exit, GodmodeError } from "../system/errors.ts";
 import type { Change, FileChange } from "./change.ts";
-import { type GitOptions, gitText } from "./git.ts";
+import { type GitOptions, gitText, probe, records } from "./git.ts";
 import { MAX_FILE_BYTES, readBlobs, SUBMODULE_MODE } from "./objects.ts";
 import type { Repo } from "./open.ts";
 import { withTreeIndex } from "./scratch.ts";
@@ -149,4 +149,10 @@ function toFileChange(change: RawChange, parts: string[], oversized: Set<string 
   const hunks = parts.map((part) => (part.includes("\n@@ ") ? part.slice(part.indexOf("\n@@ ")) : "")).join("");
   const count = (sign: string): number => hunks.split(`\n${sign}`).length - 1;
   return { ...file, patch: parts.join(""), added: count("+"), removed: count("-") };
+}
+
+/** The names of the files that differ; none if git no longer has the earlier tree. */
+export async function changedPaths(repo: Repo, earlier: string, tree: string): Promise<string[]> {
+  if ((await probe(repo.own, ["cat-file", "-e", earlier])) === null) return [];
+  return records(await repo.own(["diff-tree", "-r", "-z", "--name-only", "--ignore-submodules=none", earlier, tree]));
 }

@@ -1,8 +1,9 @@
+import { agreementSection } from "../work/agreement.ts";
 import type { AgentResult, Convergence } from "../work/converge.ts";
 import { MAX_DISAGREEMENTS, waysOn } from "../work/rounds.ts";
 import { excerpt, issueCard, issueLine, prose, SEVERITY_COLOUR, usageText, within } from "./issues.ts";
 import type { Colour, Style } from "./style.ts";
-import { clip, counted, duration, hang, oneLine, pad, sections, table } from "./text.ts";
+import { clip, counted, duration, hang, oneLine, pad, plain, sections, table } from "./text.ts";
 
 const VERDICT: Record<Convergence["decision"], [Colour, string]> = {
   agree: ["green", "✓ AGREE"],
@@ -16,6 +17,7 @@ export function verdictSummary(result: Convergence): string {
   const blockers = result.issues.filter(({ blocking }) => blocking).length;
   const passed = `${result.passed_lineages.length} of ${counted(result.lineages_needed, "lineage")} passed`;
   const facts = [blockers > 0 ? counted(blockers, "blocker") : passed, `round ${result.round}`];
+  if (result.mode === "minor-bug" && blockers === 0) return "MINOR BUG, no model was asked";
   if (result.decision === "incomplete") facts.unshift("no verdict");
   return [...facts, ...(result.self_review ? ["SELF-REVIEW"] : [])].join(", ");
 }
@@ -117,6 +119,7 @@ export function reviewText(result: Convergence, style: Style): string {
     titled("Closed", within(BUDGET.closed, closed, "\n", more)),
     titled("Reviewers", within(BUDGET.reviewers, reviewers(result, style), "\n", more)),
     titled("Notes", within(BUDGET.notes, notes, "\n", more)),
+    titled("Append this to the plan", plain(agreementSection(result) ?? "")),
     titled("Next", steps.join("\n")),
     paint("dim", `Run folder: ${oneLine(result.dir)}`),
   );

@@ -43,3 +43,21 @@ export function saveIssue<Issue>(db: Database, row: IssueRow<Issue>): void {
      WHERE status != 'dismissed' OR $status = 'dismissed'`,
   ).run({ ...row, now: Date.now(), issue: JSON.stringify(row.issue) });
 }
+
+export function findIssue<Issue>(db: Database, repo: string, id: string): IssueRow<Issue> | null {
+  const row = db
+    .query<IssueRow<string>, [string, string]>(
+      "SELECT * FROM issues WHERE repo = ? AND id = ? ORDER BY updated_at DESC",
+    )
+    .get(repo, id);
+  return row && parsed<Issue>(row);
+}
+
+/** A null reason takes the dismissal back. */
+export function setDismissed(db: Database, repo: string, id: string, reason: string | null): void {
+  db.run("UPDATE issues SET status = iif(?1 IS NULL, 'open', 'dismissed'), reason = ?1 WHERE repo = ?2 AND id = ?3", [
+    reason,
+    repo,
+    id,
+  ]);
+}

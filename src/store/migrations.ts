@@ -77,6 +77,15 @@ export const MIGRATIONS = [
   CREATE INDEX rounds_by_task ON rounds (task, stage);
   CREATE INDEX rounds_by_repo ON rounds (repo, stage);
 
+  CREATE TABLE overrides (
+    repo TEXT NOT NULL,
+    tree TEXT NOT NULL,
+    base_tree TEXT NOT NULL,
+    reason TEXT NOT NULL,
+    created_at INTEGER NOT NULL,
+    PRIMARY KEY (repo, tree, base_tree)
+  );
+
   CREATE TABLE issues (
     repo TEXT NOT NULL,
     scope TEXT NOT NULL,

@@ -55,3 +55,31 @@ export function addRound<Details>(db: Database, round: RoundRow<Details>): void 
      VALUES ($run, $task, $repo, $branch, $stage, $number, $inputs, $tree, $outcome, $details)`,
   ).run({ ...round, details: JSON.stringify(round.details) });
 }
+
+export function endTask(db: Database, id: number): void {
+  db.run("UPDATE tasks SET ended_at = ? WHERE id = ? AND ended_at IS NULL", [Date.now(), id]);
+}
+
+/** The latest round of the named task or, if `branch` is given, of any task on that branch. Its task may have ended. */
+export function lastRound<Details>(
+  db: Database,
+  repo: string,
+  stage: string,
+  task: string,
+  branch?: string | null,
+): RoundRow<Details> | null {
+  const row = db
+    .query<RoundRow<string>, [string, string, string, boolean, string | null]>(
+      `SELECT rounds.* FROM rounds JOIN tasks ON tasks.id = rounds.task
+       WHERE rounds.repo = ?1 AND stage = ?2 AND (tasks.name = ?3 OR (?4 AND branch IS ?5)) ORDER BY rounds.id DESC LIMIT 1`,
+    )
+    .get(repo, stage, task, branch !== undefined, branch ?? null);
+  return row && parsed<Details>(row);
+}
+
+/** The latest touched first. */
+export function openTasks(db: Database, repo: string): Task[] {
+  return db
+    .query<Task, [string]>("SELECT * FROM tasks WHERE repo = ? AND ended_at IS NULL ORDER BY touched_at DESC, id DESC")
+    .all(repo);
+}

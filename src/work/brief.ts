@@ -1,7 +1,7 @@
 import type { Database } from "bun:sqlite";
 import { type Document, masked } from "../review/documents.ts";
 import { mapChange } from "../review/issues/change-map.ts";
-import type { Carried, Ledger } from "../review/issues/ledger.ts";
+import { type Carried, carriedIssues, type Ledger } from "../review/issues/ledger.ts";
 import { NO_NOTES, relatedNotes } from "../review/notes.ts";
 import { buildPack, PACK_LIMIT, type Pack, type PackContent, wholeCopies } from "../review/pack/build.ts";
 import { historyElements, openIssues } from "../review/pack/history.ts";
@@ -14,8 +14,8 @@ import { GodmodeError } from "../system/errors.ts";
 import type { Machine } from "../system/machine.ts";
 import { memoized } from "../system/memoized.ts";
 import { instructions, LAST_WORD } from "./instructions.ts";
+import { workLedger } from "./ledger.ts";
 import { type Materials, readMaterials } from "./materials.ts";
-import { carriedInto, workLedger } from "./open-issues.ts";
 import type { Mode, ReviewRecord } from "./record.ts";
 import type { ReviewRequest } from "./request.ts";
 import { type PastRound, type Position, positionAfter, type RoundDetails, taskName } from "./rounds.ts";
@@ -28,6 +28,7 @@ export interface Brief {
   taskId: string;
   description: string;
   plan: Document | null;
+  failingTest: string | null;
   /** Sent beside the change, and open to quoting. */
   documents: Document[];
   inputs: string;
@@ -132,7 +133,7 @@ export async function prepareBrief(
   const position = positionAfter(rounds, inputs, fresh, request.round);
   const files = stage === "code" ? view.files : [];
   const ledger = workLedger(db, repo, stage, taskId, () => mapChange(files, stage === "plan" ? documents : []));
-  const carried = carriedInto(ledger, config);
+  const carried = carriedIssues(ledger, config.dismissals);
   const topic = `${description} ${taskId} ${files.map(({ path }) => path.slice(path.lastIndexOf("/") + 1)).join(" ")}`;
   const firstContent: PackContent = {
     attributes: { mode, "task-id": taskId },
@@ -169,6 +170,7 @@ export async function prepareBrief(
     taskId,
     description,
     plan,
+    failingTest: materials.failingTest?.path ?? null,
     documents,
     inputs,
     position,

@@ -2,7 +2,7 @@ import { join } from "node:path";
 import * as v from "valibot";
 import { PACK_LIMIT } from "../review/pack/build.ts";
 import { restoreSources, SavedSources } from "../review/sources.ts";
-import { GodmodeError, messageOf } from "../system/errors.ts";
+import { Exit, GodmodeError, messageOf } from "../system/errors.ts";
 import { writeJsonFile, writePrivateFile } from "../system/files.ts";
 import type { Brief } from "./brief.ts";
 import { type Convergence, converge } from "./converge.ts";
@@ -82,7 +82,9 @@ export async function convergeFolder(dir: string, record: ReviewRecord): Promise
   const sources = restoreSources(await readPart(dir, SOURCES_FILE, SavedSources));
   const textOf = async (name: string): Promise<string> => {
     const file = Bun.file(join(dir, name));
-    return (await file.exists()) ? file.text() : "";
+    if (await file.exists()) return file.text();
+    const message = `${name} is missing from ${dir}, and it may have held a blocker.`;
+    throw new GodmodeError("run.reply_missing", message, "Run the review again.", Exit.noVerdict);
   };
   return converge(record, ({ files }) => Promise.all(files.map(textOf)), sources, dir);
 }

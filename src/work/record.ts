@@ -9,8 +9,8 @@ const strings = v.array(v.string());
 const maybeString = v.nullable(v.string());
 
 const Quorum = v.object({
-  /** Fixed before anyone is asked. */
-  needed: v.pipe(v.number(), v.minValue(1)),
+  /** Fixed before anyone is asked. 0 only for a minor bug, where nobody is. */
+  needed: v.number(),
   seats: strings,
   /** With `--agents`, every seat must pass. */
   named: v.boolean(),

@@ -17,6 +17,7 @@ import { type Brief, prepareBrief } from "./brief.ts";
 import { type Convergence, converge } from "./converge.ts";
 import { writePack, writeRound } from "./folder.ts";
 import { type Seated, seatReviewers } from "./lineup.ts";
+import { emptyPanel } from "./minor-bug.ts";
 import type { Reviewer, ReviewRecord } from "./record.ts";
 import type { PanelRequest, ReviewRequest } from "./request.ts";
 import { type RoundDetails, tooManyRounds } from "./rounds.ts";
@@ -78,7 +79,13 @@ function remember({ db }: Session, brief: Brief, record: ReviewRecord, result: C
       number: record.round,
       inputs: brief.inputs,
       outcome: result.decision,
-      details: { panel, paths: view.files.map(({ path }) => path), plan: record.stage === "plan" ? brief.plan : null },
+      details: {
+        panel,
+        paths: view.files.map(({ path }) => path),
+        plan: record.stage === "plan" ? brief.plan : null,
+        mode: brief.mode,
+        failingTest: brief.failingTest,
+      },
     });
   });
 }
@@ -88,7 +95,8 @@ export async function review(session: Session, request: ReviewRequest, wishes: P
   const brief = await prepareBrief(session, session.db, request, wishes.fresh);
   const { subject, position, inputs, packWithin } = brief;
   if (position.overLimit) throw tooManyRounds(position);
-  const seated = await seatReviewers(session, brief, wishes);
+  const seated =
+    brief.mode === "minor-bug" ? emptyPanel(subject.view.files) : await seatReviewers(session, brief, wishes);
 
   const run = await session.beginRun({ repo: subject.repo.id, title: `${brief.taskId}, round ${position.number}` });
   writePack(run.dir, brief);

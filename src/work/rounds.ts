@@ -2,6 +2,7 @@ import type { Repo } from "../repo/open.ts";
 import type { Document } from "../review/documents.ts";
 import type { RoundRow } from "../store/tasks.ts";
 import { GodmodeError } from "../system/errors.ts";
+import type { Mode } from "./record.ts";
 
 export const MAX_DISAGREEMENTS = 3;
 
@@ -10,6 +11,8 @@ export interface RoundDetails {
   /** The files in the change. */
   paths: string[];
   plan: Document | null;
+  mode: Mode;
+  failingTest: string | null;
 }
 
 export type PastRound = RoundRow<RoundDetails>;

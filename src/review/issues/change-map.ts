@@ -43,10 +43,15 @@ export function marksOf(blocks: Pick<Block, "added" | "removed">[]): string[] {
       lines
         .map(({ text }) => squeeze(text))
         .filter((code) => code.length >= DISTINCTIVE_LENGTH)
-        .map((code) => Bun.hash.xxHash3(sign + code).toString(36)),
+        .map((code) => `${code.length}${sign}${Bun.hash.xxHash3(code).toString(36)}`),
     ),
   );
   return [...new Set(marks)];
+}
+
+/** How many characters of code the marks stand for. */
+export function weightOf(marks: string[]): number {
+  return marks.reduce((total, mark) => total + Number.parseInt(mark, 10), 0);
 }
 
 function blocksOf(patch: string): Block[] {

@@ -1,5 +1,5 @@
 import { indexLines, locateIn, locateQuote } from "../evidence/locate.ts";
-import { type Block, type ChangedFile, type ChangeMap, marksOf } from "./change-map.ts";
+import { type Block, type ChangedFile, type ChangeMap, marksOf, weightOf } from "./change-map.ts";
 import type { KnownIssue } from "./issue.ts";
 
 /** The piece of work that a change belongs to. */
@@ -24,6 +24,8 @@ export interface TrackedIssue extends KnownIssue {
 
 const MAX_MARKS = 100;
 const MAX_FILES = 50;
+/** Less code than this, in another file of other work, is a coincidence. */
+const TELLING_WEIGHT = 30;
 
 function blockAt(file: ChangedFile, { removed, quote }: KnownIssue, line: number): Block | undefined {
   const end = line + (quote ?? "").split("\n").length;
@@ -36,10 +38,13 @@ export function anchorOf(issue: KnownIssue, map: ChangeMap, work: Work): Anchor 
   const file = map.files.find(({ path, basePath }) => [path, basePath].includes(issue.file_path ?? ""));
   const block = file && issue.verified && issue.line_number ? blockAt(file, issue, issue.line_number) : undefined;
   const files = file ? [file] : map.files.slice(0, MAX_FILES);
+  const blocks = block ? [block] : files.flatMap((each) => each.blocks);
+  // Any other edit of the same place removes the same lines, so those say less about whose code this is.
+  const written = issue.removed ? [] : marksOf(blocks.map(({ added }) => ({ added, removed: [] })));
   return {
     ...work,
     files: files.map(({ basePath, baseOid }) => ({ path: basePath, oid: baseOid })),
-    marks: marksOf(block ? [block] : files.flatMap(({ blocks }) => blocks)).slice(0, MAX_MARKS),
+    marks: (written.length > 0 || (!issue.removed && block) ? written : marksOf(blocks)).slice(0, MAX_MARKS),
     span: block ? [block.oldStart, block.oldEnd] : null,
   };
 }
@@ -56,9 +61,9 @@ function lineIn(file: ChangedFile, issue: KnownIssue): { line: number; changed: 
 }
 
 /** The file that holds most of the marks, if at least half of them are still in the change. */
-function heirOf(marks: string[], map: ChangeMap): ChangedFile | undefined {
+function heirOf(marks: string[], map: ChangeMap, leastWeight: number): ChangedFile | undefined {
   const surviving = marks.filter((mark) => map.byMark.has(mark));
-  if (surviving.length * 2 < marks.length) return undefined;
+  if (surviving.length * 2 < marks.length || weightOf(surviving) < leastWeight) return undefined;
   const holders = Map.groupBy(
     surviving.flatMap((mark) => map.byMark.get(mark) ?? []),
     (file) => file,
@@ -90,17 +95,20 @@ export function follow(issue: TrackedIssue, map: ChangeMap, work: Work): Tracked
   const here = own ? lineIn(own, issue) : null;
   if (here?.changed) return at(own, here.line);
 
+  const sameWork = anchor.task === work.task || (anchor.branch !== null && anchor.branch === work.branch);
+  const leastWeight = sameWork ? 0 : TELLING_WEIGHT;
   const quoted = (issue.quote ?? "").split("\n").map((text) => ({ line: 0, text }));
   const quoteMarks = marksOf([issue.removed ? { added: [], removed: quoted } : { added: quoted, removed: [] }]);
-  for (const file of anchor.span ? new Set(quoteMarks.flatMap((mark) => map.byMark.get(mark) ?? [])) : []) {
+  for (const file of anchor.span && weightOf(quoteMarks) >= leastWeight
+    ? new Set(quoteMarks.flatMap((mark) => map.byMark.get(mark) ?? []))
+    : []) {
     const moved = lineIn(file, issue);
     if (moved?.changed) return at(file, moved.line);
   }
 
-  const heir = heirOf(anchor.marks, map);
+  const heir = heirOf(anchor.marks, map, leastWeight);
   if (heir) return at(own ?? (namesChangedFile ? heir : undefined), here?.line);
 
-  const sameWork = anchor.task === work.task || (anchor.branch !== null && anchor.branch === work.branch);
   if (!sameWork || (anchored.length === 0 && !own)) return null;
   return own && hasLeft(issue, own, here !== null) ? null : at(own, here?.line);
 }

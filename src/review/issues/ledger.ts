@@ -21,7 +21,7 @@ export interface Carried {
 }
 
 /** The open issues and dismissals whose code is in the change. */
-export function carriedIssues(ledger: Ledger): Carried {
+export function carriedIssues(ledger: Ledger, shared: Dismissal[]): Carried {
   const { db, repo, scope, work } = ledger;
   const carried: Carried = { known: [], dismissals: [] };
   for (const row of liveIssues<TrackedIssue>(db, repo, scope, work.task)) {
@@ -35,7 +35,8 @@ export function carriedIssues(ledger: Ledger): Carried {
       carried.known.push(known);
     }
   }
-  return carried;
+  const own = new Set(carried.dismissals.map(({ id }) => id));
+  return { ...carried, dismissals: [...carried.dismissals, ...shared.filter(({ id }) => !own.has(id))] };
 }
 
 export function recordIssues(ledger: Ledger, issues: Issue[]): void {

@@ -1,8 +1,7 @@
 import type { Database } from "bun:sqlite";
-import type { Config } from "../config/schema.ts";
 import type { Repo } from "../repo/open.ts";
 import type { ChangeMap } from "../review/issues/change-map.ts";
-import { type Carried, carriedIssues, type Ledger } from "../review/issues/ledger.ts";
+import type { Ledger } from "../review/issues/ledger.ts";
 import { memoized } from "../system/memoized.ts";
 import type { ReviewRecord } from "./record.ts";
 
@@ -14,8 +13,4 @@ export function workLedger(
   map: () => ChangeMap,
 ): Ledger {
   return { db, repo: repo.id, scope: `work:${stage}`, work: { task, branch: repo.branch }, map: memoized(map) };
-}
-
-export function carriedInto(ledger: Ledger, _config: Config): Carried {
-  return carriedIssues(ledger);
 }

@@ -1,0 +1,25 @@
+import { gateText } from "../../report/gate.ts";
+import { Exit } from "../../system/errors.ts";
+import { gate } from "../../work/gate/gate.ts";
+import { askingCommand } from "../asking.ts";
+import { TASK_ID_FLAG } from "./review-flags.ts";
+
+const EXIT_FOR = { pass: Exit.yes, fail: Exit.no, incomplete: Exit.noVerdict } as const;
+
+export default askingCommand({
+  kind: "work gate",
+  examples: ['godmode work gate --test "npm test"'],
+  args: {
+    test: { type: "string", valueHint: "COMMAND", description: 'Runs the tests; "test" in config by default' },
+    "in-place": { type: "boolean", description: "Run the tests in your own folder, not in a copy of it" },
+    ...TASK_ID_FLAG,
+  },
+  async run({ app, args, session }) {
+    const result = await gate(session, {
+      taskId: args["task-id"],
+      test: args.test?.trim() || undefined,
+      inPlace: Boolean(args["in-place"]),
+    });
+    return { exit: EXIT_FOR[result.decision], json: result, text: gateText(result, app.style) };
+  },
+});

@@ -1,0 +1,30 @@
+import { join } from "node:path";
+import { waitForLock } from "../system/lock.ts";
+import { probe } from "./git.ts";
+import type { Repo } from "./open.ts";
+
+/** A machine in CI may have no git identity, and the note is godmode's statement, not the user's. */
+const IDENTITY = ["-c", "user.name=godmode", "-c", "user.email=godmode@localhost"];
+
+/** The note's lines; none if there is no note. `object` need not exist: a snapshot is noted before it is committed. */
+export async function readNote(repo: Repo, ref: string, object: string): Promise<string[]> {
+  const note = await probe(repo.user, ["notes", `--ref=${ref}`, "show", object]);
+  return (note ?? "").split("\n").filter((line) => line.trim());
+}
+
+/** Rewrites a note in the user's repository. One record a line lets `git notes merge -s cat_sort_uniq` join two. */
+export async function updateNote(
+  repo: Repo,
+  ref: string,
+  object: string,
+  edit: (lines: string[]) => string[],
+): Promise<void> {
+  // git lets the later of two writers drop the earlier one's note.
+  const lock = await waitForLock(join(repo.ownDir, "notes.lock"), repo.machine.signal);
+  try {
+    const stdin = `${edit(await readNote(repo, ref, object)).join("\n")}\n`;
+    await repo.user([...IDENTITY, "notes", `--ref=${ref}`, "add", "--force", "--file=-", object], { stdin });
+  } finally {
+    lock.release();
+  }
+}

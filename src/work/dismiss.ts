@@ -1,0 +1,44 @@
+import type { Database } from "bun:sqlite";
+import * as v from "valibot";
+import { editConfig, projectFile } from "../config/edit.ts";
+import { openRepo, type Repo } from "../repo/open.ts";
+import { dismissalOf } from "../review/issues/dismissal.ts";
+import type { KnownIssue } from "../review/issues/issue.ts";
+import { findIssue, setDismissed } from "../store/issues.ts";
+import { GodmodeError } from "../system/errors.ts";
+import type { Machine } from "../system/machine.ts";
+
+const WithDismissals = v.object({ dismissals: v.array(v.looseObject({ id: v.unknown() })) });
+
+async function share(repo: Repo, issue: KnownIssue, reason: string): Promise<void> {
+  if (!issue.verified) {
+    const message = `Issue ${issue.id} quotes no code, so a shared dismissal would cover that claim on any change.`;
+    throw new GodmodeError("dismiss.unanchored", message, "Dismiss it without --share.");
+  }
+  await editConfig(repo.machine, projectFile(repo.root), (settings) => {
+    const others = v.is(WithDismissals, settings) ? settings.dismissals.filter(({ id }) => id !== issue.id) : [];
+    return { path: ["dismissals"], value: [...others, dismissalOf(issue, reason)] };
+  });
+}
+
+/** A null reason takes an earlier dismissal back. */
+export async function dismiss(
+  machine: Machine,
+  db: Database,
+  id: string,
+  reason: string | null,
+  shared: boolean,
+): Promise<KnownIssue> {
+  const repo = await openRepo(machine);
+  const row = findIssue<KnownIssue>(db, repo.id, id.replace(/^#/, "").toLowerCase());
+  if (!row) {
+    const hint = "Each issue's id is in the review's report: godmode runs list, then godmode runs show ID";
+    throw new GodmodeError("dismiss.unknown", `This repository has no issue "${id}".`, hint);
+  }
+  if (reason === null && row.status !== "dismissed") {
+    throw new GodmodeError("dismiss.not_dismissed", `Issue ${row.id} is not dismissed.`, "There is nothing to undo.");
+  }
+  if (shared && reason !== null) await share(repo, row.issue, reason);
+  setDismissed(db, repo.id, row.id, reason);
+  return row.issue;
+}

@@ -1,0 +1,79 @@
+import { existsSync } from "node:fs";
+import { identify, listAgents } from "../../agents/roster.ts";
+import { countable, lineagesNeeded, UNKNOWN_LINEAGE } from "../../panel/seating.ts";
+import type { Session } from "../../panel/session.ts";
+import { changedPaths } from "../../repo/diff.ts";
+import type { KnownIssue } from "../../review/issues/issue.ts";
+import type { Carried } from "../../review/issues/ledger.ts";
+import { openIssues } from "../../review/pack/history.ts";
+import type { Subject } from "../../review/subject.ts";
+import { runFolder } from "../../store/runs.ts";
+import type { Convergence } from "../converge.ts";
+import { convergeFolder, readRecord } from "../folder.ts";
+import type { Quorum } from "../record.ts";
+import type { PastRound } from "../rounds.ts";
+import { type Check, consensusCheck, REVIEW_AGAIN, someOf } from "./checklist.ts";
+import { unseenText } from "./unseen.ts";
+
+export interface Consensus {
+  check: Check;
+  /** The last round, decided again with today's dismissals; null unless it was of exactly this change. */
+  review: Convergence | null;
+  /** All that blocks this code, whichever round raised it. */
+  blockers: KnownIssue[];
+  /** Changed since the last round. */
+  stale: string[];
+}
+
+async function configuredLineages(session: Session, { config }: Subject, quorum: Quorum): Promise<number> {
+  if (config.lineages !== "auto") return config.lineages;
+  const enabled = listAgents(session, config).filter(({ disabled }) => !disabled);
+  const agents = await Promise.all(enabled.map((agent) => identify(session, agent)));
+  const lineages = agents.map(({ lineage }) => lineage ?? UNKNOWN_LINEAGE);
+  return lineagesNeeded("auto", countable(lineages, { author: quorum.author, selfReview: false }).length);
+}
+
+export async function findConsensus(
+  session: Session,
+  subject: Subject,
+  last: PastRound | null,
+  carried: Carried,
+): Promise<Consensus> {
+  const { repo, change } = subject;
+  const open = openIssues(carried);
+  const lacking = (detail: string, stale: string[] = []): Consensus => ({
+    check: { status: "unknown", detail, next: REVIEW_AGAIN },
+    review: null,
+    blockers: open,
+    stale,
+  });
+
+  if (!last) return lacking("this code has not been reviewed");
+  if (last.tree !== change.tree) {
+    const stale = await changedPaths(repo, last.tree, change.tree);
+    return lacking(`stale: ${someOf(stale) || "the code"} changed after round ${last.number}`, stale);
+  }
+  const dir = runFolder(session.paths, last.run);
+  if (!existsSync(`${dir}/converge.json`)) return lacking(`the files of round ${last.number} are gone`);
+  const record = await readRecord(dir);
+  if (record.base_tree !== change.baseTree) {
+    return lacking(`round ${last.number} covered ${record.reviewed}, which is not everything since the merge base`);
+  }
+
+  const review = await convergeFolder(dir, { ...record, dismissals: carried.dismissals });
+  const all = [...review.issues.filter(({ blocking }) => blocking), ...open];
+  const blockers = [...new Map(all.map((issue) => [issue.id, issue])).values()];
+  // A reviewer whose pack was cut has no vote, so a cut matters only when the votes fall short.
+  const leftOut = record.unreviewed.filter(({ reason }) => reason !== "truncated" || review.decision !== "agree");
+  const check = consensusCheck({
+    ...{ mode: record.mode, round: record.round, decision: review.decision, selfReview: review.self_review },
+    blockers: blockers.map(({ id }) => id),
+    passed: review.passed_lineages,
+    needed: await configuredLineages(session, subject, record.quorum),
+    unseen: await unseenText(
+      subject,
+      leftOut.map(({ path }) => path),
+    ),
+  });
+  return { check, review, blockers, stale: [] };
+}

@@ -1,0 +1,54 @@
+import * as v from "valibot";
+import { parseJson } from "../../agents/lines.ts";
+import { readNote, updateNote } from "../../repo/notes.ts";
+import type { Repo } from "../../repo/open.ts";
+
+export const RECEIPTS_REF = "refs/notes/godmode";
+
+const oid = v.pipe(v.string(), v.regex(/^[0-9a-f]{40,64}$/));
+
+/** What a passing gate saw. It is a record, not a signature: whoever can push notes can write one. */
+export const Receipt = v.object({
+  format: v.literal(1),
+  tree: oid,
+  /** The merge base commit. */
+  base: v.nullable(oid),
+  task: v.string(),
+  mode: v.string(),
+  round: v.nullable(v.number()),
+  lineages: v.array(v.string()),
+  models: v.array(v.object({ agent: v.string(), lineage: v.nullable(v.string()), model: v.nullable(v.string()) })),
+  author: v.nullable(v.string()),
+  self_review: v.boolean(),
+  /** The command is null where tests were waived. */
+  tests: v.object({ command: v.nullable(v.string()), result: v.string() }),
+  dismissals: v.array(
+    v.object({
+      id: v.string(),
+      severity: v.string(),
+      file_path: v.nullable(v.string()),
+      claim: v.string(),
+      reason: v.string(),
+    }),
+  ),
+  override: v.nullable(v.string()),
+  unreviewed: v.array(v.object({ path: v.string(), reason: v.string() })),
+  created_at: v.string(),
+});
+export type Receipt = v.InferOutput<typeof Receipt>;
+
+export function writeReceipt(repo: Repo, receipt: Receipt): Promise<void> {
+  const superseded = (line: string): boolean => parseJson(Receipt, line)?.base === receipt.base;
+  return updateNote(repo, RECEIPTS_REF, receipt.tree, (lines) => [
+    ...lines.filter((line) => !superseded(line)),
+    JSON.stringify(receipt),
+  ]);
+}
+
+/** The newest first. One that was copied here from another tree is no receipt of this one. */
+export async function readReceipts(repo: Repo, tree: string): Promise<Receipt[]> {
+  return (await readNote(repo, RECEIPTS_REF, tree))
+    .flatMap((line) => parseJson(Receipt, line) ?? [])
+    .filter((receipt) => receipt.tree === tree)
+    .sort((a, b) => b.created_at.localeCompare(a.created_at));
+}

@@ -1,0 +1,94 @@
+import { join } from "node:path";
+import type { Session } from "../../panel/session.ts";
+import { masked } from "../../review/documents.ts";
+import type { Subject } from "../../review/subject.ts";
+import type { Run } from "../../store/runs.ts";
+import { writePrivateFile } from "../../system/files.ts";
+import { copyIgnored, findIgnored } from "../../workspace/dependencies.ts";
+import { runShell, type ShellResult } from "../../workspace/shell.ts";
+import { isTestFile } from "../../workspace/test-files.ts";
+import { readTestCounts } from "../../workspace/test-report.ts";
+import { createWorktree, withPaths } from "../../workspace/worktree.ts";
+import type { Check } from "./checklist.ts";
+
+const SHOWN_LINES = 12;
+
+export interface TestPlan {
+  /** False waives the tests. */
+  command: string | false | undefined;
+  /** Run in the user's folder, for a suite that cannot run from a copy. */
+  inPlace: boolean;
+  /** For a major bug: the tests must also fail without the fix. Holds the failing test, if one was named. */
+  regression: string[] | null;
+}
+
+export interface TestCheck extends Check {
+  command?: string;
+  /** The end of a failing run's output. */
+  output?: string;
+}
+
+function summary(result: ShellResult): string {
+  const counts = readTestCounts(result.output);
+  if (result.timedOut) return "timed out";
+  return counts ? `${counts.passed} passed, ${counts.failed} failed` : `exit ${result.code}`;
+}
+
+export async function checkTests(session: Session, run: Run, subject: Subject, plan: TestPlan): Promise<TestCheck> {
+  const { repo, change, view, config } = subject;
+  const { command, regression } = plan;
+  if (command === false) return { status: "pass", detail: 'WAIVED by "test": false' };
+  if (command === undefined) {
+    const next = 'Give --test "COMMAND", or set "test" in config ("test": false waives it).';
+    return { status: "unknown", detail: "there is no test command", next };
+  }
+
+  /** In a copy, the tests see exactly that tree, and whatever they write stays out of the user's. */
+  const runOn = async (tree: string, name: string, inPlace = false): Promise<ShellResult> => {
+    const cwd = inPlace ? repo.root : (await createWorktree(repo, tree, join(run.scratch, name))).dir;
+    if (!inPlace) await copyIgnored(repo, await findIgnored(repo, "all"), cwd);
+    const result = await runShell(session, command, {
+      cwd,
+      userRoot: repo.root,
+      timeoutSeconds: session.timeout ?? config.timeout,
+    });
+    const output = await masked(result.output);
+    writePrivateFile(join(run.dir, `${name}.log`), output);
+    return { ...result, output };
+  };
+
+  session.progress.note(`Running the tests: ${command}`);
+  const green = await runOn(change.tree, "tests", plan.inPlace);
+  if (green.timedOut)
+    return { command, status: "unknown", detail: "timed out", next: "Allow longer with --timeout SECONDS." };
+  if (green.code !== 0) {
+    const output = green.output.trimEnd().split("\n").slice(-SHOWN_LINES).join("\n");
+    return {
+      command,
+      output,
+      status: "fail",
+      detail: `failed: ${summary(green)}`,
+      next: "Read tests.log in the run folder.",
+    };
+  }
+  if (!regression) return { command, status: "pass", detail: `passed: ${summary(green)}` };
+
+  const tests = view.files.filter(({ path, newOid }) => newOid && (isTestFile(path) || regression.includes(path)));
+  if (tests.length === 0 && regression.length === 0) {
+    const next = "Add a test that fails without the fix, and name it with --failing-test in the review.";
+    return { command, status: "fail", detail: "passed, but the fix of a major bug brings no new test", next };
+  }
+  session.progress.note("Running them again without the fix");
+  const unfixed = await withPaths(
+    repo,
+    change.baseTree,
+    change.tree,
+    tests.map(({ path }) => path),
+  );
+  const red = await runOn(unfixed, "tests-without-fix");
+  if (red.timedOut || red.code !== 0) {
+    return { command, status: "pass", detail: `passed: ${summary(green)}; and fail without the fix: ${summary(red)}` };
+  }
+  const next = "Make the new test fail on the unfixed code.";
+  return { command, status: "fail", detail: "they pass without the fix too, so they do not show the bug", next };
+}
