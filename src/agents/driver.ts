@@ -1,5 +1,6 @@
 import type { AgentSettings } from "../config/schema.ts";
 import type { Env } from "../system/environment.ts";
+import type { Tui } from "./tui.ts";
 
 /** A named way to reach a model. */
 export interface Agent extends Omit<AgentSettings, "lineage"> {
@@ -99,6 +100,8 @@ export interface Driver {
   run(turn: Turn): Promise<Outcome>;
   /** Calls no model. */
   checkLogin(launch: Launch): Promise<Login>;
+  /** Its interactive mode, for the tmux fleet. */
+  tui?(): Promise<Tui>;
   /** The model that the CLI would pick by itself, if its settings name one. Calls no model. */
   configuredModel?(launch: Launch): Promise<string | undefined>;
 }

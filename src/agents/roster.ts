@@ -107,7 +107,8 @@ function namedAgent(machine: Machine, config: Pick<Config, "agents">, typed: str
   if (!model) return { ...base, name: typed };
   // A configured lineage describes the configured model, not this one.
   const { lineage: _, ...settings } = service ?? settingsCalled(config, name)?.[1] ?? base;
-  return toAgent(typed, { ...settings, model });
+  const endpoint = service === SERVICES.openrouter && machine.env.OPENROUTER_BASE_URL;
+  return toAgent(typed, { ...settings, model, ...(service && endpoint && { base_url: endpoint }) });
 }
 
 /** The agents of `--agents a,b`: each a name, `CLI:MODEL`, `ollama:MODEL` or `openrouter:MODEL`. */
