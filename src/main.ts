@@ -23,6 +23,7 @@ for (const signal of ["SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT"]) {
 }
 
 // Failed writes are ignored: a reader that has gone (`| head`) does not change the verdict.
+let logged: Promise<unknown> = Promise.resolve();
 const env = { ...process.env };
 const printed = await dispatch(process.argv.slice(2), {
   cwd: process.cwd(),
@@ -32,9 +33,12 @@ const printed = await dispatch(process.argv.slice(2), {
   style: styleFor("stdout", env),
   progressStyle: styleFor("stderr", env),
   live: isatty(2) && env.TERM !== "dumb" && env.GODMODE_DEBUG !== "1",
-  log: (text) => void Bun.write(Bun.stderr, text).catch(() => {}),
+  log(text) {
+    logged = logged.then(() => Bun.write(Bun.stderr, text)).catch(() => {});
+  },
 });
 
+await logged;
 if (printed.stderr) await Bun.write(Bun.stderr, printed.stderr).catch(() => {});
 if (printed.stdout) await Bun.write(Bun.stdout, printed.stdout).catch(() => {});
 process.exit(printed.exit);

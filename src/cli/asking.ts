@@ -1,14 +1,18 @@
 import type { ArgsDef, ParsedArgs } from "citty";
 import type { Session } from "../panel/session.ts";
 import { liveProgress, plainProgress } from "../report/progress.ts";
+import { trimRuns } from "../store/cleanup.ts";
 import { openDatabase } from "../store/database.ts";
-import { beginRun, type OpenRun } from "../store/runs.ts";
+import { beginRun, type OpenRun, type Run } from "../store/runs.ts";
 import { Exit } from "../system/errors.ts";
 import { readInputText, typedPath } from "../system/files.ts";
 import type { App } from "./app.ts";
 import { type Command, command, type Invocation, type Output } from "./command.ts";
+import { callerOf, detach } from "./detach.ts";
 import { failureOutput } from "./failure.ts";
 import { secondsFlag } from "./flags.ts";
+import { type FORMAT_FLAG, inFormat } from "./format.ts";
+import { refuseCodexSandbox } from "./host-sandbox.ts";
 
 export const CONTEXT_FLAGS = {
   context: {
@@ -22,6 +26,7 @@ export const CONTEXT_FLAGS = {
 const ASKING_FLAGS = {
   agents: { type: "string", valueHint: "A,B", description: "Ask exactly these agents: names, or CLI:MODEL" },
   timeout: { type: "string", valueHint: "SECONDS", description: "The limit for each turn; 0 for none" },
+  async: { type: "boolean", description: "Go on in the background; godmode runs wait gets the result" },
   ...CONTEXT_FLAGS,
 } as const satisfies ArgsDef;
 
@@ -39,7 +44,7 @@ async function contextOf(app: App, args: ParsedArgs<typeof CONTEXT_FLAGS>): Prom
 function interrupted(output: Output, app: App): Output {
   if (output.failed) return failureOutput(app.signal.reason, app.progressStyle);
   const text = `Interrupted. What had arrived is kept.\n\n${output.text}`;
-  return { exit: Exit.interrupted, json: { ...output.json, interrupted: true }, text };
+  return { ...output, exit: Exit.interrupted, json: { ...output.json, interrupted: true }, text };
 }
 
 interface AskingCommand<Args extends ArgsDef> extends Omit<Command<Args>, "run"> {
@@ -48,38 +53,64 @@ interface AskingCommand<Args extends ArgsDef> extends Omit<Command<Args>, "run">
   run(invocation: Invocation<Args> & { session: Session }): Promise<Output>;
 }
 
-/** A command with a progress display, and a run that records how it ended. */
-export function recordedCommand<const Args extends ArgsDef>({ kind, ...definition }: AskingCommand<Args>): Command {
-  return command<Args>({
-    ...definition,
-    async run(invocation) {
-      const { app, json } = invocation;
-      const args = invocation.args as unknown as ParsedArgs<typeof ASKING_FLAGS>;
-      const timeout = secondsFlag("timeout", args.timeout);
-      const context = await contextOf(app, args);
-      const db = openDatabase(app.paths);
-      const progress = app.live ? await liveProgress(app.progressStyle) : plainProgress(app.log);
-      let run: OpenRun | undefined;
-      const session: Session = {
-        ...{ ...app, db, progress, timeout, context, agents: args.agents },
-        async beginRun(about) {
-          run = beginRun(db, app.paths, { ...about, kind });
-          return run;
-        },
-      };
-
-      const ended = await definition
-        .run({ ...invocation, session })
-        .catch((error) => failureOutput(error, app.progressStyle))
-        .finally(progress.stop);
-      const output = app.signal.aborted ? interrupted(ended, app) : ended;
-      run?.finish({ ...output, asJson: json });
-      return output;
-    },
-  });
+function sharedArgs({ args }: { args: unknown }): ParsedArgs<typeof ASKING_FLAGS & typeof FORMAT_FLAG> {
+  return args as ParsedArgs<typeof ASKING_FLAGS & typeof FORMAT_FLAG>;
 }
 
-/** A recorded command that asks agents, with the flags that all of those share. */
+async function record<Args extends ArgsDef>(
+  definition: AskingCommand<Args>,
+  invocation: Invocation<Args>,
+  onBegin?: (run: Run) => Promise<void>,
+): Promise<Output> {
+  const { app, json } = invocation;
+  const args = sharedArgs(invocation);
+  const timeout = secondsFlag("timeout", args.timeout);
+  const context = await contextOf(app, args);
+  const db = openDatabase(app.paths);
+  const progress = app.live ? await liveProgress(app.progressStyle) : plainProgress(app.log);
+  let run: OpenRun | undefined;
+  const session: Session = {
+    ...{ ...app, db, progress, timeout, context, agents: args.agents },
+    async beginRun(about) {
+      run = beginRun(db, app.paths, { ...about, kind: definition.kind });
+      await onBegin?.(run);
+      trimRuns(db, app.paths);
+      return run;
+    },
+  };
+
+  const ended = await definition
+    .run({ ...invocation, session })
+    .catch((error) => failureOutput(error, app.progressStyle))
+    .finally(progress.stop);
+  const output = inFormat(app, app.signal.aborted ? interrupted(ended, app) : ended, args.format);
+  run?.finish({ ...output, report: undefined, asJson: json });
+  return output;
+}
+
+/** A command with a progress display, and a run that records how it ended. */
+export function recordedCommand<const Args extends ArgsDef>(definition: AskingCommand<Args>): Command {
+  return command<Args>({ ...definition, run: (invocation) => record(definition, invocation) });
+}
+
+/** A recorded command that asks agents, with the flags that all of those share. It obeys `FORMAT_FLAG` if it has it. */
 export function askingCommand<const Args extends ArgsDef>(definition: AskingCommand<Args>): Command {
-  return recordedCommand({ ...definition, args: { ...definition.args, ...ASKING_FLAGS } });
+  return command<Args>({
+    ...definition,
+    args: { ...definition.args, ...ASKING_FLAGS },
+    async run(invocation) {
+      const args = sharedArgs(invocation);
+      const caller = callerOf(invocation.app);
+      const app = caller?.app ?? invocation.app;
+      async function start(): Promise<Output> {
+        refuseCodexSandbox(app);
+        if (args.async && !caller) return detach(app, invocation.argv);
+        return record(definition, { ...invocation, app }, caller?.begun);
+      }
+      const output = await start().catch((error) =>
+        inFormat(app, failureOutput(error, app.progressStyle), args.format),
+      );
+      return caller ? caller.ended(output) : output;
+    },
+  });
 }

@@ -1,4 +1,5 @@
 import type { ArgsDef, ParsedArgs } from "citty";
+import type { Report } from "../report/report.ts";
 import type { ExitCode } from "../system/errors.ts";
 import type { App } from "./app.ts";
 
@@ -7,6 +8,8 @@ export interface Output {
   exit: ExitCode;
   json: object;
   text: string;
+  /** What `--format` renders. */
+  report?: Report;
   /** The text reports an error, so it goes to stderr. */
   failed?: boolean;
   /** Print the JSON whatever the flags, as the run being replayed did. */

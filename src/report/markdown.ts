@@ -1,6 +1,7 @@
 import type { Issue } from "../review/issues/issue.ts";
 import { issueTags, placeOf } from "./issues.ts";
-import { oneLine, plain } from "./text.ts";
+import { isLive, type Report, type ReportedIssue } from "./report.ts";
+import { oneLine, plain, sections } from "./text.ts";
 
 /** One line that renders as itself: no markup, link, image, mention or issue reference. */
 export function escaped(text: string): string {
@@ -9,7 +10,7 @@ export function escaped(text: string): string {
     .replace(/&/g, "&amp;")
     .replace(/</g, "&lt;")
     .replace(/>/g, "&gt;")
-    .replace(/[@#](?=\w)|:(?=\/\/)|\bwww(?=\.)/gi, "$&&#8203;");
+    .replace(/@|#(?=\w)|\bGH(?=-\d)|:(?=\/\/)|\bwww(?=\.)/gi, "$&&#8203;");
 }
 
 function fenceFor(text: string, least: number): string {
@@ -59,4 +60,59 @@ export function issueMarkdown(issue: Issue): string {
   ]
     .filter(Boolean)
     .join("\n\n");
+}
+
+/** How many entries a list may have, and how many characters a text. */
+interface Limits {
+  entries: number;
+  characters: number;
+}
+
+const UNLIMITED: Limits = { entries: Number.POSITIVE_INFINITY, characters: Number.POSITIVE_INFINITY };
+/** GitHub takes 65,536 characters. Counted in bytes, with room for a line of the user's own. */
+const MAX_COMMENT_BYTES = 60_000;
+
+export function reportMarkdown(report: Report, { entries, characters }: Limits = UNLIMITED): string {
+  const cut = (text: string): string =>
+    text.length > characters ? `${text.slice(0, characters).toWellFormed()}…` : text;
+  const line = (text: string): string => escaped(cut(text));
+  const omitted = (all: unknown[]): string =>
+    all.length > entries ? `*${all.length - entries} more in SUMMARY.md, in the run folder.*` : "";
+  const shortened = (issue: Issue): Issue => ({
+    ...issue,
+    claim: cut(issue.claim),
+    suggestion: cut(issue.suggestion),
+    file_path: issue.file_path && cut(issue.file_path),
+    quote: issue.quote && cut(issue.quote),
+    reason: issue.reason && cut(issue.reason),
+    statements: issue.statements.slice(0, entries).map(({ claim, quote }) => ({ claim: cut(claim), quote })),
+  });
+  const issues = (wanted: (issue: ReportedIssue) => boolean): string => {
+    const all = report.issues.filter(wanted);
+    return sections(...all.slice(0, entries).map(shortened).map(issueMarkdown), omitted(all));
+  };
+  const { title = "", head = [], rows = [] } = report.panel ?? {};
+  const cells = rows.slice(0, entries).map((row) => row.map(line));
+  const bodies: [string, string][] = [
+    ["Blockers", issues(({ blocking }) => blocking)],
+    ["Other findings", issues((issue) => isLive(issue) && !issue.blocking)],
+    ["Closed", issues((issue) => !isLive(issue))],
+    [title, sections(markdownTable(head, cells), omitted(rows))],
+    ["Notes", sections(markdownList(report.notes.slice(0, entries).map(line)), omitted(report.notes))],
+    ["Next", report.next.length > 0 ? codeBlock(cut(report.next.join("\n"))) : ""],
+  ];
+  return sections(
+    `## godmode: ${line(report.headline)}`,
+    line(report.subject ?? ""),
+    ...bodies.map(([heading, body]) => headed(heading, body)),
+  );
+}
+
+/** The report, with its texts and then its lists shortened until GitHub takes it. Markup is never cut through. */
+export function pullRequestComment(report: Report): string {
+  let comment = reportMarkdown(report);
+  for (let entries = 128; Buffer.byteLength(comment) > MAX_COMMENT_BYTES && entries > 0; entries >>= 1) {
+    comment = reportMarkdown(report, { entries, characters: 400 });
+  }
+  return comment;
 }

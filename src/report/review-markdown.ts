@@ -1,41 +1,36 @@
 import type { Convergence } from "../work/converge.ts";
 import { usageText } from "./issues.ts";
-import { codeBlock, escaped, headed, issueMarkdown, markdownList, markdownTable } from "./markdown.ts";
+import { reportMarkdown } from "./markdown.ts";
+import type { Report } from "./report.ts";
 import { nextSteps, reviewedSummary, reviewerRemarks, unreviewedNote, verdictSummary, voteWord } from "./review.ts";
-import { duration, sections } from "./text.ts";
+import { duration } from "./text.ts";
 
-/** The whole result, for `SUMMARY.md` and for a pull request comment. */
+const OUTCOME = { agree: "pass", disagree: "fail", incomplete: "no verdict" } as const;
+
+export function reviewReport(result: Convergence): Report {
+  const agents = Object.entries(result.per_agent);
+  const rows = agents.map(([name, agent]) => [
+    name,
+    [agent.lineage ?? "unknown", agent.model].filter(Boolean).join(", "),
+    voteWord(agent),
+    [agent.reused ? "stored reply" : duration(agent.milliseconds), usageText(agent.usage)].filter(Boolean).join(", "),
+    [agent.verdict_reason, ...reviewerRemarks(agent)].filter(Boolean).join("; "),
+  ]);
+  const silent = agents
+    .filter(([, { vote }]) => vote === "none")
+    .map(([name, agent]) => `No vote from ${name}: ${reviewerRemarks(agent).join("; ")}`);
+  return {
+    outcome: OUTCOME[result.decision],
+    headline: `${result.decision} (${verdictSummary(result)})`,
+    subject: `Reviewed: ${reviewedSummary(result)}. Snapshot ${result.tree.slice(0, 12)}.`,
+    issues: result.issues,
+    panel: { title: "Reviewers", head: ["Agent", "Lineage", "Vote", "Cost", "Remarks"], rows },
+    notes: [...silent, ...unreviewedNote(result, Number.POSITIVE_INFINITY), ...result.notes],
+    next: nextSteps(result),
+  };
+}
+
+/** The whole result, for `SUMMARY.md`. */
 export function reviewMarkdown(result: Convergence): string {
-  const issues = (wanted: (issue: Convergence["issues"][number]) => boolean): string =>
-    result.issues.filter(wanted).map(issueMarkdown).join("\n\n");
-  const isLive = ({ status }: { status: string }): boolean => status === "new" || status === "open";
-  const reviewers = Object.entries(result.per_agent).map(([name, agent]) =>
-    [
-      name,
-      [agent.lineage ?? "unknown", agent.model].filter(Boolean).join(", "),
-      voteWord(agent),
-      [agent.reused ? "stored reply" : duration(agent.milliseconds), usageText(agent.usage)].filter(Boolean).join(", "),
-      [agent.verdict_reason, ...reviewerRemarks(agent)].filter(Boolean).join("; "),
-    ].map(escaped),
-  );
-  const steps = nextSteps(result).join("\n");
-  return sections(
-    `## godmode: ${result.decision} (${verdictSummary(result)})`,
-    `Reviewed: ${escaped(reviewedSummary(result))}. Snapshot \`${result.tree.slice(0, 12)}\`.`,
-    headed(
-      "Blockers",
-      issues(({ blocking }) => blocking),
-    ),
-    headed(
-      "Other findings",
-      issues((issue) => isLive(issue) && !issue.blocking),
-    ),
-    headed(
-      "Closed",
-      issues((issue) => !isLive(issue)),
-    ),
-    headed("Reviewers", markdownTable(["Agent", "Lineage", "Vote", "Cost", "Remarks"], reviewers)),
-    headed("Notes", markdownList([...unreviewedNote(result, Number.POSITIVE_INFINITY), ...result.notes].map(escaped))),
-    headed("Next", steps && codeBlock(steps)),
-  );
+  return reportMarkdown(reviewReport(result));
 }

@@ -34,19 +34,30 @@ export interface OpenRun extends Run {
 }
 
 export const RESULT_FILE = "result.json";
-const LOCK_FILE = ".lock";
+export const PROGRESS_FILE = "progress.log";
+export const LOCK_FILE = ".lock";
+/** Names a background run's log until the run has a folder. */
+export const STARTING_PREFIX = ".starting-";
+
+export function runsFolder(paths: Paths): string {
+  return join(paths.state, "runs");
+}
 
 export function runFolder(paths: Paths, id: string): string {
-  return join(paths.state, "runs", id);
+  return join(runsFolder(paths), id);
 }
 
 function scratchFolder(paths: Paths, id: string): string {
   return join(paths.cache, "scratch", id);
 }
 
+/** How the id of a run begun at `time` starts. */
+export function stampOf(time: number): string {
+  return new Date(time).toISOString().slice(0, 19).replace(/[-:]/g, "").replace("T", "-");
+}
+
 function newRunId(): string {
-  const stamp = new Date().toISOString().slice(0, 19).replace(/[-:]/g, "").replace("T", "-");
-  return `${stamp}-${crypto.randomUUID().slice(0, 6)}`;
+  return `${stampOf(Date.now())}-${crypto.randomUUID().slice(0, 6)}`;
 }
 
 /** A running run holds its lock. Where the lock is free its process died, and what it left is cleared away. */

@@ -1,4 +1,4 @@
-import { mkdirSync, renameSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, renameSync, writeFileSync } from "node:fs";
 import { resolve } from "node:path";
 import { codeOf, GodmodeError, messageOf } from "./errors.ts";
 import type { Machine } from "./machine.ts";
@@ -9,6 +9,12 @@ export const MAX_INPUT_BYTES = 4_000_000;
 export function makePrivateFolder(path: string): string {
   mkdirSync(path, { recursive: true, mode: 0o700 });
   return path;
+}
+
+/** The names of the real folders in `parent`, links aside. None if it does not exist. */
+export function subfolders(parent: string): string[] {
+  const entries = existsSync(parent) ? readdirSync(parent, { withFileTypes: true }) : [];
+  return entries.filter((entry) => entry.isDirectory()).map(({ name }) => name);
 }
 
 /** Readers and watchers see the old content or the new, never a part. */

@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import { runJson, runsText } from "../../report/runs.ts";
 import { sections } from "../../report/text.ts";
 import { Exit } from "../../system/errors.ts";
@@ -10,10 +11,12 @@ export default command({
   async run({ app, args }) {
     const { run, dir } = openRun(app, args.id);
     const output = await storedOutput(app, dir);
+    const cleaned = !existsSync(dir);
+    const folder = cleaned ? "Its folder was cleaned, and its result with it." : `Run folder: ${dir}`;
     return {
       exit: Exit.yes,
-      json: { ...runJson(run, dir), result: output?.json ?? null },
-      text: sections(runsText([run], app.style), output?.text ?? `Run folder: ${dir}`),
+      json: { ...runJson(run, dir), cleaned, result: output?.json ?? null },
+      text: sections(runsText([run], app.style), output?.text ?? folder),
     };
   },
 });

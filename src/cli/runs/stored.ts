@@ -1,9 +1,10 @@
 import type { Database } from "bun:sqlite";
+import { existsSync } from "node:fs";
 import { join } from "node:path";
 import * as v from "valibot";
 import { openDatabase } from "../../store/database.ts";
 import { buryDeadRuns, findRun, RESULT_FILE, type RunRow, runFolder } from "../../store/runs.ts";
-import { Exit } from "../../system/errors.ts";
+import { Exit, GodmodeError } from "../../system/errors.ts";
 import type { App } from "../app.ts";
 import type { Output } from "../command.ts";
 
@@ -19,18 +20,34 @@ const StoredOutput = v.object({
   asJson: v.optional(v.boolean()),
 });
 
-export function openRun(app: App, typed: string): { db: Database; run: RunRow; dir: string } {
+export function parseOutput(value: unknown): Output {
+  return v.parse(StoredOutput, value);
+}
+
+export interface FoundRun {
+  db: Database;
+  run: RunRow;
+  dir: string;
+}
+
+export function openRun(app: App, typed: string): FoundRun {
   const db = openDatabase(app.paths);
   buryDeadRuns(db, app.paths);
   const run = findRun(db, typed);
   return { db, run, dir: runFolder(app.paths, run.id) };
 }
 
+export function refuseCleaned({ run, dir }: FoundRun): void {
+  if (existsSync(dir)) return;
+  const message = `The folder of run ${run.id} was cleaned, and its result with it.`;
+  throw new GodmodeError("run.cleaned", message, "Run the command again for a new result.", Exit.noVerdict);
+}
+
 /** What the run printed, if it got that far. */
 export async function storedOutput(app: App, dir: string): Promise<Output | null> {
   const file = Bun.file(join(dir, RESULT_FILE));
   if (!(await file.exists())) return null;
-  const output = v.parse(StoredOutput, await file.json());
+  const output = parseOutput(await file.json());
   const coloured = app.style.paint("bold", " ") !== " ";
   return coloured ? output : { ...output, text: Bun.stripANSI(output.text) };
 }

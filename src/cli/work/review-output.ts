@@ -1,8 +1,9 @@
 import { join } from "node:path";
 import { reviewText } from "../../report/review.ts";
-import { reviewMarkdown } from "../../report/review-markdown.ts";
+import { reviewMarkdown, reviewReport } from "../../report/review-markdown.ts";
 import type { Style } from "../../report/style.ts";
 import { writeJsonFile, writePrivateFile } from "../../system/files.ts";
+import { agreementSection } from "../../work/agreement.ts";
 import { type Convergence, EXIT_FOR } from "../../work/converge.ts";
 import type { Output } from "../command.ts";
 
@@ -12,5 +13,10 @@ export function saveResult(dir: string, result: Convergence): void {
 }
 
 export function reviewOutput(result: Convergence, style: Style): Output {
-  return { exit: EXIT_FOR[result.decision], json: result, text: reviewText(result, style) };
+  return {
+    exit: EXIT_FOR[result.decision],
+    json: { ...result, agreement: agreementSection(result) },
+    text: reviewText(result, style),
+    report: reviewReport(result),
+  };
 }

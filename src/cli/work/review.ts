@@ -2,6 +2,7 @@ import { copyRunFiles, prepareOutFolder } from "../../work/out-folder.ts";
 import { review } from "../../work/review.ts";
 import { askingCommand } from "../asking.ts";
 import { numberFlag } from "../flags.ts";
+import { FORMAT_FLAG } from "../format.ts";
 import { PACK_FLAGS, reviewRequest } from "./review-flags.ts";
 import { reviewOutput, saveResult } from "./review-output.ts";
 
@@ -19,6 +20,7 @@ export default askingCommand({
     author: { type: "string", valueHint: "LINEAGE", description: "Who wrote the change; that lineage does not count" },
     "self-review": { type: "boolean", description: "Let the author's lineage count. The result is marked" },
     fresh: { type: "boolean", description: "Ask again, even where a stored reply fits" },
+    ...FORMAT_FLAG,
   },
   async run({ app, args, words, session }) {
     const request = await reviewRequest(args, words, session.context);

@@ -1,0 +1,38 @@
+import type { ArgsDef } from "citty";
+import { annotations } from "../report/github.ts";
+import { pullRequestComment } from "../report/markdown.ts";
+import type { Report } from "../report/report.ts";
+import { sarif } from "../report/sarif.ts";
+import { Exit } from "../system/errors.ts";
+import type { App } from "./app.ts";
+import type { Output } from "./command.ts";
+
+const RENDERERS: Record<string, (report: Report) => string> = {
+  markdown: pullRequestComment,
+  sarif,
+  github: annotations,
+};
+
+export const FORMAT_FLAG = {
+  format: {
+    type: "enum",
+    options: Object.keys(RENDERERS),
+    description: "Print a pull request comment, SARIF or Actions annotations; --json wins over it",
+  },
+} as const satisfies ArgsDef;
+
+function reportOf({ exit, report, json }: Output): Report {
+  const { error } = json as { error?: { message: string; hint: string } };
+  const known = report ?? { issues: [], notes: [], next: error ? error.hint.split("\n") : [] };
+  if (report && exit !== Exit.interrupted) return report;
+  return { ...known, outcome: "no verdict", headline: `no verdict: ${error?.message ?? "Interrupted."}` };
+}
+
+/** The output as `--format` asks. An error is rendered too, so that whatever reads stdout learns there is no verdict. */
+export function inFormat(app: App, output: Output, format: string | undefined): Output {
+  const render = format && RENDERERS[format];
+  if (!render) return output;
+  // Annotations are read in the log. The other formats usually go to a file.
+  if (output.failed && format !== "github") app.log(`${output.text}\n`);
+  return { exit: output.exit, json: output.json, text: render(reportOf(output)) };
+}

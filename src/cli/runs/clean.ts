@@ -1,0 +1,50 @@
+import { ownRepositories, unusedObjects } from "../../repo/prune.ts";
+import { counted } from "../../report/text.ts";
+import { cleanRun, DAY_MS, hasRunningRun, runsEndedBy, staleScratch, treesInUse } from "../../store/cleanup.ts";
+import { openDatabase } from "../../store/database.ts";
+import { buryDeadRuns } from "../../store/runs.ts";
+import { Exit } from "../../system/errors.ts";
+import { remove } from "../../workspace/folder-state.ts";
+import { command } from "../command.ts";
+import { numberFlag } from "../flags.ts";
+
+/** A snapshot is taken before its run is on record, so nothing yet shows that a young object is in use. */
+const OBJECT_GRACE_MS = 3_600_000;
+
+export default command({
+  examples: ["godmode runs clean", "godmode runs clean --older-than 30 --dry-run"],
+  args: {
+    "older-than": { type: "string", valueHint: "DAYS", default: "7", description: "0 for every run that has ended" },
+    "dry-run": { type: "boolean", description: "Say what would go, and remove nothing" },
+  },
+  async run({ app, args }) {
+    const days = numberFlag("older-than", args["older-than"], { min: 0, max: 36_500, whole: false }) ?? 0;
+    const dryRun = Boolean(args["dry-run"]);
+    const db = openDatabase(app.paths);
+    buryDeadRuns(db, app.paths);
+    const cutoff = Date.now() - days * DAY_MS;
+    const runs = runsEndedBy(db, app.paths, cutoff);
+    const scratch = staleScratch(db, app.paths);
+    if (!dryRun) {
+      for (const id of runs) cleanRun(db, app.paths, id);
+      for (const path of scratch) remove(path);
+    }
+
+    let objects = 0;
+    for (const repo of ownRepositories(app)) {
+      if (hasRunningRun(db, repo)) continue;
+      const trees = treesInUse(db, app.paths, repo, new Set(runs));
+      const unused = await unusedObjects(app, repo, trees, Math.min(cutoff, Date.now() - OBJECT_GRACE_MS));
+      if (!dryRun) for (const file of unused) remove(file);
+      objects += unused.length;
+    }
+
+    const folders = `${counted(runs.length, "run folder")}, ${counted(scratch.length, "scratch folder")}`;
+    const summary = `${dryRun ? "Would remove" : "Removed"} ${folders} and ${counted(objects, "snapshot object")}.`;
+    return {
+      exit: Exit.yes,
+      json: { dry_run: dryRun, runs, scratch, objects },
+      text: [summary, ...(dryRun ? runs.map((id) => `  ${id}`) : [])].join("\n"),
+    };
+  },
+});

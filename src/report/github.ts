@@ -1,0 +1,40 @@
+import { issueTags } from "./issues.ts";
+import { isLive, levelOf, locationOf, type Report, type ReportedIssue } from "./report.ts";
+import { plain } from "./text.ts";
+
+type Properties = Record<string, string | number | undefined>;
+
+/** The runner reads a command at the start of a line, and its older `##[command]` form anywhere. */
+function data(text: string): string {
+  return text.replace(/[%\r\n]/g, encodeURIComponent).replaceAll("##[", "## [");
+}
+
+function annotation(level: string, properties: Properties, lines: string[]): string {
+  const given = Object.entries(properties)
+    .filter(([, value]) => value !== undefined)
+    .map(([name, value]) => `${name}=${data(String(value)).replace(/[:,]/g, encodeURIComponent)}`);
+  return `::${level} ${given.join(",")}::${data(plain(lines.filter(Boolean).join("\n")))}`;
+}
+
+function issueAnnotation(issue: ReportedIssue): string {
+  const { path, line } = locationOf(issue);
+  const level = levelOf(issue);
+  const title = `godmode: ${[`${issue.severity} ${issue.category}`, ...issueTags(issue)].join(", ")}`;
+  return annotation(level === "note" ? "notice" : level, { file: path && plain(path), line, title }, [
+    issue.claim,
+    issue.suggestion && `Fix: ${issue.suggestion}`,
+    `Issue ${issue.id}, raised by ${issue.raised_by.join(", ")}`,
+  ]);
+}
+
+/** GitHub Actions workflow commands. A step shows only ten of each level, so the verdict and the blockers lead. */
+export function annotations({ outcome, headline, subject = "", issues, notes, next }: Report): string {
+  const verdict = annotation(outcome === "pass" ? "notice" : "error", { title: "godmode" }, [
+    headline,
+    subject,
+    ...notes,
+    ...next,
+  ]);
+  const live = issues.filter(isLive).toSorted((a, b) => Number(b.blocking) - Number(a.blocking));
+  return [verdict, ...live.map(issueAnnotation)].join("\n");
+}

@@ -1,0 +1,32 @@
+import type { Issue } from "../review/issues/issue.ts";
+
+export type ReportedIssue = Issue & { blocking: boolean };
+
+/** A decision as every `--format` takes it, whichever command made it. All text is raw: the renderers escape it. */
+export interface Report {
+  outcome: "pass" | "fail" | "no verdict";
+  headline: string;
+  /** What was looked at. */
+  subject?: string;
+  issues: ReportedIssue[];
+  /** Who was asked, as a table. */
+  panel?: { title: string; head: string[]; rows: string[][] };
+  notes: string[];
+  /** Lines that say what to do now. */
+  next: string[];
+}
+
+export function isLive({ status }: Issue): boolean {
+  return status === "new" || status === "open";
+}
+
+export function levelOf({ blocking, severity }: ReportedIssue): "error" | "warning" | "note" {
+  if (blocking) return "error";
+  return severity === "low" ? "note" : "warning";
+}
+
+/** Where a tool may point: never outside the repository, and at a line only if the quote is there now. */
+export function locationOf({ file_path, line_number, verified, removed }: Issue): { path?: string; line?: number } {
+  if (!file_path || /^\/|(^|\/)\.\.(\/|$)/.test(file_path)) return {};
+  return { path: file_path, line: verified && !removed && line_number ? line_number : undefined };
+}

@@ -1,0 +1,49 @@
+import { version } from "../../package.json";
+import { issueTags } from "./issues.ts";
+import { isLive, levelOf, locationOf, type Report, type ReportedIssue } from "./report.ts";
+import { plain } from "./text.ts";
+
+/** In a SARIF message `{0}` is a placeholder and `[text](target)` a link. */
+function message(text: string): { text: string } {
+  return { text: plain(text).replace(/[{}]/g, "$&$&").replaceAll("](", "] (") };
+}
+
+function resultOf(issue: ReportedIssue): object {
+  // Code scanning refuses a result without a location, so the repository's root stands in.
+  const { path = ".", line } = locationOf(issue);
+  const uri = path.toWellFormed().split("/").map(encodeURIComponent).join("/");
+  const { id, severity, category, claim, suggestion, verified, raised_by } = issue;
+  return {
+    ruleId: category,
+    level: levelOf(issue),
+    message: message([claim, suggestion && `Fix: ${suggestion}`].filter(Boolean).join("\n\n") || category),
+    locations: [{ physicalLocation: { artifactLocation: { uri }, region: line && { startLine: line } } }],
+    partialFingerprints: { "godmodeIssue/v1": id },
+    suppressions: issue.status === "dismissed" ? [{ kind: "external", justification: plain(issue.reason ?? "") }] : [],
+    properties: { severity, verified, raised_by, tags: issueTags(issue) },
+  };
+}
+
+/** SARIF 2.1.0. Fixed and withdrawn issues are left out, which is how a reader learns that they are closed. */
+export function sarif({ outcome, headline, subject, issues, notes }: Report): string {
+  const listed = issues.filter((issue) => isLive(issue) || issue.status === "dismissed");
+  const rules = [...new Set(listed.map(({ category }) => category))].map((id) => ({
+    id,
+    shortDescription: { text: `Review finding: ${id}` },
+  }));
+  const decided = outcome !== "no verdict";
+  const invocation = {
+    executionSuccessful: decided,
+    toolExecutionNotifications: [
+      { level: decided ? "note" : "error", message: message(headline) },
+      ...notes.map((note) => ({ level: "note", message: message(note) })),
+    ],
+  };
+  const run = {
+    tool: { driver: { name: "godmode", version, rules } },
+    invocations: [invocation],
+    results: listed.map(resultOf),
+    properties: { outcome, subject },
+  };
+  return JSON.stringify({ version: "2.1.0", runs: [run] }, null, 2);
+}
