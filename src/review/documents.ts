@@ -4,8 +4,8 @@ import type { Repo } from "../repo/open.ts";
 import { GodmodeError } from "../system/errors.ts";
 import { readInputText, typedPath } from "../system/files.ts";
 import { isInside } from "../system/paths.ts";
+import { isSecretFile } from "../system/secret-files.ts";
 import { maskCredentials } from "../workspace/credentials.ts";
-import { isSecretFile } from "../workspace/secret-files.ts";
 
 export interface Document {
   /** From the repository's root; only the name for a file outside it. */

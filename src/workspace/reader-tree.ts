@@ -1,9 +1,9 @@
 import { gitText } from "../repo/git.ts";
 import { readBlobs } from "../repo/objects.ts";
 import type { Repo } from "../repo/open.ts";
+import { isSecretFile } from "../system/secret-files.ts";
 import { isAgentConfig } from "./agent-config.ts";
 import { unsafeLinks } from "./links.ts";
-import { isSecretFile } from "./secret-files.ts";
 
 export const LINK_MODE = "120000";
 

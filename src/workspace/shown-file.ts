@@ -1,9 +1,9 @@
 import type { FileChange } from "../repo/change.ts";
 import { MAX_FILE_BYTES } from "../repo/objects.ts";
+import { isSecretFile } from "../system/secret-files.ts";
 import type { Credential, Masker } from "./credentials.ts";
 import { headerOf, maskPatch } from "./patch.ts";
 import { LINK_MODE } from "./reader-tree.ts";
-import { isSecretFile } from "./secret-files.ts";
 
 export interface ShownFile extends FileChange {
   /** The whole new file, masked. Null when it is deleted, hidden, a link or a submodule. */

@@ -2,11 +2,11 @@ import type { Change, FileChange } from "../repo/change.ts";
 import { MAX_FILE_BYTES, readBlobs, SUBMODULE_MODE } from "../repo/objects.ts";
 import type { Repo } from "../repo/open.ts";
 import { GodmodeError } from "../system/errors.ts";
+import { isSecretFile } from "../system/secret-files.ts";
 import { createMasker } from "./credentials.ts";
 import { excludedBy } from "./exclusions.ts";
 import { type NumberedLine, removedLines } from "./patch.ts";
 import { LINK_MODE, listEntries, writeReaderTree } from "./reader-tree.ts";
-import { isSecretFile } from "./secret-files.ts";
 import { type AddedCredential, type Shown, type ShownFile, showFile } from "./shown-file.ts";
 
 export type { AddedCredential, ShownFile };

@@ -1,7 +1,7 @@
 import { expect, test } from "bun:test";
+import { isSecretFile } from "../../src/system/secret-files.ts";
 import { isAgentConfig } from "../../src/workspace/agent-config.ts";
 import { maskCredentials } from "../../src/workspace/credentials.ts";
-import { isSecretFile } from "../../src/workspace/secret-files.ts";
 import { githubToken, noise, privateKey } from "../support/fake-credentials.ts";
 
 const words = (text) => text.trim().split(/\s+/);
