@@ -76,3 +76,7 @@ test("a fingerprint follows the credential, not its place", async () => {
   expect(found.map(({ line }) => line)).toEqual([1, 2, 3]);
   expect(found.map(({ fingerprint }) => fingerprint === found[0].fingerprint)).toEqual([true, false, true]);
 });
+
+test("a colour code before a token does not hide it", async () => {
+  expect((await maskCredentials(`\x1b[32m${githubToken()}\x1b[0m`)).text).toBe("\x1b[32m[masked]\x1b[0m");
+});
