@@ -3,6 +3,9 @@ import * as v from "valibot";
 export const CLI_NAMES = ["claude", "codex", "gemini", "qwen", "opencode", "agy", "acp", "api", "command"] as const;
 export type CliName = (typeof CLI_NAMES)[number];
 
+export const LANGUAGES = ["uk", "en", "ar", "ru", "pl", "es", "de", "fr", "it"] as const;
+export type Language = (typeof LANGUAGES)[number];
+
 const text = v.pipe(v.string(), v.nonEmpty());
 /** Text in which a leading `~` stands for the home folder. */
 const path = v.pipe(v.string(), v.metadata({ expandsHome: true }));
@@ -59,6 +62,8 @@ const policy = {
   /** The shell command that the gate runs; false waives it. */
   test: v.optional(v.union([v.literal(false), text])),
   dismissals: v.optional(v.array(SharedDismissal)),
+  /** Of the jury's report. */
+  language: v.optional(v.picklist(LANGUAGES)),
 };
 
 /** Policy only: a repository must not be able to name a program, an environment or a URL. */
@@ -74,5 +79,7 @@ export const UserConfig = v.strictObject({
 });
 export type UserConfig = v.InferOutput<typeof UserConfig>;
 
+type WithoutDefault = "test" | "language";
+
 /** The user's settings under the project's, with every default filled in. */
-export type Config = Required<Omit<UserConfig, "test">> & Pick<UserConfig, "test">;
+export type Config = Required<Omit<UserConfig, WithoutDefault>> & Pick<UserConfig, WithoutDefault>;
