@@ -83,6 +83,8 @@ export interface Login {
   billedKey?: string;
 }
 
+export type TierChoice = Pick<Agent, "model" | "effort">;
+
 /** Everything that godmode knows about one way to reach a model. */
 export interface Driver {
   /** The program looked for on PATH. Absent when each agent names its own, or needs none. */
@@ -94,6 +96,8 @@ export interface Driver {
   /** Written from public docs, and never run against the real CLI. */
   untested?: boolean;
   installCommand?: string;
+  /** The model alias or the effort that each tier stands for. */
+  tiers?: Record<keyof NonNullable<Agent["tiers"]>, TierChoice>;
   /** What the user types to log this agent in. */
   loginCommand(agent: Agent): string;
   /** Never throws for what the CLI or provider did, and returns only when the CLI's processes are gone. */

@@ -21,6 +21,8 @@ const url = v.pipe(
   v.check((value) => /^https?:\/\//i.test(value) && URL.canParse(value), "a URL that starts with http:// or https://"),
 );
 const count = v.pipe(v.number(), v.integer(), v.minValue(1));
+/** A model's name, or a model and an effort. */
+const tier = v.optional(v.union([text, v.strictObject({ model: v.optional(text), effort: v.optional(text) })]));
 
 export const AgentSettings = v.strictObject({
   cli: v.picklist(CLI_NAMES),
@@ -28,6 +30,8 @@ export const AgentSettings = v.strictObject({
   display: v.optional(text),
   model: v.optional(text),
   effort: v.optional(text),
+  /** What a judge of each tier runs on, in place of the CLI's usual choice. */
+  tiers: v.optional(v.strictObject({ cheapest: tier, fast: tier, light: tier, strong: tier })),
   lineage: v.optional(text),
   /** For `acp` and `command`, the program and its arguments; for a known CLI, where its program is. */
   command: v.optional(v.pipe(v.array(path), v.nonEmpty())),

@@ -42,6 +42,12 @@ export const claude: Driver = {
   program,
   lineage: "anthropic",
   seesFiles: true,
+  tiers: {
+    cheapest: { model: "haiku" },
+    fast: { model: "sonnet" },
+    light: { model: "haiku" },
+    strong: { model: "opus" },
+  },
   installCommand: "npm install -g @anthropic-ai/claude-code",
   loginCommand: (agent) => commandLine(agent, ["CLAUDE_CONFIG_DIR"], program, ["auth", "login"]),
   run,

@@ -61,6 +61,12 @@ export const codex: Driver = {
   program,
   lineage: "openai",
   seesFiles: true,
+  tiers: {
+    cheapest: { effort: "low" },
+    fast: { effort: "medium" },
+    light: { effort: "low" },
+    strong: { effort: "high" },
+  },
   installCommand: "npm install -g @openai/codex",
   loginCommand: (agent) => commandLine(agent, ["CODEX_HOME"], program, ["login"]),
   run,

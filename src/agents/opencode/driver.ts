@@ -46,6 +46,12 @@ async function billedKey(launch: Launch, provider: string): Promise<string | und
 export const opencode: Driver = {
   program,
   seesFiles: true,
+  tiers: {
+    cheapest: { effort: "low" },
+    fast: { effort: "medium" },
+    light: { effort: "low" },
+    strong: { effort: "high" },
+  },
   installCommand: "npm install -g opencode-ai",
   loginCommand: (agent) => commandLine(agent, ["XDG_DATA_HOME"], program, ["auth", "login"]),
   run,
