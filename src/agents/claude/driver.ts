@@ -3,10 +3,8 @@ import { commandLine } from "../cli-settings.ts";
 import type { Driver, Launch, Login, Outcome, Turn } from "../driver.ts";
 import { askProgram, option, runTurn } from "../headless.ts";
 import { parseJson } from "../lines.ts";
-import { configuredModel, FIXED_ENV, isolationFlags, readConnection } from "./settings.ts";
+import { configuredModel, FIXED_ENV, isolationFlags, program, readConnection } from "./settings.ts";
 import { ClaudeTranscript } from "./transcript.ts";
-
-const program = "claude";
 
 /** The tool list is the guarantee; a permission mode alone is not. */
 const ACCESS_FLAGS = {
@@ -53,4 +51,5 @@ export const claude: Driver = {
   run,
   checkLogin,
   configuredModel,
+  tui: async () => (await import("./tui.ts")).claudeTui,
 };

@@ -5,6 +5,8 @@ import { resolvePaths } from "../../system/paths.ts";
 import { readSettings } from "../cli-settings.ts";
 import type { Launch } from "../driver.ts";
 
+export const program = "claude";
+
 const text = v.optional(v.string());
 
 /** The settings that say how to reach a model. Permissions, hooks and plugins are left behind. */
@@ -27,7 +29,7 @@ export const FIXED_ENV = {
   CLAUDE_CODE_MAX_RETRIES: "4",
 };
 
-export async function readConnection({ agent, env }: Launch): Promise<Connection> {
+export async function readConnection({ agent, env }: Pick<Launch, "agent" | "env">): Promise<Connection> {
   const folder = env.CLAUDE_CONFIG_DIR || join(resolvePaths(env).home, ".claude");
   const settings = await readSettings(Connection, join(folder, "settings.json"));
   // Claude Code lets its settings beat the environment, but the agent's own variables are the more specific.

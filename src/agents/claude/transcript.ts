@@ -7,6 +7,13 @@ import { parseJson } from "../lines.ts";
 const text = v.nullish(v.string(), "");
 const count = v.nullish(v.number(), 0);
 
+export const Tokens = v.object({
+  input_tokens: count,
+  output_tokens: count,
+  cache_read_input_tokens: count,
+  cache_creation_input_tokens: count,
+});
+
 const Result = v.object({
   type: v.literal("result"),
   subtype: text,
@@ -18,14 +25,7 @@ const Result = v.object({
   session_id: v.optional(v.string()),
   total_cost_usd: v.optional(v.number()),
   model_usage_since_last_result: v.optional(v.record(v.string(), v.object({ costUSD: count }))),
-  usage: v.optional(
-    v.object({
-      input_tokens: count,
-      output_tokens: count,
-      cache_read_input_tokens: count,
-      cache_creation_input_tokens: count,
-    }),
-  ),
+  usage: v.optional(Tokens),
 });
 type Result = v.InferOutput<typeof Result>;
 
@@ -53,6 +53,20 @@ const Event = v.variant("type", [
 ]);
 
 const KIND_OF_ERROR: Record<string, FailureKind> = { authentication_failed: "auth", billing_error: "quota" };
+
+/** `code` is Claude Code's own name for an API error. */
+export function apiFailure(code: string, message: string, status?: number): Failure {
+  const found = classifyFailure(message, status);
+  return { ...found, kind: KIND_OF_ERROR[code] ?? found.kind };
+}
+
+export function tokenUsage(tokens: v.InferOutput<typeof Tokens>): Usage {
+  return {
+    input_tokens: tokens.input_tokens + tokens.cache_read_input_tokens + tokens.cache_creation_input_tokens,
+    output_tokens: tokens.output_tokens,
+    cached_tokens: tokens.cache_read_input_tokens,
+  };
+}
 
 /** Reads `claude -p --output-format stream-json`. */
 export class ClaudeTranscript implements Transcript {
@@ -115,20 +129,18 @@ export class ClaudeTranscript implements Transcript {
 
   private failureOf(result: Result): Failure {
     const message = result.result || result.errors.join(" ") || result.subtype;
-    const found = classifyFailure(message, result.api_error_status ?? undefined);
+    const found = apiFailure(this.error, message, result.api_error_status ?? undefined);
     if (this.limitResetsAt && this.error === "rate_limit") {
       return { ...found, kind: "quota", resetsAt: this.limitResetsAt };
     }
-    return { ...found, kind: KIND_OF_ERROR[this.error] ?? found.kind };
+    return found;
   }
 
   private usageOf({ usage, total_cost_usd, model_usage_since_last_result: models }: Result): Usage | undefined {
     if (!usage) return undefined;
     const ownCost = models && Object.values(models).reduce((sum, model) => sum + model.costUSD, 0);
     return {
-      input_tokens: usage.input_tokens + usage.cache_read_input_tokens + usage.cache_creation_input_tokens,
-      output_tokens: usage.output_tokens,
-      cached_tokens: usage.cache_read_input_tokens,
+      ...tokenUsage(usage),
       // The total covers the whole conversation.
       cost_usd: this.turn.resume ? ownCost : total_cost_usd,
     };

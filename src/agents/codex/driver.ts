@@ -1,40 +1,18 @@
-import { realpathSync } from "node:fs";
 import { join } from "node:path";
 import { makePrivateFolder } from "../../system/files.ts";
 import { commandLine } from "../cli-settings.ts";
 import type { Driver, Launch, Login, Outcome, Turn } from "../driver.ts";
 import { askProgram, option, runTurn } from "../headless.ts";
-import { readCodexSettings } from "./settings.ts";
+import { isolationFlags, program, readCodexSettings } from "./settings.ts";
 import { CodexTranscript, parseConversation } from "./transcript.ts";
-
-const program = "codex";
 
 const SANDBOX = { read: "read-only", write: "workspace-write" };
 
-/** A JSON string is a TOML string too. */
-const quoted = (text: string): string => JSON.stringify(text);
-
-function overrides({ cwd, agent }: Turn, mcpServers: string[]): string[] {
-  return [
-    "approval_policy=never",
-    // Only this inline form works; with a dotted key, Codex would still load the folder's own config.
-    `projects={${quoted(realpathSync(cwd))}={trust_level="untrusted"}}`,
-    // The user's MCP servers run outside the sandbox, and can only be turned off by name.
-    `mcp_servers={${mcpServers.map((name) => `${quoted(name)}={enabled=false}`).join(",")}}`,
-    "features.apps=false",
-    "skills.include_instructions=false",
-    "web_search=disabled",
-    "sandbox_workspace_write={writable_roots=[],network_access=false,exclude_slash_tmp=true}",
-    ...(agent.effort ? [`model_reasoning_effort=${quoted(agent.effort)}`] : []),
-  ];
-}
-
 async function run(turn: Turn): Promise<Outcome> {
-  const { mcpServers } = await readCodexSettings(turn);
   const args = [
     // An allow rule would run its command outside the sandbox.
     ...["exec", "--json", "--skip-git-repo-check", "--ignore-rules", "--sandbox", SANDBOX[turn.access]],
-    ...overrides(turn, mcpServers).flatMap((setting) => ["-c", setting]),
+    ...(await isolationFlags(turn)),
     ...option("--model", turn.agent.model),
     ...(turn.resume ? ["resume", parseConversation(turn.resume).thread] : []),
     "-",
@@ -72,4 +50,5 @@ export const codex: Driver = {
   run,
   checkLogin,
   configuredModel: async (launch) => (await readCodexSettings(launch)).model,
+  tui: async () => (await import("./tui.ts")).codexTui,
 };

@@ -1,8 +1,12 @@
+import { realpathSync } from "node:fs";
 import { join } from "node:path";
 import * as v from "valibot";
+import type { Env } from "../../system/environment.ts";
 import { resolvePaths } from "../../system/paths.ts";
 import { readSettings } from "../cli-settings.ts";
 import type { Launch } from "../driver.ts";
+
+export const program = "codex";
 
 const text = v.optional(v.string());
 const Provider = v.object({ env_key: text, requires_openai_auth: v.optional(v.boolean()) });
@@ -21,13 +25,35 @@ export interface CodexSettings {
   mcpServers: string[];
 }
 
-export async function readCodexSettings({ env }: Launch): Promise<CodexSettings> {
-  const folder = env.CODEX_HOME || join(resolvePaths(env).home, ".codex");
-  const config = await readSettings(Config, join(folder, "config.toml"));
+export function codexHome(env: Env): string {
+  return env.CODEX_HOME || join(resolvePaths(env).home, ".codex");
+}
+
+export async function readCodexSettings({ env }: Pick<Launch, "env">): Promise<CodexSettings> {
+  const config = await readSettings(Config, join(codexHome(env), "config.toml"));
   const provider = config?.model_provider ?? "openai";
   return {
     model: config?.model,
     provider: provider === "openai" ? undefined : (config?.model_providers?.[provider] ?? {}),
     mcpServers: Object.keys(config?.mcp_servers ?? {}),
   };
+}
+
+/** A JSON string is a TOML string too. */
+const quoted = (text: string): string => JSON.stringify(text);
+
+export async function isolationFlags({ cwd, agent, env }: Pick<Launch, "cwd" | "agent" | "env">): Promise<string[]> {
+  const { mcpServers } = await readCodexSettings({ env });
+  return [
+    "approval_policy=never",
+    // Only this inline form works; with a dotted key, Codex would still load the folder's own config.
+    `projects={${quoted(realpathSync(cwd))}={trust_level="untrusted"}}`,
+    // The user's MCP servers run outside the sandbox, and can only be turned off by name.
+    `mcp_servers={${mcpServers.map((name) => `${quoted(name)}={enabled=false}`).join(",")}}`,
+    "features.apps=false",
+    "skills.include_instructions=false",
+    "web_search=disabled",
+    "sandbox_workspace_write={writable_roots=[],network_access=false,exclude_slash_tmp=true}",
+    ...(agent.effort ? [`model_reasoning_effort=${quoted(agent.effort)}`] : []),
+  ].flatMap((setting) => ["-c", setting]);
 }

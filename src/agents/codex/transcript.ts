@@ -6,7 +6,7 @@ import { parseJson } from "../lines.ts";
 
 const text = v.nullish(v.string(), "");
 const count = v.nullish(v.number(), 0);
-const Totals = v.object({ input_tokens: count, cached_input_tokens: count, output_tokens: count });
+export const Totals = v.object({ input_tokens: count, cached_input_tokens: count, output_tokens: count });
 type Totals = v.InferOutput<typeof Totals>;
 const Item = v.object({ type: text, text, command: text, aggregated_output: text, exit_code: v.nullish(v.number()) });
 

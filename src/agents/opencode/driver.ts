@@ -57,4 +57,5 @@ export const opencode: Driver = {
   run,
   checkLogin,
   configuredModel,
+  tui: async () => (await import("./tui.ts")).opencodeTui,
 };

@@ -1,3 +1,4 @@
+import { realpathSync } from "node:fs";
 import { dirname, join } from "node:path";
 import * as v from "valibot";
 import type { Env } from "../../system/environment.ts";
@@ -6,6 +7,7 @@ import { readSettings } from "../cli-settings.ts";
 import type { Launch, Turn } from "../driver.ts";
 import { askProgram } from "../headless.ts";
 import { parseJson } from "../lines.ts";
+import type { Pane } from "../tui.ts";
 
 export const program = "opencode";
 export const AGENT_NAME = "godmode-seat";
@@ -29,9 +31,19 @@ function inlineConfig(env: Env): v.InferOutput<typeof Config> | undefined {
 }
 
 export function turnEnv({ env, access }: Turn): Env {
-  const permission = PERMISSIONS[access];
+  return confinedEnv(env, PERMISSIONS[access]);
+}
+
+export function paneEnv({ env, inbox }: Pane): Env {
+  const external_directory = { [join(inbox, "*")]: "allow", [join(realpathSync(inbox), "*")]: "allow" };
+  // After a compaction the model would answer from a summary of the pack.
+  return confinedEnv(env, { ...READ, external_directory }, { compaction: { auto: false, prune: false } });
+}
+
+function confinedEnv(env: Env, permission: object, settings: object = {}): Env {
   const config = {
     ...inlineConfig(env),
+    ...settings,
     agent: { [AGENT_NAME]: { mode: "primary", permission } },
     share: "disabled",
     snapshot: false,

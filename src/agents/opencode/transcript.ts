@@ -1,5 +1,5 @@
 import * as v from "valibot";
-import type { Failure, Outcome, Turn } from "../driver.ts";
+import type { Failure, Outcome, Turn, Usage } from "../driver.ts";
 import { classifyFailure, failure, replied } from "../failure.ts";
 import type { Transcript, Watch } from "../headless.ts";
 import { parseJson } from "../lines.ts";
@@ -7,8 +7,7 @@ import { parseJson } from "../lines.ts";
 const text = v.nullish(v.string(), "");
 const count = v.nullish(v.number(), 0);
 
-const Step = v.object({
-  reason: text,
+export const Spending = v.object({
   cost: count,
   tokens: v.optional(
     v.object({
@@ -21,7 +20,9 @@ const Step = v.object({
   ),
 });
 
-const Fault = v.object({
+const Step = v.object({ reason: text, ...Spending.entries });
+
+export const Fault = v.object({
   name: text,
   data: v.optional(v.object({ message: text, statusCode: v.optional(v.number()), responseBody: text }), {}),
 });
@@ -42,9 +43,34 @@ function logFields(line: string): Record<string, string | undefined> {
   return Object.fromEntries([...pairs].map(([, key, quoted, bare]) => [key, quoted?.replaceAll('\\"', '"') ?? bare]));
 }
 
+export function totalUsage(steps: v.InferOutput<typeof Spending>[]): Usage {
+  const usage = { input_tokens: 0, output_tokens: 0, cached_tokens: 0, cost_usd: 0 };
+  for (const { tokens, cost } of steps) {
+    usage.input_tokens += tokens.input + tokens.cache.read + tokens.cache.write;
+    usage.output_tokens += tokens.output + tokens.reasoning;
+    usage.cached_tokens += tokens.cache.read;
+    usage.cost_usd += cost;
+  }
+  return usage;
+}
+
+export function failureOf({ name, data }: v.InferOutput<typeof Fault>, loggedError?: string): Failure {
+  if (name === "ProviderAuthError") return failure("auth", data.message);
+  if (name === "ContextOverflowError") return failure("too_large", data.message);
+  if (data.responseBody.includes("insufficient_quota")) return failure("quota", data.message);
+  const message = (name === "UnknownError" && loggedError) || data.message || name;
+  return classifyFailure(message, data.statusCode);
+}
+
+/** A retry notice has no status. An error that OpenCode does not retry arrives at once as an event, with one. */
+export function retryCause(message: string): Failure {
+  const cause = classifyFailure(message);
+  return cause.kind === "quota" || cause.kind === "rate_limit" ? cause : { ...cause, kind: "provider" };
+}
+
 /** Reads `opencode run --format json`, and its log, which alone shows the model, retries and some causes. */
 export class OpenCodeTranscript implements Transcript {
-  private readonly usage = { input_tokens: 0, output_tokens: 0, cached_tokens: 0, cost_usd: 0 };
+  private readonly steps: v.InferOutput<typeof Step>[] = [];
   private started = false;
   private databaseBusy = false;
   private pieces: string[] = [];
@@ -86,7 +112,7 @@ export class OpenCodeTranscript implements Transcript {
       case "error":
         this.fault ??= event.error;
         // OpenCode would go on with a summary in place of the prompt.
-        if (event.error.name === "ContextOverflowError") watch.fail(failure("too_large", event.error.data.message));
+        if (event.error.name === "ContextOverflowError") watch.fail(failureOf(event.error));
         else watch.finished();
     }
   }
@@ -101,18 +127,20 @@ export class OpenCodeTranscript implements Transcript {
   }
 
   outcome(): Outcome | undefined {
-    if (this.fault) return { failure: this.failureOf(this.fault) };
+    if (this.fault) return { failure: failureOf(this.fault, this.loggedError) };
     if (this.reason === undefined) return undefined;
     if (this.reason !== "stop") return { failure: failure("empty", `The answer was cut short (${this.reason}).`) };
-    return replied({ text: this.pieces.join("\n"), usage: this.usage, conversation: this.session, model: this.model });
+    return replied({
+      text: this.pieces.join("\n"),
+      usage: totalUsage(this.steps),
+      conversation: this.session,
+      model: this.model,
+    });
   }
 
-  private onStep({ reason, tokens, cost }: v.InferOutput<typeof Step>, watch: Watch): void {
-    this.usage.input_tokens += tokens.input + tokens.cache.read + tokens.cache.write;
-    this.usage.output_tokens += tokens.output + tokens.reasoning;
-    this.usage.cached_tokens += tokens.cache.read;
-    this.usage.cost_usd += cost;
-    this.reason = this.compacting ? "compaction" : reason;
+  private onStep(step: v.InferOutput<typeof Step>, watch: Watch): void {
+    this.steps.push(step);
+    this.reason = this.compacting ? "compaction" : step.reason;
     if (this.reason === "stop") watch.finished();
   }
 
@@ -124,16 +152,8 @@ export class OpenCodeTranscript implements Transcript {
   }
 
   private onRequestError(logged: string, watch: Watch): void {
-    const cause = classifyFailure(logged.replace(/^AI_\w+: /, ""));
+    const cause = retryCause(logged.replace(/^AI_\w+: /, ""));
     this.turn.onEvent({ type: "activity", detail: `request failed: ${cause.message}` });
-    // The log has no status. An error that OpenCode does not retry arrives at once as an event, with one.
-    watch.retrying(cause.kind === "quota" || cause.kind === "rate_limit" ? cause : { ...cause, kind: "provider" });
-  }
-
-  private failureOf({ name, data }: v.InferOutput<typeof Fault>): Failure {
-    if (name === "ProviderAuthError") return failure("auth", data.message);
-    if (data.responseBody.includes("insufficient_quota")) return failure("quota", data.message);
-    const message = (name === "UnknownError" && this.loggedError) || data.message || name;
-    return classifyFailure(message, data.statusCode);
+    watch.retrying(cause);
   }
 }

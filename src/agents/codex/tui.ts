@@ -1,0 +1,78 @@
+import { existsSync, symlinkSync } from "node:fs";
+import { join, resolve } from "node:path";
+import { makePrivateFolder, writePrivateFile } from "../../system/files.ts";
+import { readOptional } from "../cli-settings.ts";
+import { option } from "../headless.ts";
+import type { Pane, Tui } from "../tui.ts";
+import { readCodexScreen } from "./screen.ts";
+import { followLogs, SessionLog } from "./session-log.ts";
+import { codexHome, isolationFlags, program } from "./settings.ts";
+
+/** Linked, so that a refreshed token reaches the user's own login. */
+const SHARED_FILES = ["auth.json", ".env", "AGENTS.md"];
+
+const TUI_SETTINGS = [
+  "check_for_update_on_startup=false",
+  // Otherwise an Enter right after the typed line is taken for part of a paste.
+  "disable_paste_burst=true",
+  "features.hooks=false",
+  "features.plugins=false",
+  "features.unbounded_connection_retries=false",
+  "notify=[]",
+  'tui.terminal_title=["spinner","project"]',
+  "tui.animations=true",
+];
+
+/**
+ * The TUI saves settings unasked, and cannot be told to ignore the user's allow rules, which run commands outside
+ * the sandbox. So it gets a home of its own, with the user's login and a copy of their config.
+ */
+function ownHome(pane: Pane): string {
+  return makePrivateFolder(join(pane.home, "codex"));
+}
+
+async function launch(pane: Pane): ReturnType<Tui["launch"]> {
+  const [home, usersHome] = [ownHome(pane), resolve(codexHome(pane.env))];
+  writePrivateFile(join(home, "config.toml"), await readOptional(join(usersHome, "config.toml")));
+  for (const name of SHARED_FILES) {
+    if (existsSync(join(usersHome, name))) symlinkSync(join(usersHome, name), join(home, name));
+  }
+  const argv = [
+    ...(pane.agent.command ?? [program]),
+    // It never asks: an approved command would run outside the sandbox.
+    ...["--no-daemon", "--sandbox", "read-only", "--ask-for-approval", "never"],
+    ...(await isolationFlags(pane)),
+    ...TUI_SETTINGS.flatMap((setting) => ["-c", setting]),
+    ...option("--model", pane.agent.model),
+  ];
+  return { argv, env: { ...pane.env, CODEX_HOME: home } };
+}
+
+export const codexTui: Tui = {
+  launch,
+  readScreen: readCodexScreen,
+
+  /** Codex has no hook for a failed turn, but logs every turn's start and end. */
+  async listen(pane, onEvent, signal) {
+    const log = new SessionLog();
+    const onLine = (line: string): void => {
+      const event = log.read(line);
+      if (event) onEvent(event);
+    };
+    followLogs(makePrivateFolder(join(ownHome(pane), "sessions")), onLine, signal);
+  },
+
+  async submit(_pane, terminal, line) {
+    await terminal.type(line);
+    await terminal.press("Enter");
+  },
+
+  async clear(_pane, terminal) {
+    await terminal.type("/clear");
+    await terminal.press("Enter");
+  },
+
+  async interrupt(_pane, terminal) {
+    await terminal.press("Escape");
+  },
+};
