@@ -35,7 +35,7 @@ export async function freeText(typed: string | undefined, what: string): Promise
   return (typed === "-" ? await readInputText("-", what) : (typed ?? "")).trim();
 }
 
-async function contextOf(app: App, args: ParsedArgs<typeof CONTEXT_FLAGS>): Promise<string> {
+export async function contextOf(app: App, args: ParsedArgs<typeof CONTEXT_FLAGS>): Promise<string> {
   const file = args["context-file"];
   const filed = file ? await readInputText(file === "-" ? file : typedPath(app, file), "--context-file") : "";
   return [await freeText(args.context, "--context"), filed.trim()].filter(Boolean).join("\n\n");
@@ -43,8 +43,10 @@ async function contextOf(app: App, args: ParsedArgs<typeof CONTEXT_FLAGS>): Prom
 
 function interrupted(output: Output, app: App): Output {
   if (output.failed) return failureOutput(app.signal.reason, app.progressStyle);
-  const text = `Interrupted. What had arrived is kept.\n\n${output.text}`;
-  return { ...output, exit: Exit.interrupted, json: { ...output.json, interrupted: true }, text };
+  const [text = "", rest] = [output.text, output.rest ?? output.text].map(
+    (part) => `Interrupted. What had arrived is kept.\n\n${part}`,
+  );
+  return { ...output, exit: Exit.interrupted, json: { ...output.json, interrupted: true }, text, rest };
 }
 
 interface AskingCommand<Args extends ArgsDef> extends Omit<Command<Args>, "run"> {
@@ -84,7 +86,7 @@ async function record<Args extends ArgsDef>(
     .catch((error) => failureOutput(error, app.progressStyle))
     .finally(progress.stop);
   const output = inFormat(app, app.signal.aborted ? interrupted(ended, app) : ended, args.format);
-  run?.finish({ ...output, report: undefined, asJson: json });
+  run?.finish({ ...output, report: undefined, rest: undefined, asJson: json });
   return output;
 }
 

@@ -20,6 +20,9 @@ export const CATALOG: Record<string, Entry> = {
   "work pick-agents": { summary: "Pick one agent for each lineage", load: () => import("./work/pick-agents.ts") },
   "work state-get": { summary: "Print the last task, rounds and agents", load: () => import("./work/state-get.ts") },
   "work state-set": { summary: "Set the last task", load: () => import("./work/state-set.ts") },
+  vote: { summary: "Score a change before a weighted jury", load: () => import("./vote/vote.ts") },
+  "vote history": { summary: "Show this branch's attempts and trend", load: () => import("./vote/history.ts") },
+  "vote judges": { summary: "Show a jury, or all the judges; calls no one", load: () => import("./vote/judges.ts") },
   "agents list": { summary: "Show each agent, its lineage and its state", load: () => import("./agents/list.ts") },
   "agents add": { summary: "Add an agent: a CLI, an API or any program", load: () => import("./agents/add.ts") },
   "agents remove": { summary: "Remove an agent from your config", load: () => import("./agents/remove.ts") },
@@ -34,6 +37,7 @@ export const CATALOG: Record<string, Entry> = {
   "config get": { summary: "Show the settings in force", load: () => import("./config/get.ts") },
   "config set": { summary: "Change a setting", load: () => import("./config/set.ts") },
   "config path": { summary: "Print where the config file is", load: () => import("./config/path.ts") },
+  guard: { summary: "Say whether an agent may run a shell command", load: () => import("./guard.ts") },
   doctor: { summary: "Check the set-up, and say how to fix it", load: () => import("./doctor.ts") },
   demo: { summary: "Watch a review with scripted reviewers; needs no account", load: () => import("./demo.ts") },
 };

@@ -8,6 +8,8 @@ export interface Output {
   exit: ExitCode;
   json: object;
   text: string;
+  /** What is left to print, when the start of `text` was shown as it came. */
+  rest?: string;
   /** What `--format` renders. */
   report?: Report;
   /** The text reports an error, so it goes to stderr. */

@@ -54,6 +54,7 @@ export async function dispatch(argv: string[], app: App): Promise<Printed> {
   const output = await execute(argv, json, app).catch((error) => failureOutput(error, app.progressStyle));
   const { exit } = output;
   if (json || output.asJson) return { exit, stdout: `${JSON.stringify(output.json, null, 2)}\n`, stderr: "" };
-  const text = output.text && `${output.text}\n`;
+  const unshown = output.rest ?? output.text;
+  const text = unshown && `${unshown}\n`;
   return output.failed ? { exit, stdout: "", stderr: text } : { exit, stdout: text, stderr: "" };
 }

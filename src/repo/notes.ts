@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import { waitForLock } from "../system/lock.ts";
-import { probe } from "./git.ts";
+import { gitText, probe } from "./git.ts";
+import { readBlobs } from "./objects.ts";
 import type { Repo } from "./open.ts";
 
 /** A machine in CI may have no git identity, and the note is godmode's statement, not the user's. */
@@ -27,4 +28,11 @@ export async function updateNote(
   } finally {
     lock.release();
   }
+}
+
+/** The lines of every note under `ref`. */
+export async function allNoteLines(repo: Repo, ref: string): Promise<string[]> {
+  const listing = await gitText(repo.user, ["notes", `--ref=${ref}`, "list"]);
+  const blobs = await readBlobs(repo, listing.match(/^\w+/gm) ?? []);
+  return blobs.flatMap((blob) => blob?.toString().split("\n") ?? []);
 }

@@ -115,3 +115,8 @@ function createOwnRepository(folder: string, userObjects: string, format: "sha1"
   writePrivateFile(join(folder, "objects/info/alternates"), `${userObjects}\n`);
   writePrivateFile(join(folder, "HEAD"), "ref: refs/heads/main\n");
 }
+
+/** What the work in hand is called, also on the detached HEAD of a pull request. */
+export function branchName(repo: Repo): string {
+  return repo.branch ?? (repo.machine.env.GITHUB_HEAD_REF || "HEAD");
+}

@@ -56,6 +56,7 @@ export function plainProgress(write: (text: string) => void): ProgressDisplay {
         ),
       );
     },
+    scene: () => {},
     activity: () => {},
     stop: () => clearInterval(heartbeat),
   };
@@ -91,6 +92,10 @@ export async function liveProgress(style: Style): Promise<ProgressDisplay> {
   return {
     note(text) {
       screen.persist(style.paint("dim", text.split("\n").map(oneLine).join("\n")));
+      draw();
+    },
+    scene(text) {
+      screen.persist(`${text}\n\n`);
       draw();
     },
     seat(update) {

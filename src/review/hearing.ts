@@ -25,6 +25,8 @@ export interface Hearing {
   /** A digest of every input but the agent. */
   inputs: string;
   fresh: boolean;
+  /** Names the reply and its files where one agent can have several seats. */
+  seat?: string;
 }
 
 export function packFor(hearing: Pick<Hearing, "packWithin">, agent: Agent): Pack {
@@ -32,15 +34,15 @@ export function packFor(hearing: Pick<Hearing, "packWithin">, agent: Agent): Pac
 }
 
 /** In the run folder. The findings file always holds the reviewer's last word. */
-export function replyFiles({ agent, texts }: Answer): string[] {
-  const name = fileNameFor(agent.name);
+export function replyFiles({ agent, texts }: Answer, seat?: string): string[] {
+  const name = fileNameFor(seat ?? agent.name);
   return [`${name}-before-repair.md`, `${name}-findings.md`].slice(2 - texts.length);
 }
 
 export function hearingQuestion({ session, run }: Panel, hearing: Hearing): Question {
   const { subject, sources, conclusion, open, inputs } = hearing;
   const openIds = open.map(({ id }) => id);
-  const keyOf = ({ priority, timeout, transport, ...agent }: Agent): string => digest([inputs, agent]);
+  const keyOf = ({ priority, timeout, transport, ...agent }: Agent): string => digest([inputs, agent, hearing.seat]);
   const faults = (reading: Reading): string[] => [
     ...(reading[conclusion] === null ? [`It has no single, clear ${conclusion}.`] : []),
     ...faultsOf(reading, openIds),
@@ -51,9 +53,9 @@ export function hearingQuestion({ session, run }: Panel, hearing: Hearing): Ques
     const owesAnswer = open.some(
       ({ id, holders }) => !reading.answers[id] && holders.some(({ seat }) => seat === (lineage ?? answer.seat)),
     );
-    const rejects = reading.verdict === "disagree";
+    const counts = conclusion === "score" || reading.verdict === "disagree" || faultsOf(reading, []).length === 0;
     // A reply that settles nothing would, if reused, leave the round stuck.
-    if (owesAnswer || reading[conclusion] === null || (!rejects && faultsOf(reading, []).length > 0)) {
+    if (owesAnswer || reading[conclusion] === null || !counts) {
       forgetReply(session.db, keyOf(agent));
       return;
     }
@@ -86,7 +88,7 @@ export function hearingQuestion({ session, run }: Panel, hearing: Hearing): Ques
       return found.length > 0 ? repairPrompt(packFor(hearing, agent).xml, text, found) : null;
     },
     async onAnswer(answer) {
-      for (const [index, name] of replyFiles(answer).entries()) {
+      for (const [index, name] of replyFiles(answer, hearing.seat).entries()) {
         writePrivateFile(join(run.dir, name), answer.texts[index] ?? "");
       }
       if (!answer.failure && !answer.reused) keep(answer, await readAnswer(answer.texts, sources));

@@ -1,6 +1,6 @@
 import { effectiveConfig, loadUserConfig, PROJECT_CONFIG_PATH, parseProjectConfig } from "../config/load.ts";
 import type { Config } from "../config/schema.ts";
-import type { Change, Target } from "../repo/change.ts";
+import type { Change, FileChange, Target } from "../repo/change.ts";
 import { diffChange } from "../repo/diff.ts";
 import { readBlobs } from "../repo/objects.ts";
 import { openRepo, type Repo } from "../repo/open.ts";
@@ -45,6 +45,8 @@ export interface Subject {
   unreviewed: Unreviewed[];
   /** What the user should know about how the policy was read. */
   notes: string[];
+  /** Rules and settings whose working copy is not what applied. */
+  policyFiles: string[];
 }
 
 function guidePaths(changed: string[]): string[] {
@@ -102,7 +104,7 @@ export async function loadSubject(machine: Machine, target: Target): Promise<Sub
         `Rules and settings were read from the base commit, so your version of ${differing.join(", ")} does not apply yet.`,
       ]
     : [];
-  return { repo, change, config, view, guides, unreviewed, notes };
+  return { repo, change, config, view, guides, unreviewed, notes, policyFiles: differing };
 }
 
 /** An empty change is never a yes, and nor is one of which nothing can be shown. */
@@ -116,4 +118,9 @@ export function requireSomething({ change, view, unreviewed }: Subject): void {
       ]
     : ["there is no change", 'Make a change, or name another target, such as "last commit".'];
   throw new GodmodeError("review.empty", `Nothing to review in ${change.label}: ${cause}.`, hint, Exit.noVerdict);
+}
+
+export function sizeOf(files: FileChange[]): { files: number; added: number; removed: number } {
+  const total = (key: "added" | "removed"): number => files.reduce((sum, file) => sum + file[key], 0);
+  return { files: files.length, added: total("added"), removed: total("removed") };
 }

@@ -86,6 +86,22 @@ export const MIGRATIONS = [
     PRIMARY KEY (repo, tree, base_tree)
   );
 
+  CREATE TABLE juries (
+    repo TEXT NOT NULL,
+    branch TEXT NOT NULL,
+    jury TEXT NOT NULL,
+    PRIMARY KEY (repo, branch)
+  );
+
+  CREATE TABLE votes (
+    repo TEXT NOT NULL,
+    branch TEXT NOT NULL,
+    attempt INTEGER NOT NULL,
+    inputs TEXT NOT NULL,
+    vote TEXT NOT NULL,
+    PRIMARY KEY (repo, branch, attempt)
+  );
+
   CREATE TABLE issues (
     repo TEXT NOT NULL,
     scope TEXT NOT NULL,

@@ -9,6 +9,7 @@ import { recordIssues } from "../review/issues/ledger.ts";
 import { PACK_LIMIT } from "../review/pack/build.ts";
 import { openIssues } from "../review/pack/history.ts";
 import { liveSources } from "../review/sources.ts";
+import { sizeOf } from "../review/subject.ts";
 import { atomically } from "../store/database.ts";
 import { fileNameFor, type Run } from "../store/runs.ts";
 import { addRound, touchTask } from "../store/tasks.ts";
@@ -39,7 +40,6 @@ function recordOf(run: Run, brief: Brief, seated: Seated, answers: Answer[]): Re
   const { subject, mode, stage, position } = brief;
   const { change, view } = subject;
   const files = stage === "code" ? view.files : [];
-  const total = (key: "added" | "removed"): number => files.reduce((sum, file) => sum + file[key], 0);
   const packs = [brief.packWithin(PACK_LIMIT), ...answers.map(({ agent }) => packFor(brief, agent))];
   return {
     ...{ format: 1, run: run.id, task_id: brief.taskId, mode, stage, tree: change.tree, base_tree: change.baseTree },
@@ -47,7 +47,7 @@ function recordOf(run: Run, brief: Brief, seated: Seated, answers: Answer[]): Re
     round_key: `${brief.inputs}:${position.number}`,
     disagreements: position.disagreements,
     reviewed: stage === "code" ? change.label : brief.documents.map(({ path }) => path).join(", "),
-    size: { files: files.length, added: total("added"), removed: total("removed") },
+    size: sizeOf(files),
     quorum: seated.quorum,
     reviewers: answers.map((answer) => reviewerOf(answer, brief, seated)),
     unreviewed: [...new Map(packs.flatMap((pack) => pack.unreviewed).map((file) => [file.path, file])).values()],

@@ -1,4 +1,4 @@
-import type { Repo } from "../repo/open.ts";
+import { branchName, type Repo } from "../repo/open.ts";
 import type { Document } from "../review/documents.ts";
 import type { RoundRow } from "../store/tasks.ts";
 import { GodmodeError } from "../system/errors.ts";
@@ -18,7 +18,7 @@ export interface RoundDetails {
 export type PastRound = RoundRow<RoundDetails>;
 
 export function taskName(repo: Repo, taskId: string | undefined): string {
-  return taskId ?? repo.branch ?? (repo.machine.env.GITHUB_HEAD_REF || "HEAD");
+  return taskId ?? branchName(repo);
 }
 
 export interface Position {

@@ -39,7 +39,7 @@ while [ ! -e "$dir/step.$n" ]; do n=$((n - 1)); done
 say() {
   ids=$(sed -n 's/.*<open-issue id="\\([^"]*\\)".*/\\1/p' "$prompt")
   answers=$(for id in $ids; do printf '<issue id="%s" status="\\\\1"/>' "$id"; done)
-  sed "s|%%\\([a-z]*\\)%%|$answers|" "$dir/reply.$n"
+  sed "s|%%\\([a-z]*\\)%%|$answers|" "\${1:-$dir/reply.$n}"
 }
 . "$dir/step.$n"`;
 

@@ -4,16 +4,7 @@ import { MODES } from "../../work/record.ts";
 import type { ReviewRequest } from "../../work/request.ts";
 import { freeText } from "../asking.ts";
 import { listFlag, numberFlag } from "../flags.ts";
-
-export const TARGET_FLAGS = {
-  target: {
-    type: "positional",
-    required: false,
-    description:
-      "uncommitted, staged, unstaged, last commit, last 3 commits, commit:SHA, A..B, branch NAME, branch:BASE or file PATH",
-  },
-  patch: { type: "string", valueHint: "FILE", description: "Take the change from a patch file; - reads stdin" },
-} as const satisfies ArgsDef;
+import { TARGET_FLAGS } from "../target-flags.ts";
 
 export const TASK_ID_FLAG = {
   "task-id": { type: "string", valueHint: "ID", description: "Names the task; the branch by default" },

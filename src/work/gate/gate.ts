@@ -63,15 +63,13 @@ function dismissalsIn({ view }: Subject, { review }: Consensus, dismissals: Dism
     file_path === null ||
     view.files.some(({ path }) => path === file_path) ||
     Boolean(review?.issues.some((issue) => issue.id === id));
-  return dismissals
-    .filter(touches)
-    .map(({ id, severity, file_path, statements, reason }) => ({
-      id,
-      severity,
-      file_path,
-      claim: statements[0]?.claim ?? "",
-      reason,
-    }));
+  return dismissals.filter(touches).map(({ id, severity, file_path, statements, reason }) => ({
+    id,
+    severity,
+    file_path,
+    claim: statements[0]?.claim ?? "",
+    reason,
+  }));
 }
 
 /** Decides from facts whether the code as it is now may be merged. It never merges, commits or pushes. */

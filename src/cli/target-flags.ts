@@ -1,0 +1,11 @@
+import type { ArgsDef } from "citty";
+
+export const TARGET_FLAGS = {
+  target: {
+    type: "positional",
+    required: false,
+    description:
+      "uncommitted, staged, unstaged, last commit, last 3 commits, commit:SHA, A..B, branch NAME, branch:BASE or file PATH",
+  },
+  patch: { type: "string", valueHint: "FILE", description: "Take the change from a patch file; - reads stdin" },
+} as const satisfies ArgsDef;

@@ -1,0 +1,70 @@
+import { join } from "node:path";
+import { isatty } from "node:tty";
+import { parseTarget } from "../../repo/target.ts";
+import { reportMarkdown } from "../../report/markdown.ts";
+import { voteReport } from "../../report/vote/report.ts";
+import { judgeCard, voteFinale, voteText } from "../../report/vote/text.ts";
+import { Exit } from "../../system/errors.ts";
+import { writeJsonFile, writePrivateFile } from "../../system/files.ts";
+import { VOTE_MODES } from "../../vote/result.ts";
+import { vote } from "../../vote/vote.ts";
+import { askingCommand } from "../asking.ts";
+import { FORMAT_FLAG } from "../format.ts";
+import { TARGET_FLAGS } from "../target-flags.ts";
+import { JURY_FLAGS, juryRequest } from "./jury-flags.ts";
+
+const EXIT_FOR = { pass: Exit.yes, fail: Exit.no, incomplete: Exit.noVerdict } as const;
+
+export default askingCommand({
+  kind: "vote",
+  examples: [
+    "godmode vote",
+    "godmode vote last 3 commits --mode thorough --lang uk",
+    "godmode vote branch feature-auth --format html",
+  ],
+  variadic: true,
+  args: {
+    ...TARGET_FLAGS,
+    mode: {
+      type: "enum",
+      alias: "m",
+      options: [...VOTE_MODES],
+      default: "balanced",
+      description: "Which models judge",
+    },
+    ...JURY_FLAGS,
+    veto: { type: "boolean", default: true, description: "Let the count decide, even against a critical finding" },
+    fresh: { type: "boolean", description: "Vote again, even where stored replies fit" },
+    share: { type: "boolean", description: "Record the vote as a git note, for teammates" },
+    format: { ...FORMAT_FLAG.format, options: [...FORMAT_FLAG.format.options, "html"] },
+  },
+  async run({ app, args, words, json, session }) {
+    const onStage = app.live && isatty(1) && !json && !args.format;
+    const { result, locale } = await vote(session, {
+      ...juryRequest(args),
+      target: parseTarget(words, { patch: args.patch }, { kind: "current" }),
+      ...{
+        mode: args.mode,
+        language: args.lang,
+        veto: args.veto,
+        fresh: Boolean(args.fresh),
+        share: Boolean(args.share),
+      },
+      onJudge(judge, tongue) {
+        if (onStage) session.progress.scene(judgeCard(judge, tongue, app.style));
+      },
+    });
+
+    const report = voteReport(result, locale);
+    writeJsonFile(join(result.dir, "vote.json"), result);
+    writePrivateFile(join(result.dir, "SUMMARY.md"), `${reportMarkdown(report)}\n`);
+    const output = { exit: EXIT_FOR[result.decision], json: result, report };
+    if (args.format === "html")
+      return { ...output, text: (await import("../../report/vote/page.ts")).voteHtml(result, locale) };
+    return {
+      ...output,
+      text: voteText(result, locale, app.style),
+      rest: onStage ? voteFinale(result, locale, app.style) : undefined,
+    };
+  },
+});

@@ -1,0 +1,79 @@
+import type { Database } from "bun:sqlite";
+import type { Repo } from "../repo/open.ts";
+import { findJury } from "../store/votes.ts";
+import { GodmodeError } from "../system/errors.ts";
+import type { Paths } from "../system/paths.ts";
+import { didYouMean } from "../system/suggest.ts";
+import { drawJury, type Jury } from "./draw.ts";
+import { type Judge, NAME_COUNT } from "./judge.ts";
+import { BUILT_IN_JUDGES } from "./judges/built-in.ts";
+import { committedJudges, userJudges, workingJudges } from "./judges/custom.ts";
+
+export interface JuryRequest {
+  judges: string[];
+  count?: number;
+  seed?: string;
+  reshuffle: boolean;
+}
+
+export interface Courtroom {
+  db: Database;
+  paths: Paths;
+  repo: Repo | null;
+  branch: string;
+  /** The commit that the project's own judges are read from. */
+  baseCommit: string | null;
+  sensitive: boolean;
+}
+
+export interface Empanelled {
+  jury: Jury;
+  members: { judge: Judge; name: number }[];
+  kept: boolean;
+}
+
+/** A later judge replaces an earlier one of its type. */
+export function byType(...lists: Judge[][]): Map<string, Judge> {
+  return new Map(lists.flat().map((judge) => [judge.type, judge]));
+}
+
+function requireKnown(type: string, known: string[]): void {
+  if (known.includes(type)) return;
+  throw new GodmodeError(
+    "vote.unknown_judge",
+    `There is no judge "${type}".`,
+    `${didYouMean(type, known)}See them all: godmode vote judges --list`,
+  );
+}
+
+export async function empanel(court: Courtroom, request: JuryRequest): Promise<Empanelled> {
+  const { db, paths, repo, branch, baseCommit, sensitive } = court;
+  const [own, committed] = await Promise.all([userJudges(paths), repo ? committedJudges(repo, baseCommit) : []]);
+  const drawable = byType(BUILT_IN_JUDGES, own, committed);
+  const stored = repo && !request.reshuffle && request.seed === undefined ? findJury<Jury>(db, repo.id, branch) : null;
+
+  const spelled = (typed: string): string => typed.toLowerCase().replace(/[-\s]/g, "_");
+  const wanted = [...request.judges.map(spelled), ...(stored?.jurors.map(({ type }) => type) ?? [])];
+  // A change must not draw its own judge, so one that is not on the base sits only when the user names it.
+  const uncommitted = repo && wanted.some((type) => !drawable.has(type)) ? await workingJudges(repo.root) : [];
+  const all = byType(uncommitted, [...drawable.values()]);
+  const named = [
+    ...new Set(
+      request.judges.map((typed) => [...all.keys()].find((type) => spelled(type) === spelled(typed)) ?? typed),
+    ),
+  ];
+  for (const type of named) requireKnown(type, [...all.keys()]);
+
+  const most = Math.min(named.length > 0 ? all.size : drawable.size, NAME_COUNT - 1);
+  const size = request.count ?? named.length;
+  if (size > most || (named.length > 0 && size !== named.length)) {
+    const cause = size > most ? `at most ${most} judges can sit` : `--judges names ${named.length}`;
+    throw new GodmodeError("vote.bad_count", `A jury of ${size} is not possible: ${cause}.`, "Change or drop --count.");
+  }
+
+  const kept = stored?.jurors.every(({ type }) => all.has(type)) ? stored : null;
+  const seed = request.seed ?? crypto.randomUUID();
+  const jury = drawJury({ pool: [...drawable.keys()], named, count: request.count, seed, kept, sensitive });
+  const members = jury.jurors.map(({ type, name }) => ({ judge: all.get(type) as Judge, name }));
+  return { jury, members, kept: kept !== null && named.length === 0 && kept.count === jury.count };
+}

@@ -1,0 +1,175 @@
+import { candidates } from "../panel/candidates.ts";
+import { rankLineages, type Seat } from "../panel/seating.ts";
+import type { Session } from "../panel/session.ts";
+import type { Target } from "../repo/change.ts";
+import { branchName } from "../repo/open.ts";
+import { masked } from "../review/documents.ts";
+import { mapChange } from "../review/issues/change-map.ts";
+import { credentialIssue } from "../review/issues/credentials.ts";
+import { carriedIssues, type Ledger, recordIssues } from "../review/issues/ledger.ts";
+import { settle } from "../review/issues/settle.ts";
+import { liveSources } from "../review/sources.ts";
+import { loadSubject, requireSomething, type Subject, sizeOf } from "../review/subject.ts";
+import { agentStates } from "../store/agent-state.ts";
+import { atomically } from "../store/database.ts";
+import { saveJury, saveVote, votesOf } from "../store/votes.ts";
+import { digest } from "../system/digest.ts";
+import { memoized } from "../system/memoized.ts";
+import { type Assignment, assign } from "./assign.ts";
+import { attemptOf, repeatedAttempt, type StoredVote, shareVote, VOTES_REF } from "./attempts.ts";
+import { SECURITY_JUDGE } from "./draw.ts";
+import { hearJudge, type Trial } from "./hear.ts";
+import { ranked, testimoniesOf, tipsFrom, vetoes, vetoState } from "./issues.ts";
+import { empanel, type JuryRequest } from "./jury.ts";
+import { chooseLanguage } from "./language/choose.ts";
+import { type Locale, loadLocale, personaOf } from "./language/locale.ts";
+import { INSTRUCTIONS } from "./pack.ts";
+import type { JudgeResult, VoteMode, VoteResult } from "./result.ts";
+import { needsSecurityJudge } from "./sensitive.ts";
+import { tally } from "./tally.ts";
+
+export interface VoteRequest extends JuryRequest {
+  target: Target;
+  mode: VoteMode;
+  language?: string;
+  veto: boolean;
+  fresh: boolean;
+  share: boolean;
+  onJudge(judge: JudgeResult, locale: Locale): void;
+}
+
+function describeTarget(target: Target, { change, repo }: Subject, branch: string): VoteResult["target"] {
+  const [, base] = / against ([^\s,]+)/.exec(change.label) ?? [];
+  if (target.kind === "last") return { kind: "last", detail: String(target.commits) };
+  if (target.kind === "commit") return { kind: "commit", detail: target.ref };
+  if (target.kind === "range") return { kind: "range", detail: change.label };
+  if (target.kind === "file" || target.kind === "patch") return { kind: target.kind, detail: target.path };
+  if (target.kind === "staged" || target.kind === "unstaged") return { kind: target.kind, detail: "" };
+  return base && base !== repo.branch
+    ? { kind: "branch", detail: `${branch}..${base}` }
+    : { kind: "uncommitted", detail: "" };
+}
+
+/** In a fixed order, not by least recent use: a judge should meet the same model in the next attempt. */
+async function lineagesAtHand(session: Session, { config }: Subject): Promise<[serving: Seat[], resting: Seat[]]> {
+  const now = Date.now();
+  const states = new Map([...agentStates(session.db)].map(([name, state]) => [name, { ...state, lastUsed: 0 }]));
+  const lineages = rankLineages(await candidates(session, config, session.agents), { states, now, keep: [] });
+  const serves = ({ agents }: Seat): boolean =>
+    Boolean(session.agents) || agents.some(({ name }) => (states.get(name)?.restUntil ?? 0) <= now);
+  return [lineages.filter(serves), lineages.filter((lineage) => !serves(lineage))];
+}
+
+export async function vote(session: Session, request: VoteRequest): Promise<{ result: VoteResult; locale: Locale }> {
+  const { db, paths, env } = session;
+  const { target, mode, fresh } = request;
+  const subject = await loadSubject(session, target);
+  requireSomething(subject);
+  const { repo, change, view, config } = subject;
+  const branch = target.kind === "branch" ? target.name : branchName(repo);
+  const sensitive = needsSecurityJudge(view.files);
+  const [language, { jury, members }, lineages] = await Promise.all([
+    chooseLanguage({ flag: request.language, config: config.language, context: session.context, env }),
+    empanel({ db, paths, repo, branch, baseCommit: change.baseCommit, sensitive }, request),
+    lineagesAtHand(session, subject),
+  ]);
+  const locale = await loadLocale(language);
+  const judges = members.map(({ judge }) => judge);
+  const assignments = assign(judges, mode, ...lineages);
+
+  // The user's words are left out: they say how the vote was asked for, not what is voted on.
+  const checklists = judges.map(({ type, checklist }) => [type, checklist]).sort();
+  const inputs = digest([
+    repo.id,
+    branch,
+    change.tree,
+    change.baseTree,
+    config.exclude,
+    checklists,
+    mode,
+    language,
+    INSTRUCTIONS,
+  ]);
+  const past = votesOf<StoredVote>(db, repo.id, branch);
+  const repeated = repeatedAttempt(past, inputs, fresh);
+  const expected = repeated?.attempt ?? (past.at(-1)?.attempt ?? 0) + 1;
+  const ledger: Ledger = {
+    db,
+    repo: repo.id,
+    scope: `vote:${branch}`,
+    work: { task: branch, branch },
+    map: memoized(() => mapChange(view.files, [])),
+  };
+  const carried = carriedIssues(ledger, config.dismissals);
+
+  const run = await session.beginRun({ repo: repo.id, title: `${branch}, attempt ${expected}` });
+  saveJury(db, repo.id, branch, jury);
+  const trial: Trial = {
+    ...{ subject, carried, inputs, fresh, language: locale.englishName },
+    context: await masked(session.context),
+    panel: { session, run, config, spares: [] },
+    sources: liveSources(view, []),
+  };
+  const heard = await Promise.all(
+    members.map(async ({ judge, name }) => {
+      const one = await hearJudge(
+        trial,
+        judge,
+        personaOf(locale, judge, name),
+        assignments.get(judge.type) as Assignment,
+      );
+      request.onJudge(one.result, locale);
+      return one;
+    }),
+  );
+
+  const round = { key: `${inputs}:${expected}`, ...carried };
+  const settled = settle(round, testimoniesOf(heard, round), view.credentials.map(credentialIssue));
+  const closedBefore = repeated?.vote.closed.filter(({ id }) => !settled.some((issue) => issue.id === id)) ?? [];
+  const vetoing = request.veto ? settled.filter((issue) => vetoes(issue, heard, round)) : [];
+  const issues = ranked([...settled, ...closedBefore], vetoing);
+  const results = heard.map(({ result }) => result);
+  const cut = [...new Set(heard.flatMap((one) => one.cut))].map((path) => ({ path, reason: "truncated" as const }));
+  const seatsSecurity = judges.some(({ type }) => type === SECURITY_JUDGE);
+  const result: VoteResult = {
+    ...tally(results, { enabled: request.veto, state: vetoState(vetoing, heard) }),
+    ...{
+      run: run.id,
+      dir: run.dir,
+      branch,
+      attempt: expected,
+      language,
+      mode,
+      reviewed: change.label,
+      tree: change.tree,
+    },
+    cached: results.every(({ cached }) => cached),
+    target: describeTarget(target, subject, branch),
+    size: sizeOf(view.files),
+    previous_score:
+      past.findLast(({ attempt, vote }) => attempt < expected && vote.decision !== "incomplete")?.vote.weighted_score ??
+      null,
+    ...{ judges: results, issues, tips: tipsFrom(issues) },
+    unreviewed: [...subject.unreviewed, ...cut],
+    policy_files: subject.policyFiles,
+    security_judge: sensitive ? (seatsSecurity ? "required" : "left_out") : null,
+    shared: request.share ? VOTES_REF : null,
+  };
+
+  atomically(db, () => {
+    recordIssues(ledger, settled);
+    // Another vote on this branch may have taken the number meanwhile.
+    const now = votesOf<StoredVote>(db, repo.id, branch);
+    if (now.some((row) => row.attempt === expected && row.inputs !== inputs))
+      result.attempt = (now.at(-1)?.attempt ?? 0) + 1;
+    if (repeated && result.cached && repeated.vote.decision === result.decision) return;
+    const closed = issues.filter(({ status }) => status === "fixed" || status === "withdrawn");
+    saveVote<StoredVote>(db, repo.id, branch, {
+      attempt: result.attempt,
+      inputs,
+      vote: { ...attemptOf(result), closed },
+    });
+  });
+  if (request.share) await shareVote(repo, result);
+  return { result, locale };
+}
