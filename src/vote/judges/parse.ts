@@ -106,7 +106,9 @@ function readSettings(source: string, yaml: string): Record<string, unknown> {
       const hint = `${didYouMean(key, [...keys, ...Object.keys(SYNONYMS)])}The keys are ${keys.join(", ")}.`;
       throw badJudge(source, `${oneLine(typed).slice(0, 80)} is not a key of the front matter`, hint);
     }
-    if (given.has(key)) throw twice(key);
+    // Bun's parser lets the last of two equal keys win.
+    const lines = yaml.split("\n").filter((line) => line.split(":", 1)[0]?.trimEnd() === typed);
+    if (given.has(key) || lines.length > 1) throw twice(key);
     if (value !== null && value !== "") given.set(key, value);
   }
   if (given.has("focus")) given.delete("description");
