@@ -27,6 +27,8 @@ export interface Terminal {
   /** tmux key names, such as `Enter`, `Escape`, `C-u`. */
   press(...keys: string[]): Promise<void>;
   look(): Promise<Screen>;
+  /** Blanks the screen behind the program's back, so that all that it shows afterwards is new. */
+  wipe(): Promise<void>;
 }
 
 /** What the CLI wants to do. It is approved once or refused, never allowed for the session. */
@@ -62,6 +64,8 @@ export type ScreenState =
 
 /** Everything that godmode knows about one CLI's interactive mode. Always read-only. */
 export interface Tui {
+  /** Any program of the user's. It answers in a file, and nothing tells whether it is idle or at work. */
+  anyProgram?: boolean;
   /** Writes what it needs into `pane.home`, and says how to start the CLI. */
   launch(pane: Pane): Promise<{ argv: string[]; env: Env; cwd?: string }>;
   /** Reports events from now on, and a permission request that is still waiting, until `signal` aborts. Never polls. */
@@ -69,8 +73,8 @@ export interface Tui {
   readScreen(screen: Screen): ScreenState;
   /** Sends one line, which starts with a plain word, as a prompt. */
   submit(pane: Pane, terminal: Terminal, line: string): Promise<void>;
-  /** Forgets the conversation. The CLI is idle before and after. */
-  clear(pane: Pane, terminal: Terminal): Promise<void>;
-  /** Stops a running turn and leaves the input box empty. */
-  interrupt(pane: Pane, terminal: Terminal): Promise<void>;
+  /** Forgets the conversation. The CLI is idle before and after. Without this, it is restarted. */
+  clear?(pane: Pane, terminal: Terminal): Promise<void>;
+  /** Stops a running turn and leaves the input box empty. Without this, the program is ended. */
+  interrupt?(pane: Pane, terminal: Terminal): Promise<void>;
 }

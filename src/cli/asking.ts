@@ -26,6 +26,7 @@ export const CONTEXT_FLAGS = {
 const ASKING_FLAGS = {
   agents: { type: "string", valueHint: "A,B", description: "Ask exactly these agents: names, or CLI:MODEL" },
   timeout: { type: "string", valueHint: "SECONDS", description: "The limit for each turn; 0 for none" },
+  tmux: { type: "boolean", description: "Ask the agents in their tmux panes, where you can watch them" },
   async: { type: "boolean", description: "Go on in the background; godmode runs wait gets the result" },
   ...CONTEXT_FLAGS,
 } as const satisfies ArgsDef;
@@ -72,7 +73,7 @@ async function record<Args extends ArgsDef>(
   const progress = app.live ? await liveProgress(app.progressStyle) : plainProgress(app.log);
   let run: OpenRun | undefined;
   const session: Session = {
-    ...{ ...app, db, progress, timeout, context, agents: args.agents },
+    ...{ ...app, db, progress, timeout, context, agents: args.agents, tmux: args.tmux },
     async beginRun(about) {
       run = beginRun(db, app.paths, { ...about, kind: definition.kind });
       await onBegin?.(run);

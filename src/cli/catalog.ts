@@ -29,6 +29,7 @@ export const CATALOG: Record<string, Entry> = {
   "agents enable": { summary: "Let an agent be seated again", load: () => import("./agents/enable.ts") },
   "agents disable": { summary: "Leave an agent out of every panel", load: () => import("./agents/disable.ts") },
   "agents set-reset": { summary: "Rest an agent until its quota returns", load: () => import("./agents/set-reset.ts") },
+  "fleet down": { summary: "Stop agents in tmux, and all that they started", load: () => import("./fleet/down.ts") },
   "runs list": { summary: "List recent runs", load: () => import("./runs/list.ts") },
   "runs show": { summary: "Show a run and its result", load: () => import("./runs/show.ts") },
   "runs wait": { summary: "Wait for a run, then print and exit as it did", load: () => import("./runs/wait.ts") },

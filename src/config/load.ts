@@ -15,6 +15,9 @@ const DEFAULTS: Config = {
   exclude: [],
   dismissals: [],
   agents: {},
+  transport: "headless",
+  on_refused: "continue",
+  allow_commands: [],
   memory_dirs: [],
   journal_dirs: [],
 };

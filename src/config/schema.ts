@@ -77,9 +77,15 @@ export type ProjectConfig = v.InferOutput<typeof ProjectConfig>;
 export const UserConfig = v.strictObject({
   ...policy,
   agents: v.optional(v.record(agentName, AgentSettings)),
+  /** For every agent that does not set its own. */
+  transport: AgentSettings.entries.transport,
+  /** What a reviewer in tmux does once the guard has refused it something. */
+  on_refused: v.optional(v.picklist(["continue", "wait"])),
   /** Folders of Markdown notes about a project. `{project}` stands for the project's folder name. */
   memory_dirs: v.optional(v.array(folder)),
   journal_dirs: v.optional(v.array(folder)),
+  /** Beginnings of commands, by whole words, that the guard allows besides its own. */
+  allow_commands: v.optional(v.array(text)),
 });
 export type UserConfig = v.InferOutput<typeof UserConfig>;
 

@@ -12,6 +12,8 @@ export interface SeatProgress {
 
 export interface Progress {
   note(text: string): void;
+  /** A finished part of the report, shown above the live display. Not shown without one. */
+  scene(text: string): void;
   seat(update: SeatProgress): void;
   /** A sign of life, shown only on a terminal. */
   activity(label: string, detail: string): void;
@@ -25,5 +27,6 @@ export interface Session extends Machine {
   beginRun(about: { repo: string | null; title: string }): Promise<Run>;
   agents?: string;
   timeout?: number;
+  tmux?: boolean;
   context: string;
 }

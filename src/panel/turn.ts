@@ -14,16 +14,26 @@ export interface TurnRequest extends Pick<Turn, "prompt" | "access" | "resume" |
   timeoutSeconds: number;
 }
 
-/** One headless turn under its deadline. */
-export async function takeTurn(machine: Machine, agent: Agent, request: TurnRequest): Promise<Outcome> {
-  const { role, cwd, scratchIn, timeoutSeconds, prompt, access, resume, onEvent } = request;
+export async function underDeadline(
+  machine: Machine,
+  timeoutSeconds: number,
+  turn: (signal: AbortSignal) => Promise<Outcome>,
+): Promise<Outcome> {
   const deadline = timeoutSeconds > 0 ? [AbortSignal.timeout(Math.ceil(timeoutSeconds * 1000))] : [];
   const signal = AbortSignal.any([machine.signal, ...deadline]);
-  const env = { ...request.env, GODMODE_ROLE: role };
-  const outcome = await withLaunch(machine, agent, { cwd, env, signal, scratchIn }, (launch) =>
-    DRIVERS[agent.cli].run({ ...launch, prompt, access, resume, onEvent }),
-  );
+  const outcome = await turn(signal);
   if (outcome.failure?.kind !== "timeout" || !signal.aborted) return outcome;
   const message = machine.signal.aborted ? "Interrupted." : `No answer within ${timeoutSeconds} s.`;
   return { failure: { kind: "timeout", message } };
+}
+
+/** One headless turn under its deadline. */
+export function takeTurn(machine: Machine, agent: Agent, request: TurnRequest): Promise<Outcome> {
+  const { role, cwd, scratchIn, timeoutSeconds, prompt, access, resume, onEvent } = request;
+  const env = { ...request.env, GODMODE_ROLE: role };
+  return underDeadline(machine, timeoutSeconds, (signal) =>
+    withLaunch(machine, agent, { cwd, env, signal, scratchIn }, (launch) =>
+      DRIVERS[agent.cli].run({ ...launch, prompt, access, resume, onEvent }),
+    ),
+  );
 }

@@ -6,7 +6,7 @@ import { findReply, forgetReply, saveReply } from "../store/replies.ts";
 import { fileNameFor } from "../store/runs.ts";
 import { digest } from "../system/digest.ts";
 import { writePrivateFile } from "../system/files.ts";
-import { leaseCheckout } from "../workspace/checkout.ts";
+import { fillCheckout, leaseCheckout } from "../workspace/checkout.ts";
 import type { Sources } from "./finding.ts";
 import type { KnownIssue } from "./issues/issue.ts";
 import { PACK_LIMIT, type Pack } from "./pack/build.ts";
@@ -18,6 +18,8 @@ export interface Hearing {
   subject: Subject;
   sources: Sources;
   role: string;
+  /** An agent in tmux keeps its conversation for as long as this stays the same. */
+  task?: string;
   /** What a reply must end in. */
   conclusion: "verdict" | "score";
   packWithin(limit: number): Pack;
@@ -65,6 +67,7 @@ export function hearingQuestion({ session, run }: Panel, hearing: Hearing): Ques
 
   return {
     role: hearing.role,
+    topic: hearing.task && !hearing.fresh ? `${subject.repo.id}/${hearing.task}` : undefined,
     prompt(agent) {
       const { xml, bytes } = packFor(hearing, agent);
       const limit = agent.pack_limit ?? PACK_LIMIT;
@@ -72,9 +75,10 @@ export function hearingQuestion({ session, run }: Panel, hearing: Hearing): Ques
         ? xml
         : { kind: "too_large", message: `The pack needs ${bytes} bytes; its limit is ${limit}.` };
     },
-    async place(agent) {
+    async place(agent, at) {
       if (!DRIVERS[agent.cli].seesFiles) return undefined;
-      return leaseCheckout(subject.repo, await subject.view.readerTree(), agent.name);
+      const tree = await subject.view.readerTree();
+      return at ? fillCheckout(subject.repo, tree, at) : leaseCheckout(subject.repo, tree, agent.name);
     },
     recall(agent) {
       const stored = hearing.fresh ? null : findReply(session.db, keyOf(agent));

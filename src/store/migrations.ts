@@ -102,6 +102,15 @@ export const MIGRATIONS = [
     PRIMARY KEY (repo, branch, attempt)
   );
 
+  CREATE TABLE permissions (
+    at INTEGER NOT NULL,
+    agent TEXT NOT NULL,
+    run TEXT,
+    request TEXT NOT NULL,
+    allowed INTEGER NOT NULL,
+    reason TEXT NOT NULL
+  );
+
   CREATE TABLE issues (
     repo TEXT NOT NULL,
     scope TEXT NOT NULL,

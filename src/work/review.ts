@@ -112,6 +112,7 @@ export async function review(session: Session, request: ReviewRequest, wishes: P
     packWithin,
     open,
     role: "review",
+    task: brief.taskId,
     conclusion: "verdict",
     fresh: wishes.fresh,
   };

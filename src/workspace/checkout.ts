@@ -40,8 +40,14 @@ export async function leaseCheckout(repo: Repo, tree: string, slot: string): Pro
   return { dir: place.dir, release: () => (released ??= release()) };
 }
 
+/** Makes a lasting folder hold exactly `tree`, in place if it can. The caller keeps others out of it. */
+export async function fillCheckout(repo: Repo, tree: string, place: Place): Promise<Checkout> {
+  await restore(repo, tree, place);
+  return { dir: place.dir, release: () => touchedPaths(repo, tree, place) };
+}
+
 /** Has no dot, which keeps it apart from numbered siblings and the files beside a checkout. */
-function folderName(slot: string): string {
+export function folderName(slot: string): string {
   const plain = slot
     .toLowerCase()
     .replace(/[^a-z0-9_-]+/g, "-")

@@ -14,6 +14,7 @@ export const command: Driver = {
   loginCommand: (agent) => agent.command?.[0] ?? agent.name,
   checkLogin: async () => ({ state: "unknown" }),
   run,
+  tui: async () => (await import("./tui.ts")).commandTui,
 };
 
 async function run(turn: Turn): Promise<Outcome> {

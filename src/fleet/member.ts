@@ -1,0 +1,126 @@
+import { existsSync, readFileSync, rmSync, statSync } from "node:fs";
+import { join, resolve } from "node:path";
+import { errorInPlaceOfReply } from "../agents/command/error-reply.ts";
+import type { Agent, Failure } from "../agents/driver.ts";
+import { failure } from "../agents/failure.ts";
+import { DRIVERS } from "../agents/registry.ts";
+import { locateProgram, programOf } from "../agents/roster.ts";
+import type { Pane, ScreenState, Terminal, Tui } from "../agents/tui.ts";
+import { MARK_VARIABLE } from "../system/descendants.ts";
+import { digest } from "../system/digest.ts";
+import { type Env, inheritable } from "../system/environment.ts";
+import { makePrivateFolder, writePrivateFile } from "../system/files.ts";
+import type { Machine } from "../system/machine.ts";
+import { EXIT_FILE, Station } from "./station.ts";
+import { type Sight, Tmux, type Watched } from "./tmux.ts";
+
+/** The pane has a terminal of its own, and a CLI that believes it is in CI is not interactive. */
+const NOT_FOR_A_PANE = /^(TERM|TERM_PROGRAM.*|COLUMNS|LINES|CI|CONTINUOUS_INTEGRATION|GITHUB_ACTIONS)$/;
+/** What picks a CLI's account or model. The rest of an environment differs from shell to shell. */
+const ACCOUNT = /^(ANTHROPIC|CLAUDE|OPENAI|CODEX|GEMINI|GOOGLE|QWEN|OPENCODE)_|_API_KEY$/;
+
+export type PaneState = ScreenState | { state: "dead"; failure: Failure };
+
+function quoted(word: string): string {
+  return `'${word.replaceAll("'", "'\\''")}'`;
+}
+
+/** An agent's interactive program in its pane. */
+export class Member implements Watched {
+  readonly station: Station;
+  readonly session: string;
+  readonly unwrap: boolean;
+  readonly tmux: Tmux;
+  readonly terminal: Terminal;
+  readonly pane: Pane;
+
+  private constructor(
+    readonly machine: Machine,
+    readonly agent: Agent,
+    readonly tui: Tui,
+    private readonly roleEnv: Env,
+  ) {
+    this.station = Station.of(machine.paths, agent.name);
+    this.session = this.station.session;
+    this.unwrap = Boolean(tui.anyProgram);
+    this.tmux = new Tmux(machine);
+    this.terminal = this.tmux.terminal(this);
+    const inherited = Object.entries(inheritable(machine.env)).filter(([name]) => !NOT_FOR_A_PANE.test(name));
+    this.pane = {
+      agent,
+      cwd: this.station.checkout.dir,
+      env: { ...Object.fromEntries(inherited), ...agent.env, GODMODE_AGENT: agent.name, ...roleEnv },
+      home: join(this.station.folder, "home"),
+      inbox: this.station.inbox,
+    };
+  }
+
+  /** `roleEnv` reaches only the user's own programs: a known CLI serves every role from one start. */
+  static async of(machine: Machine, agent: Agent, roleEnv: Env = { GODMODE_ROLE: "review" }): Promise<Member> {
+    const tui = await DRIVERS[agent.cli].tui?.();
+    if (!tui) throw new Error(`${agent.cli} has no interactive mode.`);
+    return new Member(machine, agent, tui, tui.anyProgram ? roleEnv : {});
+  }
+
+  /** Changes when the running program would no longer do. A checkout that was built anew is another folder. */
+  get settings(): string {
+    const { cli, model, effort, command, env } = this.agent;
+    const account = Object.entries(this.pane.env).filter(([name]) => ACCOUNT.test(name));
+    const folder = statSync(this.pane.cwd, { bigint: true, throwIfNoEntry: false })?.ino;
+    return digest([cli, model, effort, command, env, this.roleEnv, account.sort(), String(folder)]);
+  }
+
+  read(sight: Sight): PaneState {
+    const exitFile = join(this.station.folder, EXIT_FILE);
+    const code = existsSync(exitFile) ? readFileSync(exitFile, "utf8").trim() : null;
+    if (!sight.dead && code === null) return this.tui.readScreen(sight);
+    const lines = sight.text.split("\n").filter((line) => line.trim() && !line.startsWith("Pane is dead"));
+    const last = lines.at(-1)?.trim() ?? "";
+    const ending = `The program in its pane ended${code ? ` with exit code ${code}` : ""}. ${last}`;
+    return { state: "dead", failure: errorInPlaceOfReply(last) ?? failure("crashed", ending) };
+  }
+
+  async look(): Promise<PaneState> {
+    return this.read(await this.tmux.look(this));
+  }
+
+  async stop(): Promise<void> {
+    this.station.evict();
+    await this.tmux.close(this.session);
+  }
+
+  /** Replaces whatever runs in the pane. */
+  async start(): Promise<Failure | undefined> {
+    const { station, pane, agent } = this;
+    await this.stop();
+    if (!locateProgram(this.machine, agent)) return failure("missing", `${programOf(agent)} was not found.`);
+    for (const stale of [pane.home, join(station.folder, EXIT_FILE)]) rmSync(stale, { recursive: true, force: true });
+    for (const folder of [pane.home, pane.inbox]) makePrivateFolder(folder);
+
+    const launch = await this.tui.launch(pane);
+    const env: Env = { ...pane.env, ...launch.env, [MARK_VARIABLE]: station.mark };
+    const [name = "", ...args] = launch.argv;
+    // Resolved here, so that a relative path never finds a program in the code under review.
+    const program = resolve(Bun.which(name, { PATH: env.PATH ?? "" }) ?? name);
+    // The environment travels in a private file that removes itself: arguments are there for all to see.
+    const script = [
+      '/bin/rm -f "$0"',
+      "unset TMUX TMUX_PANE",
+      ...Object.entries(env).flatMap(([variable, value]) =>
+        value !== undefined && /^[A-Za-z_]\w*$/.test(variable) ? [`command export ${variable}=${quoted(value)}`] : [],
+      ),
+      "trap : INT",
+      `cd ${quoted(launch.cwd ?? pane.cwd)} && ${[program, ...args].map(quoted).join(" ")}`,
+      `echo $? > ${quoted(join(station.folder, EXIT_FILE))}`,
+    ];
+    const path = join(station.folder, "start.sh");
+    writePrivateFile(path, `${script.join("\n")}\n`);
+    station.tenant = { agent: agent.name, settings: this.settings, topic: null, run: null };
+    const marked = ["/usr/bin/env", `${MARK_VARIABLE}=${station.mark}`, "/bin/sh", path];
+    await this.tmux.open(this.session, marked).catch((error) => {
+      rmSync(path, { force: true });
+      throw error;
+    });
+    return undefined;
+  }
+}

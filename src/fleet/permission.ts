@@ -1,0 +1,36 @@
+import type { Database } from "bun:sqlite";
+import type { PermissionRequest } from "../agents/tui.ts";
+import type { Config } from "../config/schema.ts";
+import { type Judgement, judgeCommand, judgeRead } from "../guard/guard.ts";
+import { type PermissionRow, recordPermission } from "../store/permissions.ts";
+import type { Run } from "../store/runs.ts";
+import { appendLog } from "./logs.ts";
+import type { Member } from "./member.ts";
+
+export interface Warden {
+  db: Database;
+  config: Config;
+  run?: Run;
+}
+
+function judge({ pane }: Member, { action }: PermissionRequest, config: Config): Judgement & { request: string } {
+  const scope = { root: pane.cwd, alsoReadable: [pane.inbox], allow: config.allow_commands };
+  switch (action.kind) {
+    case "shell":
+      return { request: action.command, ...judgeCommand(action.command, { ...scope, cwd: action.cwd }) };
+    case "read":
+      return { request: `read ${action.path}`, ...judgeRead(action.path, scope) };
+    case "other":
+      return { request: action.detail, allowed: false, reason: "It is not a read, or a command that is seen whole." };
+  }
+}
+
+/** Asks the guard, and puts its word on record. Answering the agent is up to the caller. */
+export function rule(member: Member, asked: PermissionRequest, warden: Warden): PermissionRow {
+  const { db, config, run } = warden;
+  const { request, allowed, reason } = judge(member, asked, config);
+  const ruling = { at: Date.now(), agent: member.agent.name, run: run?.id ?? null, request, allowed, reason };
+  recordPermission(db, ruling);
+  if (run) appendLog(run.dir, allowed ? "approvals" : "destructive-blocks", ruling.agent, request, reason);
+  return ruling;
+}

@@ -1,0 +1,93 @@
+import { existsSync, readFileSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import * as v from "valibot";
+import { killMarked } from "../system/descendants.ts";
+import { digest } from "../system/digest.ts";
+import { makePrivateFolder, subfolders, writeJsonFile } from "../system/files.ts";
+import { type Lock, tryLock } from "../system/lock.ts";
+import type { Paths } from "../system/paths.ts";
+import { folderName } from "../workspace/checkout.ts";
+import type { Place } from "../workspace/restore.ts";
+import { fleetFolder } from "./tmux.ts";
+
+const Tenant = v.object({
+  agent: v.string(),
+  /** A digest of what the program was started with. */
+  settings: v.string(),
+  /** What its conversation is about. Null while it is empty. */
+  topic: v.nullable(v.string()),
+  /** The run whose turn is under way. */
+  run: v.nullable(v.string()),
+});
+export type Tenant = v.InferOutput<typeof Tenant>;
+const StoredTenant = v.pipe(v.string(), v.parseJson(), Tenant);
+
+export const EXIT_FILE = "exited";
+
+/** An agent's lasting place in the fleet: its tmux session, its folders and its lock. */
+export class Station {
+  readonly folder: string;
+  readonly checkout: Place;
+  readonly inbox: string;
+  /** Carried by the program and all that it starts. */
+  readonly mark: string;
+
+  private constructor(
+    paths: Paths,
+    readonly session: string,
+  ) {
+    const cache = join(paths.cache, "fleet", session);
+    this.folder = join(fleetFolder(paths), session);
+    this.checkout = { dir: join(cache, "checkout"), control: join(cache, "control") };
+    this.inbox = join(cache, "inbox");
+    this.mark = `fleet-${digest(this.folder)}`;
+  }
+
+  static of(paths: Paths, agent: string): Station {
+    return new Station(paths, folderName(agent));
+  }
+
+  static all(paths: Paths): Station[] {
+    return subfolders(fleetFolder(paths))
+      .sort()
+      .map((session) => new Station(paths, session));
+  }
+
+  /** Null while the agent serves someone else. */
+  claim(): Lock | null {
+    return tryLock(join(makePrivateFolder(this.folder), "lock"));
+  }
+
+  /** Null unless a program was started here, and not stopped since. */
+  get tenant(): Tenant | null {
+    const path = join(this.folder, "tenant.json");
+    const stored = existsSync(path) ? v.safeParse(StoredTenant, readFileSync(path, "utf8")) : undefined;
+    return stored?.success ? stored.output : null;
+  }
+
+  set tenant(tenant: Tenant | null) {
+    const path = join(this.folder, "tenant.json");
+    if (tenant) writeJsonFile(path, tenant);
+    else rmSync(path, { force: true });
+  }
+
+  update(change: Partial<Tenant>): void {
+    const { tenant } = this;
+    if (tenant) this.tenant = { ...tenant, ...change };
+  }
+
+  /** Ends the program and its descendants. The pane keeps its last screen. */
+  evict(): void {
+    killMarked(this.mark);
+    this.tenant = null;
+  }
+}
+
+/** A turn whose lock is free belongs to a run that died. */
+export function stopAbandonedTurns(paths: Paths): void {
+  for (const station of Station.all(paths)) {
+    const lock = station.tenant?.run ? station.claim() : null;
+    if (lock && station.tenant?.run) station.evict();
+    lock?.release();
+  }
+}

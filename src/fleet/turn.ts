@@ -1,0 +1,259 @@
+import { type FSWatcher, watch } from "node:fs";
+import { join } from "node:path";
+import type { Failure, Outcome, Reply } from "../agents/driver.ts";
+import { failure, replied } from "../agents/failure.ts";
+import type { PermissionRequest, TuiEvent } from "../agents/tui.ts";
+import { fileNameFor, type Run } from "../store/runs.ts";
+import { killMarked } from "../system/descendants.ts";
+import { messageOf } from "../system/errors.ts";
+import { Handover } from "./handover.ts";
+import { appendLog } from "./logs.ts";
+import type { Member, PaneState } from "./member.ts";
+import type { Patrol } from "./patrol.ts";
+import { rule, type Warden } from "./permission.ts";
+import { dismiss, MAX_POPUPS, makeReady, settle, stopTurn, type Waiting } from "./ready.ts";
+import { EXIT_FILE } from "./station.ts";
+
+const MAX_REFUSALS = 20;
+const MAX_RESENDS = 2;
+/** For this long after keys are sent, the screen may still show what they answered. */
+const STALE_MS = 1000;
+/** How long an idle CLI may go without an event before its prompt or its reply counts as lost. */
+const SILENCE_MS = 4000;
+
+export type Trouble = "PERM-PROMPT" | "POPUP-STUCK" | "DEAD";
+
+export interface PaneTurn extends Warden {
+  run: Run;
+  patrol: Patrol;
+  prompt: string;
+  /** The conversation is cleared if it was about anything else. */
+  topic: string;
+  /** The deadline, or a cancel. */
+  signal: AbortSignal;
+  /** Null once the agent is at work again. */
+  onTrouble(trouble: Trouble | null, detail?: string): void;
+}
+
+type Happening = TuiEvent | { type: "written" } | { type: "fault"; error: unknown };
+
+/** One prompt to an agent in its pane, and everything that happens until it has answered. */
+class Exchange {
+  private readonly handover: Handover;
+  private readonly findingsName: string;
+  private readonly waiting: Waiting;
+  private queue: Happening[] = [];
+  private wake = (): void => {};
+  private keysSentAt = 0;
+  private idleSince: number | null = null;
+  private received = false;
+  private nudged = false;
+  private readonly ruled = new Set<string>();
+  /** The request that was left for a person to answer. */
+  private held: string | null = null;
+  private readonly counts = { popups: 0, refusals: 0, resends: 0 };
+
+  constructor(
+    private readonly member: Member,
+    private readonly turn: PaneTurn,
+  ) {
+    const { agent, pane, tui } = member;
+    this.findingsName = `${fileNameFor(agent.name)}-findings.md`;
+    this.handover = new Handover(pane.inbox, join(turn.run.dir, this.findingsName), Boolean(tui.anyProgram));
+    const onPopup = (name: string): void => appendLog(turn.run.dir, "popup-dismissals", agent.name, name);
+    this.waiting = { signal: turn.signal, onPopup };
+  }
+
+  async run(): Promise<Outcome> {
+    const { member, turn, handover } = this;
+    const unready = await makeReady(member, turn.topic, this.waiting);
+    if (unready) return { failure: unready };
+
+    const over = new AbortController();
+    let outcome: Outcome | undefined;
+    member.station.update({ topic: turn.topic, run: turn.run.id });
+    try {
+      handover.put(turn.prompt);
+      await this.listen(over.signal);
+      await this.send();
+      while (!outcome) outcome = await this.handle(await this.next());
+      return outcome;
+    } finally {
+      over.abort();
+      // A program that has printed an error is done with its turn; a known CLI may go on retrying.
+      if (!outcome || (outcome.failure && !member.tui.anyProgram)) await stopTurn(member);
+      member.station.update({ run: null });
+      handover.withdraw();
+    }
+  }
+
+  private push(happening: Happening): void {
+    this.queue.push(happening);
+    this.wake();
+  }
+
+  private async next(): Promise<Happening> {
+    for (;;) {
+      this.turn.signal.throwIfAborted();
+      const happening = this.queue.shift();
+      if (happening) return happening;
+      await new Promise<void>((resolve) => {
+        this.wake = resolve;
+      });
+    }
+  }
+
+  private async listen(signal: AbortSignal): Promise<void> {
+    const { member, turn } = this;
+    const fail = (error: unknown): void => this.push({ type: "fault", error });
+    const onFile = (folder: string, name: string, type: "written" | "look"): FSWatcher =>
+      watch(folder, { signal }, (_, changed) => changed?.startsWith(name) && this.push({ type })).on("error", fail);
+    onFile(turn.run.dir, this.findingsName, "written");
+    onFile(member.station.folder, EXIT_FILE, "look");
+    turn.signal.addEventListener("abort", () => this.wake(), { signal });
+
+    const report = (seen: PaneState): void => {
+      this.push({ type: "written" });
+      // Keys are sent only on a fresh look, never on what the patrol saw.
+      if (this.isAtWork(seen)) this.noteWork();
+      else this.push({ type: "look" });
+    };
+    turn.patrol.watch({ member, report, fail }, signal);
+    await member.tui.listen(member.pane, (event) => this.push(event), signal);
+  }
+
+  private isAtWork({ state }: PaneState): boolean {
+    return state === "working" || state === "starting" || (state === "idle" && Boolean(this.member.tui.anyProgram));
+  }
+
+  private noteWork(): void {
+    this.idleSince = null;
+    if (this.held) this.turn.onTrouble(null);
+    this.held = null;
+  }
+
+  private lookSoon(milliseconds = STALE_MS): void {
+    setTimeout(() => this.push({ type: "look" }), milliseconds + 20).unref();
+  }
+
+  private async send(lead?: string): Promise<undefined> {
+    const { tui, pane, terminal } = this.member;
+    this.received = false;
+    await tui.submit(pane, terminal, this.handover.line(lead));
+    this.keysSentAt = Date.now();
+    this.idleSince = null;
+  }
+
+  /** The end of the turn that was cut short is no answer. */
+  private async sendAgain(lead: string): Promise<undefined> {
+    if (!this.member.tui.anyProgram) await settle(this.member, this.waiting);
+    this.queue = this.queue.filter((event) => event.type !== "reply" || this.handover.accept(event.text) !== null);
+    if (!this.queue.some(({ type }) => type === "reply")) await this.send(lead);
+  }
+
+  private async handle(happening: Happening): Promise<Outcome | undefined> {
+    switch (happening.type) {
+      case "received":
+        this.received = true;
+        return undefined;
+      case "reply":
+        return this.onReply({ text: happening.text, usage: happening.usage, model: happening.model });
+      case "written":
+        return this.onWritten();
+      case "failure":
+        return { failure: happening.failure };
+      case "permission":
+        return this.ruled.has(happening.request.id) ? undefined : this.onPermission(happening.request);
+      case "look":
+        return this.onScreen(await this.member.look());
+      case "fault":
+        throw happening.error;
+    }
+  }
+
+  private async onWritten(): Promise<Outcome | undefined> {
+    const text = this.handover.written();
+    if (text === null) return undefined;
+    // Left in place, it would be taken for a second answer.
+    if (this.handover.accept(text) === null) this.handover.discardWritten();
+    return this.onReply({ text });
+  }
+
+  private async onReply(reply: Reply): Promise<Outcome | undefined> {
+    const text = this.handover.accept(reply.text);
+    if (text !== null) return replied({ ...reply, text });
+    if (this.nudged) return { failure: failure("empty", "Its answer does not repeat this pack's read-check.") };
+    this.nudged = true;
+    return this.sendAgain("That answer lacks the read-check element that ends this pack, so give it again. ");
+  }
+
+  private async onScreen(seen: PaneState): Promise<Outcome | undefined> {
+    // A program may answer and end, or answer and print anything.
+    const text = this.handover.accept(this.handover.written() ?? "");
+    if (text !== null) return replied({ text });
+    if (seen.state === "dead") return this.onDeath(seen.failure);
+    if (this.isAtWork(seen)) return void this.noteWork();
+    if (Date.now() - this.keysSentAt < STALE_MS) return void this.lookSoon();
+    if (seen.state === "error") return { failure: seen.failure };
+    if (seen.state === "popup") return this.onPopup(seen.name, seen.keys);
+    if (seen.state === "permission") return seen.request.id === this.held ? undefined : this.onPermission(seen.request);
+    return this.onIdle();
+  }
+
+  private onDeath(cause: Failure): Outcome {
+    killMarked(this.member.station.mark);
+    this.turn.onTrouble("DEAD");
+    return { failure: cause };
+  }
+
+  private async onIdle(): Promise<Outcome | undefined> {
+    if (this.idleSince === null) this.lookSoon(SILENCE_MS);
+    this.idleSince ??= Date.now();
+    if (Date.now() - this.idleSince < SILENCE_MS || this.queue.some(({ type }) => type === "reply")) return undefined;
+    if (this.counts.resends++ >= MAX_RESENDS) {
+      const problem = this.received ? "It stopped without an answer." : "It does not take the prompt.";
+      return { failure: failure("empty", problem) };
+    }
+    await this.member.tui.interrupt?.(this.member.pane, this.member.terminal);
+    return this.sendAgain("");
+  }
+
+  private async onPopup(name: string, keys: string[]): Promise<Outcome | undefined> {
+    if (this.counts.popups++ >= MAX_POPUPS) {
+      this.turn.onTrouble("POPUP-STUCK");
+      return { failure: failure("crashed", `"${name}" is still open after ${MAX_POPUPS} tries to close it.`) };
+    }
+    this.waiting.onPopup(name);
+    await dismiss(this.member, keys);
+    if ((await this.member.look()).state !== "working") await this.send();
+    return void this.lookSoon();
+  }
+
+  private async onPermission(request: PermissionRequest): Promise<Outcome | undefined> {
+    const { member, turn } = this;
+    this.noteWork();
+    this.ruled.add(request.id);
+    const ruling = rule(member, request, turn);
+    if (!ruling.allowed && turn.config.on_refused === "wait") {
+      this.held = request.id;
+      return void turn.onTrouble("PERM-PROMPT", ruling.request);
+    }
+    const goesOn = await request.answer(ruling.allowed, member.terminal);
+    this.keysSentAt = Date.now();
+    if (!ruling.allowed && ++this.counts.refusals >= MAX_REFUSALS) {
+      member.station.evict();
+      return { failure: failure("empty", `It was refused ${MAX_REFUSALS} times, last for: ${ruling.request}`) };
+    }
+    if (!goesOn) await this.sendAgain("That was refused, as you may only read here. Carry on without it. ");
+    return void this.lookSoon();
+  }
+}
+
+/** The caller holds the agent's station, and has filled its checkout. */
+export async function runInPane(member: Member, turn: PaneTurn): Promise<Outcome> {
+  try {
+    return await new Exchange(member, turn).run();
+  } catch (error) {
+    return { failure: failure(turn.signal.aborted ? "timeout" : "crashed", messageOf(error)) };
+  }
+}

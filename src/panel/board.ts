@@ -1,0 +1,31 @@
+import { appendFileSync, existsSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import * as v from "valibot";
+
+const BOARD_FILE = "seats.jsonl";
+
+const Entry = v.object({
+  /** Unique within the run. */
+  label: v.string(),
+  agent: v.string(),
+  lineage: v.nullable(v.string()),
+  transport: v.picklist(["headless", "tmux"]),
+  state: v.picklist(["QUEUED", "WORKING", "RETRYING", "PERM-PROMPT", "POPUP-STUCK", "ERRORED", "DEAD", "DONE"]),
+  detail: v.optional(v.string()),
+  since: v.number(),
+});
+export type BoardEntry = v.InferOutput<typeof Entry>;
+const Line = v.pipe(v.string(), v.parseJson(), Entry);
+
+/** Keeps how a seat stands in the run folder, for other processes to see. */
+export function post(runDir: string, entry: Omit<BoardEntry, "since">): void {
+  appendFileSync(join(runDir, BOARD_FILE), `${JSON.stringify({ ...entry, since: Date.now() })}\n`, { mode: 0o600 });
+}
+
+/** The latest entry for each label. */
+export function readBoard(runDir: string): BoardEntry[] {
+  const path = join(runDir, BOARD_FILE);
+  const lines = existsSync(path) ? readFileSync(path, "utf8").split("\n") : [];
+  const entries = lines.map((line) => v.safeParse(Line, line)).flatMap((read) => (read.success ? [read.output] : []));
+  return [...new Map(entries.map((entry) => [entry.label, entry])).values()];
+}
