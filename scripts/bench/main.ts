@@ -3,8 +3,9 @@ import { cpus, loadavg, totalmem } from "node:os";
 import { review } from "./review.ts";
 import { startup } from "./startup.ts";
 import { type Suite, table } from "./table.ts";
+import { vote } from "./vote.ts";
 
-const SUITES = new Map<string, Suite>(Object.entries({ startup, review }));
+const SUITES = new Map<string, Suite>(Object.entries({ startup, review, vote }));
 
 const names = Bun.argv.length > 2 ? Bun.argv.slice(2) : [...SUITES.keys()];
 const unknown = names.find((name) => !SUITES.has(name));
