@@ -1,5 +1,6 @@
 import type { ArgsDef } from "citty";
 import { annotations } from "../report/github.ts";
+import { html, page } from "../report/html.ts";
 import { pullRequestComment } from "../report/markdown.ts";
 import type { Report } from "../report/report.ts";
 import { sarif } from "../report/sarif.ts";
@@ -11,12 +12,20 @@ const RENDERERS: Record<string, (report: Report) => string> = {
   markdown: pullRequestComment,
   sarif,
   github: annotations,
+  html: (report) => report.page?.() ?? noticePage(report),
 };
+
+function noticePage({ headline, next }: Report): string {
+  return page({
+    title: headline,
+    body: html`<div class="card"><h1>${headline}</h1><pre>${next.join("\n")}</pre></div>`,
+  });
+}
 
 export const FORMAT_FLAG = {
   format: {
     type: "enum",
-    options: Object.keys(RENDERERS),
+    options: ["markdown", "sarif", "github"],
     description: "Print a pull request comment, SARIF or Actions annotations; --json wins over it",
   },
 } as const satisfies ArgsDef;
@@ -25,7 +34,12 @@ function reportOf({ exit, report, json }: Output): Report {
   const { error } = json as { error?: { message: string; hint: string } };
   const known = report ?? { issues: [], notes: [], next: error ? error.hint.split("\n") : [] };
   if (report && exit !== Exit.interrupted) return report;
-  return { ...known, outcome: "no verdict", headline: `no verdict: ${error?.message ?? "Interrupted."}` };
+  return {
+    ...known,
+    page: undefined,
+    outcome: "no verdict",
+    headline: `no verdict: ${error?.message ?? "Interrupted."}`,
+  };
 }
 
 /** The output as `--format` asks. An error is rendered too, so that whatever reads stdout learns there is no verdict. */

@@ -1,6 +1,6 @@
-import { issueTags } from "./issues.ts";
 import { isLive, levelOf, locationOf, type Report, type ReportedIssue } from "./report.ts";
 import { plain } from "./text.ts";
+import { REVIEW_WORDING, type Wording } from "./wording.ts";
 
 type Properties = Record<string, string | number | undefined>;
 
@@ -16,19 +16,19 @@ function annotation(level: string, properties: Properties, lines: string[]): str
   return `::${level} ${given.join(",")}::${data(plain(lines.filter(Boolean).join("\n")))}`;
 }
 
-function issueAnnotation(issue: ReportedIssue): string {
+function issueAnnotation(issue: ReportedIssue, words: Wording): string {
   const { path, line } = locationOf(issue);
   const level = levelOf(issue);
-  const title = `godmode: ${[`${issue.severity} ${issue.category}`, ...issueTags(issue)].join(", ")}`;
+  const title = `godmode: ${[`${words.severity(issue.severity)} ${words.category(issue.category)}`, ...words.tags(issue)].join(", ")}`;
   return annotation(level === "note" ? "notice" : level, { file: path && plain(path), line, title }, [
     issue.claim,
-    issue.suggestion && `Fix: ${issue.suggestion}`,
-    `Issue ${issue.id}, raised by ${issue.raised_by.join(", ")}`,
+    issue.suggestion && `${words.fix}: ${issue.suggestion}`,
+    `${words.issue} ${issue.id}, ${words.raisedBy(issue.raised_by)}`,
   ]);
 }
 
 /** GitHub Actions workflow commands. A step shows only ten of each level, so the verdict and the blockers lead. */
-export function annotations({ outcome, headline, subject = "", issues, notes, next }: Report): string {
+export function annotations({ outcome, headline, subject = "", issues, notes, next, wording }: Report): string {
   const verdict = annotation(outcome === "pass" ? "notice" : "error", { title: "godmode" }, [
     headline,
     subject,
@@ -36,5 +36,5 @@ export function annotations({ outcome, headline, subject = "", issues, notes, ne
     ...next,
   ]);
   const live = issues.filter(isLive).toSorted((a, b) => Number(b.blocking) - Number(a.blocking));
-  return [verdict, ...live.map(issueAnnotation)].join("\n");
+  return [verdict, ...live.map((issue) => issueAnnotation(issue, wording ?? REVIEW_WORDING))].join("\n");
 }

@@ -1,7 +1,8 @@
 import type { Issue } from "../review/issues/issue.ts";
-import { issueTags, placeOf } from "./issues.ts";
+import { placeOf } from "./issues.ts";
 import { isLive, type Report, type ReportedIssue } from "./report.ts";
 import { oneLine, plain, sections } from "./text.ts";
+import { REVIEW_WORDING, type Wording } from "./wording.ts";
 
 /** One line that renders as itself: no markup, link, image, mention or issue reference. */
 export function escaped(text: string): string {
@@ -44,19 +45,24 @@ export function headed(title: string, body: string): string {
   return body && `### ${title}\n\n${body}`;
 }
 
-export function issueMarkdown(issue: Issue): string {
+export function issueMarkdown(issue: Issue, words: Wording): string {
   const place = placeOf(issue);
-  const about = [`issue ${issue.id}`, issue.category, ...issueTags(issue), `raised by ${issue.raised_by.join(", ")}`];
+  const about = [
+    `${words.issue} ${issue.id}`,
+    words.category(issue.category),
+    ...words.tags(issue),
+    words.raisedBy(issue.raised_by),
+  ];
   const otherWordings = new Set(issue.statements.map(({ claim }) => claim).filter((claim) => claim !== issue.claim));
   return [
-    `**${issue.severity}**${place && ` ${inlineCode(place)}`} (${escaped(about.join(", "))})`,
+    `**${words.severity(issue.severity)}**${place && ` ${inlineCode(place)}`} (${escaped(about.join(", "))})`,
     escaped(issue.claim),
     issue.quote && codeBlock(issue.quote),
-    markdownList([...otherWordings].map((claim) => `Also put as: ${escaped(claim)}`)),
-    issue.suggestion && `Fix: ${escaped(issue.suggestion)}`,
+    markdownList([...otherWordings].map((claim) => `${words.alsoPut}: ${escaped(claim)}`)),
+    issue.suggestion && `${words.fix}: ${escaped(issue.suggestion)}`,
     issue.status !== "new" &&
       issue.status !== "open" &&
-      `*${issue.status}*${issue.reason ? `: ${escaped(issue.reason)}` : ""}`,
+      `*${words.status(issue.status)}*${issue.reason ? `: ${escaped(issue.reason)}` : ""}`,
   ]
     .filter(Boolean)
     .join("\n\n");
@@ -73,11 +79,11 @@ const UNLIMITED: Limits = { entries: Number.POSITIVE_INFINITY, characters: Numbe
 const MAX_COMMENT_BYTES = 60_000;
 
 export function reportMarkdown(report: Report, { entries, characters }: Limits = UNLIMITED): string {
+  const { wording: words = REVIEW_WORDING, tips } = report;
   const cut = (text: string): string =>
     text.length > characters ? `${text.slice(0, characters).toWellFormed()}…` : text;
   const line = (text: string): string => escaped(cut(text));
-  const omitted = (all: unknown[]): string =>
-    all.length > entries ? `*${all.length - entries} more in SUMMARY.md, in the run folder.*` : "";
+  const omitted = (all: unknown[]): string => (all.length > entries ? `*${words.more(all.length - entries)}*` : "");
   const shortened = (issue: Issue): Issue => ({
     ...issue,
     claim: cut(issue.claim),
@@ -89,17 +95,20 @@ export function reportMarkdown(report: Report, { entries, characters }: Limits =
   });
   const issues = (wanted: (issue: ReportedIssue) => boolean): string => {
     const all = report.issues.filter(wanted);
-    return sections(...all.slice(0, entries).map(shortened).map(issueMarkdown), omitted(all));
+    return sections(...all.slice(0, entries).map((issue) => issueMarkdown(shortened(issue), words)), omitted(all));
   };
-  const { title = "", head = [], rows = [] } = report.panel ?? {};
+  const { title = "", head = [], rows = [], leads } = report.panel ?? {};
   const cells = rows.slice(0, entries).map((row) => row.map(line));
+  const panel = sections(markdownTable(head, cells), omitted(rows));
   const bodies: [string, string][] = [
-    ["Blockers", issues(({ blocking }) => blocking)],
-    ["Other findings", issues((issue) => isLive(issue) && !issue.blocking)],
-    ["Closed", issues((issue) => !isLive(issue))],
-    [title, sections(markdownTable(head, cells), omitted(rows))],
-    ["Notes", sections(markdownList(report.notes.slice(0, entries).map(line)), omitted(report.notes))],
-    ["Next", report.next.length > 0 ? codeBlock(cut(report.next.join("\n"))) : ""],
+    [title, leads ? panel : ""],
+    [tips?.title ?? "", markdownList(tips?.items.map(line) ?? [])],
+    [words.blockers, issues(({ blocking }) => blocking)],
+    [words.others, issues((issue) => isLive(issue) && !issue.blocking)],
+    [words.closed, issues((issue) => !isLive(issue))],
+    [title, leads ? "" : panel],
+    [words.notes, sections(markdownList(report.notes.slice(0, entries).map(line)), omitted(report.notes))],
+    [words.next, report.next.length > 0 ? codeBlock(cut(report.next.join("\n"))) : ""],
   ];
   return sections(
     `## godmode: ${line(report.headline)}`,

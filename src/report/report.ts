@@ -1,4 +1,5 @@
 import type { Issue } from "../review/issues/issue.ts";
+import type { Wording } from "./wording.ts";
 
 export type ReportedIssue = Issue & { blocking: boolean };
 
@@ -9,11 +10,16 @@ export interface Report {
   /** What was looked at. */
   subject?: string;
   issues: ReportedIssue[];
-  /** Who was asked, as a table. */
-  panel?: { title: string; head: string[]; rows: string[][] };
+  /** Who was asked, as a table: after the issues, unless it `leads`. */
+  panel?: { title: string; head: string[]; rows: string[][]; leads?: boolean };
+  tips?: { title: string; items: string[] };
   notes: string[];
   /** Lines that say what to do now. */
   next: string[];
+  /** A review's, if left out. */
+  wording?: Wording;
+  /** The report as an HTML document. */
+  page?(): string;
 }
 
 export function isLive({ status }: Issue): boolean {

@@ -2,13 +2,14 @@ import { version } from "../../package.json";
 import { issueTags } from "./issues.ts";
 import { isLive, levelOf, locationOf, type Report, type ReportedIssue } from "./report.ts";
 import { plain } from "./text.ts";
+import { REVIEW_WORDING, type Wording } from "./wording.ts";
 
 /** In a SARIF message `{0}` is a placeholder and `[text](target)` a link. */
 function message(text: string): { text: string } {
   return { text: plain(text).replace(/[{}]/g, "$&$&").replaceAll("](", "] (") };
 }
 
-function resultOf(issue: ReportedIssue): object {
+function resultOf(issue: ReportedIssue, words: Wording): object {
   // Code scanning refuses a result without a location, so the repository's root stands in.
   const { path = ".", line } = locationOf(issue);
   const uri = path.toWellFormed().split("/").map(encodeURIComponent).join("/");
@@ -16,7 +17,7 @@ function resultOf(issue: ReportedIssue): object {
   return {
     ruleId: category,
     level: levelOf(issue),
-    message: message([claim, suggestion && `Fix: ${suggestion}`].filter(Boolean).join("\n\n") || category),
+    message: message([claim, suggestion && `${words.fix}: ${suggestion}`].filter(Boolean).join("\n\n") || category),
     locations: [{ physicalLocation: { artifactLocation: { uri }, region: line && { startLine: line } } }],
     partialFingerprints: { "godmodeIssue/v1": id },
     suppressions: issue.status === "dismissed" ? [{ kind: "external", justification: plain(issue.reason ?? "") }] : [],
@@ -25,11 +26,11 @@ function resultOf(issue: ReportedIssue): object {
 }
 
 /** SARIF 2.1.0. Fixed and withdrawn issues are left out, which is how a reader learns that they are closed. */
-export function sarif({ outcome, headline, subject, issues, notes }: Report): string {
+export function sarif({ outcome, headline, subject, issues, notes, wording }: Report): string {
   const listed = issues.filter((issue) => isLive(issue) || issue.status === "dismissed");
   const rules = [...new Set(listed.map(({ category }) => category))].map((id) => ({
     id,
-    shortDescription: { text: `Review finding: ${id}` },
+    shortDescription: { text: wording?.category(id) ?? `Review finding: ${id}` },
   }));
   const decided = outcome !== "no verdict";
   const invocation = {
@@ -42,7 +43,7 @@ export function sarif({ outcome, headline, subject, issues, notes }: Report): st
   const run = {
     tool: { driver: { name: "godmode", version, rules } },
     invocations: [invocation],
-    results: listed.map(resultOf),
+    results: listed.map((issue) => resultOf(issue, wording ?? REVIEW_WORDING)),
     properties: { outcome, subject },
   };
   return JSON.stringify({ version: "2.1.0", runs: [run] }, null, 2);

@@ -1,0 +1,147 @@
+import type { Finding } from "../../review/finding.ts";
+import type { Locale } from "../../vote/language/locale.ts";
+import type { JudgeResult, VoteIssue, VoteResult } from "../../vote/result.ts";
+import { type Content, type Html, html, page } from "../html.ts";
+import { placeOf } from "../issues.ts";
+import { isLive } from "../report.ts";
+import { oneLine, plain } from "../text.ts";
+import * as say from "./phrases.ts";
+
+const STYLES = html`
+.pass, .yes, .fixed { --tone: var(--yes); }
+.fail, .no, .critical, .high { --tone: var(--no); }
+.incomplete, .unheard, .medium { --tone: var(--warn); }
+.low { --tone: var(--accent); }
+.stage { padding: 2rem; text-align: center; border-top: .4rem solid var(--tone);
+  background: radial-gradient(ellipse at top, color-mix(in srgb, var(--tone) 16%, var(--card)), var(--card) 70%); }
+.stage h1 { color: var(--tone); font-size: clamp(2rem, 7vw, 3.25rem); line-height: 1.4; }
+.tally { max-width: 40rem; margin: 1.5rem auto .75rem; }
+.sides { display: flex; justify-content: space-between; gap: 1rem; margin-bottom: .4rem; }
+.sides b, .severity { color: var(--tone); font-weight: 700; }
+.bar { display: flex; height: 1.25rem; border-radius: 1rem; overflow: hidden; }
+.bar i { background: var(--tone); }
+.bar .no { background: repeating-linear-gradient(135deg, var(--tone) 0 6px, var(--card) 6px 8px); }
+.bar .unheard { background: var(--line); }
+.mark { margin-block-start: -1.5rem; margin-inline-start: ${say.PASS_SHARE * 100}%; padding-block-start: 1.6rem;
+  padding-inline-start: .4rem; border-inline-start: 2px solid var(--ink); text-align: start; position: relative; }
+.jury { display: grid; grid-template-columns: repeat(auto-fit, minmax(min(22rem, 100%), 1fr)); gap: 1rem; }
+.judge { display: flex; flex-direction: column; gap: .5rem; }
+.judge header, .judge footer { display: flex; align-items: center; gap: .75rem; }
+.judge footer { margin-top: auto; padding-top: .75rem; border-top: 1px solid var(--line); flex-wrap: wrap; }
+.face { flex: none; width: 3.5rem; border-radius: 50%; font-size: 1.75rem; line-height: 3.5rem; text-align: center;
+  overflow: hidden; white-space: nowrap; background: color-mix(in srgb, var(--tone) 15%, var(--card)); }
+.stars { color: var(--warn); font-size: 1.15rem; }
+.pill { padding: .1rem .7rem; border-radius: 1rem; background: var(--tone); color: var(--card); font-weight: 700; }
+footer .pill { margin-inline-start: auto; }
+ul, ol { padding-inline-start: 1.4rem; }
+li + li { margin-top: .35rem; }
+li { break-inside: avoid; }
+.liked ::marker { content: "+ "; color: var(--yes); }
+.disliked ::marker { content: "− "; color: var(--no); }
+ol ::marker { color: var(--accent); font-weight: 700; }
+.issue { margin-bottom: .75rem; border-inline-start: .3rem solid var(--tone); }
+.issue .pill { margin-inline-end: .4rem; font-size: .8rem; }
+`;
+
+/** A model's text, in the direction of its own script: the first letter alone may be that of an identifier. */
+function prose(text: string): Html {
+  return html`<bdi dir="${/\p{Script=Arabic}/u.test(text) ? "rtl" : "ltr"}">${oneLine(text)}</bdi>`;
+}
+
+function section(heading: string, body: Content): Content {
+  return body && html`<section><h2>${heading}</h2>${body}</section>`;
+}
+
+function items(entries: Content[]): Html[] {
+  return entries.map((entry) => html`<li>${entry}</li>`);
+}
+
+function problemTitle(severity: Finding["severity"], place: string, tags: string[], locale: Locale): Html {
+  return html`<span class="severity ${severity}">${locale.severity[severity]}</span>
+${place && html`<code>${place}</code>`} <span class="soft">${say.dotted(...tags)}</span>`;
+}
+
+function stage(result: VoteResult, locale: Locale): Html {
+  const { decision } = result;
+  const sides = say.sides(result, locale);
+  return html`<header class="card stage ${decision}">
+<p class="soft">godmode · ${locale.heading.show}</p>
+<h1>${say.DECISION_EMOJI[decision]} ${locale.decision[decision]}</h1>
+<p>${say.because(result, locale)}</p>
+<div class="tally">
+<p class="sides">${sides.map(({ side, text }) => html`<b class="${side}">${text}</b> `)}</p>
+<div class="bar" aria-hidden="true">${sides.map(({ side, share }) => html`<i class="${side}" style="width: ${(share * 100).toFixed(2)}%"></i>`)}</div>
+<p class="mark soft">${locale.tally.needed}</p>
+</div>
+<p><b>${say.scoresText(result, locale)}</b></p>
+<p class="soft">${say.subjectText(result, locale)}</p>
+</header>`;
+}
+
+function judgeCard(judge: JudgeResult, locale: Locale): Html {
+  const { label } = locale;
+  const { score, failure } = judge;
+  const side = judge.verdict ?? "unheard";
+  const objections = judge.findings.map((finding) => {
+    const title = problemTitle(finding.severity, placeOf(finding.evidence), say.findingTags(finding, locale), locale);
+    return html`${title}<br>${prose(finding.claim)}`;
+  });
+  const list = (kind: "liked" | "disliked", entries: Html[]): Content =>
+    entries.length > 0 && html`<div><h4>${label[kind]}</h4><ul class="${kind}">${items(entries)}</ul></div>`;
+  return html`<article class="card judge ${side}">
+<header><span class="face" aria-hidden="true">${oneLine(judge.emoji)}</span><div>
+<h3>${prose(judge.name)} · ${prose(judge.title)}</h3>
+<p class="soft">${prose(judge.focus)}<br>${say.dotted(say.weightText(judge, locale), say.agentText(judge, locale))}</p>
+</div></header>
+${list("liked", judge.strengths.map(prose))}
+${list("disliked", objections) || (side === "yes" && html`<p class="soft">${label.content}</p>`)}
+${judge.unheard && html`<p>${say.silence(judge, locale)}</p>`}
+${failure && html`<p class="soft">${prose(failure.message)}</p>`}
+<footer>${score !== null && html`<span class="stars" aria-hidden="true">${say.stars(score)}</span> <b>${say.outOfTen(score, locale)}</b>`}
+<span class="pill">${say.MARK[side]} ${locale.verdict[side]}</span></footer>
+</article>`;
+}
+
+function issueCard(issue: VoteIssue, result: VoteResult, locale: Locale): Html {
+  const live = isLive(issue);
+  const status = result.attempt > 1 || !live ? [locale.status[issue.status]] : [];
+  const tags = [locale.category[issue.category], ...status, ...(live ? say.evidenceTags(issue, locale) : [])];
+  const pills = live ? [issue.blocking && locale.issue.veto, issue.consensus && locale.issue.consensus] : [];
+  return html`<article class="card issue ${live ? issue.severity : "fixed"}">
+<p>${pills.map((pill) => pill && html`<span class="pill">${pill}</span>`)}${problemTitle(issue.severity, placeOf(issue), tags, locale)}</p>
+<p>${prose(issue.claim)}</p>
+${live && issue.quote && html`<pre>${plain(issue.quote)}</pre>`}
+${live && issue.suggestion && html`<p><b>${locale.issue.fix}:</b> ${prose(issue.suggestion)}</p>`}
+<p class="soft">${locale.issue.raisedBy}: ${say.namesOf(issue.raised_by, result, locale)} · <code>${oneLine(issue.id)}</code></p>
+</article>`;
+}
+
+export function voteHtml(result: VoteResult, locale: Locale): string {
+  const { heading } = locale;
+  const issues = (title: string, wanted: (issue: VoteIssue) => boolean): Content => {
+    const cards = result.issues.filter(wanted).map((issue) => issueCard(issue, result, locale));
+    return section(title, cards.length > 0 && cards);
+  };
+  const tips = result.tips.map(
+    ({ text, judges }) => html`${prose(text)} <span class="soft">(${locale.judges(judges)})</span>`,
+  );
+  const notes = say.voteNotes(result, locale);
+  const steps = say.nextSteps(result).join("\n");
+  const body = [
+    stage(result, locale),
+    section(heading.jury, html`<div class="jury">${result.judges.map((judge) => judgeCard(judge, locale))}</div>`),
+    section(`💡 ${heading.tips}`, tips.length > 0 && html`<div class="card"><ol>${items(tips)}</ol></div>`),
+    issues(heading.blockers, ({ blocking }) => blocking),
+    issues(heading.others, (issue) => isLive(issue) && !issue.blocking),
+    issues(heading.closed, (issue) => !isLive(issue)),
+    section(heading.notes, notes.length > 0 && html`<ul>${items(notes)}</ul>`),
+    section(heading.next, steps && html`<div class="card"><pre>${steps}</pre></div>`),
+  ];
+  return page({
+    title: say.dotted("godmode", locale.decision[result.decision], oneLine(result.branch)),
+    language: locale.language,
+    direction: locale.direction,
+    styles: STYLES,
+    body: html`${body}`,
+  });
+}

@@ -1,0 +1,168 @@
+import type { Finding } from "../../review/finding.ts";
+import type { Issue } from "../../review/issues/issue.ts";
+import type { Locale } from "../../vote/language/locale.ts";
+import type { JudgeResult, SeatedJudge, VoteResult } from "../../vote/result.ts";
+import { excerpt } from "../issues.ts";
+import { oneLine } from "../text.ts";
+
+export const PASS_SHARE = 0.6;
+export const DECISION_EMOJI = { pass: "🎉", fail: "🚧", incomplete: "⏳" } as const;
+export const MARK = { pass: "✓", fail: "✗", incomplete: "?", yes: "✓", no: "✗", unheard: "?" } as const;
+const MAX_NAME_WIDTH = 60;
+const MAX_PATH_WIDTH = 120;
+
+type Part = string | false | null | undefined;
+
+export function dotted(...parts: Part[]): string {
+  return parts.filter(Boolean).join(" · ");
+}
+
+/** Keeps a path or a number in its own order inside right-to-left text. */
+export function ltr(text: string, { direction }: Locale): string {
+  return direction === "rtl" && text ? `\u2066${text}\u2069` : text;
+}
+
+/** Someone else's text, on one line and of a known size. */
+export function brief(text: string, width = MAX_NAME_WIDTH): string {
+  return excerpt(oneLine(text), width);
+}
+
+export function pathText(path: string, locale: Locale): string {
+  return ltr(brief(path, MAX_PATH_WIDTH), locale);
+}
+
+function formatted(value: number, { language }: Locale, options: Intl.NumberFormatOptions): string {
+  // Digits match those of paths and line numbers, and `ltr` does the job of Intl's own direction marks.
+  return value.toLocaleString(language, { numberingSystem: "latn", ...options }).replace(/\p{Cf}/gu, "");
+}
+
+/** Never rounded up: a 6.999 that says no must not read as 7. */
+export function decimal(value: number, locale: Locale): string {
+  const options = { minimumFractionDigits: 1, maximumFractionDigits: 2, roundingMode: "trunc" } as const;
+  return formatted(Number(value.toFixed(8)), locale, options);
+}
+
+export function outOfTen(score: number, locale: Locale): string {
+  return ltr(`${decimal(score, locale)}/10`, locale);
+}
+
+export function movement(change: number, locale: Locale): string {
+  if (change === 0) return ltr(`±${decimal(0, locale)}`, locale);
+  return ltr(`${change > 0 ? "▲ +" : "▼ -"}${decimal(Math.abs(change), locale)}`, locale);
+}
+
+export function stars(score: number): string {
+  return "★".repeat(Math.floor(score)).padEnd(10, "☆");
+}
+
+export function billing({ emoji, name, title }: SeatedJudge): string {
+  return `${brief(emoji, 16)} ${dotted(brief(name), brief(title))}`;
+}
+
+export function weightText({ weight }: SeatedJudge, locale: Locale): string {
+  return `${locale.label.weight} ${ltr(decimal(weight, locale), locale)}`;
+}
+
+export function agentText({ agent, model }: JudgeResult, locale: Locale): string {
+  return ltr(model && !agent.includes(model) ? `${brief(agent)} (${brief(model)})` : brief(agent), locale);
+}
+
+/** Why a judge has no vote; empty if it has one. */
+export function silence({ unheard, failure }: JudgeResult, locale: Locale): string {
+  if (!unheard) return "";
+  return locale.unheard[unheard === "failed" ? (failure?.kind ?? "crashed") : unheard];
+}
+
+export function because({ decision, vetoed }: VoteResult, locale: Locale): string {
+  return locale.because[decision === "fail" && vetoed ? "vetoed" : decision];
+}
+
+function targetText({ kind, detail }: VoteResult["target"], locale: Locale): string {
+  if (kind === "last") return Number(detail) > 1 ? locale.lastCommits(Number(detail)) : locale.lastCommit;
+  const known: Record<string, string> = locale.target;
+  return [known[kind], pathText(detail, locale)].filter(Boolean).join(" ");
+}
+
+export function subjectText({ target, size, mode, attempt }: VoteResult, locale: Locale): string {
+  const lines = ltr(`+${size.added}\u00a0-${size.removed}`, locale);
+  const attemptText = attempt > 0 && locale.attempt(attempt);
+  return dotted(targetText(target, locale), `${locale.files(size.files)} ${lines}`, locale.mode[mode], attemptText);
+}
+
+export interface Side {
+  side: "yes" | "no" | "unheard";
+  share: number;
+  text: string;
+}
+
+/** The jury's weight in the order of the bar: yes, not heard if there is any, no. */
+export function sides({ weighted_yes, weighted_no, total_weight }: VoteResult, locale: Locale): Side[] {
+  const sideOf = (side: Side["side"], weight: number): Side => {
+    const share = weight / total_weight;
+    // Next to the threshold, a whole percentage would hide which side of it the vote is on.
+    const maximumFractionDigits = Math.abs(share - PASS_SHARE) < 0.01 ? 2 : 0;
+    const percentage = formatted(share, locale, { style: "percent", maximumFractionDigits });
+    return {
+      side,
+      share,
+      text: `${locale.verdict[side]} ${ltr(`${decimal(weight, locale)} (${percentage})`, locale)}`,
+    };
+  };
+  const unheard = Math.round((total_weight - weighted_yes - weighted_no) * 100) / 100;
+  return [sideOf("yes", weighted_yes), ...(unheard > 0 ? [sideOf("unheard", unheard)] : []), sideOf("no", weighted_no)];
+}
+
+export function scoresText({ weighted_score, average_score, previous_score }: VoteResult, locale: Locale): string {
+  if (weighted_score === null) return "";
+  const { weighted, average, previous } = locale.tally;
+  return dotted(
+    `${weighted} ${outOfTen(weighted_score, locale)}`,
+    average_score !== null && `${average} ${decimal(average_score, locale)}`,
+    previous_score !== null &&
+      `${previous} ${decimal(previous_score, locale)} (${movement(weighted_score - previous_score, locale)})`,
+  );
+}
+
+export function namesOf(types: string[], { judges }: VoteResult, locale: Locale): string {
+  const names = types.map((type) => brief(judges.find((judge) => judge.type === type)?.name ?? type));
+  return new Intl.ListFormat(locale.language).format(names);
+}
+
+export function evidenceTags(
+  { verified, file_path, quote, removed }: Pick<Issue, "verified" | "file_path" | "quote" | "removed">,
+  { issue }: Locale,
+): string[] {
+  const unverified = !verified && (file_path !== null || quote !== null);
+  return [unverified && issue.unverified, removed && issue.removed].filter((tag) => tag !== false);
+}
+
+export function findingTags({ verified, evidence }: Finding, locale: Locale): string[] {
+  const { file_path, quoted_line: quote, removed = false } = evidence;
+  return evidenceTags({ verified, file_path, quote, removed }, locale);
+}
+
+/** The first few, then a count of the rest. */
+export function firstOf<T>(items: T[], most: number, show: (item: T) => string, locale: Locale): string[] {
+  const rest = items.length - most;
+  return [...items.slice(0, most).map(show), ...(rest > 0 ? [`… ${locale.more(rest)}`] : [])];
+}
+
+export function voteNotes(result: VoteResult, locale: Locale, mostFiles = Number.POSITIVE_INFINITY): string[] {
+  const { note } = locale;
+  const listed = (files: string[]): string => dotted(...firstOf(files, mostFiles, String, locale));
+  const unseen = result.unreviewed.map(
+    ({ path, reason }) => `${pathText(path, locale)} (${locale.unreviewed[reason]})`,
+  );
+  const policy = result.policy_files.map((path) => pathText(path, locale));
+  return [
+    result.cached && note.cached,
+    result.security_judge && note[result.security_judge],
+    unseen.length > 0 && note.unseen(listed(unseen)),
+    policy.length > 0 && note.policy(listed(policy)),
+    result.shared && note.shared(pathText(result.shared, locale)),
+  ].filter((text) => typeof text === "string");
+}
+
+export function nextSteps({ judges }: VoteResult): string[] {
+  return [...new Set(judges.flatMap(({ next_steps }) => next_steps.map(oneLine)))];
+}

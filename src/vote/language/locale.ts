@@ -1,0 +1,48 @@
+import type { Language } from "../../config/schema.ts";
+import type { BuiltInType, Judge, Persona } from "../judge.ts";
+import type { Messages } from "./messages.ts";
+
+export interface Locale extends Messages {
+  language: Language;
+}
+
+const LOADERS: Record<Language, () => Promise<{ messages: Messages }>> = {
+  uk: () => import("./en.ts"),
+  en: () => import("./en.ts"),
+  ar: () => import("./en.ts"),
+  ru: () => import("./en.ts"),
+  pl: () => import("./en.ts"),
+  es: () => import("./en.ts"),
+  de: () => import("./en.ts"),
+  fr: () => import("./en.ts"),
+  it: () => import("./en.ts"),
+};
+
+/** Each is one code point that is two columns wide in every terminal: no joiners, no variation selectors. */
+const EMOJI: Record<BuiltInType, string> = {
+  security_focused: "🔒",
+  architecture_guru: "📐",
+  strict: "🎩",
+  testing_expert: "🔬",
+  performance_focused: "🚀",
+  detail_oriented: "🔍",
+  maintenance_focused: "🔧",
+  user_experience: "💬",
+  supportive: "🌱",
+  creative: "🎨",
+};
+const GUEST_EMOJI = "🎤";
+
+export async function loadLocale(language: Language): Promise<Locale> {
+  return { language, ...(await LOADERS[language]()).messages };
+}
+
+/** Even places hold women's names and odd places men's, so a juror keeps a gender from language to language. */
+export function personaOf({ names, profiles }: Locale, { type, focus, custom }: Judge, nameIndex: number): Persona {
+  const isWoman = nameIndex % 2 === 0;
+  const pool = isWoman ? names.female : names.male;
+  const name = pool[Math.floor(nameIndex / 2) % pool.length] ?? pool[0];
+  if (custom) return { name: custom.name ?? name, title: custom.title, emoji: custom.emoji ?? GUEST_EMOJI, focus };
+  const [female, male, translatedFocus] = profiles[type as BuiltInType];
+  return { name, title: isWoman ? female : male, emoji: EMOJI[type as BuiltInType], focus: translatedFocus };
+}
