@@ -7,15 +7,15 @@ export interface Locale extends Messages {
 }
 
 const LOADERS: Record<Language, () => Promise<{ messages: Messages }>> = {
-  uk: () => import("./en.ts"),
+  uk: () => import("./uk.ts"),
   en: () => import("./en.ts"),
-  ar: () => import("./en.ts"),
-  ru: () => import("./en.ts"),
-  pl: () => import("./en.ts"),
-  es: () => import("./en.ts"),
-  de: () => import("./en.ts"),
-  fr: () => import("./en.ts"),
-  it: () => import("./en.ts"),
+  ar: () => import("./ar.ts"),
+  ru: () => import("./ru.ts"),
+  pl: () => import("./pl.ts"),
+  es: () => import("./es.ts"),
+  de: () => import("./de.ts"),
+  fr: () => import("./fr.ts"),
+  it: () => import("./it.ts"),
 };
 
 /** Each is one code point that is two columns wide in every terminal: no joiners, no variation selectors. */
