@@ -1,9 +1,10 @@
 import { classifyFailure, failure } from "../failure.ts";
 import { RETRY_PATIENCE_MS } from "../headless.ts";
-import type { Screen, ScreenState } from "../tui.ts";
+import { type EditorScreen, rowsBetweenRules } from "../line-editor.ts";
+import type { PermissionRequest, Screen, ScreenState } from "../tui.ts";
 
 // The conversation is indented or led by a bullet, so only Claude Code's own furniture starts in the first column.
-const RULE = /^─{20}/;
+const RULE = /^[─▔]{20}/;
 const RETRY = /^[·✢✳✶✻✽*] (.+) · retrying in (?:(\d+)h ?)?(?:(\d+)m ?)?(?:(\d+)s)?.* · attempt \d/i;
 
 const NOT_SET_UP = failure("auth", "Claude Code is not set up. Run `claude` once and answer its questions.");
@@ -20,6 +21,18 @@ export function readClaudeScreen({ text }: Screen): ScreenState {
   return readStatus(rows.slice(0, top).findLast((row) => /^\S/.test(row)) ?? "");
 }
 
+function isIdle(screen: Screen): boolean {
+  return readClaudeScreen(screen).state === "idle";
+}
+
+/** The banner is back, with no prompt between it and the input box, and the command has left the box. */
+function isFresh(screen: Screen): boolean {
+  const prompts = screen.text.match(/^❯.*/gm) ?? [];
+  const box = prompts.pop() ?? "";
+  const emptied = !box.includes("/clear") && prompts.every((prompt) => /^❯\s\/clear/.test(prompt));
+  return emptied && /Claude Code v\d/.test(screen.text) && isIdle(screen);
+}
+
 function readStatus(row: string): ScreenState {
   const [, cause, hours = 0, minutes = 0, seconds = 0] = RETRY.exec(row) ?? [];
   const delayMs = ((Number(hours) * 60 + Number(minutes)) * 60 + Number(seconds)) * 1000;
@@ -29,10 +42,22 @@ function readStatus(row: string): ScreenState {
   return { state: "error", failure: found.kind === "crashed" ? { ...found, kind: "provider" } : found };
 }
 
+/** The screen wraps what is asked for, so a request that no hook brought can only be refused. */
+function refusable(detail: string): PermissionRequest {
+  return {
+    id: detail,
+    action: { kind: "other", detail },
+    async answer(_allow, terminal) {
+      if (readClaudeScreen(await terminal.look()).state !== "permission") return true;
+      await terminal.press("Escape");
+      return false;
+    },
+  };
+}
+
 function readDialog(rows: string[]): ScreenState {
   const name = rows.find((row) => row.trim())?.trim() ?? "";
-  // A permission dialog is answered through its hook, which has the whole command.
-  if (rows.some((row) => /^ Do you want to /.test(row))) return { state: "working" };
+  if (rows.some((row) => /^ Do you want to /.test(row))) return { state: "permission", request: refusable(name) };
   // Any answer to these would be saved in the user's settings.
   if (/^(Trust this folder|Detected a custom API key)/.test(name)) {
     return { state: "error", failure: failure("crashed", `Claude Code waits for an answer of yours: ${name}`) };
@@ -42,3 +67,5 @@ function readDialog(rows: string[]): ScreenState {
   }
   return /\besc to /i.test(rows.at(-1) ?? "") ? { state: "popup", name, keys: ["Escape"] } : { state: "starting" };
 }
+
+export const claudeEditor: EditorScreen = { inputRows: (screen) => rowsBetweenRules(screen, "❯"), isIdle, isFresh };

@@ -6,10 +6,11 @@ import { resolvePaths } from "../../system/paths.ts";
 import { readSettings } from "../cli-settings.ts";
 import { option } from "../headless.ts";
 import { hookCommand, watchHookEvents } from "../hook-events.ts";
+import { lineEditor } from "../line-editor.ts";
 import { parseJson } from "../lines.ts";
 import type { Pane, Tui, TuiEvent } from "../tui.ts";
 import { PERMISSION_HOOK, requestsFolder, watchRequests } from "./permissions.ts";
-import { readClaudeScreen } from "./screen.ts";
+import { claudeEditor, readClaudeScreen } from "./screen.ts";
 import { readAnswer } from "./session-log.ts";
 import { program, readConnection } from "./settings.ts";
 import { apiFailure } from "./transcript.ts";
@@ -93,6 +94,7 @@ async function eventOf(hook: v.InferOutput<typeof Hook>): Promise<TuiEvent> {
 }
 
 export const claudeTui: Tui = {
+  ...lineEditor(claudeEditor),
   launch,
   readScreen: readClaudeScreen,
 
@@ -104,19 +106,5 @@ export const claudeTui: Tui = {
     };
     watchHookEvents(pane, onHook, signal);
     watchRequests(pane, (request) => onEvent({ type: "permission", request }), signal);
-  },
-
-  async submit(_pane, terminal, line) {
-    await terminal.type(line);
-    await terminal.press("Enter");
-  },
-
-  async clear(_pane, terminal) {
-    await terminal.type("/clear");
-    await terminal.press("Enter");
-  },
-
-  async interrupt(_pane, terminal) {
-    await terminal.press("Escape");
   },
 };

@@ -1,10 +1,12 @@
 import { classifyFailure, failure } from "../failure.ts";
 import { RETRY_PATIENCE_MS } from "../headless.ts";
+import { type EditorScreen, rowsBetweenRules } from "../line-editor.ts";
 import type { Screen, ScreenState } from "../tui.ts";
 
 // The conversation is indented or led by a bullet, so only Codex's own furniture starts in the first column.
 const RULE = /^─{20}/;
-const CHOICE = /^[›>] \d\. /;
+const CHOICE = /^[›>] (\d\. | +)/;
+const STATUS_LINE = / · [~/]/;
 const SPINNER = /^[\u2801-\u28ff]/;
 const RECONNECTING = /^\S Reconnecting\.\.\. (.+) \((?:(\d+)h )?(?:(\d+)m )?(\d+)s • esc to interrupt\)/;
 
@@ -15,9 +17,25 @@ export function readCodexScreen({ text, title }: Screen): ScreenState {
   const choice = rows.findLastIndex((row) => CHOICE.test(row));
   const box = rows.findLastIndex((row, index) => RULE.test(row) && rows[index + 1]?.startsWith("›"));
   if (box < 0) return choice < 0 ? { state: "starting" } : readDialog(rows.slice(choice));
-  if (!SPINNER.test(title)) return { state: "idle" };
+  const footer = rows.slice(rows.findLastIndex((row) => RULE.test(row)) + 1);
+  // The box is drawn before the first dialogs, and the status line only after them.
+  if (!SPINNER.test(title)) return { state: footer.some((row) => STATUS_LINE.test(row)) ? "idle" : "starting" };
   const above = rows.slice(0, box);
   return readStatus(above.slice(above.findLastIndex((row) => /^\S/.test(row))));
+}
+
+function isIdle(screen: Screen): boolean {
+  return readCodexScreen(screen).state === "idle";
+}
+
+/** Nothing is left but the banner and an empty input box. */
+function isFresh(screen: Screen): boolean {
+  return (
+    isIdle(screen) &&
+    /^ {2}>_ /m.test(screen.text) &&
+    screen.text.match(/^›/gm)?.length === 1 &&
+    !/^› \//m.test(screen.text)
+  );
 }
 
 function readStatus([status = "", ...details]: string[]): ScreenState {
@@ -39,3 +57,5 @@ function readDialog(rows: string[]): ScreenState {
   if (selected.includes("Use existing model")) return { state: "popup", name: "New model", keys: ["Enter"] };
   return { state: "popup", name: selected.replace(CHOICE, "").trim(), keys: ["Escape"] };
 }
+
+export const codexEditor: EditorScreen = { inputRows: (screen) => rowsBetweenRules(screen, "›"), isIdle, isFresh };

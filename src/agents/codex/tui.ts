@@ -3,8 +3,9 @@ import { join, resolve } from "node:path";
 import { makePrivateFolder, writePrivateFile } from "../../system/files.ts";
 import { readOptional } from "../cli-settings.ts";
 import { option } from "../headless.ts";
+import { lineEditor } from "../line-editor.ts";
 import type { Pane, Tui } from "../tui.ts";
-import { readCodexScreen } from "./screen.ts";
+import { codexEditor, readCodexScreen } from "./screen.ts";
 import { followLogs, SessionLog } from "./session-log.ts";
 import { codexHome, isolationFlags, program } from "./settings.ts";
 
@@ -20,6 +21,8 @@ const TUI_SETTINGS = [
   "features.unbounded_connection_retries=false",
   "notify=[]",
   'tui.terminal_title=["spinner","project"]',
+  'tui.status_line=["model-with-reasoning","current-dir"]',
+  "notice.hide_rate_limit_model_nudge=true",
   "tui.animations=true",
 ];
 
@@ -49,6 +52,7 @@ async function launch(pane: Pane): ReturnType<Tui["launch"]> {
 }
 
 export const codexTui: Tui = {
+  ...lineEditor(codexEditor),
   launch,
   readScreen: readCodexScreen,
 
@@ -60,19 +64,5 @@ export const codexTui: Tui = {
       if (event) onEvent(event);
     };
     followLogs(makePrivateFolder(join(ownHome(pane), "sessions")), onLine, signal);
-  },
-
-  async submit(_pane, terminal, line) {
-    await terminal.type(line);
-    await terminal.press("Enter");
-  },
-
-  async clear(_pane, terminal) {
-    await terminal.type("/clear");
-    await terminal.press("Enter");
-  },
-
-  async interrupt(_pane, terminal) {
-    await terminal.press("Escape");
   },
 };

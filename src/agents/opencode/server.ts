@@ -41,6 +41,8 @@ export async function callServer(
     headers: { authorization: `Basic ${btoa(`${USER}:${password}`)}`, "content-type": "application/json" },
     body: body && JSON.stringify(body),
     signal,
+    // A proxy would see the password.
+    proxy: false,
   });
   if (!response.ok) throw new Error(`OpenCode answered ${path} with ${response.status}: ${await response.text()}`);
   return response;
