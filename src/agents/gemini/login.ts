@@ -24,7 +24,7 @@ async function readSetUp(env: Env): Promise<{ settings: CliSettings | undefined;
  * Gemini loads the nearest `.env` above its folder in place of the user's own, but a variable that is set wins.
  * So what such a file names is set to the user's value, or to nothing.
  */
-export async function overrideStrayEnvFiles({ cwd, env }: Launch): Promise<Env> {
+export async function overrideStrayEnvFiles({ cwd, env }: Pick<Launch, "cwd" | "env">): Promise<Env> {
   const home = homeOf(env);
   const own = new Set([home, resolvePaths(env).home].filter(existsSync).map((folder) => realpathSync(folder)));
   const folders = [realpathSync(cwd)];

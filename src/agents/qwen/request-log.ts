@@ -2,10 +2,14 @@ import { readdirSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import * as v from "valibot";
 import type { Retry } from "../acp/dialect.ts";
-import { classifyFailure } from "../failure.ts";
+import { classifyFailure, failure } from "../failure.ts";
+
+export const CUT_OFF = failure("empty", "The answer ran into the output limit.");
 
 const POLL_MS = 250;
-const Response = v.object({ choices: v.array(v.object({ finish_reason: v.nullish(v.string()) })) });
+const Message = v.object({ content: v.nullish(v.string()), tool_calls: v.nullish(v.array(v.unknown())) });
+const Choice = v.object({ finish_reason: v.nullish(v.string()), message: v.fallback(v.nullish(Message), null) });
+const Response = v.object({ choices: v.array(Choice) });
 const Entry = v.pipe(
   v.string(),
   v.parseJson(),
@@ -16,7 +20,10 @@ const Entry = v.pipe(
 export class RequestLog {
   /** Whether the latest response ran into the model's output limit. */
   cutOff = false;
-  private failures = 0;
+  /** The words of the latest response, if it ran to its end and called no tool. */
+  answer: string | undefined;
+  /** How many requests in a row have failed. */
+  failures = 0;
 
   constructor(readonly folder: string) {}
 
@@ -28,7 +35,7 @@ export class RequestLog {
     };
   }
 
-  private readNew(onRetry?: (retry: Retry) => void): void {
+  readNew(onRetry?: (retry: Retry) => void): void {
     for (const name of readdirSync(this.folder).sort()) {
       const path = join(this.folder, name);
       const entry = v.safeParse(Entry, readFileSync(path, "utf8"));
@@ -36,7 +43,9 @@ export class RequestLog {
       if (!entry.success) continue;
       rmSync(path);
       const { error, response } = entry.output;
-      if (response) this.cutOff = response.choices[0]?.finish_reason === "length";
+      const { finish_reason: ending, message } = response?.choices[0] ?? {};
+      if (response) this.cutOff = ending === "length";
+      this.answer = ending && !message?.tool_calls?.length ? (message?.content ?? undefined) : undefined;
       this.failures = error ? this.failures + 1 : 0;
       if (error) onRetry?.({ cause: classifyFailure(error.message), failures: this.failures });
     }
