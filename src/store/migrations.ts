@@ -111,6 +111,23 @@ export const MIGRATIONS = [
     reason TEXT NOT NULL
   );
 
+  CREATE TABLE races (
+    id INTEGER PRIMARY KEY,
+    run TEXT NOT NULL UNIQUE,
+    at INTEGER NOT NULL,
+    class TEXT NOT NULL,
+    rated INTEGER NOT NULL,
+    entries TEXT NOT NULL
+  );
+
+  CREATE TABLE rating_seeds (
+    agent TEXT NOT NULL,
+    class TEXT NOT NULL,
+    rating REAL NOT NULL,
+    games INTEGER NOT NULL,
+    PRIMARY KEY (agent, class)
+  );
+
   CREATE TABLE issues (
     repo TEXT NOT NULL,
     scope TEXT NOT NULL,

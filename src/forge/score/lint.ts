@@ -1,0 +1,113 @@
+import { existsSync, readFileSync, realpathSync, statSync } from "node:fs";
+import { basename, dirname, join, relative, resolve } from "node:path";
+import type { FileChange } from "../../repo/change.ts";
+import { inheritable } from "../../system/environment.ts";
+import { runProcess } from "../../system/process.ts";
+import type { Arena } from "../arena.ts";
+import { LINTERS, type Linter, type LintFinding } from "./linters.ts";
+import { linesGained, NOT_CODE, scoredFiles } from "./measure.ts";
+
+export interface AddedLint {
+  added: number;
+  /** Those that gave a report. */
+  linters: string[];
+  /** Those that crashed or ran out of time. */
+  broken: string[];
+}
+
+/** One linter, on the files that one of its configs governs. */
+interface Job {
+  linter: Linter;
+  program: string;
+  folder: string;
+  files: FileChange[];
+}
+
+type Limits = Pick<Arena, "repo" | "timeoutSeconds">;
+
+const SUPPRESSION =
+  /(\/\/|\/\*|#|<!--)\s*(eslint-disable|biome-ignore|@ts-(ignore|nocheck|expect-error)|((ruff|flake8):\s*)?noqa|(type|pyright):\s*ignore|pylint:\s*disable|shellcheck\s+disable|nolint|rubocop:disable)|#!?\[allow\(|@SuppressWarnings/i;
+const PROGRAM_FOLDERS = ["node_modules/.bin", ".venv/bin", "venv/bin"];
+
+const isFile = (path: string): boolean => existsSync(path) && statSync(path).isFile();
+
+/** The folders that hold `path`, the nearest first and `.` last. */
+function foldersAbove(path: string): string[] {
+  const folder = dirname(path);
+  return folder === "." ? [folder] : [folder, ...foldersAbove(folder)];
+}
+
+function isSetUp({ configs, mentions }: Linter, folder: string): boolean {
+  const holds = (path: string, rule: RegExp): boolean => isFile(path) && rule.test(readFileSync(path, "utf8"));
+  return (
+    configs.some((name) => isFile(join(folder, name))) ||
+    Object.entries(mentions).some(([name, rule]) => holds(join(folder, name), rule))
+  );
+}
+
+/** The base says which linters run, and supplies the programs: a patch can neither remove nor replace one. */
+function jobsOf(linter: Linter, { repo }: Limits, baseDir: string, files: FileChange[]): Job[] {
+  const read = files.filter(({ path, newOid, mode }) => newOid && mode.startsWith("100") && linter.reads.test(path));
+  const folders = new Set(read.flatMap(({ path }) => foldersAbove(path)));
+  const setUp = new Set([...folders].filter((folder) => isSetUp(linter, join(baseDir, folder))));
+  const groups = Map.groupBy(read, ({ path }) => foldersAbove(path).find((folder) => setUp.has(folder)));
+  return [...groups].flatMap(([folder, files]) => {
+    if (folder === undefined) return [];
+    const own = foldersAbove(join(folder, linter.name)).flatMap((up) =>
+      PROGRAM_FOLDERS.map((programs) => join(baseDir, up, programs, linter.name)),
+    );
+    const program = own.find(isFile) ?? Bun.which(linter.name, { PATH: repo.machine.env.PATH ?? "" });
+    return program ? [{ linter, program, folder, files }] : [];
+  });
+}
+
+/** Paths are from the top of the worktree. Throws if the linter gives no report. */
+async function lint(limits: Limits, job: Job, dir: string, paths: string[]): Promise<LintFinding[]> {
+  if (paths.length === 0) return [];
+  const { repo, timeoutSeconds } = limits;
+  const root = realpathSync(dir);
+  const cwd = join(root, job.folder);
+  const deadline = timeoutSeconds > 0 ? [AbortSignal.timeout(timeoutSeconds * 1000)] : [];
+  const argv = [job.program, ...job.linter.args, ...paths.map((path) => `./${relative(job.folder, path)}`)];
+  const signal = AbortSignal.any([repo.machine.signal, ...deadline]);
+  const { code, stdout } = await runProcess(argv, { cwd, env: inheritable(repo.machine.env), signal });
+  const findings = job.linter.parse(stdout.toString());
+  if (code > 1 || (code === 1 && findings.length === 0)) throw new Error(`${job.linter.name} exited with ${code}`);
+  return findings.map(({ path, rule }) => ({ path: relative(root, resolve(cwd, path)), rule }));
+}
+
+/** Compared by file and rule, since a patch moves lines and messages quote them. */
+async function countAdded(limits: Limits, job: Job, baseDir: string, patchedDir: string): Promise<number> {
+  const formerPaths = new Map(job.files.map(({ path, oldPath, oldOid }) => [path, oldOid && (oldPath ?? path)]));
+  const after = await lint(limits, job, patchedDir, [...formerPaths.keys()]);
+  const flagged = new Set(after.flatMap(({ path }) => formerPaths.get(path) ?? []));
+  const before = Map.groupBy(await lint(limits, job, baseDir, [...flagged]), ({ path, rule }) => `${rule} ${path}`);
+  return after.filter(({ path, rule }) => !before.get(`${rule} ${formerPaths.get(path) ?? path}`)?.pop()).length;
+}
+
+/** Silencing a linter costs what a finding does: for each such comment, and each of its configs that was changed. */
+function countSilenced(files: FileChange[], jobs: Job[]): number {
+  const configs = new Set(jobs.flatMap(({ linter }) => linter.configs));
+  const comments = files
+    .filter(({ path }) => !NOT_CODE.test(path))
+    .reduce((sum, file) => sum + linesGained(file, (line) => SUPPRESSION.test(line)), 0);
+  return comments + files.filter(({ path }) => configs.has(basename(path))).length;
+}
+
+/** What a patch adds, by the linters that the project has both set up and installed. Nothing is ever downloaded. */
+export async function addedLint(
+  arena: Limits,
+  baseDir: string,
+  patchedDir: string,
+  files: FileChange[],
+): Promise<AddedLint> {
+  const scored = scoredFiles(files);
+  const jobs = LINTERS.flatMap((linter) => jobsOf(linter, arena, baseDir, scored));
+  const counts = await Promise.allSettled(jobs.map((job) => countAdded(arena, job, baseDir, patchedDir)));
+  arena.repo.machine.signal.throwIfAborted();
+  const named = (status: string): string[] => [
+    ...new Set(jobs.filter((_, at) => counts[at]?.status === status).map(({ linter }) => linter.name)),
+  ];
+  const found = counts.reduce((sum, count) => sum + (count.status === "fulfilled" ? count.value : 0), 0);
+  return { added: found + countSilenced(scored, jobs), linters: named("fulfilled"), broken: named("rejected") };
+}

@@ -1,0 +1,42 @@
+import type { RaceEntry } from "../store/races.ts";
+
+export interface Standing {
+  rating: number;
+  /** One for each rival in each race. */
+  games: number;
+}
+
+/** Each agent's standing in one class. */
+export type Ladder = Map<string, Standing>;
+
+export const NEWCOMER: Standing = { rating: 1200, games: 0 };
+export const PROVISIONAL_GAMES = 10;
+const K = 32;
+
+/** 1 if `own` won, 0 if it lost, and a half for equal scores or two failures. */
+export function outcome(own: RaceEntry, rival: RaceEntry): number {
+  if (own.passed !== rival.passed) return own.passed ? 1 : 0;
+  return own.passed ? (1 + Math.sign(own.score - rival.score)) / 2 : 0.5;
+}
+
+/** Every pair plays once, from the ratings before the race, so the order of its entries does not matter. */
+export function playRace(ladder: Ladder, entries: RaceEntry[]): void {
+  const players = entries.map((entry) => ({ entry, before: ladder.get(entry.agent) ?? NEWCOMER }));
+  for (const own of players) {
+    let surprise = 0;
+    for (const rival of players) {
+      if (rival === own) continue;
+      const expected = 1 / (1 + 10 ** ((rival.before.rating - own.before.rating) / 400));
+      surprise += outcome(own.entry, rival.entry) - expected;
+    }
+    const { rating, games } = own.before;
+    ladder.set(own.entry.agent, { rating: rating + K * surprise, games: games + players.length - 1 });
+  }
+}
+
+/** Several standings as one: their mean, weighted by games. */
+export function pooled(standings: Standing[]): Standing {
+  const games = standings.reduce((sum, standing) => sum + standing.games, 0);
+  const points = standings.reduce((sum, standing) => sum + standing.rating * standing.games, 0);
+  return games === 0 ? NEWCOMER : { rating: points / games, games };
+}
