@@ -23,6 +23,7 @@ export const CATALOG: Record<string, Entry> = {
   vote: { summary: "Score a change before a weighted jury", load: () => import("./vote/vote.ts") },
   "vote history": { summary: "Show this branch's attempts and trend", load: () => import("./vote/history.ts") },
   "vote judges": { summary: "Show a jury, or all the judges; calls no one", load: () => import("./vote/judges.ts") },
+  leaderboard: { summary: "Show the ratings that agents have earned in races", load: () => import("./leaderboard.ts") },
   "agents list": { summary: "Show each agent, its lineage and its state", load: () => import("./agents/list.ts") },
   "agents add": { summary: "Add an agent: a CLI, an API or any program", load: () => import("./agents/add.ts") },
   "agents remove": { summary: "Remove an agent from your config", load: () => import("./agents/remove.ts") },
