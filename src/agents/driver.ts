@@ -59,6 +59,8 @@ export type AgentEvent =
 export interface Turn extends Launch {
   prompt: string;
   access: "read" | "write";
+  /** The user's `allow_commands`, for the guard. */
+  allowCommands?: string[];
   /** The `conversation` of an earlier reply, from the same `cwd`. */
   resume?: string;
   onEvent(event: AgentEvent): void;

@@ -102,6 +102,7 @@ async function callAgent({ panel, question, answer, booking }: Asking, prompt: s
     role: question.role,
     env: question.env,
     access: "read",
+    allowCommands: config.allow_commands,
     scratchIn: run.scratch,
     timeoutSeconds: session.timeout ?? agent.timeout ?? config.timeout,
     onEvent: (event) => session.progress.activity(answer.label, event.type === "text" ? "writing" : event.detail),

@@ -4,7 +4,7 @@ import { DRIVERS } from "../agents/registry.ts";
 import type { Env } from "../system/environment.ts";
 import type { Machine } from "../system/machine.ts";
 
-export interface TurnRequest extends Pick<Turn, "prompt" | "access" | "resume" | "onEvent"> {
+export interface TurnRequest extends Pick<Turn, "prompt" | "access" | "allowCommands" | "resume" | "onEvent"> {
   role: string;
   /** An empty folder by default. */
   cwd?: string;
@@ -29,11 +29,11 @@ export async function underDeadline(
 
 /** One headless turn under its deadline. */
 export function takeTurn(machine: Machine, agent: Agent, request: TurnRequest): Promise<Outcome> {
-  const { role, cwd, scratchIn, timeoutSeconds, prompt, access, resume, onEvent } = request;
+  const { role, cwd, scratchIn, timeoutSeconds, prompt, access, allowCommands, resume, onEvent } = request;
   const env = { ...request.env, GODMODE_ROLE: role };
   return underDeadline(machine, timeoutSeconds, (signal) =>
     withLaunch(machine, agent, { cwd, env, signal, scratchIn }, (launch) =>
-      DRIVERS[agent.cli].run({ ...launch, prompt, access, resume, onEvent }),
+      DRIVERS[agent.cli].run({ ...launch, prompt, access, allowCommands, resume, onEvent }),
     ),
   );
 }

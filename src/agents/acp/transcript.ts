@@ -39,7 +39,7 @@ export class Transcript {
   }
 
   /** Returns all that is known of the call: an update holds only what changed. */
-  addCall({ toolCallId, kind, locations, title }: ToolCallUpdate): ToolCallUpdate {
+  addCall({ toolCallId, kind, locations, title, rawInput }: ToolCallUpdate): ToolCallUpdate {
     const known = this.calls.get(toolCallId);
     if (!known) this.answer = "";
     if (title && title !== known?.title) this.onEvent({ type: "activity", detail: title });
@@ -48,6 +48,7 @@ export class Transcript {
       kind: kind ?? known?.kind,
       locations: locations ?? known?.locations,
       title: title ?? known?.title,
+      rawInput: rawInput ?? known?.rawInput,
     };
     this.calls.set(toolCallId, call);
     return call;
