@@ -10,6 +10,8 @@ export interface Survey {
 
 const MAX_LANGUAGES = 5;
 const MAX_PATHS = 8;
+/** Longer ones are encoded data, not paths. */
+const MAX_WORD_LENGTH = 400;
 
 const ENDINGS = {
   TypeScript: "ts tsx mts cts",
@@ -51,35 +53,42 @@ function stemOf(path: string): string {
   return stem.replace(/^test_|_(test|spec)$/, "").replace(/[-_]/g, "");
 }
 
-/** The paths that a text names: each word stands for the longest ending that it shares with one. */
-function namedIn(text: string, byName: Map<string, string[]>): Set<string> {
+function wordsOf(text: string): string[] {
   const words = text.replaceAll("\\", "/").match(/[\p{L}\p{N}_@+./-]+/gu) ?? [];
-  const named = new Set<string>();
-  for (const word of new Set(words.map((found) => (found.endsWith(".") ? found.slice(0, -1) : found)))) {
-    if (!/[./]|^[A-Z]\w+file$/.test(word) || word.includes("node_modules/")) continue;
-    // Only so many namesakes are looked at, or a long trace through a large repository would take quadratic time.
-    const namesakes = byName.get(nameOf(word)) ?? [];
-    const tails = word.split("/").map((_, at, parts) => parts.slice(at).join("/"));
-    const whole = tails.find((tail) => byName.get(`/${tail}`));
-    for (const path of whole ? [whole] : namesakes.slice(0, 200).filter((path) => path.endsWith(`/${word}`))) {
-      named.add(path);
-    }
+  return [...new Set(words.filter(({ length }) => length <= MAX_WORD_LENGTH).map((word) => word.replace(/\.+$/, "")))];
+}
+
+const looksLikePath = (word: string): boolean => /[./]|^[A-Z]\w+file$/.test(word);
+
+/** `a/b/c`, `b/c` and `c`. */
+function tailsOf(path: string): string[] {
+  return path.split("/").map((_, at, parts) => parts.slice(at).join("/"));
+}
+
+/** A word names the file whose path it ends in, as in a stack trace, or else the files whose paths end in it. */
+function namedBy(words: string[], paths: string[]): string[] {
+  const known = new Set(paths);
+  const cited = words
+    .filter((word) => looksLikePath(word) && !/(node_modules|site-packages)\//.test(word))
+    .map((word) => ({ word, whole: tailsOf(word).find((tail) => known.has(tail)) }));
+  const endings = new Map(cited.map(({ word }): [string, string[]] => [word, []]));
+  const names = new Set(words.map(nameOf));
+  for (const path of paths.filter((path) => names.has(nameOf(path)))) {
+    for (const tail of tailsOf(path)) endings.get(tail)?.push(path);
   }
-  return named;
+  return cited.flatMap(({ word, whole }) => {
+    const ending = endings.get(word) ?? [];
+    return whole && (whole === word || ending.length === 0) ? [whole] : ending;
+  });
 }
 
 function likelyFiles(paths: string[], task: string, failingOutput: string): string[] {
-  const byName = Map.groupBy(paths, nameOf);
-  for (const path of paths) byName.set(`/${path}`, [path]);
-  const named = [...namedIn(task, byName), ...namedIn(failingOutput, byName)];
-  const sources = paths.filter((path) => languageOf(path) && !isTestFile(path));
-  const withStem = (stems: string[]): string[] => {
-    const wanted = new Set(stems.filter((stem) => stem.length > 2));
-    return sources.filter((path) => wanted.has(stemOf(path)));
-  };
-  const tested = withStem(named.filter(isTestFile).map(stemOf));
-  const spokenOf = withStem((task.match(/[\p{L}\p{N}_-]+/gu) ?? []).map(stemOf));
-  return [...new Set([...named, ...tested, ...spokenOf])].slice(0, MAX_PATHS);
+  const spoken = wordsOf(task);
+  const named = namedBy([...new Set([...spoken, ...wordsOf(failingOutput)])], paths);
+  const stems = [...named.filter(isTestFile), ...spoken.filter((word) => !looksLikePath(word))].map(stemOf);
+  const wanted = new Set(stems.filter(({ length }) => length > 2));
+  const namesakes = paths.filter((path) => wanted.has(stemOf(path)) && languageOf(path) && !isTestFile(path));
+  return [...new Set([...named, ...namesakes])].slice(0, MAX_PATHS);
 }
 
 /** What an agent is told of a project before it looks for itself. */
