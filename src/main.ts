@@ -33,6 +33,9 @@ const printed = await dispatch(process.argv.slice(2), {
   style: styleFor("stdout", env),
   progressStyle: styleFor("stderr", env),
   live: isatty(2) && env.TERM !== "dumb" && env.GODMODE_DEBUG !== "1",
+  print(content) {
+    logged = logged.then(() => Bun.write(Bun.stdout, content)).catch(() => {});
+  },
   log(text) {
     logged = logged.then(() => Bun.write(Bun.stderr, text)).catch(() => {});
   },

@@ -95,6 +95,8 @@ export interface Driver {
   lineage?: string;
   /** False when the model sees the prompt and no files. */
   seesFiles: boolean;
+  /** With `write` access it has a shell, so it can run the tests itself. */
+  runsTests?: boolean;
   /** Written from public docs, and never run against the real CLI. */
   untested?: boolean;
   installCommand?: string;

@@ -1,6 +1,7 @@
 import { readdirSync, readFileSync, rmSync, statSync, watch } from "node:fs";
 import { join } from "node:path";
 import { makePrivateFolder } from "../system/files.ts";
+import { shellWords } from "../system/shell-words.ts";
 import type { Pane } from "./tui.ts";
 
 function eventsFolder(pane: Pane): string {
@@ -9,7 +10,7 @@ function eventsFolder(pane: Pane): string {
 
 /** A shell command that keeps its stdin as one event. Hooks can run at once, so each gets a file, renamed when whole. */
 export function hookCommand(pane: Pane): string {
-  const template = `'${join(eventsFolder(pane), "XXXXXXXX").replaceAll("'", "'\\''")}'`;
+  const template = shellWords([join(eventsFolder(pane), "XXXXXXXX")]);
   return `f=$(mktemp ${template}) && cat > "$f" && mv "$f" "$f.event"`;
 }
 

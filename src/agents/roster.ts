@@ -136,5 +136,6 @@ export async function identify(machine: Machine, agent: Enrolled): Promise<Agent
   if (!model) return agent;
   const lineage = lineageOfModel(model) ?? agent.lineage;
   // Pinned, so that the model that answers is the one that was counted.
-  return driver.lineage ? { ...agent, lineage } : { ...agent, lineage, model };
+  const isMakers = driver.lineage && (lineageOfModel(model) || /^(auto|pro)$/.test(model));
+  return isMakers ? { ...agent, lineage } : { ...agent, lineage, model };
 }

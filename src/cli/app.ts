@@ -10,4 +10,6 @@ export interface App extends Machine {
   live: boolean;
   /** Writes to stderr. */
   log(text: string): void;
+  /** Writes to stdout ahead of the result, in order with `log`. */
+  print(content: string | Uint8Array): void;
 }

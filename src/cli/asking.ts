@@ -4,7 +4,7 @@ import { liveProgress, plainProgress } from "../report/progress.ts";
 import { trimRuns } from "../store/cleanup.ts";
 import { openDatabase } from "../store/database.ts";
 import { beginRun, type OpenRun, type Run } from "../store/runs.ts";
-import { Exit } from "../system/errors.ts";
+import { Exit, GodmodeError } from "../system/errors.ts";
 import { readInputText, typedPath } from "../system/files.ts";
 import type { App } from "./app.ts";
 import { type Command, command, type Invocation, type Output } from "./command.ts";
@@ -24,7 +24,12 @@ export const CONTEXT_FLAGS = {
 } as const satisfies ArgsDef;
 
 const ASKING_FLAGS = {
-  agents: { type: "string", valueHint: "A,B", description: "Ask exactly these agents: names, or CLI:MODEL" },
+  agents: {
+    type: "string",
+    alias: "engines",
+    valueHint: "A,B",
+    description: "Ask exactly these agents: names, or CLI:MODEL",
+  },
   timeout: { type: "string", valueHint: "SECONDS", description: "The limit for each turn; 0 for none" },
   tmux: { type: "boolean", description: "Ask the agents in their tmux panes, where you can watch them" },
   async: { type: "boolean", description: "Go on in the background; godmode runs wait gets the result" },
@@ -34,6 +39,13 @@ const ASKING_FLAGS = {
 /** Free text as typed, or stdin for `-`. */
 export async function freeText(typed: string | undefined, what: string): Promise<string> {
   return (typed === "-" ? await readInputText("-", what) : (typed ?? "")).trim();
+}
+
+export async function requireText(words: string[], what: string): Promise<string> {
+  const text = await freeText(words.join(" "), what);
+  if (!text)
+    throw new GodmodeError("usage.missing_argument", `${what} is empty.`, "Give it in quotes, or as - to read stdin.");
+  return text;
 }
 
 export async function contextOf(app: App, args: ParsedArgs<typeof CONTEXT_FLAGS>): Promise<string> {

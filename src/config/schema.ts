@@ -66,6 +66,12 @@ const policy = {
   /** The shell command that the gate runs; false waives it. */
   test: v.optional(v.union([v.literal(false), text])),
   dismissals: v.optional(v.array(SharedDismissal)),
+  /** A starter with this many points needs no challengers. */
+  forge_auto_accept_score: v.optional(v.pipe(v.number(), v.minValue(0))),
+  /** A lead of no more than this is a close race. */
+  forge_clear_winner_spread: v.optional(v.pipe(v.number(), v.minValue(0))),
+  forge_enable_synthesis: v.optional(v.boolean()),
+  elo_enabled: v.optional(v.boolean()),
   /** Of the jury's report. */
   language: v.optional(v.picklist(LANGUAGES)),
 };

@@ -43,6 +43,8 @@ export interface Place {
 
 export interface Question {
   role: string;
+  /** `read` by default. A writer always runs headless. */
+  access?: "read" | "write";
   /** Tells apart the seats of an agent that has several; its name by default. */
   label?(agent: Agent): string;
   /** A failure here, such as a pack past the agent's limit, passes the seat on. */
@@ -77,7 +79,7 @@ export interface Answer {
   reused: boolean;
 }
 
-function addUsage(sum: Usage | null, turn: Usage | undefined): Usage | null {
+export function addUsage(sum: Usage | null, turn: Usage | undefined): Usage | null {
   if (!sum || !turn) return turn ?? sum;
   const total = { ...sum };
   for (const key of Object.keys(turn) as (keyof Usage)[]) total[key] = (sum[key] ?? 0) + (turn[key] ?? 0);
@@ -101,7 +103,7 @@ async function callAgent({ panel, question, answer, booking }: Asking, prompt: s
     cwd,
     role: question.role,
     env: question.env,
-    access: "read",
+    access: question.access ?? "read",
     allowCommands: config.allow_commands,
     scratchIn: run.scratch,
     timeoutSeconds: session.timeout ?? agent.timeout ?? config.timeout,
@@ -168,7 +170,9 @@ async function converse(asking: Asking, prompt: string): Promise<void> {
   show(asking, "working");
   let { reply, failure } = await turn(prompt);
   const pause = failure && (booking ? RETRY_IN_PANE_AFTER_MS : RETRY_AFTER_MS)[failure.kind];
-  if (failure && pause !== undefined && !signal.aborted) {
+  // A writer that said nothing may still have done its work.
+  const mayBeDone = question.access === "write" && failure?.kind === "empty";
+  if (failure && pause !== undefined && !mayBeDone && !signal.aborted) {
     show(asking, "retrying", failure.kind);
     appendLog(panel.run.dir, "error-retries", answer.agent.name, "retry", `${failure.kind}: ${failure.message}`);
     await Bun.sleep(pause);

@@ -14,6 +14,8 @@ export interface Progress {
   note(text: string): void;
   /** A finished part of the report, shown above the live display. Not shown without one. */
   scene(text: string): void;
+  /** Takes the live display off the screen, so that the user can be asked something. */
+  clear(): void;
   seat(update: SeatProgress): void;
   /** A sign of life, shown only on a terminal. */
   activity(label: string, detail: string): void;

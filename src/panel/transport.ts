@@ -73,7 +73,7 @@ export async function firstFree(
   const [first] = agents;
   for (let queued = false; !session.signal.aborted; queued = true) {
     for (const agent of agents) {
-      if (!usesTmux(panel, agent) || question.recall?.(agent)) return { agent };
+      if (!usesTmux(panel, agent) || question.access === "write" || question.recall?.(agent)) return { agent };
       const station = Station.of(session.paths, agent.name);
       const lock = station.claim();
       if (lock) return { agent, booking: { station, lock, patrol: sharedBy(panel).patrol } };

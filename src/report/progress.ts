@@ -57,6 +57,7 @@ export function plainProgress(write: (text: string) => void): ProgressDisplay {
       );
     },
     scene: () => {},
+    clear: () => {},
     activity: () => {},
     stop: () => clearInterval(heartbeat),
   };
@@ -97,6 +98,10 @@ export async function liveProgress(style: Style): Promise<ProgressDisplay> {
     scene(text) {
       screen.persist(`${text}\n\n`);
       draw();
+    },
+    clear() {
+      rows.clear();
+      screen.clear();
     },
     seat(update) {
       track(rows, update);

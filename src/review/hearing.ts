@@ -1,15 +1,14 @@
 import { join } from "node:path";
 import type { Agent } from "../agents/driver.ts";
-import { DRIVERS } from "../agents/registry.ts";
 import type { Answer, Panel, Question } from "../panel/panel.ts";
 import { findReply, forgetReply, saveReply } from "../store/replies.ts";
 import { fileNameFor } from "../store/runs.ts";
 import { digest } from "../system/digest.ts";
 import { writePrivateFile } from "../system/files.ts";
-import { fillCheckout, leaseCheckout } from "../workspace/checkout.ts";
 import type { Sources } from "./finding.ts";
 import type { KnownIssue } from "./issues/issue.ts";
 import { PACK_LIMIT, type Pack } from "./pack/build.ts";
+import { readersPlace } from "./place.ts";
 import { faultsOf, type Reading, readAnswer, repairPrompt } from "./reading.ts";
 import type { Subject } from "./subject.ts";
 
@@ -75,11 +74,7 @@ export function hearingQuestion({ session, run }: Panel, hearing: Hearing): Ques
         ? xml
         : { kind: "too_large", message: `The pack needs ${bytes} bytes; its limit is ${limit}.` };
     },
-    async place(agent, at) {
-      if (!DRIVERS[agent.cli].seesFiles) return undefined;
-      const tree = await subject.view.readerTree();
-      return at ? fillCheckout(subject.repo, tree, at) : leaseCheckout(subject.repo, tree, agent.name);
-    },
+    place: readersPlace(subject.repo, subject.view.readerTree),
     recall(agent) {
       const stored = hearing.fresh ? null : findReply(session.db, keyOf(agent));
       const isCurrent = open.every(({ id, raised_in }) => stored?.shown.includes(id) || raised_in.startsWith(inputs));

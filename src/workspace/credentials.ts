@@ -1,6 +1,6 @@
 import { findByOwnRules, type Match } from "./credential-rules.ts";
 
-const MASK = "[masked]";
+export const MASK = "[masked]";
 
 export interface Credential {
   kind: string;
@@ -52,7 +52,9 @@ function maskVersions(texts: string[], byLine: MatchesByLine): Masked[] {
 
 /** Same length, same offsets. A letter before a token, as in `\n`, a colour code or Chinese text, would hide it from the rules. */
 function plainOf(text: string): string {
-  return text.replace(/\\[nrt]|\[[\d;]{1,20}m/g, (escaped) => " ".repeat(escaped.length)).replace(/[\u0080-\uffff]/g, "~");
+  return text
+    .replace(/\\[nrt]|\[[\d;]{1,20}m/g, (escaped) => " ".repeat(escaped.length))
+    .replace(/[\u0080-\uffff]/g, "~");
 }
 
 function findMatches(text: string, byLine: MatchesByLine): Match[] {

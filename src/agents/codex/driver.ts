@@ -39,6 +39,7 @@ export const codex: Driver = {
   program,
   lineage: "openai",
   seesFiles: true,
+  runsTests: true,
   tiers: {
     cheapest: { effort: "low" },
     fast: { effort: "medium" },

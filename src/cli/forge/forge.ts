@@ -1,0 +1,108 @@
+import { applyPatch, choosePatch } from "../../forge/apply.ts";
+import { FORGE_KIND } from "../../forge/folder.ts";
+import { forge } from "../../forge/forge.ts";
+import type { ForgeResult } from "../../forge/result.ts";
+import type { Session } from "../../panel/session.ts";
+import { TASK_CLASSES } from "../../ratings/task-class.ts";
+import { openRepo } from "../../repo/open.ts";
+import { forgeText } from "../../report/forge.ts";
+import { counted } from "../../report/text.ts";
+import { Exit, type ExitCode, messageOf } from "../../system/errors.ts";
+import type { App } from "../app.ts";
+import { askingCommand, requireText } from "../asking.ts";
+import { listFlag, secondsFlag } from "../flags.ts";
+import { canPrompt, promptLine } from "../prompt.ts";
+import { chooseTests, parseTests, withNextCommands } from "./choose-tests.ts";
+
+const EXIT_FOR: Partial<Record<ForgeResult["outcome"], ExitCode>> = { winner: Exit.yes, all_failed: Exit.no };
+
+/** Shows the scoreboard and asks. Returns what is left to say. */
+async function offerToApply(app: App, session: Session, result: ForgeResult, text: string): Promise<string> {
+  session.progress.clear();
+  session.progress.scene(text);
+  if (!/^y(es)?$/i.test(await promptLine(app, "Apply the winning patch to your files? [y/N] "))) return "Not applied.";
+  return applyPatch(await openRepo(app), choosePatch(result, undefined)).then(
+    (files) => `Applied to ${counted(files.length, "file")}.`,
+    messageOf,
+  );
+}
+
+export default askingCommand({
+  kind: FORGE_KIND,
+  examples: [
+    'godmode forge "Add input validation" --fitness "npm test"',
+    'godmode forge "Split the parser" --refactor --fitness "npm test"',
+  ],
+  variadic: true,
+  args: {
+    task: { type: "positional", required: true, description: "What to build; - reads stdin" },
+    fitness: {
+      type: "string",
+      valueHint: "COMMAND",
+      description: "Fails now, and must pass. It runs code that models wrote",
+    },
+    holdout: { type: "string", valueHint: "COMMAND", description: "A further check that no agent is told of" },
+    setup: {
+      type: "string",
+      valueHint: "COMMAND",
+      description: "Installs dependencies in each worktree, in place of copying yours",
+    },
+    "fitness-timeout": {
+      type: "string",
+      valueHint: "SECONDS",
+      default: "300",
+      description: "The limit for each of those three",
+    },
+    starter: { type: "string", valueHint: "AGENT", description: "Who goes first; the best rated by default" },
+    all: { type: "boolean", description: "Race everyone from the start" },
+    refactor: { type: "boolean", description: "Rank the patches that keep a green suite green" },
+    protect: {
+      type: "string",
+      multiple: true,
+      valueHint: "PATHS",
+      description: "More files to put back before fitness runs",
+    },
+    allow: {
+      type: "string",
+      multiple: true,
+      valueHint: "PATHS",
+      description: "Protected files that a patch may change",
+    },
+    class: { type: "enum", options: [...TASK_CLASSES], description: "The kind of task, for ratings" },
+    tests: { type: "string", valueHint: "RUN:AGENT", description: "Race on tests that an agent proposed in that run" },
+    yes: { type: "boolean", description: "Take the first proposed tests that fail and have a plain command" },
+  },
+  async run({ app, args, argv, words, json, session }) {
+    const task = await requireText(words, "TASK");
+    const interactive = canPrompt(app, json);
+    const patterns = (given: unknown): string[] => ((given ?? []) as string[]).flatMap(listFlag);
+    const raced = await forge(session, {
+      ...{
+        task,
+        taskClass: args.class,
+        fitness: args.fitness?.trim() || undefined,
+        holdout: args.holdout,
+        setup: args.setup,
+        starter: args.starter,
+      },
+      ...{
+        all: Boolean(args.all),
+        refactor: Boolean(args.refactor),
+        protect: patterns(args.protect),
+        allow: patterns(args.allow),
+      },
+      fitnessTimeout: secondsFlag("fitness-timeout", args["fitness-timeout"]) ?? 0,
+      tests: parseTests(args.tests),
+      choose: (proposals) => chooseTests(app, session, proposals, args.yes ? "first" : interactive ? "ask" : "show"),
+    });
+
+    const result = withNextCommands(
+      raced,
+      words.join(" ") === "-" ? argv.map((word) => (word === "-" ? task : word)) : argv,
+    );
+    const text = forgeText(result, app.style);
+    const offers = interactive && result.winner && !app.signal.aborted;
+    const rest = offers ? await offerToApply(app, session, result, text) : undefined;
+    return { exit: EXIT_FOR[result.outcome] ?? Exit.noVerdict, json: result, text, rest };
+  },
+});

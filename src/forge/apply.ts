@@ -1,0 +1,67 @@
+import { existsSync, readdirSync, readFileSync, rmSync } from "node:fs";
+import { basename, join } from "node:path";
+import { createGit, GitError, records } from "../repo/git.ts";
+import type { Repo } from "../repo/open.ts";
+import { Exit, GodmodeError } from "../system/errors.ts";
+import type { SavedRace } from "./folder.ts";
+
+export interface ChosenPatch {
+  agent: string;
+  status: string;
+  path: string;
+  bytes: Buffer;
+}
+
+/** The winner's patch, unless an agent is named. */
+export function choosePatch(race: Omit<SavedRace, "proposals">, named: string | undefined): ChosenPatch {
+  const kept = race.ranking.filter((name) => race.results[name]?.patch);
+  const choices = kept.length > 0 ? `Name one with --agent: ${kept.join(", ")}.` : "No agent left a patch.";
+  const agent = named ?? race.winner;
+  if (!agent) throw new GodmodeError("forge.no_winner", `Run ${race.run} has no winner.`, choices);
+  const entry = race.ranking.includes(agent) ? race.results[agent] : undefined;
+  if (!entry?.patch) throw new GodmodeError("forge.no_patch", `Run ${race.run} has no patch by ${agent}.`, choices);
+  const path = join(race.dir, basename(entry.patch));
+  if (!existsSync(path))
+    throw new GodmodeError("forge.discarded", `The patches of run ${race.run} were discarded.`, "Race again.");
+  return { agent, status: entry.status, path, bytes: readFileSync(path) };
+}
+
+/** Applies the patch to the working tree, wholly or not at all. The index is left alone. Returns the files. */
+export async function applyPatch(repo: Repo, { agent, path, bytes }: ChosenPatch): Promise<string[]> {
+  // Out of reach of an interrupt: half a patch would be worse than a late exit.
+  const git = createGit({ ...repo.machine, signal: new AbortController().signal }, repo.root);
+  const apply = (...flags: string[]): Promise<Buffer> =>
+    git(["apply", "--whitespace=nowarn", "--no-ignore-whitespace", ...flags], { stdin: bytes });
+  const refusal = async (...flags: string[]): Promise<string | null> => {
+    try {
+      await apply("--check", ...flags);
+      return null;
+    } catch (error) {
+      if (!(error instanceof GitError)) throw error;
+      return error.stderr.trim().split("\n").slice(0, 6).join("; ");
+    }
+  };
+
+  const conflict = await refusal();
+  if (conflict) {
+    const [message, hint] =
+      (await refusal("--reverse")) === null
+        ? [`The patch by ${agent} is applied already.`, "There is nothing to do."]
+        : [
+            `The patch by ${agent} does not fit your files as they are now (${conflict}).`,
+            `Race again, or merge it by hand from ${path}`,
+          ];
+    throw new GodmodeError("forge.conflict", `${message} Nothing was changed.`, hint, Exit.no);
+  }
+  const files = records(await apply("--numstat", "-z")).map((record) => record.replace(/^[\d-]+\t[\d-]+\t/, ""));
+  repo.machine.signal.throwIfAborted();
+  await apply();
+  return files.filter(Boolean);
+}
+
+/** Returns how many patches there were. */
+export function discardPatches({ dir }: SavedRace): number {
+  const patches = readdirSync(dir).filter((name) => name.endsWith(".patch"));
+  for (const name of patches) rmSync(join(dir, name));
+  return patches.length;
+}

@@ -1,0 +1,84 @@
+import type { Database } from "bun:sqlite";
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import * as v from "valibot";
+import { parseJson } from "../agents/lines.ts";
+import type { Repo } from "../repo/open.ts";
+import { fileNameFor, findRun, listRuns, runFolder } from "../store/runs.ts";
+import { GodmodeError } from "../system/errors.ts";
+import { writeJsonFile, writePrivateFile } from "../system/files.ts";
+import type { ForgeResult } from "./result.ts";
+
+export const FORGE_KIND = "forge";
+const RESULT_FILE = "forge.json";
+const SEARCHED_RUNS = 1000;
+
+/** What later commands need of a race. */
+const SavedRace = v.object({
+  run: v.string(),
+  winner: v.nullable(v.string()),
+  ranking: v.array(v.string()),
+  results: v.record(v.string(), v.object({ status: v.string(), reason: v.string(), patch: v.nullable(v.string()) })),
+  proposals: v.nullable(
+    v.record(
+      v.string(),
+      v.object({ run_cmd: v.nullable(v.string()), files: v.array(v.string()), tree: v.nullable(v.string()) }),
+    ),
+  ),
+});
+export type SavedRace = v.InferOutput<typeof SavedRace> & { dir: string };
+
+export function saveRace(result: ForgeResult): void {
+  writeJsonFile(join(result.dir, RESULT_FILE), result);
+}
+
+/** Writes the binary-safe patch between two trees. Null if they are the same. */
+export async function savePatch(
+  repo: Repo,
+  dir: string,
+  name: string,
+  from: string,
+  to: string,
+): Promise<string | null> {
+  if (from === to) return null;
+  const path = join(dir, `${fileNameFor(name)}.patch`);
+  writePrivateFile(path, await repo.own(["diff-tree", "-r", "-p", "-M", "--binary", "--full-index", from, to]));
+  return path;
+}
+
+async function readRace(repo: Repo, id: string): Promise<SavedRace | undefined> {
+  const dir = runFolder(repo.machine.paths, id);
+  const file = join(dir, RESULT_FILE);
+  const race = existsSync(file) ? parseJson(SavedRace, await Bun.file(file).text()) : undefined;
+  return race && { ...race, dir };
+}
+
+/** The named race, or this repository's latest. An older one is never taken in its place. */
+export async function findRace(db: Database, repo: Repo, typed: string | undefined): Promise<SavedRace> {
+  const run = typed
+    ? findRun(db, typed)
+    : listRuns(db, { repo: repo.id, limit: SEARCHED_RUNS }).find(({ kind }) => kind === FORGE_KIND);
+  if (!run)
+    throw new GodmodeError(
+      "forge.no_run",
+      "This repository has had no race.",
+      'Start one: godmode forge "TASK" --fitness "COMMAND"',
+    );
+  if (run.repo !== repo.id) {
+    throw new GodmodeError(
+      "forge.other_repo",
+      `Run ${run.id} belongs to another repository.`,
+      "Run this command there.",
+    );
+  }
+  if (run.status === "running") {
+    throw new GodmodeError(
+      "forge.running",
+      `Run ${run.id} is still going.`,
+      `Wait for it: godmode runs wait ${run.id}`,
+    );
+  }
+  const race = await readRace(repo, run.id);
+  if (race) return race;
+  throw new GodmodeError("forge.no_result", `Run ${run.id} holds no patches.`, "Name another from: godmode runs list");
+}

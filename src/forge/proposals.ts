@@ -1,0 +1,104 @@
+import { join } from "node:path";
+import type { Panel } from "../panel/panel.ts";
+import { changedPaths } from "../repo/diff.ts";
+import { readBlobs } from "../repo/objects.ts";
+import { masked } from "../review/documents.ts";
+import { isTestFile } from "../workspace/test-files.ts";
+import { withPaths } from "../workspace/worktree.ts";
+import type { Arena } from "./arena.ts";
+import { promptOf } from "./briefing.ts";
+import { build } from "./build.ts";
+import type { Contestant } from "./contestant.ts";
+import type { Trees } from "./edits.ts";
+import { savePatch } from "./folder.ts";
+import proposeRequest from "./prompts/propose.md" with { type: "text" };
+import type { Proposal } from "./result.ts";
+
+const SHOWN_DIFF_CHARACTERS = 6000;
+const RUNNERS = [
+  /^(npm|pnpm|yarn|bun) (run )?test[\w:-]*( |$)/,
+  /^(npx|pnpm exec|yarn|bunx) (jest|vitest|mocha|ava|tap)( |$)/,
+  /^(node --test|deno test|go test|cargo test|make (test|check)|dotnet test|mvn test|\.\/gradlew test|mix test|swift test)( |$)/,
+  /^((uv|poetry) run )?(pytest|python3? -m (pytest|unittest))( |$)/,
+  /^((bundle exec )?(rspec|rake test)|(vendor\/bin\/)?phpunit|bats|prove)( |$)/,
+];
+
+export function commandIn(reply: string): string | null {
+  const [, command] = [...reply.matchAll(/^[\s>*`-]*RUN_CMD\W*?:[\s*]*(.+)$/gim)].at(-1) ?? [];
+  return (
+    command
+      ?.trim()
+      .replace(/^`+|`+$/g, "")
+      .trim() || null
+  );
+}
+
+/** Whether the command is more than one plain call of a known runner, or of one of the proposed files. */
+export function needsReview(command: string, files: string[]): boolean {
+  if (!/^[\w ./:=,@*"'-]+$/.test(command) || /(^|[ ="'])(\/|\.\.)/.test(command)) return true;
+  const script = /^(?:(?:node|bun|sh|bash|python3?|ruby|perl|php) )?(?:\.\/)?(\S+)$/.exec(command)?.[1];
+  return (
+    !RUNNERS.some((runner) => runner.test(command)) &&
+    !files.some((file) => script && `/${file}`.endsWith(`/${script}`))
+  );
+}
+
+async function propose(
+  panel: Panel,
+  arena: Arena,
+  start: Trees,
+  contestant: Contestant,
+  prompt: string,
+): Promise<Proposal> {
+  const { repo, subfolder } = arena;
+  const { answer, real } = await build(panel, arena, contestant, start, "propose", prompt);
+  const command = commandIn(answer.texts[0] ?? "");
+  const none = { run_cmd: command, needs_review: true, files: [], tree: null, patch: null, diff: "" };
+  if (answer.failure)
+    return { ...none, status: "unavailable", reason: `${answer.failure.kind}: ${answer.failure.message}` };
+  if (!command) return { ...none, status: "unusable", reason: "named no command" };
+
+  // Only tests are taken: a proposal must not bring its own solution, or change the code so that it fails.
+  const changed = await changedPaths(repo, start.real, real);
+  const [before, after] = await Promise.all(
+    [start.real, real].map((tree) =>
+      readBlobs(
+        repo,
+        changed.map((path) => `${tree}:${path}`),
+      ),
+    ),
+  );
+  const named = command.split(/[\s"']+/).map((word) => join(subfolder, word));
+  const files = changed.filter(
+    (path, at) => after?.[at] && (isTestFile(path) || (named.includes(path) && !before?.[at])),
+  );
+  if (files.length === 0) return { ...none, status: "unusable", reason: "wrote no test" };
+  const tree = await withPaths(repo, start.real, real, files);
+  const patch = await savePatch(repo, panel.run.dir, `${contestant.name}-tests`, start.real, tree);
+  const diff = patch ? (await masked(await Bun.file(patch).text())).slice(0, SHOWN_DIFF_CHARACTERS) : "";
+  return {
+    status: "ok",
+    reason: "",
+    run_cmd: command,
+    needs_review: needsReview(command, files),
+    files,
+    tree,
+    patch,
+    diff,
+  };
+}
+
+/** Each agent writes tests and names a command. Nothing that they propose is run here. */
+export async function gatherProposals(
+  panel: Panel,
+  arena: Arena,
+  start: Trees,
+  field: Contestant[],
+  briefing: string[],
+): Promise<Record<string, Proposal>> {
+  panel.session.progress.note("Nothing is failing yet, so the agents first propose tests");
+  const prompt = promptOf(proposeRequest, briefing);
+  return Object.fromEntries(
+    await Promise.all(field.map(async (one) => [one.name, await propose(panel, arena, start, one, prompt)])),
+  );
+}

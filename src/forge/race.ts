@@ -1,0 +1,76 @@
+import { recordRace } from "../ratings/ledger.ts";
+import { type Attempt, attempt, type Race } from "./attempt.ts";
+import type { Contestant } from "./contestant.ts";
+import { crossRun } from "./fitness/cross.ts";
+import { saveRace } from "./folder.ts";
+import type { ForgeRequest } from "./request.ts";
+import type { Entry, ForgeResult } from "./result.ts";
+import { acceptsStarter, competed, entryOf, NO_RIVAL_TESTS, outcomeOf, ranked } from "./standings.ts";
+import { synthesise } from "./synthesis.ts";
+
+/** Runs the race and fills in `result`, which is saved after every step so that a crash loses no finished patch. */
+export async function runRace(
+  race: Race,
+  field: Contestant[],
+  request: ForgeRequest,
+  result: ForgeResult,
+): Promise<void> {
+  const { panel, arena, baseline } = race;
+  const { config, session } = panel;
+  const order = field.map(({ name }) => name);
+  const attempts = new Map<string, Attempt>();
+  const post = (name: string, entry: Entry): void => {
+    const all = { ...result.results, [name]: entry };
+    result.ranking = ranked(all, order);
+    result.results = Object.fromEntries(result.ranking.map((each) => [each, all[each] as Entry]));
+    saveRace(result);
+  };
+  const enter = async (contestant: Contestant): Promise<Entry> => {
+    const made = await attempt(race, contestant);
+    const entry = entryOf(made, NO_RIVAL_TESTS);
+    attempts.set(contestant.name, made);
+    post(contestant.name, entry);
+    session.progress.note(`${contestant.name}: ${entry.pass ? `passes, with ${entry.score} points` : entry.reason}`);
+    return entry;
+  };
+
+  const [starter, ...challengers] = field as [Contestant, ...Contestant[]];
+  if (request.all || request.refactor) await Promise.all(field.map(enter));
+  else {
+    result.starter = starter.name;
+    result.stage1_accepted = acceptsStarter(await enter(starter), baseline.passes, config.forge_auto_accept_score);
+    if (!result.stage1_accepted) await Promise.all(challengers.map(enter));
+  }
+
+  const passing = [...attempts.values()].filter(({ name }) => result.results[name]?.pass);
+  const crossed = await crossRun(
+    arena,
+    baseline,
+    passing.map(({ trial }) => trial),
+  );
+  for (const [index, made] of passing.entries()) post(made.name, entryOf(made, crossed[index] ?? NO_RIVAL_TESTS));
+  const broken = new Set(passing.flatMap(({ trial }) => trial.inspection?.brokenLinters ?? []));
+  if (broken.size > 0)
+    result.notes.push(`${[...broken].join(", ")} did not run, so its findings are not in the score.`);
+
+  const entries = Object.values(result.results);
+  const contenders = entries.filter(competed);
+  result.outcome = outcomeOf(entries, request.refactor);
+  result.winner = result.outcome === "winner" ? (result.ranking[0] ?? null) : null;
+  if (config.elo_enabled && !request.refactor && contenders.length > 0) {
+    result.rated = new Set(contenders.map(({ agent }) => agent)).size > 1;
+    const scores = contenders.map(({ agent, pass, score }) => ({ agent, passed: pass, score }));
+    recordRace(session.db, { run: result.run, taskClass: result.class, rated: result.rated, entries: scores });
+  }
+  saveRace(result);
+
+  const [best, second] = result.ranking.map((name) => result.results[name]);
+  const winner = attempts.get(result.winner ?? "");
+  const isClose = best && second?.pass && best.score - second.score <= config.forge_clear_winner_spread;
+  if (!winner || !isClose || !config.forge_enable_synthesis) return;
+  const others = result.ranking.flatMap(
+    (name) => (name !== winner.name && competed(result.results[name] as Entry) && attempts.get(name)) || [],
+  );
+  result.synthesis = await synthesise(race, winner, others, best);
+  if (result.synthesis.stands) best.patch = result.synthesis.patch;
+}

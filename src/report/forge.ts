@@ -1,0 +1,128 @@
+import type { Entry, ForgeResult, Proposal } from "../forge/result.ts";
+import { WEIGHTS } from "../forge/score/score.ts";
+import { excerpt, prose, usageText, within } from "./issues.ts";
+import type { Colour, Style } from "./style.ts";
+import { counted, duration, hang, oneLine, plain, sections, table } from "./text.ts";
+
+const BUDGET = { details: 4000, proposals: 6000 };
+
+function headline(result: ForgeResult, { paint }: Style): string {
+  const { winner, outcome, results, stage1_accepted } = result;
+  const lines: Record<ForgeResult["outcome"], [Colour, string, string]> = {
+    winner: [
+      "green",
+      `✓ WINNER: ${oneLine(winner ?? "")}`,
+      `${results[winner ?? ""]?.score} points${stage1_accepted ? ", accepted as the starter" : ""}`,
+    ],
+    all_failed: ["red", "✗ NO WINNER", "every patch failed"],
+    unproved: ["yellow", "? NO WINNER", "nothing could be proved"],
+    refactor: ["yellow", "? NO WINNER", "a refactoring proves nothing; the green patches are ranked"],
+    needs_tests: ["yellow", "? NO RACE YET", "nothing fails, so choose tests to race on"],
+  };
+  const [colour, word, detail] = lines[outcome];
+  return `${paint(["bold", colour], word)}  ${detail}`;
+}
+
+function scoreboard({ ranking, results }: ForgeResult, style: Style): string {
+  const { paint } = style;
+  const parts = Object.keys(WEIGHTS) as (keyof typeof WEIGHTS)[];
+  const rows = ranking.map((name) => {
+    const entry = results[name] as Entry;
+    const mark = entry.pass
+      ? paint("green", "✓")
+      : paint(entry.status === "unavailable" ? "yellow" : "red", entry.status === "unavailable" ? "?" : "✗");
+    const points = parts.map((part) => (entry.parts ? String(Math.round(entry.parts[part] * 10) / 10) : "-"));
+    return [
+      `${mark} ${excerpt(name, 20)}`,
+      entry.status.replace("_", " "),
+      paint("bold", String(entry.score)),
+      ...points,
+    ];
+  });
+  const head = [
+    ["", "", "score", ...parts],
+    ["", "", "/100", ...parts.map((part) => `/${WEIGHTS[part]}`)],
+  ];
+  return rows.length > 0
+    ? table([...head.map((row) => row.map((cell) => cell && paint("dim", cell))), ...rows], style, "  ")
+    : "";
+}
+
+function details(name: string, entry: Entry, style: Style): string {
+  const cost = [duration(entry.milliseconds), entry.turns > 1 && counted(entry.turns, "turn"), usageText(entry.usage)];
+  const { passed, of } = entry.rival_tests;
+  const size = `${counted(entry.diff_lines, "line")} in ${counted(entry.files_changed, "file")}, tests aside`;
+  const remarks = [
+    entry.pass ? `${size}${of > 0 ? `; passes ${passed} of ${of} rivals' new tests` : ""}` : entry.reason,
+    entry.pass && entry.failure && `its patch counts, though it ended with ${entry.failure.kind}`,
+    entry.allow && `to admit it, race with: ${entry.allow}`,
+    entry.left_out.length > 0 && `left out of its patch: ${entry.left_out.join(", ")}`,
+  ].filter((remark) => typeof remark === "string");
+  const title = `  ${style.paint("bold", oneLine(name))}  ${style.paint("dim", cost.filter(Boolean).join(", "))}`;
+  return [title, ...remarks.map((remark) => prose("    ", excerpt(remark, 300), style))].join("\n");
+}
+
+export function proposalText(name: string, proposal: Proposal, style: Style, withDiff: boolean): string {
+  const { status, reason, run_cmd, needs_review, files, patch, diff, next } = proposal;
+  const title = `  ${style.paint("bold", oneLine(name))}`;
+  if (status !== "ok") return `${title}\n${prose("    ", excerpt(reason, 300), style)}`;
+  return [
+    title,
+    // In full and unwrapped: this is what the user agrees to run.
+    `    runs: ${oneLine(run_cmd ?? "")}`,
+    needs_review &&
+      `    ${style.paint("yellow", "That is more than a plain call of a test runner. Read it with care.")}`,
+    prose("    adds: ", excerpt(files.join(", "), 300), style),
+    `    read: ${oneLine(patch ?? "")}`,
+    withDiff && plain(diff).replace(/^/gm, `    ${style.paint("dim", "│")} `),
+    next && `    race: ${plain(next)}`,
+  ]
+    .filter(Boolean)
+    .join("\n");
+}
+
+function nextSteps({ winner, run, ranking, results }: ForgeResult): string[] {
+  const best = winner ?? ranking.find((name) => results[name]?.pass);
+  if (!best) return [];
+  const which = winner ? run : `${run} --agent ${oneLine(best)}`;
+  return [
+    "Your files are untouched. To read the patch, and to take it:",
+    `  godmode forge diff ${which}`,
+    `  godmode forge apply ${which}`,
+  ];
+}
+
+export function forgeText(result: ForgeResult, style: Style): string {
+  const { paint } = style;
+  const { synthesis, proposals, tests_from, fitness } = result;
+  const more = (count: number): string => `  ${count} more in forge.json, in the run folder`;
+  const about = [`${excerpt(result.task, 200)} (${result.class})`, fitness && `Fitness: ${excerpt(fitness, 200)}`];
+  const offered = Object.entries(result.outcome === "needs_tests" ? (proposals ?? {}) : {});
+  const notes = [
+    tests_from && `The tests by ${tests_from} are part of every patch.`,
+    synthesis &&
+      `Synthesis: ${synthesis.reason}. ${synthesis.stands ? `The refined patch (${synthesis.score} points) is the winner's.` : "The first patch stands."}`,
+    ...result.notes,
+  ];
+  return sections(
+    [headline(result, style), ...about.flatMap((line) => (line ? hang("  ", paint("dim", line), style) : []))].join(
+      "\n",
+    ),
+    scoreboard(result, style),
+    within(
+      BUDGET.details,
+      result.ranking.map((name) => details(name, result.results[name] as Entry, style)),
+      "\n",
+      more,
+    ),
+    within(
+      BUDGET.proposals,
+      offered.map(([name, proposal]) => proposalText(name, proposal, style, false)),
+      "\n\n",
+      more,
+    ),
+    notes.flatMap((note) => (note ? prose("  - ", excerpt(note, 400), style) : [])).join("\n"),
+    nextSteps(result).join("\n"),
+    paint("dim", `Run folder: ${oneLine(result.dir)}`),
+  );
+}
