@@ -30,8 +30,11 @@ const numberFirst: Read = (summary) => tally((words) => sumOf(summary, `(\\d+) (
 /** As in `Passed: 3`. */
 const wordFirst: Read = (summary) => tally((words) => sumOf(summary, `(?<!expected )\\b(?:${words})[:= ] *(\\d+)`));
 
-const readUnittest: Read = (summary) =>
-  wordFirst(summary.replace(/^Ran (\d+)/, "total $1").replace("unexpected successes", "failures"));
+/** unittest counts each failed subtest, so its failures can outnumber its tests. */
+const readUnittest: Read = (summary) => {
+  const counts = wordFirst(summary.replace(/^Ran (\d+)/, "total $1").replace("unexpected successes", "failures"));
+  return { ...counts, failed: Math.min(counts.failed, Math.max(1, sumOf(summary, "^Ran (\\d+)") - counts.skipped)) };
+};
 
 const readGradle: Read = (summary) => numberFirst(summary.replace(" completed", ""));
 
@@ -102,24 +105,37 @@ function readTap(output: string): TestCounts | null {
   });
 }
 
-/** The sum of every test runner's summary in colourless output. Null if it holds none. */
-export function readTestCounts(output: string): TestCounts | null {
-  const text = output.replace(/\r\n?/g, "\n");
-  let rest = text
+export interface Summary extends TestCounts {
+  /** As printed, with each line trimmed. Empty where the counts come from a line for each test. */
+  text: string;
+}
+
+/** Every test runner's summary in colourless output. Those of one runner are in the order printed. */
+export function readSummaries(output: string): Summary[] {
+  const whole = output.replace(/\r\n?/g, "\n");
+  let rest = whole
     .split("\n")
     .map((line) => (line.length > 500 ? "" : line.trim()))
     .join("\n")
     .replace(NOT_A_SUMMARY, "");
-  const found: (TestCounts | null)[] = [];
+  const found: Summary[] = [];
   for (const [pattern, read] of SUMMARIES) {
-    rest = rest.replace(pattern, (summary) => {
-      found.push(read(summary));
+    rest = rest.replace(pattern, (text) => {
+      found.push({ ...read(text), text });
       return "";
     });
   }
-  if (found.length === 0) found.push(readTap(text));
-  const all = [...found, readGo(text)].filter((counts) => counts !== null);
-  if (all.length === 0) return null;
+  const listed = [found.length === 0 ? readTap(whole) : null, readGo(whole)];
+  return [...found, ...listed.flatMap((counts) => (counts ? [{ ...counts, text: "" }] : []))];
+}
+
+export function sumCounts(all: TestCounts[]): TestCounts {
   const total = (key: keyof TestCounts): number => all.reduce((sum, counts) => sum + counts[key], 0);
   return { passed: total("passed"), failed: total("failed"), skipped: total("skipped") };
+}
+
+/** The sum of every test runner's summary in colourless output. Null if it holds none. */
+export function readTestCounts(output: string): TestCounts | null {
+  const summaries = readSummaries(output);
+  return summaries.length > 0 ? sumCounts(summaries) : null;
 }

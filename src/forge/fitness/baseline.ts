@@ -1,0 +1,64 @@
+import { GodmodeError } from "../../system/errors.ts";
+import { listRaw, pathOf, type RawEntry } from "../../workspace/own-repository.ts";
+import type { ShellResult } from "../../workspace/shell.ts";
+import { readTestCounts, type TestCounts } from "../../workspace/test-report.ts";
+import { type Arena, openSite, runIn } from "../arena.ts";
+import { type Calls, type Files, followCommands } from "./calls.ts";
+import { runOn, textAt } from "./site.ts";
+import { type Obstacle, obstacleOf } from "./unrunnable.ts";
+import { ownFailure } from "./verdict.ts";
+
+export interface Baseline {
+  passes: boolean;
+  /** Null without a holdout. */
+  holdoutPasses: boolean | null;
+  counts: TestCounts | null;
+  output: string;
+  /** The base's worktree, left in place. */
+  dir: string;
+  holdoutOutput: string;
+  entries: RawEntry[];
+  calls: Calls;
+}
+
+const SHOWN_LINES = 12;
+const SHOWN_CHARACTERS = 2000;
+
+function cannotRun(what: string, { cause, hint }: Obstacle, { output }: ShellResult): GodmodeError {
+  const end = output.trimEnd().split("\n").slice(-SHOWN_LINES).join("\n").slice(-SHOWN_CHARACTERS);
+  const message = `The ${what} command cannot run on the untouched code: ${cause.replace(/\.$/, "")}.\n${end}`;
+  return new GodmodeError("forge.cannot_run", message.trimEnd(), hint);
+}
+
+/** Runs the checks on the untouched code, and throws if one of them cannot run at all. */
+export async function runBaseline(arena: Arena): Promise<Baseline> {
+  const [{ dir, setupFailure }, entries] = await Promise.all([
+    openSite(arena, arena.base),
+    listRaw(arena.repo.own, arena.base),
+  ]);
+  if (setupFailure) {
+    const hint = setupFailure.timedOut ? "Allow longer with --fitness-timeout SECONDS." : "Correct --setup.";
+    throw cannotRun("set-up", { cause: ownFailure(setupFailure) ?? "it failed", hint }, setupFailure);
+  }
+  const paths = new Set(entries.map(({ raw }) => pathOf(raw)));
+  const files: Files = { paths, read: (path) => (paths.has(path) ? textAt(dir, path) : "") };
+  const calls = followCommands([arena.fitness, arena.holdout ?? "", arena.setup ?? ""], arena.subfolder, files);
+  const checked = (what: string, run: ShellResult): ShellResult => {
+    const obstacle = obstacleOf(run, calls, files);
+    if (obstacle) throw cannotRun(what, obstacle, run);
+    return run;
+  };
+
+  const fitness = checked("fitness", await runIn(arena, dir, arena.fitness));
+  const holdout = arena.holdout ? checked("holdout", await runOn(arena, arena.base, arena.holdout)) : null;
+  return {
+    passes: ownFailure(fitness) === null,
+    holdoutPasses: holdout && ownFailure(holdout) === null,
+    counts: readTestCounts(fitness.output),
+    output: fitness.output,
+    holdoutOutput: holdout?.output ?? "",
+    dir,
+    entries,
+    calls,
+  };
+}

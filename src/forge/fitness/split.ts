@@ -1,0 +1,86 @@
+import { gitText } from "../../repo/git.ts";
+import { readBlobs } from "../../repo/objects.ts";
+import type { Repo } from "../../repo/open.ts";
+import { withTreeIndex, writeTree } from "../../repo/scratch.ts";
+import { listRaw, pathOf, type RawEntry, stageEntries } from "../../workspace/own-repository.ts";
+import { isTestFile } from "../../workspace/test-files.ts";
+import type { Arena } from "../arena.ts";
+import type { Baseline } from "./baseline.ts";
+import { restoreManifest } from "./manifest.ts";
+import { isGuardedScript, onlyAdds, protectionOf } from "./protect.ts";
+
+/** A patch, taken apart into what is judged and what must not sway the judgement. */
+export interface Split {
+  /** The patch without its edits to protected files. */
+  strict: string;
+  /** The paths where `strict` differs from the patch. */
+  held: string[];
+  /** Of those, the new tests and the tests that only gained lines. */
+  tests: RawEntry[];
+  /** Unprotected files that the patch adds or edits. */
+  sources: string[];
+  /** It edits or deletes a test that `--allow` exempts. */
+  mayShrink: boolean;
+}
+
+interface Edit {
+  path: string;
+  before: RawEntry | undefined;
+  after: RawEntry | undefined;
+}
+
+const REMOVED = "0";
+
+/** `tree` with these entries in it, where mode 0 takes one out. */
+export async function withEntries(repo: Repo, tree: string, entries: RawEntry[]): Promise<string> {
+  if (entries.length === 0) return tree;
+  return withTreeIndex(repo, tree, async (git) => {
+    await stageEntries(git, entries);
+    return writeTree(git);
+  });
+}
+
+function editsBetween(base: RawEntry[], patched: RawEntry[]): Edit[] {
+  const byName = (entries: RawEntry[]): Map<string, RawEntry> => new Map(entries.map((entry) => [entry.raw, entry]));
+  const [old, now] = [byName(base), byName(patched)];
+  return [...new Set([...old.keys(), ...now.keys()])]
+    .sort()
+    .map((raw) => ({ path: pathOf(raw), before: old.get(raw), after: now.get(raw) }))
+    .filter(({ before, after }) => before?.oid !== after?.oid || before?.mode !== after?.mode);
+}
+
+export async function splitPatch(arena: Arena, { entries, calls }: Baseline, tree: string): Promise<Split> {
+  const { repo } = arena;
+  const protection = protectionOf({ ...arena, calls });
+  const edits = editsBetween(entries, await listRaw(repo.own, tree)).map((edit) => ({
+    ...edit,
+    kind: protection(edit.path, !edit.before),
+  }));
+  const guarded = edits.filter(({ kind }) => kind !== "source" && kind !== "allowed");
+  const oids = guarded.flatMap(({ kind, before, after }) =>
+    kind === "manifest" || (kind === "test" && before && after) ? [before?.oid ?? "", after?.oid ?? ""] : ["", ""],
+  );
+  const blobs = await readBlobs(repo, oids);
+
+  const putBack: RawEntry[] = [];
+  const tests: RawEntry[] = [];
+  for (const [at, { path, kind, before, after }] of guarded.entries()) {
+    const [old = "", text = ""] = [blobs[2 * at]?.toString(), blobs[2 * at + 1]?.toString()];
+    const file = after?.mode.startsWith("100") ? after : undefined;
+    if (file && kind === "test" && (!before || onlyAdds(old, text))) tests.push(file);
+    const isGuarded = (name: string): boolean => isGuardedScript(calls, name);
+    const merged = file && kind === "manifest" ? restoreManifest(path, old, text, isGuarded) : null;
+    if (merged === text) continue;
+    if (file && merged !== null) {
+      putBack.push({ ...file, oid: await gitText(repo.own, ["hash-object", "-w", "--stdin"], { stdin: merged }) });
+    } else if (before) putBack.push(before);
+    else if (after) putBack.unshift({ ...after, mode: REMOVED });
+  }
+  return {
+    strict: await withEntries(repo, tree, putBack),
+    held: putBack.map(({ raw }) => pathOf(raw)).sort(),
+    tests,
+    sources: edits.filter(({ kind, after }) => kind === "source" && after).map(({ path }) => path),
+    mayShrink: edits.some(({ kind, path, before }) => kind === "allowed" && before && isTestFile(path)),
+  };
+}
