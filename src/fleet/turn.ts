@@ -196,8 +196,10 @@ class Exchange {
     if (Date.now() - this.keysSentAt < STALE_MS) return void this.lookSoon();
     if (seen.state === "error") return { failure: seen.failure };
     if (seen.state === "popup") return this.onPopup(seen.name, seen.keys);
-    if (seen.state === "permission") return seen.request.id === this.held ? undefined : this.onPermission(seen.request);
-    return this.onIdle();
+    if (seen.state !== "permission") return this.onIdle();
+    // A request that an event brought has another id on the screen, which shows too little to allow it.
+    const isHeld = this.held === seen.request.id || (this.held !== null && seen.request.action.kind === "other");
+    return isHeld ? undefined : this.onPermission(seen.request);
   }
 
   private onDeath(cause: Failure): Outcome {
