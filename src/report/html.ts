@@ -39,7 +39,7 @@ pre { margin: .5rem 0; padding: .5rem .75rem; border-radius: .4rem; background: 
   break-inside: avoid; }
 .soft { color: var(--soft); font-size: .875rem; }
 @page { margin: 14mm; }
-@media print { html { font-size: 10pt; } body { background: none; } main { max-width: none; padding: 0; } }
+@media print { html { font-size: 9pt; } body { background: none; } main { max-width: none; padding: 0 2px; } }
 `;
 
 interface Page {

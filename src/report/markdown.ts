@@ -7,7 +7,7 @@ import { REVIEW_WORDING, type Wording } from "./wording.ts";
 /** One line that renders as itself: no markup, link, image, mention or issue reference. */
 export function escaped(text: string): string {
   return oneLine(text)
-    .replace(/[\\`*_[\]|~$!]|^[-+#]|(?<=^\d+)[.)]/g, "\\$&")
+    .replace(/[\\`*_[\]|~$!]|^[-+#]|(?<=^\d+)[.)](?!\d)/g, "\\$&")
     .replace(/&/g, "&amp;")
     .replace(/</g, "&lt;")
     .replace(/>/g, "&gt;")

@@ -8,7 +8,8 @@ import * as say from "./phrases.ts";
 
 const ROOM: Room = { entries: 12, width: 160 };
 const SPARKS = "▁▂▃▄▅▆▇█";
-const MAX_SPARKS = 30;
+const MAX_SPARKS = 20;
+const ONE_LINE_WIDTH = 64;
 
 /** On the whole scale from 1 to 10, so that a small change looks small. */
 function sparkline(attempts: Attempt[], { paint }: Style): string {
@@ -33,7 +34,8 @@ function row(attempt: Attempt & { author?: string }, locale: Locale, style: Styl
     paint(COLOUR[decision], `${say.MARK[decision]} ${locale.decision[decision]}`),
     author ? say.brief(author) : paint("dim", locale.mode[attempt.mode]),
   );
-  return prose(` ${say.ltr(columns.join("  "), locale)}  `, words, style);
+  const lead = ` ${say.ltr(columns.join("  "), locale)}`;
+  return style.width < ONE_LINE_WIDTH ? `${lead}\n${prose("      ", words, style)}` : prose(`${lead}  `, words, style);
 }
 
 export function historyText(history: VoteHistory, locale: Locale, style: Style): string {

@@ -58,14 +58,14 @@ function items(entries: Content[]): Html[] {
 
 function problemTitle(severity: Finding["severity"], place: string, tags: string[], locale: Locale): Html {
   return html`<span class="severity ${severity}">${locale.severity[severity]}</span>
-${place && html`<code>${place}</code>`} <span class="soft">${say.dotted(...tags)}</span>`;
+${place && html`<code>${place}</code>`} <span class="soft">${tags.map((tag) => `· ${tag} `)}</span>`;
 }
 
 function stage(result: VoteResult, locale: Locale): Html {
   const { decision } = result;
   const sides = say.sides(result, locale);
   return html`<header class="card stage ${decision}">
-<p class="soft">godmode · ${locale.heading.show}</p>
+<p class="soft">${say.dotted("godmode", decision !== "incomplete" && locale.heading.show)}</p>
 <h1>${say.DECISION_EMOJI[decision]} ${locale.decision[decision]}</h1>
 <p>${say.because(result, locale)}</p>
 <div class="tally">

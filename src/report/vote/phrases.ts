@@ -97,10 +97,10 @@ export interface Side {
 
 /** The jury's weight in the order of the bar: yes, not heard if there is any, no. */
 export function sides({ weighted_yes, weighted_no, total_weight }: VoteResult, locale: Locale): Side[] {
+  // Next to the threshold, a whole percentage would hide which side of it the vote is on.
+  const maximumFractionDigits = Math.abs(weighted_yes / total_weight - PASS_SHARE) < 0.01 ? 2 : 0;
   const sideOf = (side: Side["side"], weight: number): Side => {
     const share = weight / total_weight;
-    // Next to the threshold, a whole percentage would hide which side of it the vote is on.
-    const maximumFractionDigits = Math.abs(share - PASS_SHARE) < 0.01 ? 2 : 0;
     const percentage = formatted(share, locale, { style: "percent", maximumFractionDigits });
     return {
       side,
