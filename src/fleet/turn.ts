@@ -75,6 +75,8 @@ class Exchange {
     try {
       handover.put(turn.prompt);
       await this.listen(over.signal);
+      // The agent is idle, so a request still on record was cancelled with a key, which not every CLI reports.
+      this.queue = this.queue.filter(({ type }) => type !== "permission");
       await this.send();
       while (!outcome) outcome = await this.handle(await this.next());
       return outcome;
