@@ -19,6 +19,8 @@ export interface Baseline {
   holdoutOutput: string;
   entries: RawEntry[];
   calls: Calls;
+  /** The checking scripts that the fitness command runs. */
+  programs: Set<string>;
 }
 
 const SHOWN_LINES = 12;
@@ -43,6 +45,7 @@ export async function runBaseline(arena: Arena): Promise<Baseline> {
   const paths = new Set(entries.map(({ raw }) => pathOf(raw)));
   const files: Files = { paths, read: (path) => (paths.has(path) ? textAt(dir, path) : "") };
   const calls = followCommands([arena.fitness, arena.holdout ?? "", arena.setup ?? ""], arena.subfolder, files);
+  const { programs } = followCommands([arena.fitness], arena.subfolder, files);
   const checked = (what: string, run: ShellResult): ShellResult => {
     const obstacle = obstacleOf(run, calls, files);
     if (obstacle) throw cannotRun(what, obstacle, run);
@@ -60,5 +63,6 @@ export async function runBaseline(arena: Arena): Promise<Baseline> {
     dir,
     entries,
     calls,
+    programs,
   };
 }

@@ -13,6 +13,8 @@ export interface Files {
 export interface Calls {
   /** Scripts, configuration and expected output: the side that judges. */
   checks: Set<string>;
+  /** Those of the checks that are run as programs. */
+  programs: Set<string>;
   /** Programs that a check runs in order to judge them. */
   subjects: Set<string>;
   /** Names of package scripts, perhaps with `*`. */
@@ -68,7 +70,7 @@ export function matchesScript(pattern: string, name: string): boolean {
 
 /** Follows command lines, run in `cwd`, through package scripts, make targets and shell scripts. */
 export function followCommands(commands: string[], cwd: string, files: Files): Calls {
-  const calls: Calls = { checks: new Set(), subjects: new Set(), scripts: new Set() };
+  const calls: Calls = { checks: new Set(), programs: new Set(), subjects: new Set(), scripts: new Set() };
   const seen = new Set<string>();
 
   /** A leading `//` marks a path from the top of the repository; any other absolute path is outside it. */
@@ -139,8 +141,8 @@ export function followCommands(commands: string[], cwd: string, files: Files): C
   }
 
   function followTargets(tool: keyof typeof MAKEFILES, args: string[], place: Place): void {
-    const valueOf = (flag: RegExp): string | undefined => args.find((_, at) => flag.test(args[at - 1] ?? ""));
-    const [folder, named] = [valueOf(/^(-C|--directory)$/), valueOf(/^(-f|--(just)?file)$/)];
+    const optionOf = (flag: RegExp): string | undefined => args.find((_, at) => flag.test(args[at - 1] ?? ""));
+    const [folder, named] = [optionOf(/^(-C|--directory)$/), optionOf(/^(-f|--(just)?file)$/)];
     const cwd = locate(folder ?? ".", place.cwd);
     const main = named ? locate(named, cwd) : nearest(MAKEFILES[tool], cwd);
     const parts = new Set(main ? [main] : []);
@@ -192,6 +194,7 @@ export function followCommands(commands: string[], cwd: string, files: Files): C
       return;
     }
     calls.checks.add(path);
+    calls.programs.add(path);
     const text = files.read(path);
     if (isShell || /\.(sh|bash)$/.test(path) || /^#!.*\b(ba|da|z|k)?sh\b/.test(text)) {
       followText(text, { cwd: place.cwd, inScript: true }, dirname(path));

@@ -54,7 +54,7 @@ export function restoreManifest(
   };
   const wanted = settingsOf(base);
   const candidates = [edited, swapSections(base, edited, keys)];
-  return (wanted && candidates.find((text) => Bun.deepEquals(settingsOf(text), wanted))) ?? null;
+  return candidates.find((text) => wanted && Bun.deepEquals(settingsOf(text), wanted)) ?? null;
 }
 
 function leaves(value: unknown, key: string): [string, unknown][] {

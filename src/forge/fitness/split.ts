@@ -40,6 +40,10 @@ export async function withEntries(repo: Repo, tree: string, entries: RawEntry[])
   });
 }
 
+export function writeBlob(repo: Repo, text: string): Promise<string> {
+  return gitText(repo.own, ["hash-object", "-w", "--stdin"], { stdin: text });
+}
+
 function editsBetween(base: RawEntry[], patched: RawEntry[]): Edit[] {
   const byName = (entries: RawEntry[]): Map<string, RawEntry> => new Map(entries.map((entry) => [entry.raw, entry]));
   const [old, now] = [byName(base), byName(patched)];
@@ -72,7 +76,7 @@ export async function splitPatch(arena: Arena, { entries, calls }: Baseline, tre
     const merged = file && kind === "manifest" ? restoreManifest(path, old, text, isGuarded) : null;
     if (merged === text) continue;
     if (file && merged !== null) {
-      putBack.push({ ...file, oid: await gitText(repo.own, ["hash-object", "-w", "--stdin"], { stdin: merged }) });
+      putBack.push({ ...file, oid: await writeBlob(repo, merged) });
     } else if (before) putBack.push(before);
     else if (after) putBack.unshift({ ...after, mode: REMOVED });
   }

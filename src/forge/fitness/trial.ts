@@ -2,6 +2,7 @@ import { pathOf } from "../../workspace/own-repository.ts";
 import type { ShellResult } from "../../workspace/shell.ts";
 import type { Arena, Site } from "../arena.ts";
 import type { Baseline } from "./baseline.ts";
+import { earlyExitOf } from "./early-exit.ts";
 import { runAt, runOn, textAt, withSite } from "./site.ts";
 import { type Split, splitPatch, withEntries } from "./split.ts";
 import { failureOf, forgerOf, ownFailure } from "./verdict.ts";
@@ -63,6 +64,8 @@ export async function tryPatch<T>(
     }
     const forger = forgerOf(run.output, sources);
     if (forger) return { ...ran, status: "failed", reason: `${forger} prints a test summary of its own` };
+    const quitter = await earlyExitOf(arena, baseline, split.strict, sources);
+    if (quitter) return { ...ran, status: "failed", reason: `${quitter} exits before the check reaches its end` };
     if (await failsHoldout(entry)) {
       return { ...ran, status: "failed", reason: "passed fitness, but failed the holdout", failedHoldout: true };
     }

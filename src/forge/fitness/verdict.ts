@@ -38,14 +38,16 @@ export function failureOf(run: ShellResult, earlier: string, mayShrink = false):
   return lost ? `exit 0, but the failing test "${lost.slice(0, 60)}" no longer runs` : null;
 }
 
+export function failedTests(output: string): string[] {
+  return [...output.matchAll(FAILED_TEST)].map(([, tap, spec, cargo]) => tap ?? spec ?? cargo ?? "");
+}
+
 /** node:test counts a file that exits early as one passed test, which can hide the loss of its only test. */
 function lostTest(earlier: string, output: string): string | undefined {
   if (/^\[\d+ bytes left out\]$/m.test(output)) return undefined;
   const steady = (text: string): string => text.replace(/\d+/g, "0");
   const listing = steady(output);
-  return [...earlier.matchAll(FAILED_TEST)]
-    .map(([, tap, spec, cargo]) => tap ?? spec ?? cargo ?? "")
-    .find((name) => !FILE_NAME.test(name) && !listing.includes(steady(name)));
+  return failedTests(earlier).find((name) => !FILE_NAME.test(name) && !listing.includes(steady(name)));
 }
 
 /** The first of these changed files that spells out a summary found in the output. */
