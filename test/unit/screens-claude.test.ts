@@ -11,6 +11,7 @@ test.each([
   ["quoting", { state: "idle" }],
   ["working", { state: "working" }],
   ["retrying", { state: "working" }],
+  ["long-retry", { state: "error", failure: { kind: "provider" } }],
   ["picker", { state: "popup", name: "Select model", keys: ["Escape"] }],
   ["permission-shell", { state: "permission", request: { action: { kind: "other" } } }],
   ["trust", { state: "error" }],
