@@ -1,6 +1,6 @@
 export interface Row {
   what: string;
-  unit: "ms" | "MB" | "bytes";
+  unit: "ms" | "MB" | "bytes" | "processes";
   measured: number;
   baseline?: number;
   target?: { text: string; met: boolean };

@@ -1,7 +1,13 @@
-import { appendFileSync } from "node:fs";
+import { appendFileSync, existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 
-export type LogName = "approvals" | "destructive-blocks" | "error-retries" | "popup-dismissals";
+const LOGS = ["approvals", "destructive-blocks", "error-retries", "popup-dismissals"] as const;
+export type LogName = (typeof LOGS)[number];
+
+export function countLogs(folder: string): Record<LogName, number> {
+  const linesOf = (path: string): number => (existsSync(path) ? readFileSync(path, "utf8").split("\n").length - 1 : 0);
+  return Object.fromEntries(LOGS.map((log) => [log, linesOf(join(folder, `${log}.log`))])) as Record<LogName, number>;
+}
 
 /** One line for each event, whatever its parts hold. */
 export function appendLog(folder: string, log: LogName, ...parts: string[]): void {

@@ -115,7 +115,7 @@ export class Member implements Watched {
     ];
     const path = join(station.folder, "start.sh");
     writePrivateFile(path, `${script.join("\n")}\n`);
-    station.tenant = { agent: agent.name, settings: this.settings, topic: null, run: null };
+    station.tenant = { agent: agent.name, cli: agent.cli, settings: this.settings, topic: null, run: null };
     const marked = ["/usr/bin/env", `${MARK_VARIABLE}=${station.mark}`, "/bin/sh", path];
     await this.tmux.open(this.session, marked).catch((error) => {
       rmSync(path, { force: true });

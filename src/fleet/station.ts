@@ -1,10 +1,11 @@
 import { existsSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import * as v from "valibot";
+import { CLI_NAMES } from "../config/schema.ts";
 import { killMarked } from "../system/descendants.ts";
 import { digest } from "../system/digest.ts";
 import { makePrivateFolder, subfolders, writeJsonFile } from "../system/files.ts";
-import { type Lock, tryLock } from "../system/lock.ts";
+import { type Lock, tryLock, waitForLock } from "../system/lock.ts";
 import type { Paths } from "../system/paths.ts";
 import { folderName } from "../workspace/checkout.ts";
 import type { Place } from "../workspace/restore.ts";
@@ -12,6 +13,7 @@ import { fleetFolder } from "./tmux.ts";
 
 const Tenant = v.object({
   agent: v.string(),
+  cli: v.picklist(CLI_NAMES),
   /** A digest of what the program was started with. */
   settings: v.string(),
   /** What its conversation is about. Null while it is empty. */
@@ -55,7 +57,15 @@ export class Station {
 
   /** Null while the agent serves someone else. */
   claim(): Lock | null {
-    return tryLock(join(makePrivateFolder(this.folder), "lock"));
+    return tryLock(this.lockFile());
+  }
+
+  waitFor(signal: AbortSignal): Promise<Lock> {
+    return waitForLock(this.lockFile(), signal);
+  }
+
+  private lockFile(): string {
+    return join(makePrivateFolder(this.folder), "lock");
   }
 
   /** Null unless a program was started here, and not stopped since. */

@@ -138,10 +138,10 @@ async function callAgent({ panel, question, answer, booking }: Asking, prompt: s
   return outcome;
 }
 
-function show({ panel, answer, booking }: Asking, state: SeatProgress["state"], detail?: string): void {
+function show({ panel, question, answer, booking }: Asking, state: SeatProgress["state"], detail?: string): void {
   const { agent, label, lineage } = answer;
   panel.session.progress.seat({ label, lineage, state, detail });
-  const transport = usesTmux(panel, agent) ? "tmux" : "headless";
+  const transport = usesTmux(panel, agent, question) ? "tmux" : "headless";
   const shown = (state === "failed" && booking?.trouble) || ON_BOARD[state];
   post(panel.run.dir, { label, agent: agent.name, lineage, transport, state: shown, detail });
 }
@@ -166,7 +166,7 @@ async function converse(asking: Asking, prompt: string): Promise<void> {
     }
   };
 
-  noteIfHeadless(panel, answer.agent);
+  noteIfHeadless(panel, answer.agent, question);
   show(asking, "working");
   let { reply, failure } = await turn(prompt);
   const pause = failure && (booking ? RETRY_IN_PANE_AFTER_MS : RETRY_AFTER_MS)[failure.kind];
@@ -240,7 +240,7 @@ function logFailure({ run }: Panel, { agent, failure }: Answer, response: string
 export async function askSeat(panel: Panel, seat: Seat, question: Question): Promise<Answer[]> {
   const answers: Answer[] = [];
   const everyone = [seat, ...panel.spares].flatMap(({ agents }) => agents);
-  await checkTransport(panel, everyone);
+  await checkTransport(panel, everyone, question);
   for (let bench: Seat | undefined = seat; bench; bench = panel.spares.shift()) {
     for (let [next, ...peers] = bench.agents; next; ) {
       const { agent, booking } = await firstFree(panel, [next, ...peers], question);

@@ -42,20 +42,21 @@ function wantsTmux({ session, config }: Panel, agent: Agent): boolean {
   return Boolean(session.tmux) || (agent.transport ?? config.transport) === "tmux";
 }
 
-export function usesTmux(panel: Panel, agent: Agent): boolean {
-  return wantsTmux(panel, agent) && DRIVERS[agent.cli].tui !== undefined;
+export function usesTmux(panel: Panel, agent: Agent, question: Question): boolean {
+  return wantsTmux(panel, agent) && question.access !== "write" && DRIVERS[agent.cli].tui !== undefined;
 }
 
-export function noteIfHeadless(panel: Panel, agent: Agent): void {
-  if (!wantsTmux(panel, agent) || usesTmux(panel, agent)) return;
-  panel.session.progress.note(`${agent.name} has no interactive mode for tmux, so it runs headless`);
+export function noteIfHeadless(panel: Panel, agent: Agent, question: Question): void {
+  if (!wantsTmux(panel, agent) || usesTmux(panel, agent, question)) return;
+  const why = question.access === "write" ? "an agent in tmux may only read" : "it has no interactive mode";
+  panel.session.progress.note(`${agent.name} runs headless: ${why}`);
 }
 
 /** Seats are asked together. If one of them needs tmux and there is none, all refuse before any agent is called. */
-export async function checkTransport(panel: Panel, agents: Agent[]): Promise<void> {
+export async function checkTransport(panel: Panel, agents: Agent[], question: Question): Promise<void> {
   const shared = sharedBy(panel);
   try {
-    if (agents.some((agent) => usesTmux(panel, agent))) findTmux(panel.session);
+    if (agents.some((agent) => usesTmux(panel, agent, question))) findTmux(panel.session);
   } catch (error) {
     shared.refusal = error;
   }
@@ -73,7 +74,7 @@ export async function firstFree(
   const [first] = agents;
   for (let queued = false; !session.signal.aborted; queued = true) {
     for (const agent of agents) {
-      if (!usesTmux(panel, agent) || question.access === "write" || question.recall?.(agent)) return { agent };
+      if (!usesTmux(panel, agent, question) || question.recall?.(agent)) return { agent };
       const station = Station.of(session.paths, agent.name);
       const lock = station.claim();
       if (lock) return { agent, booking: { station, lock, patrol: sharedBy(panel).patrol } };

@@ -1,7 +1,10 @@
 import { digest } from "../../system/digest.ts";
+import type { Failure } from "../driver.ts";
 import { classifyFailure } from "../failure.ts";
 import type { PermissionRequest, Screen, ScreenState } from "../tui.ts";
 import { errorInPlaceOfReply } from "./error-reply.ts";
+
+const REACTION_MS = 300;
 
 const RULE = /^[─━═╌▀▄╭╮╰╯┌┐└┘╹\s]*$/;
 const SIDES = /^[\s│┃]+|[\s│┃]+$/g;
@@ -13,7 +16,7 @@ const KEY_HINT =
   /^(?:\S )?waiting for user|^(?:press |tab to |↑|\(?use )?[^;{}"'`=]*\b(?:enter|esc)(?:ape)?\b(?:\/esc)? (?:to )?(?:confirm|cancel|close|select|continue|back|dismiss)[^;{}"'`=]*$/i;
 /** An input box and the status lines around it. */
 const FOOTER =
-  /^[>❯›$](?:$| +(?:type your message|ask \w+ to|once fixed))|\? for shortcuts|shift ?\+ ?tab to|ctrl\+p commands|^ℹ this request failed|^full details\.$|^workspace \(|no sandbox|^[^;{}=]* · [^;{}=]*$/i;
+  /^[>❯›$](?:$|\s+(?:type your message|ask \w+ to))|\? for shortcuts|shift ?\+ ?tab to|ctrl\+p commands|^ℹ this request failed|^full details\.$|^workspace \(|no sandbox|^[^;{}=]* · [^;{}=]*$/i;
 
 const QUESTION =
   /^(?:do you want to .+\?|would you like to (?:run|make) .+\?|allow execution\b.*\?|apply this change\?|△? ?permission required)$/i;
@@ -23,13 +26,20 @@ const CUT = /…|\.\.\.$|lines? hidden|\+\d+ lines|truncated/i;
 const PICKER =
   /^(?:(?:select|choose|switch) (?:an? )?(?:agent|model|session|theme|provider|variant)|sessions|no results found|update available!?)(?: +esc)?:?$/i;
 const NOTICE =
-  /^(?:[✕✗✘■⎿✻⚠]\s*)?(?:usage limit reached|credit balance (?:is )?too low|[45]\d\d [A-Z][\w ]+ · retrying)/i;
+  /^(?:[⎿✻⚠]\s*)?(?:usage limit reached|credit balance (?:is )?too low|incorrect api key provided|provider returned error|[45]\d\d [A-Z][\w ]+ · retrying)|^[✕✗✘■]\s/i;
 /** A comment, a string, a diff line or a numbered line of a file. */
-const CODE = /^(?:\/[/*]|[#*"'`+<-]|\d+[:|\t]|\d+ {2})|[;{,]$|^(?:\w+\.)*\w+\(/;
+const CODE = /^(?:\/[/*]|[#*"'`+<-]|\d+[:|\t]|\d+ {2}|\w+: ["'`])|[;{,]$|^(?:\w+\.)*\w+\(/;
 
 interface Choice {
   key: string;
   label: string;
+}
+
+function failureIn(line: string): Failure | undefined {
+  if (CODE.test(line)) return undefined;
+  const found = errorInPlaceOfReply(line) ?? (NOTICE.test(line) ? classifyFailure(line) : undefined);
+  if (found?.kind !== "crashed") return found;
+  return /^provider/i.test(line) ? { ...found, kind: "provider" } : undefined;
 }
 
 /** The numbered choices that end the screen, and the lines above them. */
@@ -54,6 +64,7 @@ function commandIn(dialog: string[], ruled: string[]): string | undefined {
     [/(?:^|\n)△? ?Permission required\n(?:# .*\n)?\$ (.+)$/, text],
     [/(?:^|\n)\? +Shell +(.+?)(?: +[[(←].*)?\n\1\nAllow execution.*$/, text],
     [/(?:^|\n)(?:Allow|Approve|Run|Execute)(?: command)?:? `([^`\n]+)`\? *[[(]y(?:es)?\/no?[\])]:?$/i, text],
+    [/^(?:(?!\$ ).*\n)*\$ (.+)\n[^\n$`]*[[(]y(?:es)?\/no?[\])][?: ]*$/i, text],
   ];
   // A second heading could be a line of the command, posing as the dialog's start.
   const headings = dialog.filter((line) =>
@@ -63,7 +74,7 @@ function commandIn(dialog: string[], ruled: string[]): string | undefined {
   return command && headings.length <= 1 && !CUT.test(command) ? command : undefined;
 }
 
-function permission(dialog: string[], rows: string[], keys: { yes?: string[]; no: string[] }): ScreenState {
+function permission(dialog: string[], rows: string[], keys: { yes?: string; no: string }): ScreenState {
   const ruled = rows.slice(0, rows.lastIndexOf(dialog.at(-1) ?? "") + 1).filter(Boolean);
   const command = keys.yes && commandIn(dialog, ruled);
   const request: PermissionRequest = {
@@ -71,7 +82,12 @@ function permission(dialog: string[], rows: string[], keys: { yes?: string[]; no
     action: command ? { kind: "shell", command } : { kind: "other", detail: dialog.slice(-4).join(" ") },
     async answer(allow, terminal) {
       await terminal.wipe();
-      await terminal.press(...((allow && keys.yes) || keys.no));
+      const key = (allow && keys.yes) || keys.no;
+      await terminal.press(key);
+      if (key === "Enter" || key === "Escape") return true;
+      // A program that acts on the key alone could take an Enter as a yes to its next question.
+      await Bun.sleep(REACTION_MS);
+      if (["", key].includes((await terminal.look()).text.trim())) await terminal.press("Enter");
       return true;
     },
   };
@@ -80,25 +96,27 @@ function permission(dialog: string[], rows: string[], keys: { yes?: string[]; no
 
 function readDialog(lines: string[], rows: string[]): ScreenState | undefined {
   const last = lines.at(-1) ?? "";
-  if (YES_NO.test(last)) return permission(lines, rows, { yes: ["y", "Enter"], no: ["n", "Enter"] });
-  if (BUTTONS.test(last)) return permission(lines.slice(0, -1), rows, { yes: ["Enter"], no: ["Escape"] });
+  if (YES_NO.test(last)) return permission(lines, rows, { yes: "y", no: "n" });
+  if (BUTTONS.test(last)) return permission(lines.slice(0, -1), rows, { yes: "Enter", no: "Escape" });
 
   const { above, choices } = splitMenu(lines);
-  const keysFor = (wanted: RegExp): string[] | undefined => {
-    const choice = choices.find(({ label }) => wanted.test(label));
-    return choice && [choice.key, "Enter"];
-  };
-  const no = keysFor(/^(?:no|reject|deny)\b/i);
+  const keyFor = (wanted: RegExp): string | undefined => choices.find(({ label }) => wanted.test(label))?.key;
+  const no = keyFor(/^(?:no|reject|deny)\b/i);
   if (no && above.some((line) => QUESTION.test(line))) {
-    return permission(above, rows, { yes: keysFor(/^(?:yes|yes, proceed|(?:yes, )?allow once)(?: \(y\))?$/i), no });
+    return permission(above, rows, { yes: keyFor(/^(?:yes|yes, proceed|(?:yes, )?allow once)(?: \(y\))?$/i), no });
   }
-  const notice = choices.length > 0 && above.slice(-5).find((line) => NOTICE.test(line));
-  if (notice) return { state: "error", failure: classifyFailure(notice) };
+  const failure = choices.length > 0 && above.slice(-5).map(failureIn).findLast(Boolean);
+  if (failure) return { state: "error", failure };
 
   const picker = lines.slice(-12).find((line) => PICKER.test(line));
   const isOpen = picker && (picker === last || / esc$/.test(picker) || choices.length > 0 || /^no results/i.test(last));
-  if (isOpen || KEY_HINT.test(last)) {
-    return { state: "popup", name: picker?.replace(/ +esc$/, "") ?? last, keys: ["Escape", "Escape"] };
+  const hasCursor = choices.length > 0 && lines.slice(above.length).some((line) => /^[❯›●] /.test(line));
+  if (isOpen || hasCursor || KEY_HINT.test(last)) {
+    return {
+      state: "popup",
+      name: picker?.replace(/ +esc$/, "") ?? above.findLast((line) => line.includes("?")) ?? last,
+      keys: ["Escape", "Escape"],
+    };
   }
   return undefined;
 }
@@ -106,8 +124,7 @@ function readDialog(lines: string[], rows: string[]): ScreenState | undefined {
 /** An error counts only as the last thing that the program said. */
 function readError(lines: string[]): ScreenState | undefined {
   for (const line of lines.slice(-8).toReversed()) {
-    const stated = CODE.test(line) ? undefined : errorInPlaceOfReply(line);
-    const failure = stated ?? (NOTICE.test(line) ? classifyFailure(line) : undefined);
+    const failure = failureIn(line);
     if (failure) return { state: "error", failure };
     if (!FOOTER.test(line)) return undefined;
   }
@@ -119,6 +136,10 @@ export function readProgramScreen({ text }: Screen): ScreenState {
   if (!text.trim()) return { state: "starting" };
   const all = text.split("\n").map((row) => row.replace(SIDES, ""));
   const rows = all.slice(all.findLastIndex((row) => OWN_LINE.test(row)) + 1);
+  const isRule = (row = ""): boolean => row !== "" && RULE.test(row);
+  const isInputBox = (row: string, at: number): boolean =>
+    /^[>❯›]/.test(row) && isRule(rows[at - 1]) && isRule(rows[at + 1]);
   const lines = rows.filter((row) => !RULE.test(row));
-  return readDialog(lines, rows) ?? readError(lines) ?? { state: "idle" };
+  const said = rows.filter((row, at) => !RULE.test(row) && !isInputBox(row, at));
+  return readDialog(lines, rows) ?? readError(said) ?? { state: "idle" };
 }

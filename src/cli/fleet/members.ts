@@ -1,0 +1,53 @@
+import type { Agent } from "../../agents/driver.ts";
+import { DRIVERS } from "../../agents/registry.ts";
+import { findAgent } from "../../agents/roster.ts";
+import { effectiveConfig, loadUserConfig } from "../../config/load.ts";
+import type { Config } from "../../config/schema.ts";
+import type { Change } from "../../fleet/manage.ts";
+import { Station } from "../../fleet/station.ts";
+import { findTmux } from "../../fleet/tmux.ts";
+import { candidates } from "../../panel/candidates.ts";
+import { changesText } from "../../report/fleet.ts";
+import { Exit } from "../../system/errors.ts";
+import type { App } from "../app.ts";
+import type { Output } from "../command.ts";
+import { listFlag } from "../flags.ts";
+
+export const NAMES_ARGUMENT = {
+  agents: { type: "positional", required: false, description: "The agents' names; all by default" },
+} as const;
+
+export const FORCE_FLAG = { force: { type: "boolean", description: "Even an agent that is serving a run" } } as const;
+
+export async function userConfig(app: App): Promise<Config> {
+  return effectiveConfig(await loadUserConfig(app.paths));
+}
+
+/** An agent's name as the fleet spells it. One that was started is known even if the config has lost it. */
+export async function knownName(app: App, typed: string): Promise<string> {
+  return Station.of(app.paths, typed).tenant?.agent ?? findAgent(app, await userConfig(app), typed).name;
+}
+
+export function changesOutput(app: App, changes: Change[]): Output {
+  const fellShort = changes.some(({ result }) => result === "busy" || result === "failed");
+  const text = changesText(changes, app.style) || "No agent is up.";
+  return { exit: fellShort ? Exit.no : Exit.yes, json: { agents: changes }, text };
+}
+
+/** Does `change` to each named agent, or each enabled one, that can live in tmux. */
+export async function changeEach(
+  app: App,
+  words: string[],
+  change: (agent: Agent) => Promise<Change>,
+): Promise<Output> {
+  findTmux(app);
+  const names = [...new Set(words.flatMap(listFlag))].join(",");
+  const agents = await candidates(app, await userConfig(app), names);
+  const changes = agents.map(
+    async (agent): Promise<Change> =>
+      DRIVERS[agent.cli].tui
+        ? change(agent)
+        : { agent: agent.name, result: "headless", detail: "It has no interactive mode." },
+  );
+  return changesOutput(app, await Promise.all(changes));
+}

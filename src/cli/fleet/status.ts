@@ -1,0 +1,24 @@
+import { DRIVERS } from "../../agents/registry.ts";
+import { listAgents } from "../../agents/roster.ts";
+import { surveyFleet } from "../../fleet/manage.ts";
+import { stopAbandonedTurns } from "../../fleet/station.ts";
+import { findTmux } from "../../fleet/tmux.ts";
+import { type PaneRow, paneRow, panesText } from "../../report/fleet.ts";
+import { Exit } from "../../system/errors.ts";
+import { command } from "../command.ts";
+import { userConfig } from "./members.ts";
+
+export default command({
+  examples: ["godmode fleet status"],
+  args: {},
+  async run({ app }) {
+    findTmux(app);
+    stopAbandonedTurns(app.paths);
+    const started = (await surveyFleet(app)).map(paneRow);
+    const others = listAgents(app, await userConfig(app))
+      .filter(({ name, cli }) => DRIVERS[cli].tui && !started.some(({ agent }) => agent === name))
+      .map(({ name, disabled }): PaneRow => ({ agent: name, state: disabled ? "DISABLED" : "DOWN", run: null }));
+    const agents = [...started, ...others];
+    return { exit: Exit.yes, json: { agents }, text: panesText(agents, app.style) || "No agent can run in tmux." };
+  },
+});

@@ -1,0 +1,23 @@
+import { surveyFleet } from "../../fleet/manage.ts";
+import { approve } from "../../fleet/tend.ts";
+import { tendedText } from "../../report/fleet.ts";
+import { openDatabase } from "../../store/database.ts";
+import { Exit, GodmodeError } from "../../system/errors.ts";
+import { command } from "../command.ts";
+import { knownName, userConfig } from "../fleet/members.ts";
+
+export default command({
+  examples: ["godmode work approve codex"],
+  args: { agent: { type: "positional", required: true, description: "An agent in tmux" } },
+  async run({ app, args }) {
+    const agent = await knownName(app, args.agent);
+    const standing = (await surveyFleet(app)).find(({ member }) => member.agent.name === agent);
+    if (!standing || standing.seen.state === "dead") {
+      throw new GodmodeError("fleet.not_up", `${agent} is not up.`, `Run: godmode fleet up ${agent}`, Exit.no);
+    }
+    using db = openDatabase(app.paths);
+    const done = await approve(standing.member, { db, config: await userConfig(app) });
+    if (!done) return { exit: Exit.yes, json: { agent, action: null }, text: `${agent} is not asking for anything.` };
+    return { exit: done.action === "approved" ? Exit.yes : Exit.no, json: done, text: tendedText(done) };
+  },
+});

@@ -1,0 +1,37 @@
+import { setTimeout as pause } from "node:timers/promises";
+import { Babysitter, type Tended } from "../../fleet/tend.ts";
+import { findTmux } from "../../fleet/tmux.ts";
+import { tendedText } from "../../report/fleet.ts";
+import { counted } from "../../report/text.ts";
+import { openDatabase } from "../../store/database.ts";
+import { Exit } from "../../system/errors.ts";
+import { command } from "../command.ts";
+import { numberFlag } from "../flags.ts";
+import { userConfig } from "../fleet/members.ts";
+
+export default command({
+  examples: ["godmode work babysit", "godmode work babysit --once"],
+  args: {
+    once: { type: "boolean", description: "Look once, then stop" },
+    interval: { type: "string", valueHint: "SECONDS", default: "5", description: "The time between looks" },
+  },
+  async run({ app, args }) {
+    const seconds = numberFlag("interval", args.interval, { min: 0.1, max: 3600, whole: false }) ?? 0;
+    findTmux(app);
+    using db = openDatabase(app.paths);
+    const sitter = new Babysitter(app, { db, config: await userConfig(app) });
+    if (args.once) {
+      const actions = await sitter.round();
+      return { exit: Exit.yes, json: { actions }, text: actions.map(tendedText).join("\n") || "Nothing is waiting." };
+    }
+    app.log("Answering prompts and closing popups until Ctrl-C.\n");
+    const actions: Tended[] = [];
+    while (!app.signal.aborted) {
+      const done = await sitter.round();
+      actions.push(...done);
+      for (const action of done) app.log(`${tendedText(action)}\n`);
+      await pause(seconds * 1000, undefined, { signal: app.signal }).catch(() => {});
+    }
+    return { exit: Exit.interrupted, json: { actions }, text: `Stopped after ${counted(actions.length, "action")}.` };
+  },
+});
