@@ -2,6 +2,7 @@ import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import type { Git } from "../repo/git.ts";
 import type { Repo } from "../repo/open.ts";
+import { memoized } from "../system/memoized.ts";
 
 export interface Borrowed {
   /** The object folder to read from. */
@@ -50,7 +51,14 @@ export function rawInput(lines: string[]): Buffer {
   return Buffer.from(lines.map((line) => `${line}\0`).join(""), "latin1");
 }
 
+const listings = memoized((git: Git) => memoized((tree: string) => readListing(git, tree)));
+
+/** `tree` is an object id, so it is listed only once. */
 export async function listRaw(git: Git, tree: string): Promise<RawEntry[]> {
+  return [...(await listings(git)(tree))];
+}
+
+async function readListing(git: Git, tree: string): Promise<RawEntry[]> {
   const listing = (await git(["ls-tree", "-r", "-z", "--full-tree", tree])).toString("latin1");
   return [...listing.matchAll(/(\d+) \w+ (\w+)\t([^\0]+)\0/g)].map(([, mode = "", oid = "", raw = ""]) => ({
     mode,

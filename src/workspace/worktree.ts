@@ -18,11 +18,14 @@ export interface Worktree {
 
 /** Makes `dir` a repository of its own, whose one commit holds `tree`. Whatever was at `dir` goes. */
 export async function createWorktree(repo: Repo, tree: string, dir: string): Promise<Worktree> {
-  const [excludes, entries] = await Promise.all([userExcludes(repo), listRaw(repo.own, tree)]);
+  const [excludes, entries, commit] = await Promise.all([
+    userExcludes(repo),
+    listRaw(repo.own, tree),
+    startingCommits(repo)(tree),
+  ]);
   removeWorktree(dir);
   const objects = join(repo.ownDir, "objects");
   const git = initRepository(repo, makePrivateFolder(dir), { objects, oid: repo.emptyTree, excludes });
-  const commit = await gitText(git, ["commit-tree", "-m", "Starting point", `${tree}^{tree}`]);
   writeFileSync(join(dir, ".git/refs/heads/main"), `${commit}\n`);
   await checkOut(git);
   await fillSubmodules(repo, entries, repo.root, dir);
@@ -47,6 +50,14 @@ export async function withPaths(repo: Repo, tree: string, from: string, paths: s
     return writeTree(git);
   });
 }
+
+/** One for each tree, which all its worktrees borrow. */
+const startingCommits = memoized((repo: Repo) =>
+  memoized((tree: string) => {
+    const env = { GIT_AUTHOR_NAME: "godmode", GIT_COMMITTER_NAME: "godmode", EMAIL: "godmode@localhost" };
+    return gitText(repo.own, ["commit-tree", "-m", "Starting point", `${tree}^{tree}`], { env });
+  }),
+);
 
 function checkOut(git: Git): Promise<Buffer> {
   return git(["read-tree", "--reset", "-u", "HEAD"]);
