@@ -6,7 +6,7 @@ import type { Screen, ScreenState } from "../tui.ts";
 const RULE = /^─{20,}$/;
 const PROMPT = /^ > /;
 const PLACEHOLDER = /^Type your message or @path\/to\/file$/;
-const LOGIN = /How would you like to authenticate|Enter Gemini API Key|Waiting for auth|authorization code/i;
+const LOGIN = /How would you like to authenticate|Enter Gemini API Key|authorization code/i;
 
 export function failureOf(error: string): Failure {
   if (error.startsWith("The model returned an empty response")) return failure("empty", error);
@@ -61,6 +61,8 @@ function readDialog(screen: Screen, dialog: string[]): ScreenState {
   }
   // The frame of a tool's output can end a screen that is half drawn.
   if (screen.title.startsWith("✦")) return { state: "working" };
+  // It shows on every start, for as long as a token takes to renew.
+  if (heading.includes("Waiting for authentication")) return { state: "starting" };
   if (LOGIN.test(dialog.join(" "))) return { state: "error", failure: failure("auth", "Gemini CLI is not logged in.") };
   return { state: "popup", name: heading, keys: ["Escape"] };
 }

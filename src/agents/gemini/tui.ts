@@ -15,6 +15,10 @@ import { confine } from "./settings.ts";
 const HOOK_FILE = ".gemini/hook.sh";
 const HOOK = [{ hooks: [{ type: "command", command: `sh ${HOOK_FILE}` }] }];
 const Hook = v.object({ hook_event_name: v.string(), transcript_path: v.string() });
+/** Past this, Gemini forgets the first parts of a file while it reads the last, whatever its settings say. */
+const MAX_PACK_BYTES = 200_000;
+/** No hook tells of that dialog, and a spent quota shows at the first request. */
+const QUOTA_DIALOG_MS = 1500;
 
 /** These outrank the user's own, some of which would change what the screen shows or what a key does. */
 const SETTINGS = {
@@ -80,7 +84,10 @@ async function launch(pane: Pane): ReturnType<Tui["launch"]> {
 async function listen(pane: Pane, onEvent: (event: TuiEvent) => void, signal: AbortSignal): Promise<void> {
   const onHook = async (text: string): Promise<void> => {
     const hook = parseJson(Hook, text);
-    if (hook?.hook_event_name === "BeforeAgent") onEvent({ type: "received" });
+    if (hook?.hook_event_name === "BeforeAgent") {
+      onEvent({ type: "received" });
+      setTimeout(() => signal.aborted || onEvent({ type: "look" }), QUOTA_DIALOG_MS).unref();
+    }
     if (hook?.hook_event_name === "AfterAgent") onEvent(turnEnd(await readOptional(hook.transcript_path)));
   };
   watchHookEvents(pane, onHook, signal);
@@ -89,6 +96,9 @@ async function listen(pane: Pane, onEvent: (event: TuiEvent) => void, signal: Ab
 async function submit({ inbox }: Pane, terminal: Terminal, line: string): Promise<void> {
   for (const name of readdirSync(inbox).filter((name) => line.includes(`/${name}`))) {
     const pack = readFileSync(join(inbox, name), "utf8");
+    if (Buffer.byteLength(pack) > MAX_PACK_BYTES) {
+      throw new Error(`In tmux, Gemini CLI holds a pack of up to ${MAX_PACK_BYTES / 1000} KB. Run this one headless.`);
+    }
     const folded = foldLongLines(pack);
     if (folded !== pack) writePrivateFile(join(inbox, name), folded);
   }

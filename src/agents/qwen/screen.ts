@@ -39,10 +39,15 @@ export function showsConversation(screen: Screen): boolean {
   return rowsOf(screen).some((row) => ENTRY.test(row));
 }
 
+/** The tool call that a permission dialog is about. */
+export function questionOn(screen: Screen): string {
+  const call = rowsOf(screen).findLast((row) => /^ {2}\? .* ←$/.test(row));
+  return call?.replace(/^ {2}\? | ←$/g, "") ?? "A tool call";
+}
+
 /** The screen cuts and wraps what is asked for, so a request that is seen only here can only be refused. */
-function requestIn(rows: string[]): PermissionRequest {
-  const call = rows.findLast((row) => /^ {2}\? /.test(row));
-  const detail = call?.replace(/^ {2}\? | ←.*$/g, "") ?? "A tool call";
+function requestOn(screen: Screen): PermissionRequest {
+  const detail = questionOn(screen);
   return {
     id: detail,
     action: { kind: "other", detail },
@@ -78,7 +83,7 @@ function readDialog(rows: string[]): ScreenState {
 
 export function readScreen(screen: Screen): ScreenState {
   const rows = rowsOf(screen);
-  if (isAsking(screen)) return { state: "permission", request: requestIn(rows) };
+  if (isAsking(screen)) return { state: "permission", request: requestOn(screen) };
   const error = latestError(rows);
   const hasInputBox = typedText(screen) !== undefined;
   if (error && hasInputBox) return { state: "error", failure: classifyFailure(error) };

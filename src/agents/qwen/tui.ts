@@ -5,12 +5,13 @@ import { InputBox, lookUntil } from "../input-box.ts";
 import type { Pane, PermissionRequest, Screen, Tui, TuiEvent } from "../tui.ts";
 import { Output } from "./output.ts";
 import { RequestLog } from "./request-log.ts";
-import { isAsking, isWorking, readScreen, showsConversation, typedText } from "./screen.ts";
+import { isAsking, isWorking, questionOn, readScreen, showsConversation, typedText } from "./screen.ts";
 import { confiningFlags, writeTurnSettings } from "./turn-settings.ts";
 
 /** How far back to look for a request that is still waiting. */
 const RECENT_BYTES = 256_000;
 const NEWLINE = 10;
+const INPUT_POLL_MS = 500;
 const REDRAW_MS = 300;
 
 /** These outrank the user's own, some of which would change what the screen shows or what a key does. */
@@ -48,12 +49,15 @@ export const qwenTui: Tui = {
     );
   },
   async interrupt(_pane, terminal) {
-    const isBusy = (screen: Screen): boolean => isWorking(screen) || isAsking(screen);
     if (isBusy(await terminal.look())) await terminal.press("Escape");
     await lookUntil(terminal, "stop its turn", (screen) => !isBusy(screen));
     await inputBox.empty(terminal);
   },
 };
+
+function isBusy(screen: Screen): boolean {
+  return isWorking(screen) || isAsking(screen);
+}
 
 function filesOf({ home }: Pane): { output: string; input: string; requests: string } {
   return { output: join(home, "output.jsonl"), input: join(home, "input.jsonl"), requests: join(home, "requests") };
@@ -77,13 +81,16 @@ function answerer(pane: Pane, id: string): PermissionRequest["answer"] {
   return async (allowed, terminal) => {
     const { input, output } = filesOf(pane);
     const { size } = Bun.file(output);
+    const question = questionOn(await terminal.look());
     appendFileSync(input, `${JSON.stringify({ type: "confirmation_response", request_id: id, allowed })}\n`);
-    await lookUntil(terminal, "take the answer", () => readFileSync(output).includes(id, size));
+    // Qwen reads that file twice a second, and confirms no refusal. The dialog may not be drawn yet.
+    await Bun.sleep(INPUT_POLL_MS);
+    await lookUntil(terminal, "take the answer", (screen) => {
+      return !isAsking(screen) || questionOn(screen) !== question || Bun.file(output).size > size;
+    });
     await Bun.sleep(REDRAW_MS);
-    if (allowed) return true;
     // A refusal ends the turn, unless the response held other calls.
-    const screen = await terminal.look();
-    return isAsking(screen) || isWorking(screen);
+    return allowed || isBusy(await terminal.look());
   };
 }
 
@@ -109,7 +116,8 @@ async function listen(pane: Pane, onEvent: (event: TuiEvent) => void, signal: Ab
   const newLines = follow(files.output, signal);
   for (const line of newLines()) output.read(line);
   new RequestLog(files.requests).readNew();
-  for (const request of output.waiting.values()) onEvent({ type: "permission", request });
+  const answered = readFileSync(files.input, "utf8");
+  for (const [id, request] of output.waiting) if (!answered.includes(id)) onEvent({ type: "permission", request });
 
   const catchUp = (): void => {
     if (signal.aborted) return;
