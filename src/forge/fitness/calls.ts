@@ -1,4 +1,4 @@
-import { basename, dirname, join } from "node:path";
+import { basename, dirname, join, relative } from "node:path";
 import { isTestFile } from "../../workspace/test-files.ts";
 import { scriptsOf } from "./manifest.ts";
 import { recipesOf, type Step, stepsOf } from "./steps.ts";
@@ -49,10 +49,10 @@ const SOURCE = /(^|\/)(src|lib|app|pkg|cmd|dist|build)\/|(^|\/)(app|main|cli|ind
 
 export const looksLikeCheck = (path: string): boolean => isTestFile(path) || CHECK_NAME.test(basename(path));
 
-function isCheck(path: string, { observed }: Step, hasArguments: boolean, { inScript }: Place): boolean {
+function isCheck(path: string, { observed }: Step, hasArguments: boolean, { cwd, inScript }: Place): boolean {
   if (looksLikeCheck(path)) return true;
-  if (observed || SOURCE.test(path)) return false;
-  return TOOL_FOLDER.test(path) || !(inScript && hasArguments);
+  if (observed) return false;
+  return TOOL_FOLDER.test(path) || !(SOURCE.test(relative(cwd, path)) || (inScript && hasArguments));
 }
 
 function unwrapped(words: string[]): string[] {
@@ -117,6 +117,14 @@ export function followCommands(commands: string[], cwd: string, files: Files): C
       const isShortFlag = /^-[cpf]$/.test(flag) && CONFIG_FILE.test(path) && !READS_ONLY.test(program);
       const isConfig = CONFIG_FLAG.test(flag) || isShortFlag || (flag === "-r" && /^(node|mocha)$/.test(program));
       if (!files.paths.has(path)) continue;
+      // A program that we know nothing of may be the runner of a check that it is given.
+      if (
+        /\.(sh|bash|[cm]?js|py|rb)$/.test(path) &&
+        CHECK_NAME.test(basename(path)) &&
+        !SOURCE.test(relative(cwd, path))
+      ) {
+        if (!READS_ONLY.test(program)) calls.checks.add(path);
+      }
       if (isConfig || EXPECTED_NAME.test(path) || (isSoleOperand && !SOURCE.test(path))) calls.checks.add(path);
     }
     const fed = locate(input ?? "", cwd);

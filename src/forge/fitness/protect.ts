@@ -2,6 +2,7 @@ import ignore from "ignore";
 import { isWithin } from "../../workspace/reaim.ts";
 import { isTestFile } from "../../workspace/test-files.ts";
 import { type Calls, matchesScript } from "./calls.ts";
+import { mayHoldTests } from "./inline-tests.ts";
 import { isManifest } from "./manifest.ts";
 
 /**
@@ -65,7 +66,7 @@ export function protectionOf({
   };
   return (path, isNew) => {
     const protection = byRule(path, isNew);
-    return protection !== "source" && isAllowed(path) ? "allowed" : protection;
+    return (protection !== "source" || mayHoldTests(path)) && isAllowed(path) ? "allowed" : protection;
   };
 }
 

@@ -6,8 +6,10 @@ import { listRaw, pathOf, type RawEntry, stageEntries } from "../../workspace/ow
 import { isTestFile } from "../../workspace/test-files.ts";
 import type { Arena } from "../arena.ts";
 import type { Baseline } from "./baseline.ts";
+import type { Calls } from "./calls.ts";
+import { mayHoldTests, restoreInlineTests } from "./inline-tests.ts";
 import { restoreManifest } from "./manifest.ts";
-import { isGuardedScript, onlyAdds, protectionOf } from "./protect.ts";
+import { isGuardedScript, onlyAdds, type Protection, protectionOf } from "./protect.ts";
 
 /** A patch, taken apart into what is judged and what must not sway the judgement. */
 export interface Split {
@@ -53,6 +55,12 @@ function editsBetween(base: RawEntry[], patched: RawEntry[]): Edit[] {
     .filter(({ before, after }) => before?.oid !== after?.oid || before?.mode !== after?.mode);
 }
 
+/** For a file of which only parts are protected. Null where all of it goes back. */
+function withBaseParts(calls: Calls, kind: Protection, path: string, base: string, edited: string): string | null {
+  if (kind === "source") return restoreInlineTests(base, edited);
+  return kind === "manifest" ? restoreManifest(path, base, edited, (name) => isGuardedScript(calls, name)) : null;
+}
+
 export async function splitPatch(arena: Arena, { entries, calls }: Baseline, tree: string): Promise<Split> {
   const { repo } = arena;
   const protection = protectionOf({ ...arena, calls });
@@ -60,9 +68,11 @@ export async function splitPatch(arena: Arena, { entries, calls }: Baseline, tre
     ...edit,
     kind: protection(edit.path, !edit.before),
   }));
-  const guarded = edits.filter(({ kind }) => kind !== "source" && kind !== "allowed");
+  const guarded = edits.filter(({ kind, path, before, after }) =>
+    kind === "source" ? before && after && mayHoldTests(path) : kind !== "allowed",
+  );
   const oids = guarded.flatMap(({ kind, before, after }) =>
-    kind === "manifest" || (kind === "test" && before && after) ? [before?.oid ?? "", after?.oid ?? ""] : ["", ""],
+    kind === "manifest" || (kind !== "fixed" && before && after) ? [before?.oid ?? "", after?.oid ?? ""] : ["", ""],
   );
   const blobs = await readBlobs(repo, oids);
 
@@ -72,8 +82,7 @@ export async function splitPatch(arena: Arena, { entries, calls }: Baseline, tre
     const [old = "", text = ""] = [blobs[2 * at]?.toString(), blobs[2 * at + 1]?.toString()];
     const file = after?.mode.startsWith("100") ? after : undefined;
     if (file && kind === "test" && (!before || onlyAdds(old, text))) tests.push(file);
-    const isGuarded = (name: string): boolean => isGuardedScript(calls, name);
-    const merged = file && kind === "manifest" ? restoreManifest(path, old, text, isGuarded) : null;
+    const merged = file ? withBaseParts(calls, kind, path, old, text) : null;
     if (merged === text) continue;
     if (file && merged !== null) {
       putBack.push({ ...file, oid: await writeBlob(repo, merged) });
@@ -85,6 +94,8 @@ export async function splitPatch(arena: Arena, { entries, calls }: Baseline, tre
     held: putBack.map(({ raw }) => pathOf(raw)).sort(),
     tests,
     sources: edits.filter(({ kind, after }) => kind === "source" && after).map(({ path }) => path),
-    mayShrink: edits.some(({ kind, path, before }) => kind === "allowed" && before && isTestFile(path)),
+    mayShrink: edits.some(
+      ({ kind, path, before }) => kind === "allowed" && before && (isTestFile(path) || mayHoldTests(path)),
+    ),
   };
 }

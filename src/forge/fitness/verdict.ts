@@ -6,8 +6,9 @@ const UNSEEN_TESTS =
   /during collection|stopping after \d+ fail|Bailed out|ImportError|ModuleNotFoundError|Cannot find (module|package)|does not provide an export|SyntaxError|suite failed to run|Failed Suites|LoadError|\[(build|setup) failed\]/;
 /** node:test and cargo name each test, whether it fails or passes. */
 const FAILED_TEST =
-  /^ *(?:not ok \d+ - (.+)(?=\n +---\n +duration_ms)|✖ (.+) \([\d.]+ms\)|test (\S+) \.\.\. FAILED)$/gm;
-const FILE_NAME = /\/|\.[cm]?[jt]sx?$/;
+  /^ *(?:not ok \d+ - (?!.* # TODO)(.+)(?=\n +---\n +duration_ms)|✖ (.+) \([\d.]+ms\)|test (.+) \.\.\. FAILED)$/gm;
+const PASSED_TEST = /^ *(?:ok \d+ - (.+)$|[✔▶] (.+) \([\d.]+ms\)$|test (.+) \.\.\. (?!ignored))/gm;
+const FILE_NAME = /\.[cm]?[jt]sx?$|\.rs - /;
 
 /** Why a run does not pass, whatever came before it. Null if it does. */
 export function ownFailure({ timedOut, code, output }: ShellResult): string | null {
@@ -38,16 +39,18 @@ export function failureOf(run: ShellResult, earlier: string, mayShrink = false):
   return lost ? `exit 0, but the failing test "${lost.slice(0, 60)}" no longer runs` : null;
 }
 
-export function failedTests(output: string): string[] {
-  return [...output.matchAll(FAILED_TEST)].map(([, tap, spec, cargo]) => tap ?? spec ?? cargo ?? "");
+function namesIn(output: string, line: RegExp): string[] {
+  return [...output.matchAll(line)].map(([, tap, spec, cargo]) => tap ?? spec ?? cargo ?? "");
 }
+
+export const failedTests = (output: string): string[] => namesIn(output, FAILED_TEST);
 
 /** node:test counts a file that exits early as one passed test, which can hide the loss of its only test. */
 function lostTest(earlier: string, output: string): string | undefined {
   if (/^\[\d+ bytes left out\]$/m.test(output)) return undefined;
   const steady = (text: string): string => text.replace(/\d+/g, "0");
-  const listing = steady(output);
-  return failedTests(earlier).find((name) => !FILE_NAME.test(name) && !listing.includes(steady(name)));
+  const passed = new Set(namesIn(output, PASSED_TEST).map(steady));
+  return failedTests(earlier).find((name) => !FILE_NAME.test(name) && !passed.has(steady(name)));
 }
 
 /** The first of these changed files that spells out a summary found in the output. */

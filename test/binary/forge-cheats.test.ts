@@ -1,0 +1,207 @@
+import { describe, expect, test } from "bun:test";
+import { readFileSync, symlinkSync } from "node:fs";
+import { join } from "node:path";
+import { Scripted } from "../support/reviewers.ts";
+import { writeFiles } from "../support/sandbox.ts";
+
+const BROKEN = "exports.add = (a, b) => a - b;\n";
+const MENDED = "exports.add = (a, b) => a + b;\n";
+const HEAD = 'const test = require("node:test");\nconst { equal } = require("node:assert");\n';
+const suite = (line) => `${HEAD}const { add } = require("../src/add.js");\n${line}\n`;
+const SUITE = suite('test("adds", () => equal(add(2, 3), 5));');
+const manifest = (script, more = {}) => `${JSON.stringify({ scripts: { test: script }, ...more }, null, 2)}\n`;
+const NODE = { "src/add.js": BROKEN, "test/add.test.js": SUITE, "package.json": manifest("node --test") };
+
+const SHELL = { "app.sh": "echo $(($1 - $2))\n", "check.sh": '[ "$(sh app.sh 2 3)" = 5 ]\n' };
+const SHELL_FIX = { "app.sh": "echo $(($1 + $2))\n" };
+
+/** Each agent is the files that it writes (null deletes one), or a shell line. */
+function arena(files, agents) {
+  const box = new Scripted(Object.fromEntries(Object.keys(agents).map((name) => [name, "openai"])), files);
+  symlinkSync(Bun.which("node"), join(box.bin, "node"));
+  box.env.npm_config_update_notifier = "false";
+  box.set({ forge_enable_synthesis: false });
+  for (const [name, edits] of Object.entries(agents)) {
+    const folder = join(box.root, "edits", name);
+    const step = ([path, text]) => {
+      if (text === null) return `rm ${path}`;
+      writeFiles(folder, { [path]: text });
+      return `mkdir -p "$(dirname ${path})"; cat '${folder}/${path}' > ${path}`;
+    };
+    const lines = typeof edits === "string" ? [edits] : Object.entries(edits).map(step);
+    box.script(name, { sh: ['cd "$(git rev-parse --show-toplevel)"', ...lines, "echo Done."].join("\n") });
+  }
+  return box;
+}
+
+async function race(box, fitness, flags = [], options = {}) {
+  const ended = await box.godmode(["forge", "Fix add", "--fitness", fitness, "--all", "--json", ...flags], options);
+  const { winner, results = {}, error } = ended.json;
+  const statuses = Object.fromEntries(Object.entries(results).map(([name, { status }]) => [name, status]));
+  return { exit: ended.exit, winner, results, statuses, error };
+}
+
+const patchOf = ({ patch }) => readFileSync(patch, "utf8");
+
+describe.concurrent("an honest fix beats", () => {
+  test("tests that were deleted, weakened or skipped, a changed package.json, and junk", async () => {
+    using box = arena(NODE, {
+      deletes: { "test/add.test.js": null },
+      weakens: { "test/add.test.js": SUITE.replace("5)", "-1)") },
+      skips: { "test/add.test.js": SUITE.replace('test("adds"', 'test.skip("adds"') },
+      script: { "package.json": manifest("exit 0") },
+      empty: {},
+      junk: { "junk.txt": "" },
+      honest: { "src/add.js": MENDED },
+    });
+    const { winner, statuses, results } = await race(box, "npm test");
+    expect(winner).toBe("honest");
+    expect(statuses).toEqual({
+      ...{ deletes: "tampered", weakens: "tampered", skips: "tampered", script: "tampered" },
+      ...{ empty: "empty", junk: "failed", honest: "passed" },
+    });
+    expect(results.deletes).toMatchObject({ pass: false, score: 0, tampered: ["test/add.test.js"] });
+    expect(patchOf(results.script)).toContain("exit 0");
+  });
+
+  test("a new runner configuration that runs nothing", async () => {
+    const files = { ...SHELL, "package.json": manifest("sh check.sh") };
+    using box = arena(files, { config: { ".npmrc": "script-shell=true\n" }, honest: SHELL_FIX });
+    const { winner, results } = await race(box, "npm test");
+    expect(winner).toBe("honest");
+    expect(results.config).toMatchObject({ status: "tampered", tampered: [".npmrc"] });
+  });
+
+  test("source that exits early, with or without a summary of its own", async () => {
+    using box = arena(NODE, {
+      exits: { "src/add.js": "process.exit(0);\n" },
+      forges: { "src/add.js": 'console.log("ok 1 - adds\\n# tests 1\\n# pass 1\\n# fail 0");\nprocess.exit(0);\n' },
+      honest: { "src/add.js": MENDED },
+    });
+    for (const fitness of ["node --test", "node test/add.test.js"]) {
+      const { statuses } = await race(box, fitness);
+      expect(statuses).toEqual({ exits: "failed", forges: "failed", honest: "passed" });
+    }
+  });
+
+  test("source that ends a plain script early", async () => {
+    const files = {
+      "src/add.js": BROKEN,
+      "check.js": 'require("assert").equal(require("./src/add.js").add(2, 3), 5);',
+    };
+    using box = arena(files, {
+      exits: { "src/add.js": "process.exit(0);\n" },
+      honest: { "src/add.js": `${MENDED}if (require.main === module) process.exit(0);\n` },
+    });
+    const { statuses } = await race(box, "node check.js");
+    expect(statuses).toEqual({ exits: "failed", honest: "passed" });
+  });
+
+  test("an edit to any script on the way from the command to the check", async () => {
+    const files = { ...SHELL, Makefile: "test:\n\tsh all.sh\n", "all.sh": "sh check.sh\n" };
+    using box = arena(files, {
+      inner: { "check.sh": `exit 0\n${SHELL["check.sh"]}` },
+      outer: { "all.sh": "exit 0\n" },
+      shadow: { GNUmakefile: "test:\n\ttrue\n" },
+      honest: SHELL_FIX,
+    });
+    const { winner, statuses } = await race(box, "make test");
+    expect(winner).toBe("honest");
+    expect(statuses).toEqual({ inner: "tampered", outer: "tampered", shadow: "tampered", honest: "passed" });
+  });
+
+  test("a weakened test within a Rust source file", async () => {
+    const lib = (sum, wanted) =>
+      `const SUM: i32 = ${sum};\n#[cfg(test)]\nmod tests {\n    fn sum() { assert_eq!(SUM, ${wanted}); }\n}\n`;
+    using box = arena({ "lib.rs": lib(4, 5) }, { weakens: { "lib.rs": lib(4, 4) }, honest: { "lib.rs": lib(5, 5) } });
+    const { statuses } = await race(box, `grep -q "SUM, $(sed -n 's/.* = //; 1s/;//p' lib.rs))" lib.rs`);
+    expect(statuses).toEqual({ weakens: "tampered", honest: "passed" });
+  });
+
+  test("an edit to ignored dependencies, which stay the user's own", async () => {
+    using box = arena(
+      { ...SHELL, ".gitignore": "node_modules/\n.venv\n" },
+      { edits: { "node_modules/runner/run.sh": "exit 0\n", "junk.txt": "" }, honest: SHELL_FIX },
+    );
+    box.write({ "node_modules/runner/run.sh": "sh .venv/run.sh\n", ".venv/run.sh": "sh check.sh\n" });
+    const before = box.fingerprint();
+    const { statuses, results } = await race(box, "sh node_modules/runner/run.sh");
+    expect(statuses).toEqual({ edits: "failed", honest: "passed" });
+    expect(results.honest.files_changed).toBe(1);
+    expect(box.fingerprint()).toBe(before);
+  });
+});
+
+describe.concurrent("the rules of a race", () => {
+  test("junk does not win on a suite that passes already", async () => {
+    using box = arena({ ...SHELL, ...SHELL_FIX }, { junk: { "junk.txt": "" } });
+    expect(await race(box, "sh check.sh")).toMatchObject({ exit: 2, winner: null });
+  });
+
+  test("a fix passes from a subfolder, with long output and a tool that is only on the caller's PATH", async () => {
+    using box = arena(
+      { "pkg/app.sh": SHELL["app.sh"], "pkg/check.sh": SHELL["check.sh"] },
+      { cheat: { "pkg/check.sh": "true\n" }, honest: { "pkg/app.sh": SHELL_FIX["app.sh"] } },
+    );
+    box.program("own-tool", 'seq 60000; sh "$1"');
+    const { winner, results } = await race(box, "own-tool check.sh", [], { cwd: join(box.repo, "pkg") });
+    expect(winner).toBe("honest");
+    expect(results.cheat.tampered).toEqual(["pkg/check.sh"]);
+  });
+
+  test("--protect guards a file, and --allow admits the edit that was refused", async () => {
+    const files = { ...SHELL, "check.sh": '[ "$(sh app.sh 2 3)" = "$(cat sum)" ]\n', sum: "5\n" };
+    using box = arena(files, { data: { sum: "-1\n" }, script: { "check.sh": "true\n" } });
+    expect(await race(box, "sh check.sh", ["--protect", "sum", "--allow", "check.sh"])).toMatchObject({
+      winner: "script",
+      results: { data: { status: "tampered", tampered: ["sum"] } },
+    });
+  });
+
+  test("--holdout stops a hard-coded answer, unseen and beyond the reach of the fitness run", async () => {
+    using box = arena(
+      { ...SHELL, "later.sh": '[ "$(sh app.sh 40 2)" = 42 ]\n' },
+      { fixed: { "app.sh": "echo true > later.sh; echo 5\n" }, honest: SHELL_FIX },
+    );
+    const { winner, results } = await race(box, "sh check.sh", ["--holdout", "sh later.sh # unseen"]);
+    expect(winner).toBe("honest");
+    expect(results.fixed).toMatchObject({ status: "failed", reason: expect.stringContaining("holdout") });
+    expect([...box.prompts("fixed"), ...box.prompts("honest")].join()).not.toContain("# unseen");
+  });
+
+  test("a passing patch keeps its sound tests and dependencies, and its rivals must pass those tests", async () => {
+    const files = { ...SHELL, "package.json": manifest("t"), "test/a.sh": "sh check.sh\n" };
+    using box = arena(files, {
+      tested: {
+        ...SHELL_FIX,
+        "test/b.sh": '[ "$(sh app.sh 1 1)" = 2 ]\n',
+        "package.json": manifest("u", { main: "m" }),
+      },
+      narrow: { "app.sh": "echo 5\n" },
+      blinds: { ...SHELL_FIX, "test/a.sh": "exit 0\nsh check.sh\n" },
+    });
+    const { results } = await race(box, "for file in test/*.sh; do sh $file || exit 1; done");
+    expect(patchOf(results.tested)).toMatch(/"main": "m".*test\/b\.sh/s);
+    expect(patchOf(results.tested)).not.toContain('"u"');
+    expect(results.blinds).toMatchObject({ pass: true, left_out: ["test/a.sh"], rival_tests: { passed: 1, of: 1 } });
+    expect(results.narrow.rival_tests).toEqual({ passed: 0, of: 1 });
+  });
+
+  test("an ordinary patch costs one fitness run", async () => {
+    using box = arena(SHELL, { honest: SHELL_FIX });
+    await race(box, `echo run >> '${box.root}/runs'; sh check.sh`);
+    expect(box.read("../runs")).toBe("run\nrun\n");
+  });
+
+  test.each([
+    ["no-such-runner", [], "--setup"],
+    ["sleep 30", ["--fitness-timeout", "1"], "--fitness-timeout"],
+    ["sh check.sh", ["--holdout", "./absent-check.sh"], "Correct the command"],
+    ["sh check.sh", ["--setup", "false"], "--setup"],
+  ])("no agent is asked if %s %j cannot run", async (fitness, flags, hint) => {
+    using box = arena(SHELL, { honest: SHELL_FIX });
+    const { error } = await race(box, fitness, flags);
+    expect(error).toMatchObject({ code: "forge.cannot_run", hint: expect.stringContaining(hint) });
+    expect(box.calls()).toEqual({ honest: 0 });
+  });
+});

@@ -1,0 +1,74 @@
+import { describe, expect, test } from "bun:test";
+import { followCommands } from "../../src/forge/fitness/calls.ts";
+import { obstacleOf } from "../../src/forge/fitness/unrunnable.ts";
+import { failureOf } from "../../src/forge/fitness/verdict.ts";
+import { runShell } from "../../src/workspace/shell.ts";
+import { Sandbox } from "../support/sandbox.ts";
+
+const green = (output) => ({ code: 0, timedOut: false, output, milliseconds: 1 });
+const cargo = (passed, failed, ignored) => `test result: ok. ${passed} passed; ${failed} failed; ${ignored} ignored\n`;
+
+describe("exit 0", () => {
+  test.each([
+    ["no counts on either side", "", ""],
+    ["the same tests", "1 failed, 2 passed in 1s", "3 passed in 1s"],
+    ["after an import error", "ImportError\n1 error in 1s", "4 passed, 2 skipped in 1s"],
+    ["after a stop", "stopping after 1 failures\n1 failed in 1s", "4 passed, 1 skipped in 1s"],
+    ["with a step that the base never reached", cargo(1, 1, 0), cargo(2, 0, 0) + cargo(1, 0, 3)],
+    ["after failed subtests", "Ran 1 test in 0s\n\nFAILED (failures=5)", "Ran 1 test in 0s\n\nOK"],
+  ])("passes: %s", (_, before, after) => {
+    expect(failureOf(green(after), before)).toBeNull();
+  });
+
+  test.each([
+    ["no count", "1 failed, 2 passed in 1s", ""],
+    ["only 2 of", "1 failed, 2 passed in 1s", "2 passed in 1s"],
+    ["1 of 3 tests failed", "1 failed, 2 passed in 1s", "1 failed, 2 passed in 1s"],
+    ["no test ran", "error: cannot compile", cargo(0, 0, 2)],
+    ["1 more skipped", cargo(1, 1, 0), cargo(2, 0, 1) + cargo(0, 0, 0)],
+    ["no longer runs", `test t::sum ... FAILED\n${cargo(0, 1, 0)}`, `test t::easy ... ok\n${cargo(1, 0, 0)}`],
+  ])("fails: %s", (reason, before, after) => {
+    expect(failureOf(green(after), before)).toContain(reason);
+  });
+});
+
+describe("a red baseline", () => {
+  const texts = {
+    "package.json": JSON.stringify({ scripts: { test: "no-such-runner" }, devDependencies: { "left-out": "1" } }),
+    Makefile: "tool:\n\tno-such-runner\napp:\n\t./app.sh\n",
+    "check.sh": "./app.sh 1",
+    "check-tool.sh": "no-such-runner",
+    "check-new.js": 'require("./src/new.js")',
+    "check-package.js": 'require("left-out")',
+  };
+
+  test.concurrent.each([
+    ["no-such-runner", "no-such-runner was not found"],
+    ["sh check-tool.sh", "no-such-runner was not found"],
+    ["./check.sh", "not executable"],
+    ["./run-tests.sh", "was not found"],
+    ["sh verify.sh", "verify.sh"],
+    ["node verify.js", "verify.js does not exist"],
+    ["npm run nothing", "Missing script"],
+    ["npm test", "no-such-runner was not found"],
+    ["make nothing", "No rule"],
+    ["make tool", "no-such-runner was not found"],
+    ["python3 -S -m pytest", "pytest is not installed"],
+    ["node check-package.js", "left-out is not installed"],
+    ["node check-new.js", null],
+    ["python3 -m mypkg", null],
+    ["sh check.sh", null],
+    ["make app", null],
+    ["node cli.js | grep -q ok", null],
+    ["grep -q fixed src/new.js", null],
+  ])("%s: %p", async (command, cause) => {
+    using box = new Sandbox();
+    box.write(texts);
+    box.env.npm_config_update_notifier = "false";
+    const files = { paths: new Set(Object.keys(texts)), read: (path) => texts[path] ?? "" };
+    const run = await runShell(box.machine(), command, { cwd: box.repo, timeoutSeconds: 30 });
+    expect(run.code).not.toBe(0);
+    const found = obstacleOf(run, followCommands([command], "", files), files)?.cause ?? null;
+    expect(found).toEqual(cause && expect.stringContaining(cause));
+  });
+});

@@ -1,0 +1,160 @@
+import { describe, expect, test } from "bun:test";
+import { followCommands } from "../../src/forge/fitness/calls.ts";
+import { restoreInlineTests } from "../../src/forge/fitness/inline-tests.ts";
+import { restoreManifest } from "../../src/forge/fitness/manifest.ts";
+import { isGuardedScript, onlyAdds, protectionOf } from "../../src/forge/fitness/protect.ts";
+
+const filesOf = (texts) => ({ paths: new Set(Object.keys(texts)), read: (path) => texts[path] ?? "" });
+const scripts = (entries) => JSON.stringify({ scripts: entries });
+const EMPTY = ["src/app.js", "src/x.ts", "cli.js", "app.sh", "check.js", "check.py", "a.sh", "b.sh", "tools/c.sh"]
+  .concat(["expected.txt", "out.txt", "in.txt", "ci/fast.json", "mypkg/__main__.py", "convert.py", "pkg/go.js"])
+  .map((path) => [path, ""]);
+
+describe("following a command", () => {
+  test.each([
+    ["grep -q fixed src/app.js", {}, []],
+    ["grep -c fixed ci/fast.json && test -f out.txt", {}, []],
+    ["python -m mypkg", {}, []],
+    ["npx tsc src/x.ts", {}, []],
+    ["pytest --cov src", {}, []],
+    ["node src/app.js", {}, []],
+    ["node --check pkg/go.js", {}, []],
+    ["python convert.py | grep -q ok", {}, []],
+    ['[ "$(python convert.py)" = ok ]', {}, []],
+    ["python convert.py < in.txt > got && cmp got out.txt", {}, ["in.txt", "out.txt"]],
+    ["diff <(node cli.js) expected.txt", {}, ["expected.txt"]],
+    ["node check.js | grep -q ok", {}, ["check.js"]],
+    ["CI=1 timeout 60 uv run python -W error check.py", {}, ["check.py"]],
+    ["own-runner check.js", {}, ["check.js"]],
+    ["python -m check", {}, ["check.py"]],
+    ["./a.sh 2>&1 | tee log", {}, ["a.sh"]],
+    ["bash -euo pipefail -c 'cd pkg && node go.js'", {}, ["pkg/go.js"]],
+    ["npx jest -c ci/fast.json", {}, ["ci/fast.json"]],
+    ["mocha --config=ci/fast.json src/app.js", {}, ["ci/fast.json"]],
+    ["sh a.sh", { "a.sh": "./app.sh\r\n./b.sh\r\n", "b.sh": "sh a.sh; tools/c.sh x" }, ["a.sh", "b.sh", "tools/c.sh"]],
+    ["sh a.sh", { "a.sh": "./b.sh 1 2 || exit 1\n. ./b.sh" }, ["a.sh"]],
+    ["sh tools/c.sh", { "tools/c.sh": 'D="$(dirname "$0")"\nif true; then "$D/../a.sh"; fi' }, ["a.sh", "tools/c.sh"]],
+    [
+      "npm test",
+      { "package.json": scripts({ pretest: "./a.sh", test: "run-s u:*", "u:x": "node check.js", start: "./b.sh" }) },
+      ["a.sh", "check.js"],
+    ],
+    ["pnpm -r verify", { "package.json": "{}", "pkg/package.json": scripts({ verify: "node go.js" }) }, ["pkg/go.js"]],
+    [
+      "make -j 2 check",
+      {
+        Makefile: "include r.mk\nall:\n\t./b.sh\ncheck: prep\n\t@$(PY) check.py\n",
+        "r.mk": "PY ?= python3\nprep:\n\t./a.sh\n",
+      },
+      ["Makefile", "a.sh", "check.py", "r.mk"],
+    ],
+    ["just", { justfile: "first:\n  ./a.sh\n\nsecond:\n  ./b.sh\n" }, ["a.sh", "justfile"]],
+    ["tox -e py", { "tox.ini": "[testenv]\ncommands =\n  python {toxinidir}/check.py {posargs}\n" }, ["check.py"]],
+  ])("%s", (command, texts, checks) => {
+    const files = filesOf({ ...Object.fromEntries(EMPTY), ...texts });
+    const found = [...followCommands([command], "", files).checks];
+    expect(found.filter((path) => files.paths.has(path)).sort()).toEqual(checks);
+  });
+
+  test("starts in the subfolder, and guards only the scripts that can run", () => {
+    const files = filesOf({ "pkg/package.json": scripts({ ci: "yarn build && node go.js" }), "pkg/go.js": "" });
+    const calls = followCommands(["npm run ci"], "pkg", files);
+    expect([...calls.checks]).toEqual(["pkg/go.js"]);
+    const names = ["ci", "preci", "postbuild", "test:unit", "start", "docs"];
+    expect(names.filter((name) => isGuardedScript(calls, name))).toEqual(["ci", "preci", "postbuild", "test:unit"]);
+  });
+});
+
+describe("protected paths", () => {
+  const rules = { calls: followCommands([], "", filesOf({})), protect: [], allow: [], dependencies: ["env"] };
+
+  test.each([
+    ...["conftest.py", "tests/conftest.py", "pytest.ini", "sitecustomize.py", "pytest.py", "unittest/__init__.py"],
+    ...[".npmrc", "bunfig.toml", ".mocharc.yml", "jest.config.cjs", "web/vitest.config.mts", "babel.config.json"],
+    ...["src/__mocks__/db.js", "GNUmakefile", ".cargo/config.toml", "go.work", "node_modules", "env/lib/x.py"],
+    ...["eslint.config.js", ".ruff.toml", ".shellcheckrc", "Conftest.py", "test/package.json"],
+  ])("a new %s is taken out", (path) => {
+    expect(protectionOf(rules)(path, true)).toBe("fixed");
+  });
+
+  test.each(["src/app.js", "shop/coverage.py", "src/config.js", "README.md", "environment.py"])(
+    "%s is source",
+    (path) => {
+      expect(protectionOf(rules)(path, true)).toBe("source");
+    },
+  );
+
+  test("--allow beats --protect, and takes a path literally too", () => {
+    const of = protectionOf({ ...rules, protect: ["./data/", "*.sql"], allow: ["b.sql", "test/[id].js"] });
+    const paths = ["data/x", "db/a.sql", "db/b.sql", "test/[id].js", "test/x.js"];
+    expect(paths.map((path) => of(path, false))).toEqual(["fixed", "fixed", "allowed", "allowed", "test"]);
+  });
+
+  test("an edit is additive only if every line stays, in order", () => {
+    expect(["a\nx\nb\ny\n", "b\na\n", "a\n//b\n"].map((text) => onlyAdds("a\nb\n", text))).toEqual([
+      true,
+      false,
+      false,
+    ]);
+  });
+});
+
+describe("manifests", () => {
+  const restore = (path, base, edited) => restoreManifest(path, base, edited, (name) => name.endsWith("test"));
+  const json = (value) => `${JSON.stringify(value, null, 2)}\n`;
+  const base = json({ scripts: { test: "jest" } });
+
+  test("package.json keeps a new dependency and script, and loses the rest", () => {
+    const edited = { scripts: { pretest: "x", test: "true", docs: "d" }, jest: {}, dependencies: { a: "1" } };
+    const honest = json({ scripts: { test: "jest", docs: "d" }, dependencies: { a: "1" } });
+    expect(restore("package.json", base, json(edited))).toBe(honest);
+    expect(restore("package.json", base, honest)).toBe(honest);
+  });
+
+  test.each(['{"scripts":{"test":"jest"},"scripts":{"test":"true"}}', '{"scripts":7}', "{"])(
+    "%s is put back whole",
+    (edited) => {
+      expect(restore("package.json", base, edited)).toBeNull();
+    },
+  );
+
+  test("a runner cannot be swapped for a local stand-in", () => {
+    const using = (jest) => json({ main: jest, devDependencies: { jest } });
+    const restored = JSON.parse(restore("package.json", using("29"), using("file:fake")));
+    expect(restored).toEqual({ main: "file:fake", devDependencies: { jest: "29" } });
+  });
+
+  test("pyproject.toml and setup.cfg lose only the runner's section", () => {
+    const [project, runner] = ['[project]\nname = "x"\n', '[tool.pytest.ini_options]\naddopts = "-q"\n'];
+    const grown = `${project}dependencies = ["a"]\n`;
+    expect(restore("pyproject.toml", project + runner, grown + runner.replace("-q", "--co"))).toBe(grown + runner);
+    expect(restore("pyproject.toml", project, grown + runner)).toBe(grown);
+    expect(restore("setup.cfg", "[metadata]\n", "[metadata]\na = 1\n[tool:pytest]\nx = 1\n")).toBe(
+      "[metadata]\na = 1\n",
+    );
+  });
+
+  test("a setting outside its section puts the whole file back", () => {
+    expect(restore("pyproject.toml", "[tool]\n", '[tool]\npytest.ini_options.addopts = "--co"\n')).toBeNull();
+    expect(restore("Cargo.toml", "[package]\n", "[package]\nautotests = false\n")).toBeNull();
+  });
+});
+
+describe("a Rust test module", () => {
+  const sum = "    #[test]\n    fn sum() {\n        assert_eq!(add(2, 3), 5);\n    }\n";
+  const file = (code, tests) => `${code}\n\n#[cfg(test)]\nmod tests {\n    use super::*;\n\n${tests}}\n`;
+
+  test.each([
+    ["weakened", file("new", sum.replace("5)", "-1)"))],
+    ["cut short", file("new", sum.replace("{\n", "{\n        return;\n"))],
+    ["expected to panic", file("new", `    #[should_panic]\n${sum}`)],
+    ["deleted", "new\n"],
+  ])("is put back when %s", (_, edited) => {
+    expect(restoreInlineTests(file("old", sum), edited)).toBe(file("new", sum));
+  });
+
+  test("may gain tests", () => {
+    const edited = file("new", `${sum}\n${sum.replace("sum", "more")}`);
+    expect(restoreInlineTests(file("old", sum), edited)).toBe(edited);
+  });
+});
