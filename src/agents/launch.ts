@@ -1,9 +1,10 @@
-import { mkdtempSync, writeFileSync } from "node:fs";
+import { mkdtempSync } from "node:fs";
 import { rm } from "node:fs/promises";
 import { join } from "node:path";
 import { type Env, inheritable } from "../system/environment.ts";
 import { makePrivateFolder } from "../system/files.ts";
 import type { Machine } from "../system/machine.ts";
+import { makeEmptyRepository } from "../workspace/empty-checkout.ts";
 import type { Agent, Launch } from "./driver.ts";
 
 export interface LaunchOptions {
@@ -13,13 +14,6 @@ export interface LaunchOptions {
   signal: AbortSignal;
   /** Where the scratch folder is made; the cache if unset. */
   scratchIn?: string;
-}
-
-/** The `.git` stops git and the CLIs from searching parent folders for a repository and its settings. */
-function makeEmptyRepository(folder: string): string {
-  for (const part of ["objects", "refs"]) makePrivateFolder(join(folder, ".git", part));
-  writeFileSync(join(folder, ".git/HEAD"), "ref: refs/heads/main\n");
-  return folder;
 }
 
 /** Lends `use` what a driver needs to start the agent, and removes the folders that it made afterwards. */

@@ -36,6 +36,10 @@ const ASKING_FLAGS = {
   ...CONTEXT_FLAGS,
 } as const satisfies ArgsDef;
 
+export const AGENT_ARGUMENT = {
+  agent: { type: "positional", required: true, description: "A name, or CLI:MODEL" },
+} as const satisfies ArgsDef;
+
 /** Free text as typed, or stdin for `-`. */
 export async function freeText(typed: string | undefined, what: string): Promise<string> {
   return (typed === "-" ? await readInputText("-", what) : (typed ?? "")).trim();
@@ -65,6 +69,8 @@ function interrupted(output: Output, app: App): Output {
 interface AskingCommand<Args extends ArgsDef> extends Omit<Command<Args>, "run"> {
   /** The command's name, as it is stored with the run. */
   kind: string;
+  /** It reads piped input that no argument names. */
+  takesStdin?: boolean;
   run(invocation: Invocation<Args> & { session: Session }): Promise<Output>;
 }
 
@@ -119,7 +125,7 @@ export function askingCommand<const Args extends ArgsDef>(definition: AskingComm
       const app = caller?.app ?? invocation.app;
       async function start(): Promise<Output> {
         refuseCodexSandbox(app);
-        if (args.async && !caller) return detach(app, invocation.argv);
+        if (args.async && !caller) return detach(app, invocation.argv, Boolean(definition.takesStdin));
         return record(definition, { ...invocation, app }, caller?.begun);
       }
       const output = await start().catch((error) =>

@@ -5,6 +5,8 @@ export interface Entry {
   load(): Promise<{ default: Command }>;
 }
 
+export const ALIASES: Record<string, string> = { think: "campfire", talk: "campfire" };
+
 /** Every command, named as typed. Each loads only when it runs, which keeps start-up short. */
 export const CATALOG: Record<string, Entry> = {
   "work review": { summary: "Have several lineages review a change or a plan", load: () => import("./work/review.ts") },
@@ -35,6 +37,10 @@ export const CATALOG: Record<string, Entry> = {
   "forge diff": { summary: "Show a race's patch", load: () => import("./forge/diff.ts") },
   "forge apply": { summary: "Apply a race's patch to your files", load: () => import("./forge/apply.ts") },
   "forge discard": { summary: "Delete a race's patches", load: () => import("./forge/discard.ts") },
+  ask: { summary: "Ask one agent, and read its answer as it comes", load: () => import("./ask.ts") },
+  review: { summary: "Get one agent's opinion of a change", load: () => import("./review.ts") },
+  campfire: { summary: "Talk a topic over with every agent (also: think, talk)", load: () => import("./campfire.ts") },
+  brainstorm: { summary: "Have each agent bid for a task", load: () => import("./brainstorm.ts") },
   "agents list": { summary: "Show each agent, its lineage and its state", load: () => import("./agents/list.ts") },
   "agents add": { summary: "Add an agent: a CLI, an API or any program", load: () => import("./agents/add.ts") },
   "agents remove": { summary: "Remove an agent from your config", load: () => import("./agents/remove.ts") },

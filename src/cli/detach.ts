@@ -1,5 +1,6 @@
 import { closeSync, existsSync, openSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { isatty } from "node:tty";
 import type { Subprocess } from "bun";
 import { PROGRESS_FILE, type Run, runsFolder, STARTING_PREFIX } from "../store/runs.ts";
 import { Exit, GodmodeError } from "../system/errors.ts";
@@ -35,7 +36,7 @@ async function firstLine(stream: ReadableStream<Uint8Array>): Promise<string | n
 }
 
 /** Runs the same command line in a session of its own, and returns once its run has begun or it has ended. */
-export async function detach(app: App, argv: string[]): Promise<Output> {
+export async function detach(app: App, argv: string[], takesStdin: boolean): Promise<Output> {
   const logPath = join(makePrivateFolder(runsFolder(app.paths)), `${STARTING_PREFIX}${crypto.randomUUID()}`);
   const log = openSync(logPath, "ax", 0o600);
   const self = Bun.isStandaloneExecutable
@@ -45,7 +46,7 @@ export async function detach(app: App, argv: string[]): Promise<Output> {
     const child: Subprocess = Bun.spawn([...self, ...argv], {
       cwd: app.cwd,
       env: { ...app.env, [LOG_VARIABLE]: logPath },
-      stdio: descriptors(argv, log) as ["ignore", "pipe", number],
+      stdio: descriptors(takesStdin && !isatty(0) ? [...argv, "-"] : argv, log) as ["ignore", "pipe", number],
       detached: true,
     });
     app.signal.addEventListener("abort", () => child.kill("SIGTERM"));
@@ -83,7 +84,7 @@ export function callerOf(app: App): Caller | null {
   }
   return {
     // Written at once: the log is read as soon as the caller has its answer, or the run has ended.
-    app: { ...app, env, log: (text) => writeFileSync(process.stderr.fd, text) },
+    app: { ...app, env, print: () => {}, log: (text) => writeFileSync(process.stderr.fd, text) },
     begun({ id, dir }) {
       if (existsSync(logPath)) renameSync(logPath, join(dir, PROGRESS_FILE));
       const wait = `godmode runs wait ${id}`;

@@ -2,7 +2,7 @@ import { version } from "../../package.json";
 import { Exit, type ExitCode, GodmodeError } from "../system/errors.ts";
 import { didYouMean } from "../system/suggest.ts";
 import type { App } from "./app.ts";
-import { CATALOG } from "./catalog.ts";
+import { ALIASES, CATALOG } from "./catalog.ts";
 import type { Output } from "./command.ts";
 import { failureOutput } from "./failure.ts";
 import { parseFlags, wantsFlag, wantsHelp } from "./flags.ts";
@@ -36,7 +36,9 @@ async function execute(argv: string[], json: boolean, app: App): Promise<Output>
   const words = line[0] === "help" ? [...line.slice(1), "--help"] : line;
   const help = wantsFlag(words, "--help", "-h");
 
-  const name = [words.slice(0, 2).join(" "), words[0]].find((candidate) => NAMES.includes(candidate ?? ""));
+  const name = [words.slice(0, 2).join(" "), words[0], ALIASES[words[0] ?? ""]].find((candidate) =>
+    NAMES.includes(candidate ?? ""),
+  );
   const entry = name && CATALOG[name];
   if (!entry) return helpOrRefusal(json ? words.filter((word) => word !== "--json") : words, help, app);
 

@@ -1,9 +1,14 @@
 import { isatty } from "node:tty";
 import type { App } from "./app.ts";
 
+/** Whether a person is reading the result as it comes. */
+export function isWatched(app: App, json: boolean): boolean {
+  return app.live && !json && isatty(1);
+}
+
 /** Whether a person is there to answer. */
 export function canPrompt(app: App, json: boolean): boolean {
-  return app.live && !json && isatty(0) && isatty(1) && !app.env.CI;
+  return isWatched(app, json) && isatty(0) && !app.env.CI;
 }
 
 /** One typed line. The end of input, or Ctrl-C, is an empty answer. */

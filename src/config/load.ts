@@ -18,6 +18,7 @@ const DEFAULTS: Config = {
   forge_clear_winner_spread: 8,
   forge_enable_synthesis: true,
   elo_enabled: true,
+  conversational: false,
   agents: {},
   transport: "headless",
   on_refused: "continue",

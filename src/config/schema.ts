@@ -44,6 +44,7 @@ export const AgentSettings = v.strictObject({
   /** Lower is seated first; 100 if unset. */
   priority: v.optional(v.number()),
   disabled: v.optional(v.boolean()),
+  conversational: v.optional(v.boolean()),
   transport: v.optional(v.picklist(["headless", "tmux"])),
 });
 export type AgentSettings = v.InferOutput<typeof AgentSettings>;
@@ -87,6 +88,8 @@ export const UserConfig = v.strictObject({
   transport: AgentSettings.entries.transport,
   /** What a reviewer in tmux does once the guard has refused it something. */
   on_refused: v.optional(v.picklist(["continue", "wait"])),
+  /** `ask` continues the last conversation by default. */
+  conversational: v.optional(v.boolean()),
   /** Folders of Markdown notes about a project. `{project}` stands for the project's folder name. */
   memory_dirs: v.optional(v.array(folder)),
   journal_dirs: v.optional(v.array(folder)),

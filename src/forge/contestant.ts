@@ -2,24 +2,14 @@ import type { Agent } from "../agents/driver.ts";
 import { DRIVERS } from "../agents/registry.ts";
 import type { Config } from "../config/schema.ts";
 import { candidates } from "../panel/candidates.ts";
+import { type Member, roll } from "../panel/roll.ts";
 import type { Session } from "../panel/session.ts";
 import { NEWCOMER } from "../ratings/elo.ts";
 import { ratings } from "../ratings/ledger.ts";
 import { agentStates } from "../store/agent-state.ts";
 import { Exit, GodmodeError } from "../system/errors.ts";
 
-export interface Contestant {
-  agent: Agent;
-  /** The agent's name, with `#2` for its second seat. */
-  name: string;
-}
-
-export function seatNames(agents: Agent[]): Contestant[] {
-  return agents.map((agent, index) => {
-    const earlier = agents.slice(0, index).filter(({ name }) => name === agent.name).length;
-    return { agent, name: earlier > 0 ? `${agent.name}#${earlier + 1}` : agent.name };
-  });
-}
+export type Contestant = Member;
 
 /** Everyone who can build, the starter first: the one named, or the best rated for this class of task. */
 export async function contestants(
@@ -50,7 +40,7 @@ export async function contestants(
   const ratingOf = ({ name }: Agent, among: string): number =>
     table.find((row) => row.agent === name && row.class === among)?.rating ?? NEWCOMER.rating;
   const isResting = ({ name }: Agent): number => Number((states.get(name)?.restUntil ?? 0) > Date.now());
-  return seatNames(
+  return roll(
     builders.toSorted(
       (a, b) =>
         Number(b.name === starter) - Number(a.name === starter) ||

@@ -1,4 +1,4 @@
-import type { Agent, Failure, FailureKind, Outcome, Usage } from "../agents/driver.ts";
+import type { Agent, AgentEvent, Failure, FailureKind, Outcome, Usage } from "../agents/driver.ts";
 import { lineageOfModel } from "../agents/lineage.ts";
 import type { Config } from "../config/schema.ts";
 import { appendLog } from "../fleet/logs.ts";
@@ -54,6 +54,9 @@ export interface Question {
   /** An agent in tmux keeps its conversation while this, the role and `env` stay the same. By default, for one run. */
   topic?: string;
   env?: Env;
+  /** The `conversation` of an earlier answer. A failure is then not retried: the caller can replay instead. */
+  resume?: string;
+  onEvent?(event: AgentEvent): void;
   /** What this agent said before to exactly this question. */
   recall?(agent: Agent): Pick<Answer, "texts" | "lineage" | "model"> | null;
   /** The prompt for one more turn, if the reply needs repair. */
@@ -77,6 +80,8 @@ export interface Answer {
   milliseconds: number;
   touched: string[];
   reused: boolean;
+  /** The CLI's id for resuming. */
+  conversation?: string;
 }
 
 export function addUsage(sum: Usage | null, turn: Usage | undefined): Usage | null {
@@ -107,7 +112,11 @@ async function callAgent({ panel, question, answer, booking }: Asking, prompt: s
     allowCommands: config.allow_commands,
     scratchIn: run.scratch,
     timeoutSeconds: session.timeout ?? agent.timeout ?? config.timeout,
-    onEvent: (event) => session.progress.activity(answer.label, event.type === "text" ? "writing" : event.detail),
+    resume: question.resume,
+    onEvent(event) {
+      session.progress.activity(answer.label, event.type === "text" ? "writing" : event.detail);
+      question.onEvent?.(event);
+    },
   };
   const outcome = booking
     ? await (await import("./pane-turn.ts")).takePaneTurn(panel, answer, booking, { ...request, topic: question.topic })
@@ -172,7 +181,7 @@ async function converse(asking: Asking, prompt: string): Promise<void> {
   const pause = failure && (booking ? RETRY_IN_PANE_AFTER_MS : RETRY_AFTER_MS)[failure.kind];
   // A writer that said nothing may still have done its work.
   const mayBeDone = question.access === "write" && failure?.kind === "empty";
-  if (failure && pause !== undefined && !mayBeDone && !signal.aborted) {
+  if (failure && pause !== undefined && !mayBeDone && !question.resume && !signal.aborted) {
     show(asking, "retrying", failure.kind);
     appendLog(panel.run.dir, "error-retries", answer.agent.name, "retry", `${failure.kind}: ${failure.message}`);
     await Bun.sleep(pause);
@@ -182,6 +191,7 @@ async function converse(asking: Asking, prompt: string): Promise<void> {
   if (!reply) return;
 
   answer.texts = [reply.text];
+  answer.conversation = reply.conversation;
   const repair = signal.aborted ? null : await question.repair?.(reply.text, answer.agent);
   if (!repair) return;
   show(asking, "repairing");

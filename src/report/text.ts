@@ -1,11 +1,15 @@
 import type { Style } from "./style.ts";
 
 /** Text from a model or a repository, unable to move the cursor, retitle the window or reorder a line. */
-export function plain(text: string): string {
+export function inert(text: string): string {
   return Bun.stripANSI(text)
     .replace(/\r\n?/g, "\n")
-    .replaceAll("\t", "  ")
-    .replace(/[^\P{Cc}\n]|[\u202a-\u202e\u2066-\u2069]/gu, "");
+    .replace(/[^\P{Cc}\n\t]|[\u202a-\u202e\u2066-\u2069]/gu, "");
+}
+
+/** The same, with no tab to upset a layout. */
+export function plain(text: string): string {
+  return inert(text).replaceAll("\t", "  ");
 }
 
 export function oneLine(text: string): string {

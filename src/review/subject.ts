@@ -76,8 +76,11 @@ async function readGuides(repo: Repo, change: Change, paths: string[]): Promise<
 }
 
 export async function loadSubject(machine: Machine, target: Target): Promise<Subject> {
-  const [user, repo] = await Promise.all([loadUserConfig(machine.paths), openRepo(machine)]);
-  const change = await resolveChange(repo, target);
+  return subjectIn(await openRepo(machine), target);
+}
+
+export async function subjectIn(repo: Repo, target: Target): Promise<Subject> {
+  const [user, change] = await Promise.all([loadUserConfig(repo.machine.paths), resolveChange(repo, target)]);
   const [files, [projectText]] = await Promise.all([
     diffChange(repo, change),
     readFromBase(repo, change, [PROJECT_CONFIG_PATH]),

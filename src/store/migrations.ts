@@ -128,6 +128,17 @@ export const MIGRATIONS = [
     PRIMARY KEY (agent, class)
   );
 
+  CREATE TABLE threads (
+    project TEXT NOT NULL,
+    kind TEXT NOT NULL,
+    name TEXT NOT NULL,
+    agent TEXT,
+    conversation TEXT,
+    remarks TEXT NOT NULL,
+    updated_at INTEGER NOT NULL,
+    PRIMARY KEY (project, kind, name)
+  );
+
   CREATE TABLE issues (
     repo TEXT NOT NULL,
     scope TEXT NOT NULL,

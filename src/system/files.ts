@@ -34,12 +34,18 @@ export function typedPath(machine: Pick<Machine, "cwd" | "paths">, path: string)
 }
 
 /** Reads a file that the user named; `what` says where, such as `--planning-doc`. */
-export async function readInputBytes(path: string, what: string, limit = MAX_INPUT_BYTES): Promise<Uint8Array> {
+export async function readInputBytes(
+  path: string,
+  what: string,
+  limit = MAX_INPUT_BYTES,
+  onData?: () => void,
+): Promise<Uint8Array> {
   const chunks: Uint8Array[] = [];
   let size = 0;
   try {
     // Streamed, because a pipe or a device has no size to check first.
     for await (const chunk of (path === "-" ? Bun.stdin : Bun.file(path)).stream()) {
+      onData?.();
       size += chunk.length;
       if (size > limit) break;
       chunks.push(chunk);
@@ -55,9 +61,9 @@ export async function readInputBytes(path: string, what: string, limit = MAX_INP
   return Buffer.concat(chunks);
 }
 
-export async function readInputText(path: string, what: string): Promise<string> {
+export async function readInputText(path: string, what: string, onData?: () => void): Promise<string> {
   // A Blob honours a byte-order mark, UTF-16's included.
-  const text = await new Blob([await readInputBytes(path, what)]).text();
+  const text = await new Blob([await readInputBytes(path, what, MAX_INPUT_BYTES, onData)]).text();
   if (text.includes("\0")) {
     throw new GodmodeError("input.not_text", `${what} ${path} is not a text file.`, "Save it as UTF-8 text.");
   }

@@ -2,19 +2,16 @@ import type { Carried } from "../review/issues/ledger.ts";
 import { NO_NOTES } from "../review/notes.ts";
 import { buildPack, type Pack, wholeCopies } from "../review/pack/build.ts";
 import { historyElements } from "../review/pack/history.ts";
+import { schemaEndingIn } from "../review/pack/schema.ts";
 import { branch, leaf } from "../review/pack/xml.ts";
 import groundRules from "../review/prompts/ground-rules.md" with { type: "text" };
-import replyFormat from "../review/prompts/reply-format.md" with { type: "text" };
 import type { Subject } from "../review/subject.ts";
 import type { Judge, Persona } from "./judge.ts";
 import judging from "./prompts/judge.md" with { type: "text" };
 import score from "./prompts/score.md" with { type: "text" };
 
 /** The same for every judge. */
-export const INSTRUCTIONS = [
-  `${judging}\n${groundRules}`,
-  replyFormat.replace("{{conclusion}}", score.trim()),
-] as const;
+export const INSTRUCTIONS = [`${judging}\n${groundRules}`, schemaEndingIn(score)] as const;
 
 export interface Case {
   subject: Subject;

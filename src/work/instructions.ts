@@ -1,12 +1,10 @@
+import { VERDICT_SCHEMA } from "../review/pack/schema.ts";
 import { leaf } from "../review/pack/xml.ts";
 import groundRules from "../review/prompts/ground-rules.md" with { type: "text" };
-import replyFormat from "../review/prompts/reply-format.md" with { type: "text" };
 import diagnosis from "./prompts/diagnosis.md" with { type: "text" };
 import fix from "./prompts/fix.md" with { type: "text" };
 import implement from "./prompts/implement.md" with { type: "text" };
 import plan from "./prompts/plan.md" with { type: "text" };
-import verdict from "./prompts/verdict.md" with { type: "text" };
-import verdictMeaning from "./prompts/verdict-meaning.md" with { type: "text" };
 import type { Mode, ReviewRecord } from "./record.ts";
 
 export const LAST_WORD =
@@ -14,8 +12,5 @@ export const LAST_WORD =
 
 export function instructions(mode: Mode, stage: ReviewRecord["stage"]): string[] {
   const questions = mode === "major-bug" ? { plan: diagnosis, code: fix } : { plan, code: implement };
-  return [
-    leaf("ask", {}, `${questions[stage]}\n${groundRules}`),
-    leaf("response-schema", {}, `${replyFormat.replace("{{conclusion}}", verdict.trim())}\n${verdictMeaning}`),
-  ];
+  return [leaf("ask", {}, `${questions[stage]}\n${groundRules}`), leaf("response-schema", {}, VERDICT_SCHEMA)];
 }

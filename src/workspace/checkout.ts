@@ -65,7 +65,7 @@ function lockPlace(home: string, name: string): Lock | null {
   return tryLock(join(home, `.${name}.lock`));
 }
 
-function claim(home: string, base: string): { place: Place; lock: Lock } {
+export function claim(home: string, base: string): { place: Place; lock: Lock } {
   for (let number = 1; ; number++) {
     const name = number === 1 ? base : `${base}.${number}`;
     const lock = lockPlace(home, name);

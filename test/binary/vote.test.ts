@@ -46,7 +46,7 @@ test.concurrent("only a verified critical finding vetoes, and it stands until it
   expect(await box.vote("--no-veto")).toMatchObject({ exit: 0, json: { cached: true } });
 
   box.write({ "src/cart.js": FIXED });
-  box.judges({ strict: null });
+  box.judges({ strict: null, creative: scored(8, [answerAll("fixed")]) });
   expect((await box.vote()).exit).toBe(2);
   box.judges({ strict: scored(9) });
   expect((await box.vote()).exit).toBe(1);

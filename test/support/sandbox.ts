@@ -87,9 +87,13 @@ export class Sandbox {
     return Bun.spawnSync(["sh", "-c", script], { cwd: this.repo, env: this.env }).stdout.toString();
   }
 
-  start(args, { cwd = this.repo, env = {}, stdin = undefined } = {}) {
+  spawn(args, { cwd = this.repo, env = {}, stdin = undefined } = {}) {
     const input = stdin === undefined || stdin === "pipe" ? stdin : new Blob([stdin]);
-    const child = Bun.spawn([BINARY, ...args], { cwd, env: { ...this.env, ...env }, stdin: input, stderr: "pipe" });
+    return Bun.spawn([BINARY, ...args], { cwd, env: { ...this.env, ...env }, stdin: input, stderr: "pipe" });
+  }
+
+  start(args, options = {}) {
+    const child = this.spawn(args, options);
     const result = Promise.all([child.exited, child.stdout.text(), child.stderr.text()]).then(
       ([exit, stdout, stderr]) => ({
         exit,

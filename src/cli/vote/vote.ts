@@ -1,5 +1,4 @@
 import { join } from "node:path";
-import { isatty } from "node:tty";
 import { parseTarget } from "../../repo/target.ts";
 import { reportMarkdown } from "../../report/markdown.ts";
 import { voteReport } from "../../report/vote/report.ts";
@@ -10,6 +9,7 @@ import { VOTE_MODES } from "../../vote/result.ts";
 import { vote } from "../../vote/vote.ts";
 import { askingCommand } from "../asking.ts";
 import { FORMAT_FLAG } from "../format.ts";
+import { isWatched } from "../prompt.ts";
 import { TARGET_FLAGS } from "../target-flags.ts";
 import { JURY_FLAGS, juryRequest } from "./jury-flags.ts";
 
@@ -39,7 +39,7 @@ export default askingCommand({
     format: { ...FORMAT_FLAG.format, options: [...FORMAT_FLAG.format.options, "html"] },
   },
   async run({ app, args, words, json, session }) {
-    const onStage = app.live && isatty(1) && !json && !args.format;
+    const onStage = isWatched(app, json) && !args.format;
     const { result, locale } = await vote(session, {
       ...juryRequest(args),
       target: parseTarget(words, { patch: args.patch }, { kind: "current" }),
@@ -59,8 +59,6 @@ export default askingCommand({
     writeJsonFile(join(result.dir, "vote.json"), result);
     writePrivateFile(join(result.dir, "SUMMARY.md"), `${reportMarkdown(report)}\n`);
     const output = { exit: EXIT_FOR[result.decision], json: result, report };
-    if (args.format === "html")
-      return { ...output, text: (await import("../../report/vote/page.ts")).voteHtml(result, locale) };
     return {
       ...output,
       text: voteText(result, locale, app.style),

@@ -1,0 +1,67 @@
+import type { AgentEvent } from "../agents/driver.ts";
+import type { Progress } from "../panel/session.ts";
+import { costOf } from "../report/talk/voices.ts";
+import { inert, oneLine } from "../report/text.ts";
+import { Exit } from "../system/errors.ts";
+import { ask } from "../talk/ask.ts";
+import { AGENT_ARGUMENT, askingCommand, requireText } from "./asking.ts";
+import { pipedText } from "./piped.ts";
+
+export default askingCommand({
+  kind: "ask",
+  examples: [
+    'godmode ask codex "Why is the cart slow?"',
+    'git diff | godmode ask gemini "Summarise this"',
+    'godmode ask codex --continue "And with a cache?"',
+  ],
+  variadic: true,
+  takesStdin: true,
+  args: {
+    ...AGENT_ARGUMENT,
+    prompt: { type: "positional", required: true, description: "What to ask; - reads stdin" },
+    continue: { type: "boolean", alias: "c", description: "Go on with this agent's last conversation in this project" },
+    thread: { type: "string", valueHint: "NAME", description: "Go on with the named conversation, or start it" },
+    new: { type: "boolean", description: 'Start afresh, although "conversational" is set' },
+  },
+  async run({ app, args, argv, words, json, session }) {
+    const prompt = await requireText(words.slice(1), "PROMPT");
+    let streamed = "";
+    const write = (text: string): void => {
+      streamed += text;
+      app.print(text);
+    };
+    const endLine = (): void => write(/[^\n]$/.test(streamed.slice(-1)) ? "\n" : "");
+    function onEvent(event: AgentEvent): void {
+      if (json) return;
+      if (event.type !== "text") return endLine();
+      if (!streamed) session.progress.clear();
+      write(inert(event.text));
+    }
+    // Once words flow, the progress display would draw over them.
+    const progress: Progress = {
+      ...session.progress,
+      seat: (update) => (streamed ? endLine() : app.live && session.progress.seat(update)),
+    };
+
+    const stdinIsTaken = argv.some((word) => /^(--[\w-]+=)?-$/.test(word));
+    const attachment = stdinIsTaken ? Promise.resolve("") : pipedText(app);
+    const continues = args.new ? false : args.continue;
+    const result = await ask(
+      { ...session, progress },
+      { agent: args.agent, prompt, attachment, continues, thread: args.thread, onEvent },
+    );
+    endLine();
+    const { agent, failure, next_steps } = result;
+    if (failure) {
+      const text = [`No answer from ${agent} (${failure.kind}): ${failure.message}`, ...next_steps]
+        .map(oneLine)
+        .join("\n  ");
+      return { exit: Exit.noVerdict, json: result, text, failed: true };
+    }
+    const text = inert(result.text ?? "").trimEnd();
+    if (!json && !streamed.includes(text.trim())) write(`${text}\n`);
+    session.progress.clear();
+    app.log(`${app.progressStyle.paint("dim", oneLine(`${agent}: ${costOf(result)}`))}\n`);
+    return { exit: Exit.yes, json: result, text, rest: "" };
+  },
+});

@@ -1,0 +1,20 @@
+import { TASK_CLASSES } from "../ratings/task-class.ts";
+import { brainstormText } from "../report/talk/brainstorm.ts";
+import { Exit } from "../system/errors.ts";
+import { brainstorm } from "../talk/brainstorm.ts";
+import { askingCommand, requireText } from "./asking.ts";
+
+export default askingCommand({
+  kind: "brainstorm",
+  examples: ['godmode brainstorm "Add rate limiting to the API"'],
+  variadic: true,
+  args: {
+    task: { type: "positional", required: true, description: "What is to be built; - reads stdin" },
+    class: { type: "enum", options: [...TASK_CLASSES], description: "The kind of task, whose forge record is used" },
+  },
+  async run({ app, args, words, session }) {
+    const result = await brainstorm(session, await requireText(words, "TASK"), args.class);
+    const exit = result.bids.some(({ confidence }) => confidence !== undefined) ? Exit.yes : Exit.noVerdict;
+    return { exit, json: result, text: brainstormText(result, app.style) };
+  },
+});

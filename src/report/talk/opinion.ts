@@ -1,0 +1,32 @@
+import type { Opinion } from "../../talk/opinion.ts";
+import { excerpt, issueCard, prose, within } from "../issues.ts";
+import { reviewedSummary, unreviewedNote } from "../review.ts";
+import type { Colour, Style } from "../style.ts";
+import { counted, oneLine, sections } from "../text.ts";
+import { costOf, failureLine, folderLine, noteLines, quoted } from "./voices.ts";
+
+const HEADLINE: Record<Opinion["decision"], [Colour, string, string]> = {
+  agree: ["green", "✓", "agrees"],
+  disagree: ["red", "✗", "disagrees"],
+  incomplete: ["yellow", "?", "gave no verdict that counts"],
+};
+
+export function opinionText(result: Opinion, style: Style): string {
+  const [colour, mark, verb] = HEADLINE[result.decision];
+  const headline = style.paint(["bold", colour], `${mark} ${oneLine(result.agent)} ${verb}`);
+  const notes = [...unreviewedNote(result, 6), ...result.notes, "One opinion. It does not count towards a gate."];
+  return sections(
+    `${headline}  ${counted(result.issues.length, "finding")}, ${costOf(result)}\n${prose("  ", style.paint("dim", excerpt(reviewedSummary(result), 300)), style)}`,
+    [failureLine(result, style), ...result.next_steps.map((step) => `    ${oneLine(step)}`)].join("\n"),
+    result.unparsed && quoted(result.unparsed, 0, style, 4000),
+    result.verdict_reason && quoted(result.verdict_reason, 0, style, 900),
+    within(
+      5500,
+      result.issues.map((issue) => issueCard(issue, style)),
+      "\n\n",
+      (count) => `  ${count} more in --json`,
+    ),
+    noteLines(notes, style),
+    folderLine(result.dir, style),
+  );
+}

@@ -1,0 +1,47 @@
+import type { Speech } from "../../talk/venue.ts";
+import { excerpt, prose, usageText } from "../issues.ts";
+import type { Colour, Style } from "../style.ts";
+import { duration, oneLine, plain } from "../text.ts";
+
+const VOICES: Colour[] = ["blue", "magenta", "green", "yellow", "cyan", "red"];
+
+export function colourOf(seat: number): Colour {
+  return VOICES[seat % VOICES.length] ?? "blue";
+}
+
+export function costOf({ milliseconds, usage }: Pick<Speech, "milliseconds" | "usage">): string {
+  return [duration(milliseconds), usageText(usage)].filter(Boolean).join(", ");
+}
+
+/** A speaker's name in its colour, with what its turn cost. */
+export function nameplate(speech: Speech, seat: number, style: Style, detail = ""): string {
+  const about = [speech.lineage, detail, costOf(speech)].filter(Boolean).join(", ");
+  return `${style.paint(["bold", colourOf(seat)], `● ${oneLine(speech.agent)}`)}  ${style.paint("dim", oneLine(about))}`;
+}
+
+export function failureLine({ failure }: Pick<Speech, "failure">, style: Style): string {
+  return failure
+    ? prose("  ", style.paint("yellow", excerpt(`No answer (${failure.kind}): ${failure.message}`, 300)), style)
+    : "";
+}
+
+/** A model's words behind a bar, so that none of its lines can pass for one of ours. At most `bytes` of them. */
+export function quoted(text: string, seat: number, style: Style, bytes = Number.POSITIVE_INFINITY): string {
+  const bar = `${style.paint(colourOf(seat), "│")} `;
+  const lines = Bun.wrapAnsi(plain(text).trim(), style.width - 2, { hard: true, trim: false }).split("\n");
+  let left = bytes;
+  const shown = lines.filter((line) => {
+    left -= Buffer.byteLength(line) + 5;
+    return left >= 0;
+  });
+  const rest = shown.length < lines.length ? [style.paint("dim", "… the rest is in the run folder")] : [];
+  return [...shown, ...rest].map((line) => (bar + line).trimEnd()).join("\n");
+}
+
+export function noteLines(notes: string[], style: Style): string {
+  return notes.map((note) => prose("  - ", excerpt(note, 300), style)).join("\n");
+}
+
+export function folderLine(dir: string, style: Style): string {
+  return style.paint("dim", `Run folder: ${oneLine(dir)}`);
+}

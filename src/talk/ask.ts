@@ -1,0 +1,106 @@
+import type { Agent, AgentEvent, FailureKind } from "../agents/driver.ts";
+import type { Config } from "../config/schema.ts";
+import { candidates } from "../panel/candidates.ts";
+import { type Answer, askSeat } from "../panel/panel.ts";
+import { remedies } from "../panel/remedies.ts";
+import type { Session } from "../panel/session.ts";
+import { usesTmux } from "../panel/transport.ts";
+import { masked } from "../review/documents.ts";
+import { leaf } from "../review/pack/xml.ts";
+import { extendThread, findThread } from "../store/threads.ts";
+import { GodmodeError } from "../system/errors.ts";
+import { transcriptElement } from "./transcript.ts";
+import { openPanel, openVenue, type Speech, speechOf, surroundings } from "./venue.ts";
+
+/** How a CLI may fail when it has lost the conversation. */
+const LOST: FailureKind[] = ["crashed", "provider", "empty", "too_large"];
+
+export interface AskRequest {
+  agent: string;
+  prompt: string;
+  /** What was piped in. */
+  attachment: Promise<string>;
+  /** Undefined leaves it to `conversational` in config. */
+  continues?: boolean;
+  thread?: string;
+  onEvent(event: AgentEvent): void;
+}
+
+export interface AskResult extends Speech {
+  run: string;
+  dir: string;
+  thread: string;
+  /** How the agent knew of earlier turns. */
+  memory: "none" | "resumed" | "replayed";
+  next_steps: string[];
+}
+
+/** The one agent that a command's argument names. */
+export async function soleAgent(session: Session, config: Config, typed: string): Promise<Agent> {
+  const [agent, another] = await candidates(session, config, typed);
+  if (agent && !another && !session.agents) return agent;
+  throw new GodmodeError(
+    "usage.one_agent",
+    "This command takes one agent, as its first argument.",
+    "To hear several: godmode campfire",
+  );
+}
+
+export async function ask(session: Session, request: AskRequest): Promise<AskResult> {
+  const [venue, attachment] = await Promise.all([openVenue(session), request.attachment]);
+  const { config, project, context } = venue;
+  const agent = await soleAgent(session, config, request.agent);
+  const continues =
+    request.thread !== undefined || (request.continues ?? agent.conversational ?? config.conversational);
+  const thread = continues ? findThread(session.db, project, "ask", { name: request.thread, agent: agent.name }) : null;
+  // Naming the agent overrules its rest.
+  const panel = await openPanel({ ...session, agents: request.agent }, venue, request.prompt);
+  if (request.continues && !thread)
+    session.progress.note(`There is no earlier conversation with ${agent.name} here, so this starts one.`);
+
+  const said = [
+    await masked(request.prompt),
+    context && leaf("context", {}, context),
+    attachment && leaf("attached", {}, await masked(attachment)),
+  ]
+    .filter(Boolean)
+    .join("\n\n");
+  const turn = async (resume: string | undefined): Promise<Answer> => {
+    const history = thread && !resume ? transcriptElement(thread.remarks, agent.name) : "";
+    // It starts with fixed words: a CLI would run a leading slash as a command.
+    const prompt = [resume ? "" : surroundings(venue, { agent, name: agent.name }), history, `The user says:\n${said}`]
+      .filter(Boolean)
+      .join("\n\n");
+    const question = { role: "chat", resume, place: venue.place, prompt: () => prompt, onEvent: request.onEvent };
+    return (await askSeat(panel, { name: agent.name, agents: [agent] }, question))[0] as Answer;
+  };
+
+  const resume =
+    thread?.agent === agent.name && !usesTmux(panel, agent, {}) ? (thread.conversation ?? undefined) : undefined;
+  const first = await turn(resume);
+  const lost = resume !== undefined && first.failure !== null && LOST.includes(first.failure.kind);
+  const answer = lost ? await turn(undefined) : first;
+  const speech = speechOf(agent.name, answer);
+  const name = request.thread ?? thread?.name ?? panel.run.id;
+  if (speech.text !== null) {
+    const remarks = [
+      { speaker: null, text: said },
+      { speaker: agent.name, text: speech.text },
+    ];
+    extendThread(
+      session.db,
+      { project, kind: "ask", name, agent: agent.name, conversation: answer.conversation ?? null },
+      remarks,
+    );
+  }
+  const remembered = resume && !lost ? "resumed" : "replayed";
+  const next_steps = answer.failure ? remedies(agent, answer.failure) : [];
+  return {
+    run: panel.run.id,
+    dir: panel.run.dir,
+    ...speech,
+    thread: name,
+    memory: thread ? remembered : "none",
+    next_steps,
+  };
+}

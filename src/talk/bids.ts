@@ -1,0 +1,75 @@
+import { groupMentions } from "../review/merge/group.ts";
+
+/** A stated confidence weighs as much as this many races. */
+const RACES_PER_BID = 4;
+const CLEAR_LEAD = 10;
+const WIDE_SPREAD = 25;
+const FIELD =
+  /^[ \t>*#_\d.-]{0,12}(confidence|approach|risks?|needs?)[*_ \t]{0,4}(?::[*_]{0,4}|$)|<(confidence|approach|risks?|needs?)>/gim;
+
+export interface Offer {
+  confidence: number;
+  approach: string;
+  risks: string[];
+  needs: string;
+}
+
+function percentIn(text: string): number | null {
+  const [, digits, scale] = /^\D{0,20}?(\d+(?:[.,]\d+)?)\s*(%|\/\s*10\b)?/.exec(text) ?? [];
+  if (!digits || /^\W*0\s*(-|to)\s*100|whole number/.test(text)) return null;
+  const number = Number(digits.replace(",", "."));
+  const percent = scale === "%" ? number : scale ? number * 10 : number < 1 ? number * 100 : number;
+  return percent <= 100 ? Math.round(percent) : null;
+}
+
+/** Reads the four fields, as lines, Markdown or tags. The last of each counts. Null without a confidence and an approach. */
+export function readOffer(reply: string): Offer | null {
+  const marks = [...reply.matchAll(FIELD)];
+  const fields = new Map(
+    marks.map((mark, index) => {
+      const text = reply
+        .slice(mark.index + mark[0].length, marks[index + 1]?.index)
+        .replace(/<\/\w+>|```|## DONE/g, "");
+      return [(mark[1] ?? mark[2] ?? "").toLowerCase().replace(/s$/, ""), text.trim()];
+    }),
+  );
+  const confidence = percentIn(fields.get("confidence") ?? "");
+  const approach = fields.get("approach");
+  if (confidence === null || !approach) return null;
+  const risks = (fields.get("risk") ?? "").split("\n").map((line) => line.replace(/^\s*([-*•]|\d+[.)])\s*/, "").trim());
+  return { confidence, approach, risks: risks.filter(Boolean).slice(0, 5), needs: fields.get("need") ?? "" };
+}
+
+/** The bid, pulled towards the agent's pass rate as its record grows. Null while it has none. */
+export function calibrate(confidence: number, { tried, passed }: { tried: number; passed: number }): number | null {
+  return tried === 0 ? null : Math.round((confidence * RACES_PER_BID + passed * 100) / (RACES_PER_BID + tried));
+}
+
+export interface Standing extends Offer {
+  agent: string;
+  calibrated: number | null;
+}
+
+/** The best bid, unless another is close behind. */
+export function recommend(bids: Standing[]): string | null {
+  const worth = ({ calibrated, confidence }: Standing): number => calibrated ?? confidence;
+  const [best, second] = bids.toSorted((a, b) => worth(b) - worth(a));
+  return best && (!second || worth(best) - worth(second) >= CLEAR_LEAD) ? best.agent : null;
+}
+
+/** Where the bids part ways, judged by their numbers and wording. */
+export function disagreements(bids: Standing[]): string[] {
+  const [low, ...rest] = bids.toSorted((a, b) => a.confidence - b.confidence);
+  const high = rest.at(-1);
+  if (!low || !high) return [];
+  const camps = groupMentions(bids.map(({ agent, approach }) => ({ text: approach, place: null, source: agent })));
+  const risks = bids.flatMap(({ agent, risks }) => risks.map((text) => ({ text, place: null, source: agent })));
+  const lone = groupMentions(risks).flatMap(([only = 0, other]) => (other === undefined && risks[only]) || []);
+  return [
+    high.confidence - low.confidence >= WIDE_SPREAD &&
+      `Confidence runs from ${low.confidence}% (${low.agent}) to ${high.confidence}% (${high.agent}).`,
+    camps.length > 1 &&
+      `The approaches read differently: ${camps.map((camp) => camp.map((index) => bids[index]?.agent).join(" and ")).join(" / ")}.`,
+    ...lone.map(({ source, text }) => `Only ${source} fears: ${text}`),
+  ].filter((line) => line !== false);
+}

@@ -1,0 +1,92 @@
+import { DRIVERS } from "../agents/registry.ts";
+import type { Session } from "../panel/session.ts";
+import { recordIn } from "../ratings/ledger.ts";
+import { classOf, type TaskClass } from "../ratings/task-class.ts";
+import { masked } from "../review/documents.ts";
+import { branch, leaf } from "../review/pack/xml.ts";
+import { shellWords } from "../system/shell-words.ts";
+import { calibrate, disagreements, type Offer, readOffer, recommend } from "./bids.ts";
+import request from "./prompts/bid.md" with { type: "text" };
+import { gather, openPanel, openVenue, type Speech, speak, surroundings } from "./venue.ts";
+
+const SEATS_FOR_ONE = 3;
+const REMINDER = "Your last answer lacked the four fields. Send it again with CONFIDENCE, APPROACH, RISKS and NEEDS.";
+
+/** The offer's fields are absent when the agent failed or its answer could not be read. */
+export interface Bid extends Speech, Partial<Offer> {
+  calibrated: number | null;
+  /** Its forge record in this class of task. */
+  record: { tried: number; passed: number };
+  /** Races this agent first; null for one that cannot build. */
+  command: string | null;
+}
+
+export interface Brainstorm {
+  run: string;
+  dir: string;
+  task: string;
+  class: TaskClass;
+  bids: Bid[];
+  disagreements: string[];
+  /** Null when it is close. */
+  recommended: string | null;
+  command: string | null;
+  notes: string[];
+}
+
+export async function brainstorm(
+  session: Session,
+  task: string,
+  chosenClass: TaskClass | undefined,
+): Promise<Brainstorm> {
+  const venue = await openVenue(session);
+  const { members, notes } = await gather(session, venue, SEATS_FOR_ONE);
+  const panel = await openPanel(session, venue, task);
+  const taskClass = chosenClass ?? classOf(task);
+  const told = [leaf("task", {}, await masked(task)), venue.context && leaf("notes", {}, venue.context)];
+  const builders = members.flatMap(({ agent }) => (DRIVERS[agent.cli].seesFiles ? agent.name : []));
+  const carried = [
+    ...(chosenClass ? ["--class", chosenClass] : []),
+    ...(session.agents ? ["--agents", builders.join(",")] : []),
+  ];
+
+  const bids = await Promise.all(
+    members.map(async (member): Promise<Bid> => {
+      const { name } = member.agent;
+      const prompt = branch("brainstorm", {}, [leaf("ask", {}, `${request}\n${surroundings(venue, member)}`), ...told]);
+      const repair = async (text: string): Promise<string | null> =>
+        readOffer(text) ? null : `${prompt}\n${REMINDER}`;
+      const speech = await speak(panel, venue, member, { role: "bid", step: "bid", prompt, repair });
+      const offer = readOffer(speech.text ?? "");
+      const record = recordIn(session.db, name, taskClass);
+      const command =
+        offer && builders.includes(name)
+          ? shellWords([
+              "godmode",
+              "forge",
+              "--starter",
+              name,
+              ...carried,
+              ...(task.startsWith("-") ? ["--"] : []),
+              task,
+            ])
+          : null;
+      return { ...speech, ...offer, record, calibrated: offer && calibrate(offer.confidence, record), command };
+    }),
+  );
+
+  const made = bids.filter((bid): bid is Bid & Offer => bid.confidence !== undefined);
+  const recommended = recommend(made.filter(({ command }) => command));
+  const command = made.find(({ agent }) => agent === recommended)?.command ?? null;
+  return {
+    run: panel.run.id,
+    dir: panel.run.dir,
+    task,
+    class: taskClass,
+    bids,
+    disagreements: disagreements(made),
+    recommended,
+    command,
+    notes,
+  };
+}

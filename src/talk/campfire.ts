@@ -1,0 +1,97 @@
+import { join } from "node:path";
+import type { Session } from "../panel/session.ts";
+import { masked } from "../review/documents.ts";
+import { branch, leaf } from "../review/pack/xml.ts";
+import { extendThread, findThread, type Remark } from "../store/threads.ts";
+import { GodmodeError } from "../system/errors.ts";
+import { writePrivateFile } from "../system/files.ts";
+import opening from "./prompts/campfire-open.md" with { type: "text" };
+import responding from "./prompts/campfire-reply.md" with { type: "text" };
+import { transcriptElement } from "./transcript.ts";
+import { gather, openPanel, openVenue, type Speech, speak, surroundings } from "./venue.ts";
+
+const SEATS_FOR_ONE = 3;
+
+export interface CampfireTurn extends Speech {
+  round: number;
+}
+
+export interface CampfireRequest {
+  topic: string;
+  rounds: number;
+  continues: boolean;
+  /** `seat` is the speaker's place round the fire, which sets its colour. */
+  onTurn(turn: CampfireTurn, seat: number): void;
+}
+
+export interface Campfire {
+  run: string;
+  dir: string;
+  topic: string;
+  continued: boolean;
+  agents: string[];
+  turns: CampfireTurn[];
+  notes: string[];
+}
+
+export async function campfire(session: Session, request: CampfireRequest): Promise<Campfire> {
+  const venue = await openVenue(session);
+  const { project, context } = venue;
+  const thread = request.continues ? findThread(session.db, project, "campfire", {}) : null;
+  if (request.continues && !thread) {
+    throw new GodmodeError(
+      "campfire.no_thread",
+      "There has been no campfire here to continue.",
+      "Run it without --continue.",
+    );
+  }
+  const { members, notes } = await gather(session, venue, SEATS_FOR_ONE);
+  const panel = await openPanel(session, venue, request.topic);
+
+  const added: Remark[] = [
+    { speaker: null, text: [await masked(request.topic), context].filter(Boolean).join("\n\n") },
+  ];
+  const turns: CampfireTurn[] = [];
+  let present = members;
+  for (let round = 1; round <= request.rounds && !session.signal.aborted; round++) {
+    const heard = [...(thread?.remarks ?? []), ...added];
+    const spoken = await Promise.all(
+      present.map(async (member) => {
+        const ask = leaf("ask", {}, `${round === 1 ? opening : responding}\n${surroundings(venue, member)}`);
+        const prompt = branch("campfire", { round }, [ask, transcriptElement(heard, member.name)]);
+        const turn = {
+          ...(await speak(panel, venue, member, { role: "chat", step: `round-${round}`, prompt })),
+          round,
+        };
+        request.onTurn(turn, members.indexOf(member));
+        return turn;
+      }),
+    );
+    turns.push(...spoken);
+    added.push(...spoken.flatMap(({ agent, text }) => (text === null ? [] : [{ speaker: agent, text }])));
+    present = present.filter((_, index) => spoken[index]?.text);
+    // With nobody else left, there is nothing to respond to.
+    if (present.length < 2) break;
+  }
+
+  const { id, dir } = panel.run;
+  if (added.length > 1)
+    extendThread(
+      session.db,
+      { project, kind: "campfire", name: thread?.name ?? id, agent: null, conversation: null },
+      added,
+    );
+  const transcript = [...(thread?.remarks ?? []), ...added].map(
+    ({ speaker, text }) => `## ${speaker ?? "You"}\n\n${text}\n`,
+  );
+  writePrivateFile(join(dir, "transcript.md"), transcript.join("\n"));
+  return {
+    run: id,
+    dir,
+    topic: request.topic,
+    continued: thread !== null,
+    agents: members.map(({ name }) => name),
+    turns,
+    notes,
+  };
+}

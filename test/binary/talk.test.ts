@@ -1,0 +1,156 @@
+import { expect, test } from "bun:test";
+import { readOffer } from "../../src/talk/bids.ts";
+import { githubToken } from "../support/fake-credentials.ts";
+import { AGREE, BLOCK, finding, reply, Scripted } from "../support/reviewers.ts";
+import { until } from "../support/sandbox.ts";
+
+const DOWN = { sh: "echo '401 Unauthorized' >&2; exit 1" };
+const HOSTILE = "safe \x1b[2J\x1b]0;pwned\x07\x9b1A\rtext";
+const bid = (confidence, approach = "Edit the cart.", risk = "Rounding.") =>
+  `**Confidence:** ${confidence}%\nAPPROACH: ${approach}\nRISKS:\n- ${risk}\nNEEDS: nothing`;
+
+test.concurrent("ask streams words before the agent ends, from a snapshot that it cannot harm", async () => {
+  using box = new Scripted().plantBug();
+  const before = box.fingerprint();
+  box.script("a", {
+    sh: `grep -c 'let sum' src/cart.js; rm src/cart.js; until [ -e ${box.root}/go ]; do sleep 0.05; done; printf '\\tdone'`,
+  });
+  const child = box.spawn(["ask", "a", "--", "--why?"]);
+  const reader = child.stdout.getReader();
+  expect(Buffer.from((await reader.read()).value).toString()).toBe("1\n");
+  box.write({ "../go": "" });
+  await until(() => child.exitCode !== null);
+  reader.releaseLock();
+  expect([child.exitCode, await child.stdout.text()]).toEqual([0, "\tdone\n"]);
+  expect(box.prompts("a")[0]).toEndWith("The user says:\n--why?");
+  expect(box.fingerprint()).toBe(before);
+});
+
+test.concurrent("ask remembers by --continue, --thread and config, and only then", async () => {
+  using box = new Scripted();
+  const heard = async (agent, ...args) => {
+    await box.godmode(["ask", agent, ...args]);
+    return box
+      .prompts(agent)
+      .at(-1)
+      .match(/word-\w+/g)
+      .join(" ");
+  };
+  box.everyone("Noted.");
+  expect(await heard("a", "word-1")).toBe("word-1");
+  expect(await heard("a", "word-2", "--continue")).toBe("word-1 word-2");
+  expect(await heard("a", "word-3", "--thread", "x")).toBe("word-3");
+  expect(await heard("b", "word-4", "--thread", "x")).toBe("word-3 word-4");
+  box.settings.agents.a.conversational = false;
+  box.set({ conversational: true });
+  expect(await heard("a", "word-5")).toBe("word-5");
+  expect(await heard("b", "word-6")).toBe("word-3 word-4 word-6");
+  expect(await heard("b", "word-7", "--new")).toBe("word-7");
+});
+
+test.concurrent("ask attaches piped input, masked, and does not wait on a silent pipe", async () => {
+  using box = new Scripted(undefined, null);
+  const stdin = `log line ${githubToken()}`;
+  expect((await box.godmode(["ask", "a", "Explain"], { stdin })).exit).toBe(0);
+  const { run } = (await box.godmode(["ask", "b", "Explain", "--async", "--json"], { stdin })).json;
+  expect((await box.godmode(["runs", "wait", run])).json.text).toBe(AGREE.trim());
+  for (const name of ["a", "b"]) expect(box.prompts(name)[0]).toMatch(/no project files[\s\S]*log line \[masked\]/);
+  expect((await box.godmode(["ask", "a", "Explain"], { stdin: "pipe" })).exit).toBe(0);
+  box.script("a", DOWN);
+  expect(await box.godmode(["ask", "a", "Explain"])).toMatchObject({
+    exit: 2,
+    stdout: "",
+    stderr: expect.stringContaining("auth"),
+  });
+});
+
+test.concurrent("review gives one checked opinion, which no gate sees", async () => {
+  using box = new Scripted({ a: "openai" }).plantBug();
+  box.script("a", reply(false, [finding({ line: 99 })]), AGREE);
+  const { exit, stdout } = await box.godmode(["review", "a", "branch:main", "--focus", "security"]);
+  expect([exit, stdout.includes("src/cart.js:3")]).toEqual([1, true]);
+  expect(box.prompts("a")[0]).toContain("<focus><![CDATA[security]]></focus>");
+  expect((await box.godmode(["review", "a"])).exit).toBe(0);
+  expect((await box.godmode(["work", "gate", "--test", "true", "--json"])).json).toMatchObject({
+    decision: "incomplete",
+    blockers: [],
+  });
+  expect((await box.godmode(["review", "a", "branch:mian"])).exit).toBe(64);
+  box.script("a", "Looks fine to me.");
+  expect(await box.godmode(["review", "a", "--json"])).toMatchObject({
+    exit: 2,
+    json: { unparsed: "Looks fine to me." },
+  });
+});
+
+test.concurrent("a campfire starts blind, survives a failure, and can be continued", async () => {
+  using box = new Scripted();
+  box.script("a", "Apples.");
+  box.script("b", "Berries.");
+  box.script("c", DOWN);
+  const { exit, json } = await box.godmode(["think", "Which fruit?", "--json"]);
+  expect([exit, json.turns.map(({ agent, round }) => agent + round)]).toEqual([0, ["a1", "b1", "c1", "a2", "b2"]]);
+  expect(box.prompts("a").map((prompt) => prompt.includes("Berries."))).toEqual([false, true]);
+  await box.godmode(["campfire", "--continue", "And nuts?", "--rounds", "1"]);
+  expect(box.prompts("a").at(-1)).toMatch(/Which fruit\?[\s\S]*Berries[\s\S]*And nuts\?/);
+  box.everyone(DOWN);
+  expect((await box.godmode(["talk", "Anyone?"])).exit).toBe(2);
+});
+
+test.concurrent("one agent is seated several times, outside a repository too, and the report says so", async () => {
+  using box = new Scripted({ a: "openai" }, null);
+  box.script("a", `${"A long thought. ".repeat(2000)}`);
+  const { stdout } = await box.godmode(["campfire", "Topic"]);
+  expect(stdout).toMatch(/a#3[\s\S]*seated 3 times[\s\S]*no code was in view/);
+  expect(Buffer.byteLength(stdout)).toBeLessThan(8000);
+});
+
+test.concurrent("a bid is set against the agent's forge record, and a close call names no one", async () => {
+  using box = new Scripted({ a: "openai", b: "google" });
+  const brainstorm = () => box.godmode(["brainstorm", "Fix the user's cart", "--json"]);
+  box.script("a", bid(90, "Rewrite the loop with reduce.", "Overflow of large sums."));
+  box.script("b", bid(82));
+  expect((await brainstorm()).json).toMatchObject({
+    recommended: null,
+    bids: [{ confidence: 90, calibrated: null }, { confidence: 82 }],
+  });
+
+  box.script("a", { sh: "echo wrong > x; echo Done." });
+  for (const _ of [1, 2]) await box.godmode(["forge", "Fix it", "--fitness", "grep -qs right x", "--agents", "a"]);
+  box.script("a", bid(90, "Rewrite the loop with reduce.", "Overflow of large sums."));
+  const { json } = await brainstorm();
+  expect(json).toMatchObject({
+    recommended: "b",
+    bids: [{ calibrated: 60, record: { tried: 2, passed: 0 } }, { calibrated: null }],
+  });
+  expect(json.command).toBe("godmode forge --starter b 'Fix the user'\\''s cart'");
+  expect(json.disagreements).toContain("Only a fears: Overflow of large sums.");
+  box.everyone("I would rather not.");
+  expect((await brainstorm()).exit).toBe(2);
+});
+
+test.each([
+  ["CONFIDENCE: 75\nAPPROACH: x", 75],
+  ["## Confidence\nabout 0.8\n## Approach\nx", 80],
+  ["<confidence>7/10</confidence><approach>x</approach>", 70],
+  ["CONFIDENCE: 1%\r\nAPPROACH: x", 1],
+  ["CONFIDENCE: 250\nAPPROACH: x", undefined],
+  ["CONFIDENCE: a whole number from 0 to 100\nAPPROACH: x", undefined],
+])("the bid %j reads as %p", (text, confidence) => {
+  expect(readOffer(text)?.confidence).toBe(confidence);
+});
+
+test.concurrent("model text cannot move the cursor or retitle the terminal", async () => {
+  using box = new Scripted({ a: "openai" }).plantBug();
+  box.script("a", `${bid(50, HOSTILE, HOSTILE)}\n${BLOCK.replace("As listed.", HOSTILE)}`);
+  for (const args of [
+    ["ask", "a", "Hi"],
+    ["review", "a"],
+    ["campfire", "Hi"],
+    ["brainstorm", "Hi"],
+  ]) {
+    const { stdout, stderr } = await box.godmode(args);
+    expect(stdout).toContain("safe");
+    expect(stdout + stderr).not.toMatch(/[^\P{Cc}\n]/u);
+  }
+});
