@@ -1,4 +1,4 @@
-import { copyFileSync, existsSync, readFileSync, writeFileSync } from "node:fs";
+import { copyFileSync, existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { type Git, gitText, probe } from "../repo/git.ts";
 import { SUBMODULE_MODE } from "../repo/objects.ts";
@@ -33,7 +33,12 @@ export async function createWorktree(repo: Repo, tree: string, dir: string): Pro
 }
 
 export function removeWorktree(dir: string): void {
-  remove(resolve(dir));
+  try {
+    rmSync(resolve(dir), { recursive: true, force: true });
+  } catch {
+    // Slower, but it takes back any access that was removed.
+    remove(resolve(dir));
+  }
 }
 
 /** `tree`, with these files or folders as they are in `from`, and without those that `from` lacks. */
