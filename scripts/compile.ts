@@ -3,11 +3,14 @@ import { join, resolve } from "node:path";
 
 const root = join(import.meta.dir, "..");
 
-export async function compile(entry: string, outfile: string): Promise<void> {
+/** Another platform, and a copy of its Bun. */
+type Runtime = Pick<Bun.CompileBuildOptions, "target" | "executablePath">;
+
+export async function compile(entry: string, outfile: string, runtime: Runtime = {}): Promise<void> {
   await Bun.build({
     entrypoints: [entry],
     // We start inside other people's repositories: their .env and bunfig.toml must not load.
-    compile: { outfile, autoloadDotenv: false, autoloadBunfig: false },
+    compile: { ...runtime, outfile, autoloadDotenv: false, autoloadBunfig: false },
     minify: true,
     bytecode: true,
     format: "esm",
