@@ -41,6 +41,7 @@ export const CATALOG: Record<string, Entry> = {
   review: { summary: "Get one agent's opinion of a change", load: () => import("./review.ts") },
   campfire: { summary: "Talk a topic over with every agent (also: think, talk)", load: () => import("./campfire.ts") },
   brainstorm: { summary: "Have each agent bid for a task", load: () => import("./brainstorm.ts") },
+  tribunal: { summary: "Have agents debate a question before a judge", load: () => import("./tribunal.ts") },
   "agents list": { summary: "Show each agent, its lineage and its state", load: () => import("./agents/list.ts") },
   "agents add": { summary: "Add an agent: a CLI, an API or any program", load: () => import("./agents/add.ts") },
   "agents remove": { summary: "Remove an agent from your config", load: () => import("./agents/remove.ts") },
@@ -61,6 +62,8 @@ export const CATALOG: Record<string, Entry> = {
   "config set": { summary: "Change a setting", load: () => import("./config/set.ts") },
   "config path": { summary: "Print where the config file is", load: () => import("./config/path.ts") },
   guard: { summary: "Say whether an agent may run a shell command", load: () => import("./guard.ts") },
+  install: { summary: "Give your coding tools /work, /vote and the rest", load: () => import("./install.ts") },
+  uninstall: { summary: "Remove the skills that install wrote", load: () => import("./uninstall.ts") },
   doctor: { summary: "Check the set-up, and say how to fix it", load: () => import("./doctor.ts") },
   demo: { summary: "Watch a review with scripted reviewers; needs no account", load: () => import("./demo.ts") },
 };

@@ -73,6 +73,8 @@ const policy = {
   forge_clear_winner_spread: v.optional(v.pipe(v.number(), v.minValue(0))),
   forge_enable_synthesis: v.optional(v.boolean()),
   elo_enabled: v.optional(v.boolean()),
+  tribunal_rounds: v.optional(v.pipe(count, v.maxValue(10))),
+  cross_examine: v.optional(v.boolean()),
   /** Of the jury's report. */
   language: v.optional(v.picklist(LANGUAGES)),
 };
@@ -90,6 +92,8 @@ export const UserConfig = v.strictObject({
   on_refused: v.optional(v.picklist(["continue", "wait"])),
   /** `ask` continues the last conversation by default. */
   conversational: v.optional(v.boolean()),
+  /** It runs code that models wrote, so a project cannot turn it on. */
+  prove: v.optional(v.boolean()),
   /** Folders of Markdown notes about a project. `{project}` stands for the project's folder name. */
   memory_dirs: v.optional(v.array(folder)),
   journal_dirs: v.optional(v.array(folder)),

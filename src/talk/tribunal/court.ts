@@ -1,0 +1,29 @@
+import type { Panel } from "../../panel/panel.ts";
+import { branch, leaf } from "../../review/pack/xml.ts";
+import type { Venue } from "../venue.ts";
+import type { Mode } from "./modes.ts";
+
+const SHOWN_REPLY_CHARACTERS = 40_000;
+
+/** What every turn of one tribunal shares. */
+export interface Court {
+  panel: Panel;
+  venue: Venue;
+  mode: Mode;
+  /** Masked. */
+  question: string;
+}
+
+export function topicOf({ question, venue }: Court): string {
+  return `${question}\n${venue.context}`;
+}
+
+export function courtPrompt({ question, venue }: Court, ask: string[], record: string[]): string {
+  const notes = venue.context && leaf("notes", {}, venue.context);
+  return branch("tribunal", {}, [leaf("question", {}, question), notes, ...record, leaf("ask", {}, ask.join("\n\n"))]);
+}
+
+export function askAgain(prompt: string, reply: string, problem: string): string {
+  const earlier = leaf("earlier-reply", {}, reply.slice(-SHOWN_REPLY_CHARACTERS));
+  return `${prompt}\n${branch("repair", {}, [earlier, leaf("ask", {}, `${problem} Send your whole answer again.`)])}`;
+}

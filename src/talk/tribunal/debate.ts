@@ -1,0 +1,64 @@
+import type { Finding, Verdict } from "../../review/finding.ts";
+import type { Speech } from "../venue.ts";
+
+/** A `file:line` in prose. Verified when the file has such a line. */
+export interface Citation {
+  text: string;
+  verified: boolean;
+}
+
+export interface Point extends Finding {
+  /** The debater's letter, the round and the point's number, as in `A1.2`. */
+  id: string;
+  /** `reasoning` quotes no code; `invented` cites what is not there, and counts for nothing. */
+  basis: "verified" | "reasoning" | "invented";
+  citations: Citation[];
+}
+
+/** What one debater said in one round. */
+export interface Argument extends Omit<Speech, "text"> {
+  /** The letter by which the others know it. */
+  label: string;
+  side: string;
+  round: number;
+  findings: Point[];
+  statement: string;
+  /** Those in the statement. */
+  citations: Citation[];
+  /** False after a failure, and for one set aside to keep the sides equal. */
+  counted: boolean;
+}
+
+/** One answer of the judge. */
+export interface Ruling {
+  /** To the mode's question. Between two sides, `agree` favours the one that is seated first. */
+  answer: Verdict;
+  reasoning: string;
+  /** By point id, in the judge's order. */
+  marks: Record<string, string>;
+  steps: string[];
+}
+
+export interface MarkedPoint {
+  id: string;
+  mark: string;
+  /** Other points that say the same. */
+  repeats: string[];
+}
+
+export interface Decision {
+  outcome: string;
+  /** A side; null for a tie, and where there are no sides. */
+  winner: string | null;
+  /** The two readings differed. */
+  flipped: boolean;
+  points: MarkedPoint[];
+}
+
+/** The points that may count. */
+export function standing(debate: Argument[]): (Point & Pick<Argument, "side" | "round" | "label">)[] {
+  return debate
+    .filter(({ counted }) => counted)
+    .flatMap(({ findings, side, round, label }) => findings.map((point) => ({ ...point, side, round, label })))
+    .filter(({ basis }) => basis !== "invented");
+}

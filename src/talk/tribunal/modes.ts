@@ -1,0 +1,88 @@
+import { SEVERITIES } from "../../review/finding.ts";
+import type { Decision } from "./debate.ts";
+import adversarial from "./prompts/adversarial.md" with { type: "text" };
+import postmortem from "./prompts/postmortem.md" with { type: "text" };
+import redTeam from "./prompts/red-team.md" with { type: "text" };
+import socratic from "./prompts/socratic.md" with { type: "text" };
+import steelman from "./prompts/steelman.md" with { type: "text" };
+import synthesis from "./prompts/synthesis.md" with { type: "text" };
+import { assumptions, bestOption, gravestRisk, type Hearing, rootCause, strongerSide } from "./rules.ts";
+
+export interface Mode {
+  summary: string;
+  /** Markdown with a section for each role, and for `opening`, `later` and `judge`. */
+  script: string;
+  roles: string[];
+  /** The two roles oppose each other, with at most this many debaters each. Otherwise they are angles on one inquiry. */
+  perSide?: number;
+  /** Set where the rounds are steps that cannot be added to. */
+  rounds?: number;
+  /** What the judge may call a point, the weightiest first. */
+  marks: string[];
+  /** Finding nothing is a result. */
+  mayFindNothing?: boolean;
+  rule(hearing: Hearing): Decision;
+}
+
+const TABLE = {
+  adversarial: {
+    summary: "For and against; one side wins",
+    script: adversarial,
+    roles: ["for", "against"],
+    perSide: 4,
+    marks: ["decisive"],
+    rule: strongerSide,
+  },
+  socratic: {
+    summary: "Question the assumptions, then answer",
+    script: socratic,
+    roles: ["foundations", "implications", "wild-card"],
+    rounds: 2,
+    marks: ["risk", "open", "safe"],
+    rule: assumptions,
+  },
+  steelman: {
+    summary: "The best case for each side, and where it breaks",
+    script: steelman,
+    roles: ["for", "against"],
+    perSide: 4,
+    marks: ["strongest", "breaks"],
+    rule: strongerSide,
+  },
+  "red-team": {
+    summary: "Everyone attacks; the risks are rated",
+    script: redTeam,
+    roles: ["reliability", "security", "maintainability"],
+    rounds: 2,
+    marks: [...SEVERITIES, "rejected"],
+    mayFindNothing: true,
+    rule: gravestRisk,
+  },
+  synthesis: {
+    summary: "Two proposals, two hybrids; one is chosen",
+    script: synthesis,
+    roles: ["first", "second"],
+    perSide: 1,
+    rounds: 2,
+    marks: ["best"],
+    rule: bestOption,
+  },
+  postmortem: {
+    summary: "Trace a failure to its root cause",
+    script: postmortem,
+    roles: ["execution", "environment", "dependencies"],
+    rounds: 2,
+    marks: ["root-cause", "factor", "event", "rejected"],
+    rule: rootCause,
+  },
+} satisfies Record<string, Mode>;
+
+export type ModeName = keyof typeof TABLE;
+export const MODES: Record<ModeName, Mode> = TABLE;
+export const MODE_NAMES = Object.keys(TABLE) as ModeName[];
+
+export function instruction({ script }: Mode, heading: string): string {
+  const section = script.split(/^## /m).find((part) => part.startsWith(`${heading}\n`));
+  if (!section) throw new Error(`The mode's script has no section "${heading}".`);
+  return section.slice(heading.length).trim();
+}

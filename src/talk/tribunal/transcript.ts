@@ -1,0 +1,49 @@
+import { flagged } from "./citations.ts";
+import type { Argument, Point } from "./debate.ts";
+import type { Reading } from "./judge.ts";
+
+function quoted(text: string): string {
+  return (
+    text &&
+    Bun.stripANSI(text)
+      .replace(/[^\P{Cc}\n\t]/gu, "")
+      .replace(/^/gm, "> ")
+  );
+}
+
+function pointParts({ id, basis, claim, suggestion, citations, evidence, verify_reason }: Point): string[] {
+  const place = [evidence.file_path, evidence.line_number].filter(Boolean).join(":");
+  const cited = [place, basis === "invented" && `(${verify_reason})`].filter(Boolean).join(" ");
+  const code = evidence.quoted_line?.replace(/^/gm, "    ");
+  const parts = [flagged(claim, citations), cited, code, flagged(suggestion, citations)];
+  return [`### ${id}: ${basis}`, quoted(parts.filter(Boolean).join("\n\n"))];
+}
+
+function argumentParts({
+  round,
+  label,
+  agent,
+  side,
+  failure,
+  counted,
+  findings,
+  statement,
+  citations,
+}: Argument): string[] {
+  return [
+    `## Round ${round}: Debater ${label} (${agent}), ${side}${counted ? "" : ", not counted"}`,
+    quoted(failure ? `No answer (${failure.kind}): ${failure.message}` : flagged(statement, citations)),
+    ...findings.flatMap(pointParts),
+  ];
+}
+
+function readingParts({ agent, swapped, ruling, failure }: Reading): string[] {
+  const marks = Object.entries(ruling?.marks ?? {}).map(([id, mark]) => `- ${id}: ${mark}`);
+  const said = ruling ? [ruling.reasoning, ...ruling.steps].join("\n\n") : `No ruling: ${failure?.message}`;
+  return [`## Judge (${agent})${swapped ? ", with the sides swapped" : ""}`, quoted(said), marks.join("\n")];
+}
+
+export function transcriptOf(question: string, debate: Argument[], readings: Reading[]): string {
+  const parts = ["# Tribunal", quoted(question), ...debate.flatMap(argumentParts), ...readings.flatMap(readingParts)];
+  return `${parts.filter(Boolean).join("\n\n")}\n`;
+}

@@ -1,0 +1,185 @@
+import { describe, expect, test } from "bun:test";
+import { join } from "node:path";
+import { tribunalText } from "../../src/report/talk/tribunal.ts";
+import { BUGGY, finding, reply, Scripted } from "../support/reviewers.ts";
+
+const THREE = { alpha: "openai", bravo: "google", judy: "moonshot" };
+const FIVE = { alpha: "openai", bravo: "google", carol: "xai", delta: "mistral", judy: "moonshot" };
+const QUESTION = "Should we rewrite the cart?";
+const FAILS = { sh: "echo 'Not logged in' >&2; exit 1" };
+
+const block = (...findings) => `<findings>${findings.join("")}</findings>`;
+const reasoned = (claim) => `<finding severity="low" category="other"><claim>${claim}</claim></finding>`;
+const INVENTED = finding({ severity: "critical", claim: "A phantom module leaks keys.", path: "src/ghost.js" });
+const ALPHA = block(finding(), INVENTED);
+const BRAVO = block(reasoned("Migrating costs a quarter of engineering time."));
+
+function ruling(agree, marks = {}) {
+  const elements = Object.entries(marks).map(([id, mark]) => `<mark id="${id}" as="${mark}"/>`);
+  return reply(agree, [...elements, "<step>Mend the loop.</step>"], "The overrun decides it.");
+}
+
+/** A judge that answers by whether the point about the loop is in the case that it reads first. */
+const byOrder = (loopFirst, loopSecond) => ({
+  sh: `if sed '/<\\/case>/q' "$prompt" | grep -q 'one step past'; then echo '${loopFirst}'; else echo '${loopSecond}'; fi`,
+});
+const FAVOURS_LOOP = byOrder(ruling(true), ruling(false));
+
+class Court extends Scripted {
+  constructor(agents = THREE, files = { "src/cart.js": "" }) {
+    super(agents, files);
+    this.write({ "src/cart.js": BUGGY });
+    this.everyone(BRAVO);
+    this.script("alpha", ALPHA);
+  }
+
+  hear(...args) {
+    return this.godmode(["tribunal", QUESTION, "--json", ...args]);
+  }
+}
+
+const each = (alpha, bravo) => ({ "B1.1": bravo, "A1.1": alpha, "A2.1": alpha, "B2.1": bravo });
+const MODES = [
+  {
+    mode: "adversarial",
+    judge: byOrder(
+      ruling(true, { "A1.1": "decisive", "A1.2": "decisive" }),
+      ruling(false, { "B1.1": "decisive", "B1.2": "decisive" }),
+    ),
+    verdict: { outcome: "for", winner: "for", points: [{ id: "A1.1", mark: "decisive" }] },
+    headline: "The case for wins",
+  },
+  {
+    mode: "steelman",
+    judge: byOrder(ruling(false, { "A1.1": "breaks" }), ruling(true, { "B1.1": "breaks" })),
+    verdict: { outcome: "against", winner: "against", points: [{ id: "A1.1", mark: "breaks" }] },
+    headline: "The case against is the stronger",
+  },
+  {
+    mode: "synthesis",
+    judge: byOrder(ruling(true, { "A1.1": "best" }), ruling(false, { "B1.1": "best" })),
+    verdict: { outcome: "first proposal", winner: "first", points: [{ id: "A1.1" }] },
+    headline: "The first proposal is the best",
+  },
+  {
+    mode: "socratic",
+    judge: ruling(true, { ...each("safe", "open"), "A1.2": "risk" }),
+    verdict: { outcome: "unresolved", winner: null, points: [{ mark: "open" }, { mark: "safe" }] },
+    headline: "The assumptions are unresolved",
+    alone: "sound",
+  },
+  {
+    mode: "red-team",
+    judge: ruling(false, { ...each("medium", "rejected"), "A1.2": "critical" }),
+    verdict: { outcome: "medium", points: [{ id: "A1.1", mark: "medium", repeats: ["A2.1"] }, { mark: "rejected" }] },
+    headline: "The gravest risk is medium",
+    alone: "medium",
+  },
+  {
+    mode: "postmortem",
+    judge: ruling(true, { ...each("root-cause", "factor"), "A1.2": "root-cause" }),
+    verdict: { outcome: "established", points: [{ mark: "factor" }, { id: "A1.1", mark: "root-cause" }] },
+    headline: "The root cause is established",
+    alone: "established",
+  },
+];
+
+describe.each(MODES)("$mode", ({ mode, judge, verdict, headline, alone }) => {
+  test.concurrent("reaches its verdict, in which an invented citation counts for nothing", async () => {
+    using box = new Court();
+    box.script("judy", judge);
+    const { exit, json } = await box.hear(`--${mode}`);
+    expect(json).toMatchObject({ mode, verdict: { ...verdict, judge: "judy", independent: true, flipped: false } });
+    expect(exit).toBe(0);
+    expect(json.arguments.map(({ agent, round }) => agent + round)).toEqual(["alpha1", "bravo1", "alpha2", "bravo2"]);
+    expect(json.arguments[0].findings).toMatchObject([{ verified: true }, { verified: false, basis: "invented" }]);
+    expect(box.prompts("judy")).toHaveLength(alone ? 1 : 2);
+    expect(box.prompts("judy").join()).not.toMatch(/phantom|ghost/);
+    expect(box.read(join(json.dir, "transcript.md"))).toContain("A1.2: invented");
+    expect(tribunalText(json, { width: 80, paint: (_, text) => text })).toStartWith(`Verdict: ${headline}`);
+  });
+
+  test.concurrent("keeps the other's arguments when a debater fails", async () => {
+    using box = new Court();
+    box.script("bravo", FAILS);
+    box.script("judy", judge);
+    const { exit, json } = await box.hear("--mode", mode);
+    expect(json.arguments[0].findings).toHaveLength(2);
+    expect(json.arguments[1]).toMatchObject({ agent: "bravo", findings: [], failure: { kind: "auth" } });
+    expect([exit, json.verdict?.outcome]).toEqual(alone ? [0, alone] : [2, undefined]);
+  });
+});
+
+test.concurrent("the first round is blind, nobody is named, and a ruling that flips is a tie", async () => {
+  using box = new Court();
+  box.script("bravo", block(reasoned("As Gemini, made by Google, I (bravo) say that migrating is dear.")));
+  box.script("judy", ruling(true));
+  const before = box.fingerprint();
+  const { exit, json } = await box.hear();
+  expect([exit, json.verdict]).toMatchObject([0, { outcome: "tie", winner: null, flipped: true }]);
+  const [opening, rebuttal] = box.prompts("alpha");
+  expect(opening).not.toContain("migrating");
+  expect(rebuttal).toMatch(/by="Debater B".*basis="reasoning".*migrating is dear/s);
+  expect([rebuttal, ...box.prompts("judy")].join()).not.toMatch(/alpha|bravo|openai|google|gemini/i);
+  for (const prompt of box.prompts("judy"))
+    expect(prompt).toMatch(/position="first">\s*<argument by="Debater A" round/);
+  expect(box.fingerprint()).toBe(before);
+});
+
+test.concurrent("chosen sides stay equal after a failure", async () => {
+  using box = new Court(FIVE);
+  box.script("delta", FAILS);
+  box.script("carol", block(reasoned("An extra voice.")));
+  box.script("judy", FAVOURS_LOOP);
+  const { json } = await box.hear("--for", "bravo,carol", "--against", "alpha,delta");
+  expect(json.verdict.winner).toBe("against");
+  expect(box.calls()).toEqual({ alpha: 2, bravo: 2, carol: 1, delta: 1, judy: 2 });
+  expect(box.prompts("judy").join()).not.toContain("extra voice");
+  expect(json.notes.join()).toContain("carol was set aside");
+});
+
+test.concurrent("an unusable judge gets one repair, then a stand-in; without one there is no verdict", async () => {
+  using box = new Court({ alpha: "openai", bravo: "google", spare: "xai", judy: "moonshot" });
+  box.set({ tribunal_rounds: 1 });
+  box.script("judy", "Both have merit.");
+  box.script("spare", FAVOURS_LOOP);
+  expect((await box.hear()).json).toMatchObject({ rounds: 1, verdict: { judge: "spare", winner: "for" } });
+  expect(box.calls()).toEqual({ alpha: 1, bravo: 1, judy: 4, spare: 2 });
+  const { exit, json } = await box.hear("--agents", "alpha,bravo,judy");
+  expect([exit, json.verdict, json.arguments.length]).toEqual([2, null, 2]);
+});
+
+test.concurrent("one agent outside a repository takes every seat, and the report says so", async () => {
+  using box = new Court({ alpha: "openai" }, null);
+  box.set({ tribunal_rounds: 3 });
+  box.script("alpha", { sh: `[ $GODMODE_ROLE = debate ] && say || echo '${ruling(true)}'`, reply: ALPHA });
+  const { exit, json } = await box.hear("--synthesis", "--rounds", "4");
+  expect([exit, json.rounds, json.verdict.independent]).toEqual([0, 2, false]);
+  expect(json.arguments[0].findings.map(({ basis }) => basis)).toEqual(["reasoning", "reasoning"]);
+  expect(json.notes.join()).toMatch(/also debated.*alpha took 2 seats.*always has 2 rounds.*no git repository/);
+});
+
+test.concurrent("with no judge the text is short and inert, and all failing is exit 2", async () => {
+  using box = new Court();
+  const noisy = (n) => reasoned(`\x1b]0;title\x07\x1b[2J ${n % 2 ? "src/gone.js" : ""}:${n} ${"語".repeat(900)}`);
+  box.everyone(block(...Array.from({ length: 40 }, (_, n) => noisy(n))));
+  const { exit, stdout } = await box.godmode(["tribunal", QUESTION, "--judge", "none"]);
+  expect([exit, box.calls().judy]).toEqual([0, 0]);
+  expect(stdout).toStartWith("No judge sat");
+  expect(stdout).not.toMatch(/[^\P{Cc}\n]/u);
+  expect(Buffer.byteLength(stdout)).toBeLessThan(8000);
+  expect(stdout.split("\n").filter((line) => Bun.stringWidth(line) > 80 && !line.startsWith("Run folder"))).toEqual([]);
+  box.everyone("I would rather not.");
+  expect(await box.hear("--judge", "none")).toMatchObject({
+    exit: 2,
+    json: { verdict: null, incomplete: "every debater failed" },
+  });
+});
+
+test.concurrent("two modes at once are refused", async () => {
+  using box = new Court();
+  expect(await box.hear("--steelman", "--mode", "socratic")).toMatchObject({
+    exit: 64,
+    json: { error: { code: "usage.two_modes" } },
+  });
+});
