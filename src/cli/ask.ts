@@ -33,9 +33,9 @@ export default askingCommand({
     const endLine = (): void => write(/[^\n]$/.test(streamed.slice(-1)) ? "\n" : "");
     function onEvent(event: AgentEvent): void {
       if (json) return;
-      if (event.type !== "text") return endLine();
-      if (!streamed) session.progress.clear();
-      write(inert(event.text));
+      if (event.type === "text" && !streamed) session.progress.clear();
+      if (event.type === "text") write(inert(event.text));
+      else endLine();
     }
     // Once words flow, the progress display would draw over them.
     const progress: Progress = {

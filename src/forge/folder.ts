@@ -3,6 +3,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import * as v from "valibot";
 import { parseJson } from "../agents/lines.ts";
+import { patchBetween } from "../repo/diff.ts";
 import type { Repo } from "../repo/open.ts";
 import { fileNameFor, findRun, listRuns, runFolder } from "../store/runs.ts";
 import { GodmodeError } from "../system/errors.ts";
@@ -42,7 +43,7 @@ export async function savePatch(
 ): Promise<string | null> {
   if (from === to) return null;
   const path = join(dir, `${fileNameFor(name)}.patch`);
-  writePrivateFile(path, await repo.own(["diff-tree", "-r", "-p", "-M", "--binary", "--full-index", from, to]));
+  writePrivateFile(path, await patchBetween(repo, from, to));
   return path;
 }
 

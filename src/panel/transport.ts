@@ -42,7 +42,7 @@ function wantsTmux({ session, config }: Panel, agent: Agent): boolean {
   return Boolean(session.tmux) || (agent.transport ?? config.transport) === "tmux";
 }
 
-export function usesTmux(panel: Panel, agent: Agent, question: Question): boolean {
+export function usesTmux(panel: Panel, agent: Agent, question: Pick<Question, "access">): boolean {
   return wantsTmux(panel, agent) && question.access !== "write" && DRIVERS[agent.cli].tui !== undefined;
 }
 

@@ -156,3 +156,8 @@ export async function changedPaths(repo: Repo, earlier: string, tree: string): P
   if ((await probe(repo.own, ["cat-file", "-e", earlier])) === null) return [];
   return records(await repo.own(["diff-tree", "-r", "-z", "--name-only", "--ignore-submodules=none", earlier, tree]));
 }
+
+/** A binary-safe patch that `git apply` takes. */
+export function patchBetween(repo: Repo, from: string, to: string): Promise<Buffer> {
+  return repo.own(["diff-tree", "-r", "-p", "-M", "--binary", "--full-index", from, to]);
+}

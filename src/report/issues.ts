@@ -1,6 +1,8 @@
 import type { Usage } from "../agents/driver.ts";
 import type { Severity } from "../review/finding.ts";
 import type { Issue } from "../review/issues/issue.ts";
+import { shellWords } from "../system/shell-words.ts";
+import type { ReviewIssue } from "../work/scrutiny/outcome.ts";
 import type { Colour, Style } from "./style.ts";
 import { clip, hang, oneLine, plain } from "./text.ts";
 
@@ -14,8 +16,13 @@ const MAX_QUOTE_LINES = 3;
 const MAX_CLAIM_WIDTH = 420;
 const MAX_FIX_WIDTH = 240;
 
-/** Clipped in bytes as well as in columns, since some characters take no room on the screen. */
+/** One harmless line of at most `width` columns. */
 export function excerpt(text: string, width: number): string {
+  return shortened(oneLine(text), width);
+}
+
+/** Clipped in bytes as well as in columns, since some characters take no room on the screen. */
+function shortened(text: string, width: number): string {
   const { read } = new TextEncoder().encodeInto(text, new Uint8Array(width * 2));
   return clip(read < text.length ? `${text.slice(0, read)}…` : text, width);
 }
@@ -34,15 +41,54 @@ export function quoteLines(quote: string, style: Style, indent: string): string[
   const margin = Math.min(...lines.filter((line) => line.trim()).map((line) => line.search(/\S/)));
   return lines.map(
     (line) =>
-      `${indent}${style.paint("dim", "│")} ${excerpt(line.slice(margin).trimEnd(), style.width - indent.length - 3)}`,
+      `${indent}${style.paint("dim", "│")} ${shortened(line.slice(margin).trimEnd(), style.width - indent.length - 3)}`,
   );
 }
 
-export function issueTags({ verified, file_path, quote, removed, status }: Issue): string[] {
-  const unverified = !verified && (file_path !== null || quote !== null);
-  return [unverified && "quote not found", removed && "removed line", status === "open" && "still open"].filter(
-    (tag) => tag !== false,
+type Scrutinised = Issue & Partial<Pick<ReviewIssue, "reproduced" | "contested" | "proof" | "cross_examination">>;
+
+/** What a test and a cross-examination showed, as raw text. */
+export function scrutinyRemarks({ proof, cross_examination: examination }: Scrutinised): string[] {
+  const tested = proof && [
+    `${{ reproduced: "Reproduced", not_reproduced: "Not reproduced", mended: "Mended" }[proof.outcome]}: ${proof.detail}.`,
+    ...(proof.patch ? [`To add the test: git apply ${shellWords([proof.patch])}`] : []),
+  ];
+  if (!examination) return tested ?? [];
+  const { outcome, examiner, response } = examination;
+  const headline = {
+    confirmed: `Confirmed by ${examiner}.`,
+    unproven: `${examiner} disputed it, but without quotes that are in the code.`,
+    unanswered: `${examiner} gave no ruling on it.`,
+    contested: `Refuted by ${examiner}:`,
+    withdrawn: `Refuted by ${examiner}:`,
+  }[outcome];
+  if (outcome !== "contested" && outcome !== "withdrawn") return [...(tested ?? []), headline];
+  const points = examination.arguments.map(
+    ({ claim, evidence }) => `${claim} (${placeOf(evidence)}: ${evidence.quoted_line?.trim()})`,
   );
+  const answer = response
+    ? `Its raiser ${outcome === "withdrawn" ? "withdraws" : "answers"}: ${response}`
+    : "Its raiser did not withdraw it.";
+  return [...(tested ?? []), `${headline} ${points.join(" ")}`, answer];
+}
+
+export function issueTags({
+  verified,
+  file_path,
+  quote,
+  removed,
+  status,
+  reproduced,
+  contested,
+}: Scrutinised): string[] {
+  const unverified = !verified && (file_path !== null || quote !== null);
+  return [
+    reproduced === true && "REPRODUCED",
+    contested === true && "CONTESTED",
+    unverified && "quote not found",
+    removed && "removed line",
+    status === "open" && "still open",
+  ].filter((tag) => tag !== false);
 }
 
 /** An issue in full: place, claim, quote, fix, and who raised it. */
@@ -55,9 +101,12 @@ export function issueCard(issue: Issue, style: Style): string {
   ];
   return [
     hang("  ", title.join("  "), style),
-    prose("  ", excerpt(oneLine(issue.claim), MAX_CLAIM_WIDTH), style),
+    prose("  ", excerpt(issue.claim, MAX_CLAIM_WIDTH), style),
     ...(issue.quote ? quoteLines(issue.quote, style, "    ") : []),
-    issue.suggestion && prose("  Fix: ", excerpt(oneLine(issue.suggestion), MAX_FIX_WIDTH), style),
+    issue.suggestion && prose("  Fix: ", excerpt(issue.suggestion, MAX_FIX_WIDTH), style),
+    ...scrutinyRemarks(issue).map((remark) =>
+      remark.startsWith("To add") ? `  ${oneLine(remark)}` : prose("  ", excerpt(remark, MAX_CLAIM_WIDTH), style),
+    ),
     hang("  ", paint("dim", `Issue ${issue.id}, raised by ${oneLine(issue.raised_by.join(", "))}`), style),
   ]
     .filter(Boolean)
@@ -70,11 +119,11 @@ export function issueLine(lead: string, issue: Issue, style: Style): string {
   const tags = [
     issue.id,
     ...issueTags(issue),
-    issue.reason ? `because: ${excerpt(oneLine(issue.reason), 120)}` : oneLine(issue.raised_by.join(", ")),
+    issue.reason ? `because: ${excerpt(issue.reason, 120)}` : oneLine(issue.raised_by.join(", ")),
   ];
   const text = [
     place && `${style.paint("bold", place)}:`,
-    excerpt(oneLine(issue.claim), 200),
+    excerpt(issue.claim, 200),
     style.paint("dim", `(${tags.join(", ")})`),
   ];
   return prose(`  ${lead}  `, text.filter(Boolean).join(" "), style);

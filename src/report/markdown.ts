@@ -1,5 +1,5 @@
 import type { Issue } from "../review/issues/issue.ts";
-import { placeOf } from "./issues.ts";
+import { placeOf, scrutinyRemarks } from "./issues.ts";
 import { isLive, type Report, type ReportedIssue } from "./report.ts";
 import { oneLine, plain, sections } from "./text.ts";
 import { REVIEW_WORDING, type Wording } from "./wording.ts";
@@ -60,6 +60,7 @@ export function issueMarkdown(issue: Issue, words: Wording): string {
     issue.quote && codeBlock(issue.quote),
     markdownList([...otherWordings].map((claim) => `${words.alsoPut}: ${escaped(claim)}`)),
     issue.suggestion && `${words.fix}: ${escaped(issue.suggestion)}`,
+    markdownList(scrutinyRemarks(issue).map(escaped)),
     issue.status !== "new" &&
       issue.status !== "open" &&
       `*${words.status(issue.status)}*${issue.reason ? `: ${escaped(issue.reason)}` : ""}`,

@@ -35,7 +35,7 @@ export function voteWord({ vote, failure }: AgentResult): string {
 export function reviewerRemarks(result: AgentResult): string[] {
   const { failure, no_vote_reason, touched, seat, lineage, repaired } = result;
   return [
-    failure && `${failure.kind}: ${excerpt(oneLine(failure.message), 200)}`,
+    failure && `${failure.kind}: ${excerpt(failure.message, 200)}`,
     no_vote_reason,
     lineage && lineage !== seat && `in the ${seat} seat`,
     repaired && "asked twice",
@@ -107,9 +107,7 @@ export function reviewText(result: Convergence, style: Style): string {
   const closed = result.issues
     .filter((issue) => !live.includes(issue))
     .map((issue) => issueLine(paint("green", pad(issue.status, 9)), issue, style));
-  const notes = [...unreviewedNote(result, 6), ...result.notes].map((note) =>
-    prose("  - ", excerpt(oneLine(note), 500), style),
-  );
+  const notes = [...unreviewedNote(result, 6), ...result.notes].map((note) => prose("  - ", excerpt(note, 500), style));
   const steps = nextSteps(result).map((line) => (line.startsWith(" ") ? `  ${line}` : hang("  ", line, style)));
 
   return sections(

@@ -1,7 +1,7 @@
 import { UNKNOWN_LINEAGE } from "../panel/seating.ts";
 import { type Finding, isBlocker, SEVERITIES, type Sources } from "../review/finding.ts";
 import { type Issue, stands } from "../review/issues/issue.ts";
-import { settle, type Testimony } from "../review/issues/settle.ts";
+import { type Round, settle, type Testimony } from "../review/issues/settle.ts";
 import { type Reading, readAnswer } from "../review/reading.ts";
 import { Exit } from "../system/errors.ts";
 import {
@@ -14,6 +14,7 @@ import {
   type Vote,
 } from "./decide.ts";
 import type { Reviewer, ReviewRecord } from "./record.ts";
+import { heldToProofs, type ReviewIssue, withScrutiny } from "./scrutiny/outcome.ts";
 
 export const EXIT_FOR = { agree: Exit.yes, disagree: Exit.no, incomplete: Exit.noVerdict } as const;
 const VERDICT_WORD = { agree: "true", partial: "partial", disagree: "false" } as const;
@@ -54,7 +55,7 @@ export interface Convergence extends Pick<ReviewRecord, Copied> {
   unverified_findings: number;
   blockers: Attributed[];
   unverified_blockers: Attributed[];
-  issues: (Issue & { blocking: boolean })[];
+  issues: ReviewIssue[];
 }
 
 interface Heard extends Reviewer, Ballot {
@@ -67,6 +68,24 @@ function testimonyOf({ agent, seat, lineage, inherits, truncated, reading, raise
   const sawAll = reading.verdict !== null && !truncated && vote !== "none";
   const speaksFor = sawAll ? [own, seat, ...inherits] : [];
   return [{ agent, seat: own, speaksFor, answers: reading.answers, raised, seconds: reading.verdict === "disagree" }];
+}
+
+/** A reviewer that has withdrawn all that it blocked on is counted on what is left of its reply. */
+function afterWithdrawals(heard: Heard, issues: ReviewIssue[], round: Round): Heard {
+  const { agent, vote, reading, truncated } = heard;
+  const withdrawn = issues.filter(({ status, cross_examination }) => status === "withdrawn" && cross_examination);
+  const stillHolds = issues.some(({ holders }) => holders.some((holder) => holder.agent === agent));
+  if (vote !== "block" || !reading || withdrawn.length === 0 || stillHolds) return heard;
+  const gone = withdrawn.flatMap(({ findings }) =>
+    findings.filter((finding) => finding.agent === agent).map(({ index }) => index),
+  );
+  const findings = reading.findings.filter((_, index) => !gone.includes(index));
+  const rest = castBallot(
+    { ...reading, findings, answers: {}, verdict: reading.verdict && "partial" },
+    truncated,
+    round,
+  );
+  return { ...heard, vote: rest.vote, reason: rest.reason };
 }
 
 function agentResult({ agent, files, inherits, reading, raised, reason, ...rest }: Heard): [string, AgentResult] {
@@ -100,7 +119,7 @@ function lineageStatus(votes: CountedVote[], record: ReviewRecord): Convergence[
 /** This round's blockers that are not dismissed, and what stands without having been written out again. */
 function blockersOf(issues: Issue[], perAgent: Record<string, AgentResult>): Attributed[] {
   return issues.flatMap((issue) => {
-    if (issue.status === "dismissed") return [];
+    if (issue.status === "dismissed" || issue.status === "withdrawn") return [];
     const listed = issue.findings.flatMap(({ agent, index }) => {
       const finding = perAgent[agent]?.findings[index];
       return finding && isBlocker(finding) ? [{ ...finding, agent }] : [];
@@ -121,14 +140,16 @@ export async function converge(
 ): Promise<Convergence> {
   const { quorum, known, dismissals } = record;
   const round = { key: record.round_key, known, dismissals };
-  const heard = await Promise.all(
+  const first = await Promise.all(
     record.reviewers.map(async (reviewer): Promise<Heard> => {
       if (reviewer.failure) return { ...reviewer, reading: null, vote: "none", raised: [] };
       const reading = await readAnswer(await textsOf(reviewer), sources);
       return { ...reviewer, reading, ...castBallot(reading, reviewer.truncated, round) };
     }),
   );
-  const issues = settle(round, heard.flatMap(testimonyOf), record.credentials);
+  const testimonies = first.flatMap(testimonyOf).map((testimony) => heldToProofs(testimony, record));
+  const issues = await withScrutiny(settle(round, testimonies, record.credentials), record, sources);
+  const heard = first.map((one) => afterWithdrawals(one, issues, round));
   const decision = decide(heard, quorum, issues.filter(stands).length);
 
   const perAgent = Object.fromEntries(heard.map(agentResult));
@@ -161,7 +182,7 @@ export async function converge(
     unverified_findings: findings.filter(({ verified }) => !verified).length,
     blockers,
     unverified_blockers: blockers.filter(({ verified }) => !verified),
-    issues: issues.map((issue) => ({ ...issue, blocking: stands(issue) })),
+    issues,
     unreviewed,
     notes,
   };

@@ -1,6 +1,8 @@
 import * as v from "valibot";
 import { FAILURE_KINDS } from "../agents/driver.ts";
 import { Dismissal, KnownIssue } from "../review/issues/issue.ts";
+import { Exchange } from "./scrutiny/exchange.ts";
+import { Proof } from "./scrutiny/proof.ts";
 
 export const MODES = ["implement", "plan", "major-bug", "minor-bug"] as const;
 export type Mode = (typeof MODES)[number];
@@ -63,6 +65,8 @@ export const ReviewRecord = v.object({
   known: v.array(KnownIssue),
   credentials: v.array(KnownIssue),
   dismissals: v.array(Dismissal),
+  proofs: v.array(Proof),
+  exchanges: v.array(Exchange),
   notes: strings,
 });
 export type ReviewRecord = v.InferOutput<typeof ReviewRecord>;

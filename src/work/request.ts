@@ -21,4 +21,8 @@ export interface PanelRequest {
   author?: string;
   selfReview: boolean;
   fresh: boolean;
+  /** These three are left to config when undefined. */
+  crossExamine?: boolean;
+  prove?: boolean;
+  test?: string;
 }

@@ -22,6 +22,7 @@ import { emptyPanel } from "./minor-bug.ts";
 import type { Reviewer, ReviewRecord } from "./record.ts";
 import type { PanelRequest, ReviewRequest } from "./request.ts";
 import { type RoundDetails, tooManyRounds } from "./rounds.ts";
+import { scrutinise, scrutinyFor } from "./scrutiny/scrutinise.ts";
 
 function reviewerOf(answer: Answer, brief: Brief, seated: Seated): Reviewer {
   const { agent, seat, lineage, model, failure, usage, milliseconds, touched, reused } = answer;
@@ -37,7 +38,8 @@ function reviewerOf(answer: Answer, brief: Brief, seated: Seated): Reviewer {
 }
 
 function recordOf(run: Run, brief: Brief, seated: Seated, answers: Answer[]): ReviewRecord {
-  const { subject, mode, stage, position } = brief;
+  const { subject, mode, stage, position, lastRound } = brief;
+  const isReplay = lastRound?.inputs === brief.inputs && lastRound.number === position.number;
   const { change, view } = subject;
   const files = stage === "code" ? view.files : [];
   const packs = [brief.packWithin(PACK_LIMIT), ...answers.map(({ agent }) => packFor(brief, agent))];
@@ -53,6 +55,8 @@ function recordOf(run: Run, brief: Brief, seated: Seated, answers: Answer[]): Re
     unreviewed: [...new Map(packs.flatMap((pack) => pack.unreviewed).map((file) => [file.path, file])).values()],
     ...brief.carried,
     credentials: stage === "code" ? view.credentials.map(credentialIssue) : [],
+    proofs: [],
+    exchanges: isReplay ? [...(lastRound?.details.exchanges ?? [])] : [],
     notes: [...subject.notes, ...seated.notes],
   };
 }
@@ -71,7 +75,7 @@ function remember({ db }: Session, brief: Brief, record: ReviewRecord, result: C
   atomically(db, () => {
     recordIssues(
       brief.ledger,
-      result.issues.map(({ blocking, ...issue }) => issue),
+      result.issues.map(({ blocking, reproduced, contested, proof, cross_examination, ...issue }) => issue),
     );
     addRound<RoundDetails>(db, {
       ...{ run: record.run, repo: repo.id, branch: repo.branch, stage: record.stage, tree: record.tree },
@@ -84,6 +88,7 @@ function remember({ db }: Session, brief: Brief, record: ReviewRecord, result: C
         paths: view.files.map(({ path }) => path),
         plan: record.stage === "plan" ? brief.plan : null,
         mode: brief.mode,
+        exchanges: record.exchanges,
         failingTest: brief.failingTest,
       },
     });
@@ -95,6 +100,7 @@ export async function review(session: Session, request: ReviewRequest, wishes: P
   const brief = await prepareBrief(session, session.db, request, wishes.fresh);
   const { subject, position, inputs, packWithin } = brief;
   if (position.overLimit) throw tooManyRounds(position);
+  const scrutiny = scrutinyFor(wishes, subject.config, brief.stage);
   const seated =
     brief.mode === "minor-bug" ? emptyPanel(subject.view.files) : await seatReviewers(session, brief, wishes);
 
@@ -121,7 +127,15 @@ export async function review(session: Session, request: ReviewRequest, wishes: P
 
   const record = recordOf(run, brief, seated, answers);
   const texts = new Map(answers.map((answer) => [answer.agent.name, answer.texts]));
-  const result = await converge(record, async ({ agent }) => texts.get(agent) ?? [], sources, run.dir);
+  const decide = (): Promise<Convergence> =>
+    converge(record, async ({ agent }) => texts.get(agent) ?? [], sources, run.dir);
+  const reviewers = answers.filter(({ failure }) => !failure);
+  const bench = { panel, hearing, reviewers, spares: seated.spares.flatMap(({ agents }) => agents) };
+  // An interrupted round is still recorded, with what had been shown by then.
+  await scrutinise(bench, scrutiny, record, decide).catch((error: unknown) => {
+    if (!session.signal.aborted) throw error;
+  });
+  const result = await decide();
   for (const { agent, failure, next_steps } of record.reviewers) {
     if (!failure) continue;
     const options = [...next_steps, "Run the review again: only the missing seats are asked."];

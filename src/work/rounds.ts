@@ -3,6 +3,7 @@ import type { Document } from "../review/documents.ts";
 import type { RoundRow } from "../store/tasks.ts";
 import { GodmodeError } from "../system/errors.ts";
 import type { Mode } from "./record.ts";
+import type { Exchange } from "./scrutiny/exchange.ts";
 
 export const MAX_DISAGREEMENTS = 3;
 
@@ -12,6 +13,8 @@ export interface RoundDetails {
   paths: string[];
   plan: Document | null;
   mode: Mode;
+  /** Kept, like the reviews, for a replay of the round. */
+  exchanges: Exchange[];
   failingTest: string | null;
 }
 

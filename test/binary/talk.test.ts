@@ -2,7 +2,6 @@ import { expect, test } from "bun:test";
 import { readOffer } from "../../src/talk/bids.ts";
 import { githubToken } from "../support/fake-credentials.ts";
 import { AGREE, BLOCK, finding, reply, Scripted } from "../support/reviewers.ts";
-import { until } from "../support/sandbox.ts";
 
 const DOWN = { sh: "echo '401 Unauthorized' >&2; exit 1" };
 const HOSTILE = "safe \x1b[2J\x1b]0;pwned\x07\x9b1A\rtext";
@@ -19,9 +18,9 @@ test.concurrent("ask streams words before the agent ends, from a snapshot that i
   const reader = child.stdout.getReader();
   expect(Buffer.from((await reader.read()).value).toString()).toBe("1\n");
   box.write({ "../go": "" });
-  await until(() => child.exitCode !== null);
   reader.releaseLock();
-  expect([child.exitCode, await child.stdout.text()]).toEqual([0, "\tdone\n"]);
+  const rest = Buffer.concat(await Array.fromAsync(child.stdout)).toString();
+  expect([await child.exited, rest]).toEqual([0, "\tdone\n"]);
   expect(box.prompts("a")[0]).toEndWith("The user says:\n--why?");
   expect(box.fingerprint()).toBe(before);
 });
@@ -53,7 +52,7 @@ test.concurrent("ask attaches piped input, masked, and does not wait on a silent
   const stdin = `log line ${githubToken()}`;
   expect((await box.godmode(["ask", "a", "Explain"], { stdin })).exit).toBe(0);
   const { run } = (await box.godmode(["ask", "b", "Explain", "--async", "--json"], { stdin })).json;
-  expect((await box.godmode(["runs", "wait", run])).json.text).toBe(AGREE.trim());
+  expect((await box.godmode(["runs", "wait", run])).json.text).toBe(AGREE);
   for (const name of ["a", "b"]) expect(box.prompts(name)[0]).toMatch(/no project files[\s\S]*log line \[masked\]/);
   expect((await box.godmode(["ask", "a", "Explain"], { stdin: "pipe" })).exit).toBe(0);
   box.script("a", DOWN);
@@ -134,6 +133,9 @@ test.each([
   ["## Confidence\nabout 0.8\n## Approach\nx", 80],
   ["<confidence>7/10</confidence><approach>x</approach>", 70],
   ["CONFIDENCE: 1%\r\nAPPROACH: x", 1],
+  ["CONFIDENCE: 4/5\nAPPROACH: x", 80],
+  ["CONFIDENCE: 8 out of 10\nAPPROACH: x", 80],
+  ["CONFIDENCE: 1.0\nAPPROACH: x", 100],
   ["CONFIDENCE: 250\nAPPROACH: x", undefined],
   ["CONFIDENCE: a whole number from 0 to 100\nAPPROACH: x", undefined],
 ])("the bid %j reads as %p", (text, confidence) => {

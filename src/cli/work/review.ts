@@ -20,6 +20,16 @@ export default askingCommand({
     author: { type: "string", valueHint: "LINEAGE", description: "Who wrote the change; that lineage does not count" },
     "self-review": { type: "boolean", description: "Let the author's lineage count. The result is marked" },
     fresh: { type: "boolean", description: "Ask again, even where a stored reply fits" },
+    "cross-examine": { type: "boolean", description: "Put each blocker that only one lineage raised to another" },
+    prove: {
+      type: "boolean",
+      description: "Have a test written for each blocker, and run it. This runs code that models wrote",
+    },
+    test: {
+      type: "string",
+      valueHint: "COMMAND",
+      description: 'Runs the tests, for --prove; "test" in config by default',
+    },
     ...FORMAT_FLAG,
   },
   async run({ app, args, words, session }) {
@@ -32,6 +42,9 @@ export default askingCommand({
       author: args.author,
       selfReview: Boolean(args["self-review"]),
       fresh: Boolean(args.fresh),
+      crossExamine: args["cross-examine"],
+      prove: args.prove,
+      test: args.test,
     } as const;
     const result = await review(session, request, wishes);
 

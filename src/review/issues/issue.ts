@@ -5,6 +5,15 @@ import { CATEGORIES, SEVERITIES, type Severity } from "../finding.ts";
 const Statement = v.object({ claim: v.string(), quote: v.nullable(v.string()) });
 export type Statement = v.InferOutput<typeof Statement>;
 
+/** A test that fails because of the issue, and the command that runs it. */
+export const Reproduction = v.object({
+  path: v.string(),
+  content: v.string(),
+  executable: v.boolean(),
+  command: v.string(),
+});
+export type Reproduction = v.InferOutput<typeof Reproduction>;
+
 /** An issue as it is carried from round to round. */
 export const KnownIssue = v.object({
   id: v.string(),
@@ -26,6 +35,7 @@ export const KnownIssue = v.object({
   raised_in: v.string(),
   /** Tells one added credential from another. */
   fingerprint: v.optional(v.string()),
+  reproduction: v.optional(Reproduction),
 });
 export type KnownIssue = v.InferOutput<typeof KnownIssue>;
 

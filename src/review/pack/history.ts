@@ -10,7 +10,7 @@ export function openIssues({ known, dismissals }: Carried): KnownIssue[] {
   return known.filter((issue) => stands(issue) && !dismissalFor(issue, dismissals));
 }
 
-function statementElements({ statements }: KnownIssue | Dismissal): string[] {
+export function statementElements({ statements }: KnownIssue | Dismissal): string[] {
   return [
     ...new Set(
       statements.flatMap(({ claim, quote }) => [leaf("said", {}, claim), ...(quote ? [leaf("about", {}, quote)] : [])]),

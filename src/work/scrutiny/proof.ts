@@ -1,0 +1,31 @@
+import * as v from "valibot";
+import { Reproduction } from "../../review/issues/issue.ts";
+import type { ShellResult } from "../../workspace/shell.ts";
+
+/** What running a test showed about one issue in this round. */
+export const Proof = v.object({
+  issue: v.string(),
+  /** `mended` is an earlier round's test that passes now. */
+  outcome: v.picklist(["reproduced", "not_reproduced", "mended"]),
+  detail: v.string(),
+  reproduction: v.optional(Reproduction),
+  /** The test as a patch, in the run folder. */
+  patch: v.nullable(v.string()),
+});
+export type Proof = v.InferOutput<typeof Proof>;
+
+/** How runners and compilers say that a test never got as far as running. */
+const NEVER_RAN = [
+  /\b(Syntax|Indentation|Tab|Import|ModuleNotFound|Load|Parse)Error\b|\b[Ss]yntax error\b|ERROR collecting/,
+  /Cannot find (module|package)|ERR_(MODULE_NOT_FOUND|REQUIRE_ESM|UNKNOWN_FILE_EXTENSION)|Failed to (resolve import|load url)/,
+  /(require|describe|it|test|expect|assert) is not defined|does not provide an export|Export named .* not found|suite failed to run/,
+  /error TS\d+|\[(build|setup) failed\]|could not compile|COMPILATION ERROR|Compilation failed|error CS\d+|cannot find symbol/,
+];
+
+/** Why this run does not show the defect; null if it is a real failure. */
+export function whyNoEvidence({ code, timedOut, output }: ShellResult): string | null {
+  if (timedOut) return "its test timed out";
+  if (code === 0) return "its test passes";
+  const broken = code === 126 || code === 127 || NEVER_RAN.some((sign) => sign.test(output));
+  return broken ? "its test has a syntax or import error" : null;
+}

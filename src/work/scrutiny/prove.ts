@@ -1,0 +1,180 @@
+import { join } from "node:path";
+import type { Agent } from "../../agents/driver.ts";
+import { DRIVERS } from "../../agents/registry.ts";
+import { askSeat } from "../../panel/panel.ts";
+import { diffChange, patchBetween } from "../../repo/diff.ts";
+import { gitText } from "../../repo/git.ts";
+import { readBlobs } from "../../repo/objects.ts";
+import { withTreeIndex, writeTree } from "../../repo/scratch.ts";
+import { masked } from "../../review/documents.ts";
+import type { KnownIssue, Reproduction } from "../../review/issues/issue.ts";
+import { statementElements } from "../../review/pack/history.ts";
+import { branch, leaf } from "../../review/pack/xml.ts";
+import { writePrivateFile } from "../../system/files.ts";
+import { isSecretFile } from "../../system/secret-files.ts";
+import { isAgentConfig } from "../../workspace/agent-config.ts";
+import { copyIgnored, findIgnored } from "../../workspace/dependencies.ts";
+import { runShell, type ShellResult } from "../../workspace/shell.ts";
+import { isTestFile } from "../../workspace/test-files.ts";
+import { createWorktree, removeWorktree, type Worktree } from "../../workspace/worktree.ts";
+import proveRequest from "../prompts/prove.md" with { type: "text" };
+import type { Bench } from "./cross-examine.ts";
+import type { ReviewIssue } from "./outcome.ts";
+import { type Proof, whyNoEvidence } from "./proof.ts";
+
+const MAX_PROOFS = 8;
+const MAX_TEST_BYTES = 100_000;
+
+async function inWorktree<T>(
+  { panel, hearing }: Bench,
+  tree: string,
+  use: (worktree: Worktree) => Promise<T>,
+): Promise<T> {
+  const { repo } = hearing.subject;
+  const worktree = await createWorktree(repo, tree, join(panel.run.scratch, crypto.randomUUID().slice(0, 8)));
+  await copyIgnored(repo, await findIgnored(repo, "dependencies"), worktree.dir);
+  return use(worktree).finally(() => removeWorktree(worktree.dir));
+}
+
+function runTests(bench: Bench, tree: string, command: string): Promise<ShellResult> {
+  const { session, config } = bench.panel;
+  const userRoot = bench.hearing.subject.repo.root;
+  return inWorktree(bench, tree, ({ dir }) =>
+    runShell(session, command, { cwd: dir, userRoot, timeoutSeconds: session.timeout ?? config.timeout }),
+  );
+}
+
+/** The snapshot with the test as it was written, whatever the author has made of that file since. */
+function withTest({ hearing }: Bench, { path, content, executable }: Reproduction): Promise<string> {
+  const { repo, change } = hearing.subject;
+  return withTreeIndex(repo, change.tree, async (git) => {
+    const oid = await gitText(git, ["hash-object", "-w", "--stdin"], { stdin: content });
+    await git(["update-index", "--add", "--replace", "--cacheinfo", executable ? "100755" : "100644", oid, path]);
+    return writeTree(git);
+  });
+}
+
+async function keepEvidence(
+  { panel, hearing }: Bench,
+  id: string,
+  tree: string,
+  failure: ShellResult,
+): Promise<string | null> {
+  const { repo, change } = hearing.subject;
+  writePrivateFile(join(panel.run.dir, `proof-${id}.log`), await masked(failure.output));
+  if (tree === change.tree) return null;
+  const patch = join(panel.run.dir, `proof-${id}.patch`);
+  writePrivateFile(patch, await patchBetween(repo, change.tree, tree));
+  return patch;
+}
+
+/** The test that the agent wrote, or why there is none. */
+async function writeTest(
+  bench: Bench,
+  agent: Agent,
+  issue: ReviewIssue,
+  command: string,
+): Promise<Reproduction | string> {
+  const { repo, view } = bench.hearing.subject;
+  const baseTree = await view.readerTree();
+  const prompt = branch("proof", {}, [
+    leaf("ask", {}, proveRequest),
+    branch("issue", { id: issue.id, path: issue.file_path, line: issue.line_number }, statementElements(issue)),
+    leaf("test-command", {}, await masked(command)),
+  ]);
+  const { failure, tree } = await inWorktree(bench, baseTree, async ({ dir, capture }) => {
+    const place = async () => ({ dir, release: async () => [] });
+    const question = {
+      role: "prove",
+      access: "write",
+      label: () => `${agent.name}, proving ${issue.id}`,
+      prompt: () => prompt,
+      place,
+    } as const;
+    const [answer] = await askSeat({ ...bench.panel, spares: [] }, { name: agent.name, agents: [agent] }, question);
+    return { failure: answer?.failure, tree: await capture() };
+  });
+
+  const [file, another] = await diffChange(repo, { baseTree, tree, baseCommit: null });
+  if (!file) return failure ? `${agent.name} failed (${failure.kind})` : `${agent.name} wrote no test`;
+  const { path, status, mode, opaque, newOid } = file;
+  const isNewTest =
+    status === "added" &&
+    mode.startsWith("100") &&
+    !opaque &&
+    isTestFile(path) &&
+    !isAgentConfig(path) &&
+    !isSecretFile(path);
+  const [content] = await readBlobs(repo, [newOid ?? ""]);
+  if (another || !isNewTest || !content || content.length > MAX_TEST_BYTES)
+    return `${agent.name} changed more than one new test file`;
+  return { path, content: content.toString(), executable: mode === "100755", command };
+}
+
+function unproved({ id }: KnownIssue, detail: string): Proof {
+  return { issue: id, outcome: "not_reproduced", detail, patch: null };
+}
+
+async function tryTest(bench: Bench, issue: ReviewIssue, reproduction: Reproduction): Promise<Proof> {
+  const tree = await withTest(bench, reproduction);
+  const first = await runTests(bench, tree, reproduction.command);
+  const doubt = whyNoEvidence(first);
+  if (doubt) return unproved(issue, doubt);
+  if (whyNoEvidence(await runTests(bench, tree, reproduction.command)))
+    return unproved(issue, "its test failed once, but not twice");
+  const patch = await keepEvidence(bench, issue.id, tree, first);
+  return { issue: issue.id, outcome: "reproduced", detail: `${reproduction.path} fails`, reproduction, patch };
+}
+
+/** Has a test written for each blocker, and runs it. Failing to reproduce one clears nothing. */
+export async function prove(bench: Bench, issues: ReviewIssue[], command: string): Promise<Proof[]> {
+  const blockers = issues.filter(
+    ({ blocking, fingerprint, reproduction }) => blocking && !fingerprint && !reproduction,
+  );
+  const writers = [...bench.reviewers.map(({ agent }) => agent), ...bench.spares].filter(
+    ({ cli }) => DRIVERS[cli].seesFiles,
+  );
+  const [anyWriter] = writers;
+  if (blockers.length === 0) return [];
+  if (!anyWriter) return blockers.map((issue) => unproved(issue, "no agent here can write files"));
+  bench.panel.session.progress.note("Running the tests, to prove the blockers");
+  if ((await runTests(bench, bench.hearing.subject.change.tree, command)).code !== 0) {
+    return blockers.map((issue) => unproved(issue, "the suite fails without a new test"));
+  }
+
+  const written = await Promise.all(
+    blockers.map(async (issue, index) => {
+      if (index >= MAX_PROOFS) return `only ${MAX_PROOFS} blockers are tried in a round`;
+      return writeTest(bench, writers.find(({ name }) => issue.raised_by.includes(name)) ?? anyWriter, issue, command);
+    }),
+  );
+  // One at a time: suites use fixed ports and files.
+  const proofs: Proof[] = [];
+  for (const [index, issue] of blockers.entries()) {
+    const test = written[index] ?? "";
+    proofs.push(typeof test === "string" ? unproved(issue, test) : await tryTest(bench, issue, test));
+  }
+  return proofs;
+}
+
+/** Runs the tests of issues that earlier rounds reproduced. */
+export async function rerunProofs(bench: Bench, open: KnownIssue[]): Promise<Proof[]> {
+  const proofs: Proof[] = [];
+  for (const { id, reproduction } of open) {
+    if (!reproduction) continue;
+    bench.panel.session.progress.note(`Running the test of issue ${id} again`);
+    const tree = await withTest(bench, reproduction);
+    const result = await runTests(bench, tree, reproduction.command);
+    const proof = { issue: id, reproduction };
+    if (result.code === 0)
+      proofs.push({ ...proof, outcome: "mended", detail: `${reproduction.path} passes now`, patch: null });
+    else
+      proofs.push({
+        ...proof,
+        outcome: "reproduced",
+        detail: `the suite still fails with ${reproduction.path}`,
+        patch: await keepEvidence(bench, id, tree, result),
+      });
+  }
+  return proofs;
+}
