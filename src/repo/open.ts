@@ -35,6 +35,11 @@ const LOCATE = [
   ...["--show-object-format", "--verify", "--quiet", "HEAD"],
 ];
 
+/** The top of the worktree, or null outside one. Unlike `findRepo`, it writes nothing. */
+export async function workTreeRoot(machine: Machine): Promise<string | null> {
+  return (await locate(createGit(machine, machine.cwd)))?.split("\n")[0] ?? null;
+}
+
 /** Null outside any repository. */
 export async function findRepo(machine: Machine): Promise<Repo | null> {
   const here = createGit(machine, machine.cwd);

@@ -1,0 +1,30 @@
+import { effectiveConfig, loadUserConfig } from "../config/load.ts";
+import { foundHosts, namedHosts } from "../hosts/hosts.ts";
+import { install } from "../hosts/install.ts";
+import { plansJson, renderInstall } from "../report/install.ts";
+import { Exit } from "../system/errors.ts";
+import { command } from "./command.ts";
+import { SITE_FLAGS, sitesOf } from "./skill-sites.ts";
+
+export default command({
+  examples: ["godmode install", "godmode install claude gemini --project", "godmode install all --dry-run"],
+  args: {
+    hosts: {
+      type: "positional",
+      required: false,
+      description: "claude, qwen, gemini, codex, opencode or all; those found by default",
+    },
+    ...SITE_FLAGS,
+  },
+  variadic: true,
+  async run({ app, args, words }) {
+    const sites = await sitesOf(app, words.length > 0 ? namedHosts(words) : foundHosts(app), args);
+    const dryRun = Boolean(args["dry-run"]);
+    const plans = install(app, effectiveConfig(await loadUserConfig(app.paths)), sites, dryRun);
+    return {
+      exit: plans.some(({ failure }) => failure) ? Exit.usage : Exit.yes,
+      json: plansJson(plans, dryRun),
+      text: renderInstall(plans, dryRun, app.style),
+    };
+  },
+});

@@ -1,0 +1,69 @@
+import { existsSync, lstatSync, mkdirSync, readdirSync, renameSync, rmdirSync, rmSync, writeFileSync } from "node:fs";
+import { dirname } from "node:path";
+import { isInstalled, listAgents } from "../agents/roster.ts";
+import type { Config } from "../config/schema.ts";
+import { messageOf } from "../system/errors.ts";
+import type { Machine } from "../system/machine.ts";
+import { isInside } from "../system/paths.ts";
+import { HOSTS } from "./hosts.ts";
+import { type Plan, planSkills } from "./plan.ts";
+import { type Site, siteOf } from "./site.ts";
+import { agentSkills, type Skill } from "./skills/catalog.ts";
+import { mark } from "./skills/marker.ts";
+
+/** Nearest first. */
+function foldersAbove(path: string): string[] {
+  const parent = dirname(path);
+  return parent === path ? [] : [parent, ...foldersAbove(parent)];
+}
+
+function carryOut({ site, written, steps }: Plan): void {
+  const made = new Set(written.flatMap(({ path, made }) => foldersAbove(path).slice(0, made)));
+  for (const step of steps) {
+    if (step.action === "remove") rmSync(step.path);
+    if (step.action !== "create" && step.action !== "update") continue;
+    const above = foldersAbove(step.path);
+    for (const folder of above) if (!existsSync(folder)) made.add(folder);
+    mkdirSync(dirname(step.path), { recursive: true });
+    const depth = above.findIndex((folder) => !made.has(folder));
+    // A write that is cut short must not look like the user's edit.
+    const draft = `${step.path}.${process.pid}.part`;
+    writeFileSync(draft, mark(step.content, site.host.name, depth), { flag: "wx" });
+    renameSync(draft, step.path);
+  }
+  for (const folder of [...made].sort().reverse()) {
+    const isEmpty = lstatSync(folder, { throwIfNoEntry: false })?.isDirectory() && readdirSync(folder).length === 0;
+    if (isEmpty && !isInside(folder, site.base)) rmdirSync(folder);
+  }
+}
+
+/** One host's unwritable folder does not stop the others. */
+function settle(site: Site, skills: Skill[], dryRun: boolean): Plan {
+  try {
+    const plan = planSkills(site, skills);
+    if (!dryRun) carryOut(plan);
+    return plan;
+  } catch (error) {
+    return { site, written: [], steps: [], clashes: [], failure: `${messageOf(error)}.` };
+  }
+}
+
+export function install(machine: Machine, config: Config, sites: Site[], dryRun: boolean): Plan[] {
+  const agents = listAgents(machine, config).filter((agent) => !agent.disabled && isInstalled(machine, agent));
+  const forAgents = agents.flatMap(({ name }) => agentSkills(name));
+  return sites.map((site) => settle(site, [...site.host.skills, ...forAgents], dryRun));
+}
+
+export function uninstall(sites: Site[], dryRun: boolean): Plan[] {
+  return sites.map((site) => settle(site, [], dryRun));
+}
+
+/** The sites that have skills, and that installing again would change. */
+export function staleSites(machine: Machine, config: Config, project: string | undefined): Site[] {
+  const scopes = project && project !== machine.paths.home ? [null, project] : [null];
+  const sites = scopes.flatMap((scope) => HOSTS.map((host) => siteOf(machine, host, scope)));
+  return install(machine, config, sites, true)
+    .filter(({ site, written }) => written.some(({ host }) => host === site.host.name))
+    .filter(({ steps }) => steps.some(({ action }) => ["create", "update", "remove"].includes(action)))
+    .map(({ site }) => site);
+}
