@@ -42,6 +42,7 @@ export const CATALOG: Record<string, Entry> = {
   campfire: { summary: "Talk a topic over with every agent (also: think, talk)", load: () => import("./campfire.ts") },
   brainstorm: { summary: "Have each agent bid for a task", load: () => import("./brainstorm.ts") },
   tribunal: { summary: "Have agents debate a question before a judge", load: () => import("./tribunal.ts") },
+  stats: { summary: "Show which reviewers earn their seat, from your history", load: () => import("./stats.ts") },
   "agents list": { summary: "Show each agent, its lineage and its state", load: () => import("./agents/list.ts") },
   "agents add": { summary: "Add an agent: a CLI, an API or any program", load: () => import("./agents/add.ts") },
   "agents remove": { summary: "Remove an agent from your config", load: () => import("./agents/remove.ts") },

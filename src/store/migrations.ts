@@ -152,5 +152,28 @@ export const MIGRATIONS = [
     PRIMARY KEY (repo, id, scope)
   );
   CREATE INDEX live_issues ON issues (repo, scope, status);
+
+  CREATE TABLE reviews (
+    run TEXT NOT NULL,
+    round TEXT NOT NULL,
+    question TEXT NOT NULL,
+    agent TEXT NOT NULL,
+    lineage TEXT,
+    findings INTEGER NOT NULL,
+    verified INTEGER NOT NULL
+  );
+  CREATE INDEX reviews_by_question ON reviews (question);
+
+  CREATE TABLE raisings (
+    repo TEXT NOT NULL,
+    scope TEXT NOT NULL,
+    issue TEXT NOT NULL,
+    agent TEXT NOT NULL,
+    lineage TEXT,
+    run TEXT NOT NULL,
+    found_in TEXT,
+    blocker INTEGER NOT NULL,
+    PRIMARY KEY (repo, scope, issue, agent)
+  );
   `,
 ];

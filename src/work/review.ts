@@ -5,6 +5,7 @@ import { UNKNOWN_LINEAGE } from "../panel/seating.ts";
 import type { Session } from "../panel/session.ts";
 import { type Hearing, hearingQuestion, packFor, replyFiles } from "../review/hearing.ts";
 import { credentialIssue } from "../review/issues/credentials.ts";
+import { recordCredit } from "../review/issues/credit.ts";
 import { recordIssues } from "../review/issues/ledger.ts";
 import { PACK_LIMIT } from "../review/pack/build.ts";
 import { openIssues } from "../review/pack/history.ts";
@@ -77,6 +78,13 @@ function remember({ db }: Session, brief: Brief, record: ReviewRecord, result: C
       brief.ledger,
       result.issues.map(({ blocking, reproduced, contested, proof, cross_examination, ...issue }) => issue),
     );
+    recordCredit(brief.ledger, {
+      ...{ run: record.run, key: record.round_key, inputs: brief.inputs, issues: result.issues },
+      voices: Object.entries(result.per_agent).map(([agent, one]) => ({
+        ...one,
+        ...{ agent, name: agent, concluded: one.verdict !== null },
+      })),
+    });
     addRound<RoundDetails>(db, {
       ...{ run: record.run, repo: repo.id, branch: repo.branch, stage: record.stage, tree: record.tree },
       task: touchTask(db, repo.id, brief.taskId, brief.description).id,

@@ -1,0 +1,51 @@
+import { addRaising, addReview, hasReview } from "../../store/findings.ts";
+import { digest } from "../../system/digest.ts";
+import { type Finding, isBlocker } from "../finding.ts";
+import type { Issue } from "./issue.ts";
+import type { Ledger } from "./ledger.ts";
+
+interface Voice {
+  /** What the issues call it: the agent's name, or a judge's type. */
+  name: string;
+  agent: string;
+  lineage: string | null;
+  findings: Finding[];
+  /** It gave a verdict or a score. */
+  concluded: boolean;
+  reused: boolean;
+}
+
+interface HeardRound {
+  run: string;
+  key: string;
+  inputs: string;
+  voices: Voice[];
+  issues: Issue[];
+}
+
+/** An invented quote earns nothing. A reviewer can also block by its reasoning alone, with no finding. */
+function partIn(issue: Issue, { name, findings }: Voice, key: string): "blocker" | "finding" | null {
+  const listed = issue.findings.filter(({ agent }) => agent === name).flatMap(({ index }) => findings[index] ?? []);
+  const verified = listed.filter((finding) => finding.verified);
+  if (verified.length > 0) return verified.some(isBlocker) ? "blocker" : "finding";
+  const holds = issue.raised_by.includes(name) && issue.holders.some(({ agent }) => agent === name);
+  return holds && listed.length === 0 && issue.raised_in === key && isBlocker(issue) ? "blocker" : null;
+}
+
+/** Records who said what, for the statistics. A stored reply counts only if its own run ended before counting it. */
+export function recordCredit({ db, repo, scope }: Ledger, { run, key, inputs, voices, issues }: HeardRound): void {
+  for (const voice of voices) {
+    const { name, agent, lineage, findings } = voice;
+    const question = digest([inputs, agent, name]);
+    const saidNothing = !voice.concluded && findings.length === 0;
+    if (saidNothing || (voice.reused && hasReview(db, question))) continue;
+    const verified = findings.filter((finding) => finding.verified).length;
+    addReview(db, { run, round: key, question, agent, lineage, findings: findings.length, verified });
+    for (const issue of issues) {
+      const part = partIn(issue, voice, key);
+      if (!part) continue;
+      const found_in = issue.raised_in === key ? key : null;
+      addRaising(db, { repo, scope, issue: issue.id, agent, lineage, run, found_in, blocker: part === "blocker" });
+    }
+  }
+}

@@ -1,0 +1,61 @@
+import type { Database } from "bun:sqlite";
+import type { Call } from "./calls.ts";
+import type { RaisingRow, ReviewRow } from "./findings.ts";
+import type { IssueRow } from "./issues.ts";
+
+/** What agents did in the runs that began at or after some time. Demos are left out. */
+export interface History {
+  runs: number;
+  calls: Omit<Call, "run" | "model" | "started_at">[];
+  reviews: Omit<ReviewRow, "run" | "question">[];
+  /** `issue` is unique across repositories; `status` is as it stands now. */
+  raisings: (Pick<RaisingRow, "issue" | "agent" | "lineage" | "found_in"> & {
+    blocker: 0 | 1;
+    status: IssueRow<unknown>["status"];
+  })[];
+}
+
+export interface VotePoint {
+  repo: string;
+  branch: string;
+  attempt: number;
+  created_at: string;
+  decision: string;
+  weighted_score: number | null;
+}
+
+const COUNTED = "runs.started_at >= ?1 AND runs.kind != 'demo'";
+
+export function historySince(db: Database, since: number): History {
+  const rows = <Row>(columns: string, tables: string): Row[] =>
+    db
+      .query<Row, [number]>(`SELECT ${columns} FROM ${tables} CROSS JOIN runs ON runs.id = run WHERE ${COUNTED}`)
+      .all(since);
+  return db.transaction(
+    (): History => ({
+      runs: db.query<{ n: number }, [number]>(`SELECT count(*) AS n FROM runs WHERE ${COUNTED}`).get(since)?.n ?? 0,
+      calls: rows("agent, lineage, role, failure, milliseconds, input_tokens, output_tokens, cost_usd", "calls"),
+      reviews: rows("round, agent, lineage, findings, verified", "reviews"),
+      // Only an issue that was dismissed before it was raised is missing from the ledger.
+      raisings: rows(
+        `r.repo || ' ' || r.scope || ' ' || r.issue AS issue, agent, lineage, found_in, blocker,
+         coalesce(issues.status, 'dismissed') AS status`,
+        "raisings r LEFT JOIN issues ON (issues.repo, issues.id, issues.scope) = (r.repo, r.issue, r.scope)",
+      ),
+    }),
+  )();
+}
+
+/** Of every repository, each branch's in order. */
+export function allVotes(db: Database): VotePoint[] {
+  return db
+    .query<VotePoint, []>(
+      `SELECT repo, branch, attempt, vote ->> 'created_at' AS created_at, vote ->> 'decision' AS decision,
+         vote ->> 'weighted_score' AS weighted_score FROM votes ORDER BY repo, branch, attempt`,
+    )
+    .all();
+}
+
+export function countRuns(db: Database): number {
+  return db.query<{ n: number }, []>("SELECT count(*) AS n FROM runs").get()?.n ?? 0;
+}
