@@ -23,7 +23,7 @@ export const CONTEXT_FLAGS = {
   "context-file": { type: "string", valueHint: "FILE", description: "The same, from a file" },
 } as const satisfies ArgsDef;
 
-const ASKING_FLAGS = {
+export const ASKING_FLAGS = {
   agents: {
     type: "string",
     alias: "engines",
@@ -71,6 +71,8 @@ interface AskingCommand<Args extends ArgsDef> extends Omit<Command<Args>, "run">
   kind: string;
   /** It reads piped input that no argument names. */
   takesStdin?: boolean;
+  /** In place of the shared flags, for a long command that asks nobody. */
+  sharedFlags?: ArgsDef;
   run(invocation: Invocation<Args> & { session: Session }): Promise<Output>;
 }
 
@@ -118,7 +120,7 @@ export function recordedCommand<const Args extends ArgsDef>(definition: AskingCo
 export function askingCommand<const Args extends ArgsDef>(definition: AskingCommand<Args>): Command {
   return command<Args>({
     ...definition,
-    args: { ...definition.args, ...ASKING_FLAGS },
+    args: { ...definition.args, ...(definition.sharedFlags ?? ASKING_FLAGS) },
     async run(invocation) {
       const args = sharedArgs(invocation);
       const caller = callerOf(invocation.app);

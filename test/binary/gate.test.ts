@@ -231,3 +231,28 @@ test.concurrent("state and picks are printed as JSON", async () => {
   const state = { last_task_id: 'x"; y', last_round: { feature: 1 }, last_agents: ["a", "b"] };
   expect((await box.godmode(["work", "state-get"])).json).toEqual(state);
 });
+
+test.concurrent("exit 0 is no pass when tests failed or none ran, and a failed gate takes its receipt back", async () => {
+  using box = new Scripted();
+  await agreed(box);
+  expect((await gate(box, "--test", "echo '0 passed, 0 failed'")).exit).toBe(2);
+  expect([(await gate(box)).exit, (await verify(box)).exit, (await verify(box, "")).exit]).toEqual([0, 0, 64]);
+  expect((await gate(box, "--test", "(echo '3 passed, 2 failed'; exit 1) | cat")).exit).toBe(1);
+  expect((await verify(box)).exit).toBe(1);
+  expect((await gate(box, "--test", "true", "--agents", "a")).exit).toBe(64);
+});
+
+test.concurrent("a suite that merely cannot run without the fix does not show a major bug", async () => {
+  using box = new Scripted(undefined, { "src/cart.js": BUGGY });
+  const flags = ["--mode", "major-bug", "--failing-test", "check.sh"];
+  box.write({ "check.sh": "true\n", "planning/bugfix-main.md": "The bound is inclusive.\n" });
+  await box.review(...flags);
+  box.write({ "src/cart.js": FIXED, "go.sh": "sh check.sh\n" });
+  await box.review(...flags);
+  const tests = async (...args) => (await gate(box, ...args)).json.checklist.tests;
+  expect(await tests("--test", "sh go.sh")).toMatchObject({
+    status: "unknown",
+    detail: expect.stringContaining("did not start"),
+  });
+  expect((await tests("--in-place", "--test", "git log -1 --format=%s | grep -qx Start")).status).toBe("unknown");
+});

@@ -1,7 +1,7 @@
 import { gateText } from "../../report/gate.ts";
 import { Exit } from "../../system/errors.ts";
 import { gate } from "../../work/gate/gate.ts";
-import { askingCommand } from "../asking.ts";
+import { ASKING_FLAGS, askingCommand } from "../asking.ts";
 import { TASK_ID_FLAG } from "./review-flags.ts";
 
 const EXIT_FOR = { pass: Exit.yes, fail: Exit.no, incomplete: Exit.noVerdict } as const;
@@ -9,6 +9,10 @@ const EXIT_FOR = { pass: Exit.yes, fail: Exit.no, incomplete: Exit.noVerdict } a
 export default askingCommand({
   kind: "work gate",
   examples: ['godmode work gate --test "npm test"'],
+  sharedFlags: {
+    timeout: { ...ASKING_FLAGS.timeout, description: "The limit for the tests; 0 for none" },
+    async: ASKING_FLAGS.async,
+  },
   args: {
     test: { type: "string", valueHint: "COMMAND", description: 'Runs the tests; "test" in config by default' },
     "in-place": { type: "boolean", description: "Run the tests in your own folder, not in a copy of it" },

@@ -22,7 +22,7 @@ import {
   someOf,
 } from "./checklist.ts";
 import { type Consensus, findConsensus } from "./consensus.ts";
-import { type Receipt, writeReceipt } from "./receipt.ts";
+import { type Receipt, revokeReceipt, writeReceipt } from "./receipt.ts";
 import { checkTests, type TestCheck } from "./tests.ts";
 
 export interface GateRequest {
@@ -149,6 +149,7 @@ export async function gate(session: Session, request: GateRequest): Promise<Gate
     await writeReceipt(repo, receipt);
     if (last) endTask(db, last.task);
   }
+  if (decision === "fail") await revokeReceipt(repo, facts);
   const { blockers } = found;
   return {
     decision,

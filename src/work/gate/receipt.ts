@@ -45,6 +45,15 @@ export function writeReceipt(repo: Repo, receipt: Receipt): Promise<void> {
   ]);
 }
 
+/** Takes back the receipt that an earlier gate gave this change. */
+export async function revokeReceipt(repo: Repo, { tree, base }: Pick<Receipt, "tree" | "base">): Promise<void> {
+  if (!(await readReceipts(repo, tree)).some((receipt) => receipt.base === base)) return;
+  await updateNote(repo, RECEIPTS_REF, tree, (lines) => [
+    ...lines.filter((line) => parseJson(Receipt, line)?.base !== base),
+    JSON.stringify({ revoked_at: new Date().toISOString(), base }),
+  ]);
+}
+
 /** The newest first. One that was copied here from another tree is no receipt of this one. */
 export async function readReceipts(repo: Repo, tree: string): Promise<Receipt[]> {
   return (await readNote(repo, RECEIPTS_REF, tree))

@@ -12,6 +12,8 @@ import { createWorktree, withPaths } from "../../workspace/worktree.ts";
 import type { Check } from "./checklist.ts";
 
 const SHOWN_LINES = 12;
+/** The shell, or a script runner, had nothing to start. */
+const NOT_STARTED = /Missing script:|ERR_PNPM_NO_SCRIPT|No rule to make target|sh: \d+: cannot open/;
 
 export interface TestPlan {
   /** False waives the tests. */
@@ -34,11 +36,16 @@ function summary(result: ShellResult): string {
   return counts ? `${counts.passed} passed, ${counts.failed} failed` : `exit ${result.code}`;
 }
 
+/** A pipe or `|| true` can hide a failure behind exit 0. */
+function isRed({ code, output }: ShellResult): boolean {
+  return code !== 0 || (readTestCounts(output)?.failed ?? 0) > 0;
+}
+
 export async function checkTests(session: Session, run: Run, subject: Subject, plan: TestPlan): Promise<TestCheck> {
   const { repo, change, view, config } = subject;
   const { command, regression } = plan;
   if (command === false) return { status: "pass", detail: 'WAIVED by "test": false' };
-  if (command === undefined) {
+  if (!command?.trim()) {
     const next = 'Give --test "COMMAND", or set "test" in config ("test": false waives it).';
     return { status: "unknown", detail: "there is no test command", next };
   }
@@ -61,7 +68,7 @@ export async function checkTests(session: Session, run: Run, subject: Subject, p
   const green = await runOn(change.tree, "tests", plan.inPlace);
   if (green.timedOut)
     return { command, status: "unknown", detail: "timed out", next: "Allow longer with --timeout SECONDS." };
-  if (green.code !== 0) {
+  if (isRed(green)) {
     const output = green.output.trimEnd().split("\n").slice(-SHOWN_LINES).join("\n");
     return {
       command,
@@ -71,12 +78,20 @@ export async function checkTests(session: Session, run: Run, subject: Subject, p
       next: "Read tests.log in the run folder.",
     };
   }
+  if (readTestCounts(green.output)?.passed === 0) {
+    return { command, status: "unknown", detail: "no test ran", next: "Read tests.log in the run folder." };
+  }
   if (!regression) return { command, status: "pass", detail: `passed: ${summary(green)}` };
 
   const tests = view.files.filter(({ path, newOid }) => newOid && (isTestFile(path) || regression.includes(path)));
   if (tests.length === 0 && regression.length === 0) {
     const next = "Add a test that fails without the fix, and name it with --failing-test in the review.";
     return { command, status: "fail", detail: "passed, but the fix of a major bug brings no new test", next };
+  }
+  // The unfixed code can only run in a copy, where a suite that needs the user's folder fails whatever the code.
+  if (plan.inPlace && isRed(await runOn(change.tree, "tests-in-copy"))) {
+    const next = "Give a --test that runs the new test from a copy; see tests-in-copy.log in the run folder.";
+    return { command, status: "unknown", detail: "passed in place, but cannot be tried without the fix", next };
   }
   session.progress.note("Running them again without the fix");
   const unfixed = await withPaths(
@@ -86,7 +101,12 @@ export async function checkTests(session: Session, run: Run, subject: Subject, p
     tests.map(({ path }) => path),
   );
   const red = await runOn(unfixed, "tests-without-fix");
-  if (red.timedOut || red.code !== 0) {
+  const failed = readTestCounts(red.output)?.failed ?? 0;
+  if (failed === 0 && (red.code === 126 || red.code === 127 || NOT_STARTED.test(red.output))) {
+    const next = "Give a --test that the base can run too; see tests-without-fix.log in the run folder.";
+    return { command, status: "unknown", detail: "passed, but did not start without the fix", next };
+  }
+  if (red.timedOut || isRed(red)) {
     return { command, status: "pass", detail: `passed: ${summary(green)}; and fail without the fix: ${summary(red)}` };
   }
   const next = "Make the new test fail on the unfixed code.";

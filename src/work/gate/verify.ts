@@ -67,6 +67,8 @@ async function whyNoReceipt(repo: Repo, tree: string, ref: string | undefined): 
 /** Checks the receipt of a commit or, with no ref, of the code as it stands. Needs no network, config or history of runs. */
 export async function verify(machine: Machine, ref: string | undefined, policy: VerifyPolicy): Promise<Verification> {
   const repo = await openRepo(machine);
+  // An unset variable in a hook must not turn into a check of other code.
+  if (ref?.trim() === "") throw new GodmodeError("usage.bad_value", "REF is empty.", "Name a commit, such as HEAD.");
   const tree = ref ? await treeOf(repo, await resolveCommit(repo, ref)) : (await snapshotWorktree(repo)).tree;
   const judged = await Promise.all(
     (await readReceipts(repo, tree)).map(async (receipt) => ({
