@@ -16,7 +16,8 @@ export async function promptLine(app: App, question: string): Promise<string> {
   const { createInterface } = await import("node:readline");
   const lines = createInterface({ input: process.stdin, terminal: false, signal: app.signal });
   app.log(question);
-  const { value = "" } = await lines[Symbol.asyncIterator]().next();
+  const { value = "", done } = await lines[Symbol.asyncIterator]().next();
   lines.close();
+  if (done) app.log("\n");
   return value.trim();
 }

@@ -18,8 +18,10 @@ export async function briefing(
   task: string,
   context: string,
   baselineOutput: string,
+  holdoutFiles: string[],
 ): Promise<string[]> {
-  const { languages, conventions, likelyFiles } = survey(await subject.view.paths(), task, baselineOutput);
+  const paths = [...new Set(await subject.view.paths()).difference(new Set(holdoutFiles))];
+  const { languages, conventions, likelyFiles } = survey(paths, task, baselineOutput);
   const list = (name: string, items: string[]): string | false => items.length > 0 && leaf(name, {}, items.join("\n"));
   const guides = subject.guides
     .slice(0, MAX_GUIDES)

@@ -13,6 +13,7 @@ import type { Arena } from "./arena.ts";
 import { briefing, outputElement } from "./briefing.ts";
 import { contestants } from "./contestant.ts";
 import { findRace, saveRace } from "./folder.ts";
+import { hiding, holdoutFiles } from "./holdout.ts";
 import { type ChosenTests, findProof } from "./proof.ts";
 import { runRace } from "./race.ts";
 import type { ForgeRequest } from "./request.ts";
@@ -80,13 +81,15 @@ export async function forge(session: Session, request: ForgeRequest): Promise<Fo
   };
   if (proof) {
     const { output, passes } = proof.baseline;
+    const hidden = holdoutFiles(proof.arena, proof.baseline);
+    const start = await hiding(arena, proof.start, hidden);
     const told = [
-      ...(await briefing(subject, task, session.context, output)),
+      ...(await briefing(subject, task, session.context, output, hidden)),
       leaf("fitness", { folder: arena.subfolder || ".", "passes-now": passes }, await masked(proof.arena.fitness)),
       passes ? "" : await outputElement("fitness-output-now", output),
     ];
     // An interrupted race still reports the patches that were finished.
-    await runRace({ panel, ...proof, original: change.tree, briefing: told }, field, request, result).catch(
+    await runRace({ panel, ...proof, start, original: change.tree, briefing: told }, field, request, result).catch(
       (error: unknown) => {
         if (!session.signal.aborted) throw error;
       },

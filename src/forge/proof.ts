@@ -1,4 +1,5 @@
 import type { Panel } from "../panel/panel.ts";
+import { readBlobs } from "../repo/objects.ts";
 import type { Subject } from "../review/subject.ts";
 import { Exit, GodmodeError } from "../system/errors.ts";
 import { withPaths } from "../workspace/worktree.ts";
@@ -7,6 +8,7 @@ import { briefing } from "./briefing.ts";
 import type { Contestant } from "./contestant.ts";
 import type { Trees } from "./edits.ts";
 import { type Baseline, runBaseline } from "./fitness/baseline.ts";
+import { hiding, holdoutFiles } from "./holdout.ts";
 import { gatherProposals } from "./proposals.ts";
 import type { ForgeRequest } from "./request.ts";
 import type { Proposal } from "./result.ts";
@@ -28,6 +30,26 @@ export interface Search {
   baselinePasses: boolean | null;
   proposals: Record<string, Proposal> | null;
   testsFrom: string | null;
+}
+
+/** Tests that were proposed in an earlier run must not replace files that the user has written since. */
+async function requireRoom({ repo, base }: Arena, { agent, tree, files }: ChosenTests): Promise<void> {
+  const [own, proposed] = await Promise.all(
+    [base, tree].map((side) =>
+      readBlobs(
+        repo,
+        files.map((path) => `${side}:${path}`),
+      ),
+    ),
+  );
+  const taken = files.find((_, at) => own?.[at] && !Bun.deepEquals(own[at], proposed?.[at]));
+  if (!taken) return;
+  const message = `The tests by ${agent} would replace your ${taken}.`;
+  throw new GodmodeError(
+    "forge.tests_conflict",
+    message,
+    "Race on your own with --fitness, or ask for proposals again.",
+  );
 }
 
 /** The race on proposed tests, or null if they do not fail. The user's own command must stay green too. */
@@ -55,6 +77,7 @@ export async function findProof(
 ): Promise<Search> {
   const { progress, context } = panel.session;
   if (chosen) {
+    await requireRoom(arena, chosen);
     const proof = await withTests(arena, start, chosen);
     if (proof) return { proof, baselinePasses: false, proposals: null, testsFrom: chosen.agent };
     const message = `The tests by ${chosen.agent} pass already, so they cannot prove anything.`;
@@ -80,12 +103,13 @@ export async function findProof(
     return { proof: { arena, baseline, start }, baselinePasses, proposals: null, testsFrom: null };
   }
 
+  const hidden = baseline ? holdoutFiles(arena, baseline) : [];
   const proposals = await gatherProposals(
     panel,
     arena,
-    start,
+    await hiding(arena, start, hidden),
     field,
-    await briefing(subject, request.task, context, ""),
+    await briefing(subject, request.task, context, "", hidden),
   );
   for (const agent of await request.choose(proposals)) {
     const proposal = proposals[agent] as Proposal;

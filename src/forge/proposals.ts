@@ -57,8 +57,11 @@ async function propose(
   if (answer.failure)
     return { ...none, status: "unavailable", reason: `${answer.failure.kind}: ${answer.failure.message}` };
   if (!command) return { ...none, status: "unusable", reason: "named no command" };
+  // The user could not see all of what they agree to run.
+  if (/[^\P{C}\t]/u.test(command))
+    return { ...none, status: "unusable", reason: "its command holds invisible characters" };
 
-  // Only tests are taken: a proposal must not bring its own solution, or change the code so that it fails.
+  // Only new tests are taken: a proposal must not bring a solution, break the code or weaken the tests that exist.
   const changed = await changedPaths(repo, start.real, real);
   const [before, after] = await Promise.all(
     [start.real, real].map((tree) =>
@@ -70,12 +73,14 @@ async function propose(
   );
   const named = command.split(/[\s"']+/).map((word) => join(subfolder, word));
   const files = changed.filter(
-    (path, at) => after?.[at] && (isTestFile(path) || (named.includes(path) && !before?.[at])),
+    (path, at) => after?.[at] && !before?.[at] && (isTestFile(path) || named.includes(path)),
   );
-  if (files.length === 0) return { ...none, status: "unusable", reason: "wrote no test" };
+  if (files.length === 0) return { ...none, status: "unusable", reason: "wrote no new test file" };
   const tree = await withPaths(repo, start.real, real, files);
   const patch = await savePatch(repo, panel.run.dir, `${contestant.name}-tests`, start.real, tree);
-  const diff = patch ? (await masked(await Bun.file(patch).text())).slice(0, SHOWN_DIFF_CHARACTERS) : "";
+  const whole = patch ? await masked(await Bun.file(patch).text()) : "";
+  const rest = whole.length > SHOWN_DIFF_CHARACTERS ? "\n… cut here: read the rest in the patch file" : "";
+  const diff = whole.slice(0, SHOWN_DIFF_CHARACTERS) + rest;
   return {
     status: "ok",
     reason: "",

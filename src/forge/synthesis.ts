@@ -1,4 +1,4 @@
-import { askSeat, type Question } from "../panel/panel.ts";
+import { addUsage, askSeat, type Question } from "../panel/panel.ts";
 import { diffChange } from "../repo/diff.ts";
 import { leaf } from "../review/pack/xml.ts";
 import { readersPlace } from "../review/place.ts";
@@ -45,7 +45,7 @@ async function opinion(
   return answer?.texts[0] ?? "";
 }
 
-/** The others critique, the winner refines, and another lineage must prefer the refinement in both orders. */
+/** The others critique, the winner refines, and another lineage must prefer the refinement in both orders. `entry` is charged for the turn. */
 export async function synthesise(race: Race, winner: Attempt, others: Contestant[], entry: Entry): Promise<Synthesis> {
   const { panel, arena, briefing } = race;
   const judge = others.find(
@@ -72,10 +72,17 @@ export async function synthesise(race: Race, winner: Attempt, others: Contestant
   );
   const critiques = said.filter(({ text }) => !/^\W*(none\W*)?$/i.test(text));
   outcome.critics = critiques.map(({ critic }) => critic.name);
+  if (said.every(({ text }) => !text)) return { ...outcome, reason: "no critic could be heard" };
   if (critiques.length === 0) return { ...outcome, reason: "nobody found anything to change" };
 
   const points = critiques.map(({ text }) => leaf("critique", {}, text.slice(0, MAX_CRITIQUE_CHARACTERS)));
   const built = await build(panel, arena, winner, winner.built, "build", buildPrompt(race, refineRequest, points));
+  const { failure, usage, milliseconds } = built.answer;
+  entry.turns++;
+  entry.milliseconds += milliseconds;
+  entry.usage = addUsage(entry.usage, usage ?? undefined);
+  if (built.real === winner.built.real && failure)
+    return { ...outcome, reason: `${winner.name} could not refine it (${failure.kind})` };
   if (built.real === winner.built.real) return { ...outcome, reason: `${winner.name} changed nothing` };
   const refined = {
     ...winner,

@@ -62,6 +62,17 @@ function details(name: string, entry: Entry, style: Style): string {
   return [title, ...remarks.map((remark) => prose("    ", excerpt(remark, 300), style))].join("\n");
 }
 
+/** Code that the user is about to run or apply. Stripping an escape sequence would hide the code within it. */
+export function legibleCode(code: string): string {
+  return code
+    .replaceAll("\r\n", "\n")
+    .replace(
+      /[^\P{Cc}\n\t]|[\u202a-\u202e\u2066-\u2069]/gu,
+      (odd) => `<U+${odd.charCodeAt(0).toString(16).padStart(4, "0").toUpperCase()}>`,
+    )
+    .trimEnd();
+}
+
 export function proposalText(name: string, proposal: Proposal, style: Style, withDiff: boolean): string {
   const { status, reason, run_cmd, needs_review, files, patch, diff, next } = proposal;
   const title = `  ${style.paint("bold", oneLine(name))}`;
@@ -74,7 +85,8 @@ export function proposalText(name: string, proposal: Proposal, style: Style, wit
       `    ${style.paint("yellow", "That is more than a plain call of a test runner. Read it with care.")}`,
     prose("    adds: ", excerpt(files.join(", "), 300), style),
     `    read: ${oneLine(patch ?? "")}`,
-    withDiff && plain(diff).replace(/^/gm, `    ${style.paint("dim", "│")} `),
+    withDiff &&
+      legibleCode(diff.replace(/^index \w+\.\.\w+\n/gm, "")).replace(/^/gm, `    ${style.paint("dim", "│")} `),
     next && `    race: ${plain(next)}`,
   ]
     .filter(Boolean)

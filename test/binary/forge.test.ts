@@ -1,6 +1,7 @@
 import { expect, test } from "bun:test";
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
+import { proposalText } from "../../src/report/forge.ts";
 import { githubToken } from "../support/fake-credentials.ts";
 import { Scripted } from "../support/reviewers.ts";
 import { isAlive, until } from "../support/sandbox.ts";
@@ -161,7 +162,7 @@ test.concurrent.each([
   box.script("a", FIX, does(`grep -q 'Add a guard' "$prompt" && echo guarded >> app.txt`));
   box.script("b", FIX, does(":", "Add a guard."), { sh: judging });
   const { json } = await box.race(...FITNESS, "--all");
-  expect(json).toMatchObject({ winner: "a", synthesis: { stands, judge: "b" } });
+  expect(json).toMatchObject({ winner: "a", synthesis: { stands, judge: "b" }, results: { a: { turns: 2 } } });
   expect(readFileSync(json.results.a.patch, "utf8").includes("+guarded")).toBe(stands);
 });
 
@@ -194,4 +195,36 @@ test.concurrent("a race goes on in the background, and a hung agent is an outage
     json: { winner: "b", rated: false, results: { a: { failure: { kind: "timeout" } } } },
   });
   expect(box.scratch()).toEqual([]);
+});
+
+test.concurrent("a holdout's files are kept from the builders, and stay in the project", async () => {
+  using box = new Forge(
+    { a: "openai" },
+    { ...PROJECT, "test/app-later.sh": "sh test/check.sh\n", "hidden/app.txt": "1\n" },
+  );
+  box.script("a", does(`ls -R > ${box.root}/seen; echo fixed > app.txt`));
+  expect((await box.race(...FITNESS, "--holdout", "sh test/app-later.sh && ls hidden/")).exit).toBe(0);
+  expect(box.read("../seen")).toContain("check.sh");
+  expect(box.read("../seen") + box.prompts("a")[0]).not.toMatch(/app-later|hidden/);
+  expect((await box.godmode(["forge", "apply", "--json"])).json.files).toEqual(["app.txt"]);
+});
+
+test.concurrent("a proposal cannot weaken a test, replace the user's file, or hide code from the user", async () => {
+  using box = new Forge();
+  const writes = "echo true > test/check.sh; printf 'false # \\033]0;unseen\\007\\n' > test/new.sh";
+  box.script("a", does(writes, "RUN_CMD: sh test/new.sh"));
+  box.script("b", does(writes, "RUN_CMD: sh test/new.sh \x1b]0;; touch x\x07"));
+  const { run, proposals } = (await box.race()).json;
+  expect(proposals).toMatchObject({ a: { files: ["test/new.sh"] }, b: { status: "unusable" } });
+  expect(proposalText("a", proposals.a, { width: 80, paint: (_, text) => text }, true)).toContain("<U+001B>]0;unseen");
+  box.write({ "test/new.sh": "mine\n" });
+  expect((await box.race("--tests", `${run}:a`)).json.error.code).toBe("forge.tests_conflict");
+});
+
+test.concurrent("a critic's outage is not taken for approval", async () => {
+  using box = new Forge();
+  box.set({ forge_enable_synthesis: true });
+  box.script("a", FIX);
+  box.script("b", does("echo fixed > app.txt; echo 1 > more.txt"), OUTAGE);
+  expect((await box.race(...FITNESS, "--all")).json.synthesis.reason).toBe("no critic could be heard");
 });

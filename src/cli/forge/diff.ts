@@ -1,7 +1,7 @@
 import { isatty } from "node:tty";
 import { choosePatch } from "../../forge/apply.ts";
+import { legibleCode } from "../../report/forge.ts";
 import type { Colour } from "../../report/style.ts";
-import { plain } from "../../report/text.ts";
 import { Exit } from "../../system/errors.ts";
 import { command } from "../command.ts";
 import { AGENT_FLAG, openRace, RACE_ARGUMENT } from "./saved.ts";
@@ -27,6 +27,6 @@ export default command({
       const colour = LINE_COLOUR[line.charAt(0)];
       return colour ? app.style.paint(colour, line) : line;
     };
-    return { ...output, text: plain(bytes.toString()).trimEnd().split("\n").map(painted).join("\n") };
+    return { ...output, text: legibleCode(bytes.toString()).split("\n").map(painted).join("\n") };
   },
 });

@@ -7,9 +7,10 @@ import { TASK_CLASSES } from "../../ratings/task-class.ts";
 import { openRepo } from "../../repo/open.ts";
 import { forgeText } from "../../report/forge.ts";
 import { counted } from "../../report/text.ts";
-import { Exit, type ExitCode, messageOf } from "../../system/errors.ts";
+import { Exit, type ExitCode } from "../../system/errors.ts";
 import type { App } from "../app.ts";
 import { askingCommand, requireText } from "../asking.ts";
+import { failureOutput } from "../failure.ts";
 import { listFlag, secondsFlag } from "../flags.ts";
 import { canPrompt, promptLine } from "../prompt.ts";
 import { chooseTests, parseTests, withNextCommands } from "./choose-tests.ts";
@@ -17,13 +18,19 @@ import { chooseTests, parseTests, withNextCommands } from "./choose-tests.ts";
 const EXIT_FOR: Partial<Record<ForgeResult["outcome"], ExitCode>> = { winner: Exit.yes, all_failed: Exit.no };
 
 /** Shows the scoreboard and asks. Returns what is left to say. */
-async function offerToApply(app: App, session: Session, result: ForgeResult, text: string): Promise<string> {
+async function offerToApply(
+  app: App,
+  session: Session,
+  result: ForgeResult,
+  text: string,
+): Promise<{ said: string; failed?: boolean }> {
   session.progress.clear();
   session.progress.scene(text);
-  if (!/^y(es)?$/i.test(await promptLine(app, "Apply the winning patch to your files? [y/N] "))) return "Not applied.";
+  if (!/^y(es)?$/i.test(await promptLine(app, "Apply the winning patch to your files? [y/N] ")))
+    return { said: "Not applied." };
   return applyPatch(await openRepo(app), choosePatch(result, undefined)).then(
-    (files) => `Applied to ${counted(files.length, "file")}.`,
-    messageOf,
+    (files) => ({ said: `Applied to ${counted(files.length, "file")}.` }),
+    (error: unknown) => ({ said: failureOutput(error, app.style).text, failed: true }),
   );
 }
 
@@ -102,7 +109,8 @@ export default askingCommand({
     );
     const text = forgeText(result, app.style);
     const offers = interactive && result.winner && !app.signal.aborted;
-    const rest = offers ? await offerToApply(app, session, result, text) : undefined;
-    return { exit: EXIT_FOR[result.outcome] ?? Exit.noVerdict, json: result, text, rest };
+    const offer = offers ? await offerToApply(app, session, result, text) : undefined;
+    const exit = offer?.failed ? Exit.no : (EXIT_FOR[result.outcome] ?? Exit.noVerdict);
+    return { exit, json: result, text, rest: offer?.said };
   },
 });
