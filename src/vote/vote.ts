@@ -6,6 +6,7 @@ import { branchName } from "../repo/open.ts";
 import { masked } from "../review/documents.ts";
 import { mapChange } from "../review/issues/change-map.ts";
 import { credentialIssue } from "../review/issues/credentials.ts";
+import { recordCredit } from "../review/issues/credit.ts";
 import { carriedIssues, type Ledger, recordIssues } from "../review/issues/ledger.ts";
 import { settle } from "../review/issues/settle.ts";
 import { liveSources } from "../review/sources.ts";
@@ -96,7 +97,7 @@ export async function vote(session: Session, request: VoteRequest): Promise<{ re
   const ledger: Ledger = {
     db,
     repo: repo.id,
-    scope: `vote:${branch}`,
+    scope: "vote",
     work: { task: branch, branch },
     map: memoized(() => mapChange(view.files, [])),
   };
@@ -130,6 +131,7 @@ export async function vote(session: Session, request: VoteRequest): Promise<{ re
   const issues = ranked([...settled, ...closedBefore], vetoing);
   const results = heard.map(({ result }) => result);
   const cut = [...new Set(heard.flatMap((one) => one.cut))].map((path) => ({ path, reason: "truncated" as const }));
+  const shares = request.share && !session.signal.aborted;
   const seatsSecurity = judges.some(({ type }) => type === SECURITY_JUDGE);
   const result: VoteResult = {
     ...tally(results, { enabled: request.veto, state: vetoState(vetoing, heard) }),
@@ -153,11 +155,15 @@ export async function vote(session: Session, request: VoteRequest): Promise<{ re
     unreviewed: [...subject.unreviewed, ...cut],
     policy_files: subject.policyFiles,
     security_judge: sensitive ? (seatsSecurity ? "required" : "left_out") : null,
-    shared: request.share ? VOTES_REF : null,
+    shared: shares ? VOTES_REF : null,
   };
 
   atomically(db, () => {
     recordIssues(ledger, settled);
+    recordCredit(ledger, {
+      ...{ run: run.id, key: round.key, inputs, issues: settled },
+      voices: results.map((one) => ({ ...one, name: one.type, concluded: one.score !== null, reused: one.cached })),
+    });
     // Another vote on this branch may have taken the number meanwhile.
     const now = votesOf<StoredVote>(db, repo.id, branch);
     if (now.some((row) => row.attempt === expected && row.inputs !== inputs))
@@ -170,6 +176,6 @@ export async function vote(session: Session, request: VoteRequest): Promise<{ re
       vote: { ...attemptOf(result), closed },
     });
   });
-  if (request.share) await shareVote(repo, result);
+  if (shares) await shareVote(repo, result);
   return { result, locale };
 }

@@ -2,6 +2,7 @@ import { expect, test } from "bun:test";
 import { join } from "node:path";
 import { Jury, scored } from "../support/judges.ts";
 import { answerAll, BUGGY, FIXED, finding } from "../support/reviewers.ts";
+import { until } from "../support/sandbox.ts";
 
 const FOUR = ["--judges", "strict,supportive,detail_oriented,creative"];
 const types = ({ json }) => json.judges.map(({ type }) => type);
@@ -154,4 +155,22 @@ test.concurrent("a change cannot bring its own judge into the draw", async () =>
   expect((await box.vote("--count", "11")).exit).toBe(64);
   expect((await box.vote("--judges", "friend")).json.judges).toMatchObject([{ type: "friend", weight: 9 }]);
   expect(box.prompts("a")[0]).toMatch(/<checklist[^>]*><!\[CDATA\[Look at nothing much/);
+});
+
+test.concurrent("a veto follows its code to a renamed branch", async () => {
+  using box = new Jury().plantBug();
+  box.judges({ strict: scored(8, [finding({ severity: "critical" })]) });
+  expect((await box.vote(...FOUR)).exit).toBe(1);
+  box.git("branch", "-m", "renamed");
+  box.judges({ rest: scored(9) });
+  expect(await box.vote("--judges", "creative")).toMatchObject({ exit: 1, json: { vetoed: true } });
+});
+
+test.concurrent("an interrupted vote keeps what it heard, blames no agent and shares nothing", async () => {
+  using box = new Jury().plantBug();
+  box.everyone({ sh: "[ $GODMODE_JUDGE = strict ] || sleep 100; say", reply: scored(8) });
+  const { child, result } = box.start(["vote", "--json", "--share", "--judges", "strict,creative"]);
+  await until(() => box.turns() === 2);
+  child.kill("SIGINT");
+  expect(await result).toMatchObject({ exit: 130, json: { shared: null, judges: [{}, { next_steps: [] }] } });
 });
