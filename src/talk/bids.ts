@@ -15,10 +15,11 @@ export interface Offer {
 }
 
 function percentIn(text: string): number | null {
-  const [, digits, scale] = /^\D{0,20}?(\d+(?:[.,]\d+)?)\s*(%|\/\s*10\b)?/.exec(text) ?? [];
+  const [, digits, sign, outOf] = /^\D{0,20}?(\d+(?:[.,]\d+)?)\s*(?:(%)|(?:\/|out of)\s*(\d+))?/i.exec(text) ?? [];
   if (!digits || /^\W*0\s*(-|to)\s*100|whole number/.test(text)) return null;
   const number = Number(digits.replace(",", "."));
-  const percent = scale === "%" ? number : scale ? number * 10 : number < 1 ? number * 100 : number;
+  const isFraction = !sign && number <= 1 && /[.,]/.test(digits);
+  const percent = (number * 100) / Number(outOf ?? (isFraction ? 1 : 100));
   return percent <= 100 ? Math.round(percent) : null;
 }
 
