@@ -1,0 +1,36 @@
+import * as v from "valibot";
+import { coerce, isRecord } from "../../config/shape.ts";
+import { TASK_CLASSES } from "../../ratings/task-class.ts";
+import { failed, misfit, type Offer, readFields, skipped } from "./offer.ts";
+
+const POINTS = "a number from 0 to 10000";
+const GAMES = "a whole number from 0";
+
+/** `provisional` follows from the games. */
+const Standing = v.object(
+  {
+    rating: v.pipe(v.number(POINTS), v.minValue(0, POINTS), v.maxValue(10_000, POINTS)),
+    games: v.pipe(v.number(GAMES), v.safeInteger(GAMES), v.minValue(0, GAMES)),
+  },
+  "an object",
+);
+
+function ratingOffer(file: string, agent: string, setting: string, standing: unknown): Offer {
+  const origin = { file, agent, setting };
+  const taskClass = TASK_CLASSES.find((known) => known === setting.toLowerCase());
+  if (!taskClass) return skipped(origin, `The classes are ${TASK_CLASSES.join(", ")}.`);
+  const { success, output, issues } = v.safeParse(Standing, coerce(Standing, standing));
+  if (!success) return misfit(origin, issues);
+  if (output.games === 0) return skipped(origin, "It has played no game.");
+  return { ...origin, change: { kind: "rating", seed: { agent, class: taskClass, ...output } } };
+}
+
+export async function eloOffers(file: string): Promise<Offer[]> {
+  const { fields, offers } = await readFields(file);
+  if (!fields) return offers;
+  return Object.entries(fields).flatMap(([agent, classes]) =>
+    isRecord(classes)
+      ? Object.entries(classes).map(([name, standing]) => ratingOffer(file, agent, name, standing))
+      : [failed({ file, agent }, "It must be an object of ratings by class.")],
+  );
+}
