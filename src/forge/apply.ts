@@ -2,6 +2,8 @@ import { existsSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { basename, join } from "node:path";
 import { createGit, GitError, records } from "../repo/git.ts";
 import type { Repo } from "../repo/open.ts";
+import { withTreeIndex, writeTree } from "../repo/scratch.ts";
+import { snapshotWorktree } from "../repo/snapshot.ts";
 import { Exit, GodmodeError } from "../system/errors.ts";
 import type { SavedRace } from "./folder.ts";
 
@@ -26,6 +28,23 @@ export function choosePatch(race: Omit<SavedRace, "proposals">, named: string | 
   return { agent, status: entry.status, path, bytes: readFileSync(path) };
 }
 
+/** git apply takes any lines that look alike, so where the user has edited a hunk's place it may patch a twin. */
+async function wouldMisplace(repo: Repo, bytes: Buffer): Promise<boolean> {
+  const { tree } = await snapshotWorktree(repo);
+  const applied = (...flags: string[]): Promise<string | GitError> =>
+    withTreeIndex(repo, tree, async (git) => {
+      await git(["apply", "--cached", "--whitespace=nowarn", ...flags], { stdin: bytes });
+      return writeTree(git);
+    }).catch((error: unknown) => {
+      if (error instanceof GitError) return error;
+      throw error;
+    });
+  const [searched, merged] = await Promise.all([applied(), applied("--3way")]);
+  return typeof merged === "string"
+    ? typeof searched === "string" && merged !== searched
+    : /with conflicts/.test(merged.stderr);
+}
+
 /** Applies the patch to the working tree, wholly or not at all. The index is left alone. Returns the files. */
 export async function applyPatch(repo: Repo, { agent, path, bytes }: ChosenPatch): Promise<string[]> {
   // Out of reach of an interrupt: half a patch would be worse than a late exit.
@@ -42,7 +61,8 @@ export async function applyPatch(repo: Repo, { agent, path, bytes }: ChosenPatch
     }
   };
 
-  const conflict = await refusal();
+  const conflict =
+    (await refusal()) ?? ((await wouldMisplace(repo, bytes)) && "you have edited the lines that it changes");
   if (conflict) {
     const [message, hint] =
       (await refusal("--reverse")) === null

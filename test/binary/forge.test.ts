@@ -228,3 +228,17 @@ test.concurrent("a critic's outage is not taken for approval", async () => {
   box.script("b", does("echo fixed > app.txt; echo 1 > more.txt"), OUTAGE);
   expect((await box.race(...FITNESS, "--all")).json.synthesis.reason).toBe("no critic could be heard");
 });
+
+test.concurrent("a patch follows lines that moved, and never lands on lines that only look the same", async () => {
+  const block = "1\n2\n3\nbroken\n4\n5\n6\n";
+  const text = `first\n${block}second\n${block}end\n`;
+  using box = new Forge({ a: "openai" }, { ...PROJECT, "app.txt": text });
+  box.script("a", does("sed -i 5s/broken/fixed/ app.txt"));
+  await box.race(...FITNESS);
+  const edited = text.replace("broken", "mine");
+  box.write({ "app.txt": edited });
+  expect([(await box.godmode(["forge", "apply"])).exit, box.read("app.txt")]).toEqual([1, edited]);
+  box.write({ "app.txt": `top\n${text}` });
+  await box.godmode(["forge", "apply"]);
+  expect(box.read("app.txt")).toBe(`top\n${text.replace("broken", "fixed")}`);
+});
