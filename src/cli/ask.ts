@@ -7,6 +7,10 @@ import { ask } from "../talk/ask.ts";
 import { AGENT_ARGUMENT, askingCommand, requireText } from "./asking.ts";
 import { pipedText } from "./piped.ts";
 
+/** The start of a line break or an escape sequence, whose end is in the next piece. */
+// biome-ignore lint/suspicious/noControlCharactersInRegex: it looks for them
+const UNFINISHED = /(\r|\x1b(\[[\d;?]{0,40}|\][^\x07\x1b\n]{0,200})?)$/;
+
 export default askingCommand({
   kind: "ask",
   examples: [
@@ -26,6 +30,8 @@ export default askingCommand({
   async run({ app, args, argv, words, json, session }) {
     const prompt = await requireText(words.slice(1), "PROMPT");
     let streamed = "";
+    let heard = "";
+    let held = "";
     const write = (text: string): void => {
       streamed += text;
       app.print(text);
@@ -33,9 +39,15 @@ export default askingCommand({
     const endLine = (): void => write(/[^\n]$/.test(streamed.slice(-1)) ? "\n" : "");
     function onEvent(event: AgentEvent): void {
       if (json) return;
-      if (event.type === "text" && !streamed) session.progress.clear();
-      if (event.type === "text") write(inert(event.text));
-      else endLine();
+      if (event.type !== "text") {
+        endLine();
+        return;
+      }
+      if (!streamed) session.progress.clear();
+      heard += event.text;
+      const piece = held + event.text;
+      held = UNFINISHED.exec(piece)?.[0] ?? "";
+      write(inert(piece.slice(0, piece.length - held.length)));
     }
     // Once words flow, the progress display would draw over them.
     const progress: Progress = {
@@ -59,7 +71,7 @@ export default askingCommand({
       return { exit: Exit.noVerdict, json: result, text, failed: true };
     }
     const text = inert(result.text ?? "").trimEnd();
-    if (!json && !streamed.includes(text.trim())) write(`${text}\n`);
+    if (!json && ![streamed, inert(heard)].some((shown) => shown.includes(text.trim()))) write(`${text}\n`);
     session.progress.clear();
     app.log(`${app.progressStyle.paint("dim", oneLine(`${agent}: ${costOf(result)}`))}\n`);
     return { exit: Exit.yes, json: result, text, rest: "" };

@@ -156,3 +156,9 @@ test.concurrent("model text cannot move the cursor or retitle the terminal", asy
     expect(stdout + stderr).not.toMatch(/[^\P{Cc}\n]/u);
   }
 });
+
+test.concurrent("a line break or colour that arrives in two pieces neither shows nor repeats the answer", async () => {
+  using box = new Scripted({ a: "openai" }, null);
+  box.script("a", { sh: "printf 'one\\r'; sleep 0.2; printf '\\n\\033[3'; sleep 0.2; printf '1mtwo'" });
+  expect((await box.godmode(["ask", "a", "Count"])).stdout).toBe("one\ntwo\n");
+});
