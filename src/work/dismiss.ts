@@ -10,14 +10,14 @@ import type { Machine } from "../system/machine.ts";
 
 const WithDismissals = v.object({ dismissals: v.array(v.looseObject({ id: v.unknown() })) });
 
-async function share(repo: Repo, issue: KnownIssue, reason: string): Promise<void> {
-  if (!issue.verified) {
+async function share(repo: Repo, issue: KnownIssue, reason: string | null): Promise<void> {
+  if (reason !== null && !issue.verified) {
     const message = `Issue ${issue.id} quotes no code, so a shared dismissal would cover that claim on any change.`;
     throw new GodmodeError("dismiss.unanchored", message, "Dismiss it without --share.");
   }
   await editConfig(repo.machine, projectFile(repo.root), (settings) => {
     const others = v.is(WithDismissals, settings) ? settings.dismissals.filter(({ id }) => id !== issue.id) : [];
-    return { path: ["dismissals"], value: [...others, dismissalOf(issue, reason)] };
+    return { path: ["dismissals"], value: reason === null ? others : [...others, dismissalOf(issue, reason)] };
   });
 }
 
@@ -35,10 +35,10 @@ export async function dismiss(
     const hint = "Each issue's id is in the review's report: godmode runs list, then godmode runs show ID";
     throw new GodmodeError("dismiss.unknown", `This repository has no issue "${id}".`, hint);
   }
-  if (reason === null && row.status !== "dismissed") {
+  if (reason === null && !shared && row.status !== "dismissed") {
     throw new GodmodeError("dismiss.not_dismissed", `Issue ${row.id} is not dismissed.`, "There is nothing to undo.");
   }
-  if (shared && reason !== null) await share(repo, row.issue, reason);
-  setDismissed(db, repo.id, row.id, reason);
+  if (shared) await share(repo, row.issue, reason);
+  if (reason !== null || row.status === "dismissed") setDismissed(db, repo.id, row.id, reason);
   return row.issue;
 }

@@ -256,3 +256,22 @@ test.concurrent("a suite that merely cannot run without the fix does not show a 
   });
   expect((await tests("--in-place", "--test", "git log -1 --format=%s | grep -qx Start")).status).toBe("unknown");
 });
+
+test.concurrent("--test runs where it was typed, and the configured command at the top", async () => {
+  using box = new Scripted();
+  box.set({ test: "test -e src/cart.js" });
+  await agreed(box);
+  const inSource = (...flags) => box.godmode(["work", "gate", ...flags], { cwd: join(box.repo, "src") });
+  expect([(await inSource("--test", "test -e cart.js")).exit, (await inSource()).exit]).toEqual([0, 0]);
+});
+
+test.concurrent("a shared dismissal can be taken out of the project's config again", async () => {
+  using box = new Scripted().plantBug();
+  box.script("a", BLOCK);
+  const [{ id }] = (await box.review()).json.issues;
+  const sharedAfter = async (...flags) => {
+    await box.godmode(["work", "dismiss", id, "--share", ...flags]);
+    return box.read(".godmode/config.json").includes(id);
+  };
+  expect([await sharedAfter("--reason", "Checked"), await sharedAfter("--undo")]).toEqual([true, false]);
+});

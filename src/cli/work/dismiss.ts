@@ -18,17 +18,17 @@ export default command({
       description: "Why; shown to later reviewers, in the gate and in the receipt",
     },
     share: { type: "boolean", description: "Also write it to the project's config" },
-    undo: { type: "boolean", description: "Take your dismissal back" },
+    undo: { type: "boolean", description: "Take your dismissal back; with --share, from the project's config too" },
   },
   async run({ app, args }) {
     const reason = args.undo
       ? null
       : await requireReason(args.reason, `godmode work dismiss ${args.id} --reason "why"`);
-    const shared = Boolean(args.share) && reason !== null;
+    const shared = Boolean(args.share);
     const { id, claim, severity, file_path } = await dismiss(app, openDatabase(app.paths), args.id, reason, shared);
     const lines = [
       `${reason ? "Dismissed" : "Reopened"} ${id}: ${clip(oneLine(claim), 300)}`,
-      ...(shared ? [SHARED] : []),
+      ...(shared ? [reason ? SHARED : `Removed from ${PROJECT_CONFIG_PATH}.`] : []),
     ];
     return {
       exit: Exit.yes,

@@ -1,3 +1,5 @@
+import { realpathSync } from "node:fs";
+import { relative } from "node:path";
 import type { Session } from "../../panel/session.ts";
 import { changedPaths } from "../../repo/diff.ts";
 import { snapshotWorktree } from "../../repo/snapshot.ts";
@@ -97,6 +99,7 @@ export async function gate(session: Session, request: GateRequest): Promise<Gate
     review || override
       ? await checkTests(session, run, subject, {
           command: request.test ?? config.test,
+          subfolder: request.test ? relative(repo.root, realpathSync(session.cwd)) : "",
           inPlace: request.inPlace,
           regression,
         })

@@ -1,3 +1,4 @@
+import { mkdirSync } from "node:fs";
 import { join } from "node:path";
 import type { Session } from "../../panel/session.ts";
 import { masked } from "../../review/documents.ts";
@@ -18,6 +19,8 @@ const NOT_STARTED = /Missing script:|ERR_PNPM_NO_SCRIPT|No rule to make target|s
 export interface TestPlan {
   /** False waives the tests. */
   command: string | false | undefined;
+  /** Where the command runs, from the top of the repository. */
+  subfolder: string;
   /** Run in the user's folder, for a suite that cannot run from a copy. */
   inPlace: boolean;
   /** For a major bug: the tests must also fail without the fix. Holds the failing test, if one was named. */
@@ -52,10 +55,13 @@ export async function checkTests(session: Session, run: Run, subject: Subject, p
 
   /** In a copy, the tests see exactly that tree, and whatever they write stays out of the user's. */
   const runOn = async (tree: string, name: string, inPlace = false): Promise<ShellResult> => {
-    const cwd = inPlace ? repo.root : (await createWorktree(repo, tree, join(run.scratch, name))).dir;
-    if (!inPlace) await copyIgnored(repo, await findIgnored(repo, "all"), cwd);
+    const root = inPlace ? repo.root : (await createWorktree(repo, tree, join(run.scratch, name))).dir;
+    if (!inPlace) await copyIgnored(repo, await findIgnored(repo, "all"), root);
+    const cwd = join(root, plan.subfolder);
+    mkdirSync(cwd, { recursive: true });
     const result = await runShell(session, command, {
       cwd,
+      worktreeRoot: root,
       userRoot: repo.root,
       timeoutSeconds: session.timeout ?? config.timeout,
     });
