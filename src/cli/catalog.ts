@@ -62,9 +62,15 @@ export const CATALOG: Record<string, Entry> = {
   "config get": { summary: "Show the settings in force", load: () => import("./config/get.ts") },
   "config set": { summary: "Change a setting", load: () => import("./config/set.ts") },
   "config path": { summary: "Print where the config file is", load: () => import("./config/path.ts") },
+  "config import": {
+    summary: "Bring over GodModeSkill's and AI Buddies' settings",
+    load: () => import("./config/import.ts"),
+  },
   guard: { summary: "Say whether an agent may run a shell command", load: () => import("./guard.ts") },
   install: { summary: "Give your coding tools /work, /vote and the rest", load: () => import("./install.ts") },
   uninstall: { summary: "Remove the skills that install wrote", load: () => import("./uninstall.ts") },
   doctor: { summary: "Check the set-up, and say how to fix it", load: () => import("./doctor.ts") },
+  // biome-ignore lint/suspicious/noImportCycles: completions list this catalog, and load only on demand.
+  completions: { summary: "Print a shell's completion script", load: () => import("./completions.ts") },
   demo: { summary: "Watch a review with scripted reviewers; needs no account", load: () => import("./demo.ts") },
 };

@@ -18,7 +18,7 @@ export function wantsFlag(argv: string[], ...spellings: string[]): boolean {
   return (end < 0 ? argv : argv.slice(0, end)).some((word) => spellings.includes(word));
 }
 
-function spellingsOf(name: string, flag: ArgDef): string[] {
+export function spellingsOf(name: string, flag: ArgDef): string[] {
   const aliases = "alias" in flag ? [flag.alias ?? []].flat() : [];
   const negated = flag.type === "boolean" && flag.default === true ? [`--no-${name}`] : [];
   return [`--${name}`, ...negated, ...aliases.map((alias) => (alias.length === 1 ? `-${alias}` : `--${alias}`))];

@@ -29,7 +29,7 @@ function lineOf(step: Step): string {
   const { status, change, reason = "" } = step;
   if (!change || (status !== "new" && status !== "present")) return [nameOf(step), reason].filter(Boolean).join(": ");
   const { target, value } = equivalentOf(change);
-  return `${target}: ${JSON.stringify(value)} ${reason}`;
+  return [`${target}: ${JSON.stringify(value, null, 1)}`, reason].filter(Boolean).join(". ");
 }
 
 /** One line for each reason, however many agents and settings share it. */
