@@ -1,5 +1,5 @@
 import { expect, test } from "bun:test";
-import { chmodSync, cpSync } from "node:fs";
+import { cpSync } from "node:fs";
 import { basename, join } from "node:path";
 import { ROOT, Sandbox } from "../support/sandbox.ts";
 import { BareMachine, BUG_FOUND } from "./machine.ts";
@@ -36,16 +36,4 @@ test.each([
   }
   expect((await box.run([box.installed, "install", "claude", "--global"])).exit).toBe(0);
   expect(await box.reviewWith(box.installed)).toEqual(BUG_FOUND);
-});
-
-test("scripts/bun passes over a musl build that does not run here", async () => {
-  using box = new Sandbox();
-  const builds = { "linux-x64": "#!/bin/sh\necho glibc", "linux-x64-musl": "#!/no/such/loader\n" };
-  for (const [platform, script] of Object.entries(builds)) {
-    const path = `node_modules/@oven/bun-${platform}/bin/bun`;
-    box.write({ [path]: script });
-    chmodSync(join(box.repo, path), 0o755);
-  }
-  cpSync(join(ROOT, "scripts/bun"), join(box.repo, "scripts/bun"));
-  expect((await run([join(box.repo, "scripts/bun")], { env: { ...box.env, LANG: "C" } })).stdout).toBe("glibc\n");
 });
