@@ -52,7 +52,15 @@ function describe(flag: ArgDef): string {
   return `${flag.description}${options}${typeof flag.default === "string" ? ` (default ${flag.default})` : ""}`;
 }
 
-export function commandHelp(name: string, command: Command, style: Style): Output {
+interface Manual {
+  name: string;
+  summary: string;
+  usage: string;
+  examples: string[];
+  flags: { flag: string; description: string }[];
+}
+
+export function manualOf(name: string, command: Command): Manual {
   const summary = CATALOG[name]?.summary ?? "";
   const definitions = Object.entries<ArgDef>({ ...command.args, ...COMMON_FLAGS });
   const positionals = definitions
@@ -60,11 +68,17 @@ export function commandHelp(name: string, command: Command, style: Style): Outpu
     .map(([key, flag]) => (flag.required === false ? `[${spell(key, flag)}]` : spell(key, flag)));
   const usage = ["godmode", name, ...positionals, "[flags]"].join(" ");
   const flags = definitions.map(([key, flag]) => ({ flag: spell(key, flag), description: describe(flag) }));
+  return { name, summary, usage, examples: command.examples, flags };
+}
+
+export function commandHelp(name: string, command: Command, style: Style): Output {
+  const manual = manualOf(name, command);
+  const { summary, usage, flags } = manual;
   const text = sections(
     examples(command.examples, style),
     hang("", `${summary}.`, style),
     titled(`Usage: ${usage}`, table(flags.map(Object.values), style, "  "), style),
     commandTable(`${name} `, style),
   );
-  return { exit: 0, json: { name, summary, usage, examples: command.examples, flags }, text };
+  return { exit: 0, json: manual, text };
 }

@@ -24,32 +24,46 @@ const count = v.pipe(v.number(), v.integer(), v.minValue(1));
 /** A model's name, or a model and an effort. */
 const tier = v.optional(v.union([text, v.strictObject({ model: v.optional(text), effort: v.optional(text) })]));
 
+/** An optional key, with the words that the reference gives it. */
+function setting<Schema extends v.GenericSchema>(
+  schema: Schema,
+  meaning: string,
+): v.OptionalSchema<Schema, undefined> & { meaning: string } {
+  return Object.assign(v.optional(schema), { meaning });
+}
+
+const transport = v.picklist(["headless", "tmux"]);
+const points = v.pipe(v.number(), v.minValue(0));
+
 export const AgentSettings = v.strictObject({
-  cli: v.picklist(CLI_NAMES),
-  /** A label for `agents list`. */
-  display: v.optional(text),
-  model: v.optional(text),
-  effort: v.optional(text),
-  /** What a judge of each tier runs on, in place of the CLI's usual choice. */
-  tiers: v.optional(v.strictObject({ cheapest: tier, fast: tier, light: tier, strong: tier })),
-  lineage: v.optional(text),
-  /** For `acp` and `command`, the program and its arguments; for a known CLI, where its program is. */
-  command: v.optional(v.pipe(v.array(path), v.nonEmpty())),
-  env: v.optional(v.record(variable, path)),
-  base_url: v.optional(url),
-  api_key_env: v.optional(variable),
-  timeout: v.optional(seconds),
-  /** In bytes, for a model whose context is smaller than the usual pack. */
-  pack_limit: v.optional(count),
-  /** Lower is seated first; 100 if unset. */
-  priority: v.optional(v.number()),
-  disabled: v.optional(v.boolean()),
-  conversational: v.optional(v.boolean()),
-  transport: v.optional(v.picklist(["headless", "tmux"])),
+  cli: Object.assign(v.picklist(CLI_NAMES), {
+    meaning:
+      "A known CLI, `api` (OpenAI-compatible), `acp` (Agent Client Protocol) or `command` (prompt on stdin, reply on stdout)",
+  }),
+  display: setting(text, "A label for `agents list`"),
+  model: setting(text, "As the CLI names it; `api` needs one"),
+  effort: setting(text, "The reasoning effort, as the CLI names it"),
+  tiers: setting(
+    v.strictObject({ cheapest: tier, fast: tier, light: tier, strong: tier }),
+    "What a judge of each tier (`cheapest`, `fast`, `light`, `strong`) runs on: a model, or `model` and `effort`",
+  ),
+  lineage: setting(text, "The model's family, when its name does not tell"),
+  command: setting(
+    v.pipe(v.array(path), v.nonEmpty()),
+    "The program and its arguments; for a known CLI, where its program is. A relative path is refused, because agents start in the code under review",
+  ),
+  env: setting(v.record(variable, path), "Variables for the agent's program"),
+  base_url: setting(url, "For `api`: the endpoint"),
+  api_key_env: setting(variable, "For `api`: the variable that holds the key"),
+  timeout: setting(seconds, "Seconds for this agent's turns"),
+  pack_limit: setting(count, "The largest pack in bytes, for a model with a small context"),
+  priority: setting(v.number(), "Lower is seated first; 100 if unset"),
+  disabled: setting(v.boolean(), "Leaves the agent out"),
+  conversational: setting(v.boolean(), "Overrides the general setting"),
+  transport: setting(transport, "Overrides the general setting"),
 });
 export type AgentSettings = v.InferOutput<typeof AgentSettings>;
 
-/** Written by `work dismiss --share`. */
 const SharedDismissal = v.strictObject({
   id: text,
   severity: v.picklist(["critical", "high", "medium", "low"]),
@@ -60,23 +74,24 @@ const SharedDismissal = v.strictObject({
 });
 
 const policy = {
-  lineages: v.optional(v.union([v.literal("auto"), count])),
-  timeout: v.optional(seconds),
-  /** gitignore-style patterns of files that reviewers are not shown. */
-  exclude: v.optional(v.array(text)),
-  /** The shell command that the gate runs; false waives it. */
-  test: v.optional(v.union([v.literal(false), text])),
-  dismissals: v.optional(v.array(SharedDismissal)),
-  /** A starter with this many points needs no challengers. */
-  forge_auto_accept_score: v.optional(v.pipe(v.number(), v.minValue(0))),
-  /** A lead of no more than this is a close race. */
-  forge_clear_winner_spread: v.optional(v.pipe(v.number(), v.minValue(0))),
-  forge_enable_synthesis: v.optional(v.boolean()),
-  elo_enabled: v.optional(v.boolean()),
-  tribunal_rounds: v.optional(v.pipe(count, v.maxValue(10))),
-  cross_examine: v.optional(v.boolean()),
-  /** Of the jury's report. */
-  language: v.optional(v.picklist(LANGUAGES)),
+  lineages: setting(
+    v.union([v.literal("auto"), count]),
+    "How many lineages must pass. `auto` is three, or as many as you have besides the author's",
+  ),
+  timeout: setting(seconds, "Seconds for each turn, and for the gate's tests; 0 for no limit"),
+  exclude: setting(v.array(text), "gitignore-style patterns of files that reviewers are not shown"),
+  test: setting(
+    v.union([v.literal(false), text]),
+    "The shell command that runs the tests; `false` waives them at the gate",
+  ),
+  dismissals: setting(v.array(SharedDismissal), "Written by `work dismiss --share`"),
+  cross_examine: setting(v.boolean(), "Every review cross-examines its lone blockers"),
+  language: setting(v.picklist(LANGUAGES), "The language of the jury's report"),
+  forge_auto_accept_score: setting(points, "A starter with this many points needs no challengers"),
+  forge_clear_winner_spread: setting(points, "A lead of no more than this is a close race"),
+  forge_enable_synthesis: setting(v.boolean(), "A close race ends with a critique and a refinement"),
+  elo_enabled: setting(v.boolean(), "Races are recorded and rated"),
+  tribunal_rounds: setting(v.pipe(count, v.maxValue(10)), "Rounds of a tribunal whose mode does not fix them"),
 };
 
 /** Policy only: a repository must not be able to name a program, an environment or a URL. */
@@ -85,20 +100,23 @@ export type ProjectConfig = v.InferOutput<typeof ProjectConfig>;
 
 export const UserConfig = v.strictObject({
   ...policy,
-  agents: v.optional(v.record(agentName, AgentSettings)),
-  /** For every agent that does not set its own. */
-  transport: AgentSettings.entries.transport,
-  /** What a reviewer in tmux does once the guard has refused it something. */
-  on_refused: v.optional(v.picklist(["continue", "wait"])),
-  /** `ask` continues the last conversation by default. */
-  conversational: v.optional(v.boolean()),
-  /** It runs code that models wrote, so a project cannot turn it on. */
-  prove: v.optional(v.boolean()),
-  /** Folders of Markdown notes about a project. `{project}` stands for the project's folder name. */
-  memory_dirs: v.optional(v.array(folder)),
-  journal_dirs: v.optional(v.array(folder)),
-  /** Beginnings of commands, by whole words, that the guard allows besides its own. */
-  allow_commands: v.optional(v.array(text)),
+  agents: setting(v.record(agentName, AgentSettings), "Agents by name"),
+  transport: setting(transport, "How agents that read are run"),
+  on_refused: setting(
+    v.picklist(["continue", "wait"]),
+    "What a reviewer in tmux does once the guard has refused it something",
+  ),
+  allow_commands: setting(
+    v.array(text),
+    "Beginnings of commands, by whole words, that the guard allows besides its own",
+  ),
+  conversational: setting(v.boolean(), "`ask` continues the last conversation by default"),
+  prove: setting(v.boolean(), "Every review has tests written for its blockers. This runs code that models wrote"),
+  memory_dirs: setting(
+    v.array(folder),
+    "Folders of Markdown notes, in place of Claude Code's memory; `{project}` stands for the project's folder name",
+  ),
+  journal_dirs: setting(v.array(folder), "Folders of Markdown journals; `{project}` works here too"),
 });
 export type UserConfig = v.InferOutput<typeof UserConfig>;
 
