@@ -19,7 +19,7 @@ export default recordedCommand({
     saveResult(result.dir, result);
     const text = sections(
       hang("", app.style.paint("cyan", NOTICE), app.style),
-      reviewText(result, app.style),
+      reviewText(result, app.style, []),
       hang("", CLOSING, app.style),
     );
     // The demo has worked when it catches its planted bug.

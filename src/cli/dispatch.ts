@@ -51,11 +51,17 @@ async function execute(argv: string[], json: boolean, app: App): Promise<Output>
   return command.run({ app, argv, json, ...parseFlags(name, command, words.slice(name.split(" ").length)) });
 }
 
+/** JSON allows these characters as they are, but a terminal would act on them. */
+function jsonText(value: object): string {
+  const escaped = (character: string): string => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
+  return JSON.stringify(value, null, 2).replace(/[\u007f-\u009f\u202a-\u202e\u2066-\u2069]/g, escaped);
+}
+
 export async function dispatch(argv: string[], app: App): Promise<Printed> {
   const json = wantsFlag(argv, "--json");
   const output = await execute(argv, json, app).catch((error) => failureOutput(error, app.progressStyle));
   const { exit } = output;
-  if (json || output.asJson) return { exit, stdout: `${JSON.stringify(output.json, null, 2)}\n`, stderr: "" };
+  if (json || output.asJson) return { exit, stdout: `${jsonText(output.json)}\n`, stderr: "" };
   const unshown = output.rest ?? output.text;
   const text = unshown && `${unshown}\n`;
   return output.failed ? { exit, stdout: "", stderr: text } : { exit, stdout: text, stderr: "" };

@@ -94,7 +94,7 @@ export function nextSteps(result: Convergence): string[] {
   ];
 }
 
-export function reviewText(result: Convergence, style: Style): string {
+export function reviewText(result: Convergence, style: Style, next = nextSteps(result)): string {
   const { paint } = style;
   const [colour, word] = VERDICT[result.decision];
   const more = (count: number): string => paint("dim", `  ${count} more in SUMMARY.md, in the run folder`);
@@ -108,7 +108,7 @@ export function reviewText(result: Convergence, style: Style): string {
     .filter((issue) => !live.includes(issue))
     .map((issue) => issueLine(paint("green", pad(issue.status, 9)), issue, style));
   const notes = [...unreviewedNote(result, 6), ...result.notes].map((note) => prose("  - ", excerpt(note, 500), style));
-  const steps = nextSteps(result).map((line) => (line.startsWith(" ") ? `  ${line}` : hang("  ", line, style)));
+  const steps = next.map((line) => (line.startsWith(" ") ? `  ${line}` : hang("  ", line, style)));
 
   return sections(
     `${paint(["bold", colour], word)}  ${verdictSummary(result)}\n${hang("  ", paint("dim", clip(reviewedSummary(result), 300)), style)}`,

@@ -149,6 +149,7 @@ test.concurrent("model text cannot move the cursor or retitle the terminal", asy
     ["ask", "a", "Hi"],
     ["review", "a"],
     ["campfire", "Hi"],
+    ["campfire", "Hi", "--json"],
     ["brainstorm", "Hi"],
   ]) {
     const { stdout, stderr } = await box.godmode(args);
