@@ -42,7 +42,7 @@ function withEntries(repo: Repo, tree: string, entries: RawEntry[]): Promise<str
 }
 
 /** Puts each masked line back as it was. Null if one was changed, or if it cannot be told which were kept. */
-export function unmasked(edited: string, shown: string, original: string): string | null {
+function unmasked(edited: string, shown: string, original: string): string | null {
   const originals = original.split("\n");
   const hidden = Map.groupBy(
     shown

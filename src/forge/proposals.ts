@@ -23,7 +23,7 @@ const RUNNERS = [
   /^((bundle exec )?(rspec|rake test)|(vendor\/bin\/)?phpunit|bats|prove)( |$)/,
 ];
 
-export function commandIn(reply: string): string | null {
+function commandIn(reply: string): string | null {
   const [, command] = [...reply.matchAll(/^[\s>*`-]*RUN_CMD\W*?:[\s*]*(.+)$/gim)].at(-1) ?? [];
   return (
     command
@@ -34,7 +34,7 @@ export function commandIn(reply: string): string | null {
 }
 
 /** Whether the command is more than one plain call of a known runner, or of one of the proposed files. */
-export function needsReview(command: string, files: string[]): boolean {
+function needsReview(command: string, files: string[]): boolean {
   if (!/^[\w ./:=,@*"'-]+$/.test(command) || /(^|[ ="'])(\/|\.\.)/.test(command)) return true;
   const script = /^(?:(?:node|bun|sh|bash|python3?|ruby|perl|php) )?(?:\.\/)?(\S+)$/.exec(command)?.[1];
   return (

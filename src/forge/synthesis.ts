@@ -17,7 +17,7 @@ const MAX_PATCH_CHARACTERS = 200_000;
 const MAX_CRITIQUE_CHARACTERS = 6000;
 
 /** A reply that names both, or neither, prefers neither. */
-export function preference(reply: string): "A" | "B" | null {
+function preference(reply: string): "A" | "B" | null {
   const named = new Set(
     [...reply.matchAll(/<prefer>\s*(?:patch\s*)?(\w+)\s*<\/prefer>/gi)].map(([, choice = ""]) => choice.toUpperCase()),
   );

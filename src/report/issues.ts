@@ -36,7 +36,7 @@ export function placeOf({ file_path, line_number }: Pick<Issue, "file_path" | "l
   return file_path ? oneLine(line_number ? `${file_path}:${line_number}` : file_path) : "";
 }
 
-export function quoteLines(quote: string, style: Style, indent: string): string[] {
+function quoteLines(quote: string, style: Style, indent: string): string[] {
   const lines = plain(quote).split("\n").slice(0, MAX_QUOTE_LINES);
   const margin = Math.min(...lines.filter((line) => line.trim()).map((line) => line.search(/\S/)));
   return lines.map(

@@ -5,7 +5,7 @@ import { oneLine, plain, sections } from "./text.ts";
 import { REVIEW_WORDING, type Wording } from "./wording.ts";
 
 /** One line that renders as itself: no markup, link, image, mention or issue reference. */
-export function escaped(text: string): string {
+function escaped(text: string): string {
   return oneLine(text)
     .replace(/[\\`*_[\]|~$!]|^[-+#]|(?<=^\d+)[.)](?!\d)/g, "\\$&")
     .replace(/&/g, "&amp;")
@@ -18,13 +18,13 @@ function fenceFor(text: string, least: number): string {
   return "`".repeat((text.match(/`+/g) ?? []).reduce((longest, run) => Math.max(longest, run.length + 1), least));
 }
 
-export function inlineCode(text: string): string {
+function inlineCode(text: string): string {
   const fence = fenceFor(text, 1);
   const padding = fence.length > 1 ? " " : "";
   return `${fence}${padding}${oneLine(text)}${padding}${fence}`;
 }
 
-export function codeBlock(text: string): string {
+function codeBlock(text: string): string {
   const code = plain(text);
   const fence = fenceFor(code, 3);
   return `${fence}\n${code}\n${fence}`;
@@ -37,15 +37,15 @@ export function markdownTable(head: string[], rows: string[][]): string {
     : "";
 }
 
-export function markdownList(items: string[]): string {
+function markdownList(items: string[]): string {
   return items.map((item) => `- ${item}`).join("\n");
 }
 
-export function headed(title: string, body: string): string {
+function headed(title: string, body: string): string {
   return body && `### ${title}\n\n${body}`;
 }
 
-export function issueMarkdown(issue: Issue, words: Wording): string {
+function issueMarkdown(issue: Issue, words: Wording): string {
   const place = placeOf(issue);
   const about = [
     `${words.issue} ${issue.id}`,

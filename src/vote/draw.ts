@@ -2,7 +2,7 @@ import { digest } from "../system/digest.ts";
 import { NAME_COUNT } from "./judge.ts";
 
 export const SECURITY_JUDGE = "security_focused";
-export const USUAL_COUNT = 4;
+const USUAL_COUNT = 4;
 
 export interface Juror {
   type: string;

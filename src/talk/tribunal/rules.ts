@@ -2,7 +2,7 @@ import { SEVERITIES } from "../../review/finding.ts";
 import { groupMentions } from "../../review/merge/group.ts";
 import { type Argument, type Decision, type MarkedPoint, type Ruling, standing } from "./debate.ts";
 
-export const UNRATED = "unrated";
+const UNRATED = "unrated";
 
 export interface Hearing {
   debate: Argument[];

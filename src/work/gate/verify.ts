@@ -24,7 +24,7 @@ export interface Verification {
   reasons: string[];
 }
 
-export function objections(receipt: Receipt, policy: VerifyPolicy): string[] {
+function objections(receipt: Receipt, policy: VerifyPolicy): string[] {
   const { override, self_review, mode, lineages } = receipt;
   const minor = mode === "minor-bug";
   return [

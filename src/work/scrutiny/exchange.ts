@@ -26,7 +26,7 @@ export interface Examination {
 }
 
 /** What a reply says about one issue. Null unless it takes exactly one finished stance. */
-export function stanceOn(text: string | null, tag: string, id: string): { stance: string; body: string } | null {
+function stanceOn(text: string | null, tag: string, id: string): { stance: string; body: string } | null {
   const opening = new RegExp(`<${tag}\\b([^<>]{0,200})>`, "gi");
   // Quoted code and drafts are not the answer.
   const spoken = (text ?? "").split(/<\/think(?:ing)?>/i).at(-1) ?? "";
