@@ -12,6 +12,9 @@ import { GodmodeError, messageOf } from "../system/errors.ts";
 import { makePrivateFolder } from "../system/files.ts";
 import type { Machine } from "../system/machine.ts";
 import { type Examination, examine } from "./examine.ts";
+import { surveyImport } from "./import/import.ts";
+import { staleSites } from "./install.ts";
+import type { Site } from "./site.ts";
 
 export interface Check {
   name: string;
@@ -33,6 +36,7 @@ export interface Diagnosis {
   agents: Examination[];
   outlook: Outlook;
   canReview: boolean;
+  staleSkills: Site[];
 }
 
 const OLDEST_GIT = "2.32";
@@ -57,6 +61,14 @@ function writable(folder: string): string {
   return folder;
 }
 
+/** A predecessor's files are never a reason that no review can run. */
+async function importOffer(machine: Machine): Promise<Check[]> {
+  const steps = await surveyImport(machine).catch(() => []);
+  if (!steps.some(({ status }) => status === "new")) return [];
+  const detail = "GodModeSkill or AI Buddies has settings that godmode lacks.";
+  return [{ name: "import", ok: true, detail, hint: "See them with `godmode config import --dry-run`." }];
+}
+
 function outlookOf(examined: Examination[], config: Config, host: Host | null): Outlook {
   // As in a review, a configured agent counts towards the number needed even while it cannot answer.
   const enabled = examined.filter(({ agent, path }) => !agent.disabled && (agent.name in config.agents || path));
@@ -72,6 +84,7 @@ function outlookOf(examined: Examination[], config: Config, host: Host | null): 
 /** Looks at everything that a review needs. Only `live` calls a model. */
 export async function diagnose(machine: Machine, live: boolean): Promise<Diagnosis> {
   let config = effectiveConfig({});
+  let root: string | undefined;
   let states = new Map<string, AgentState>();
   const { paths } = machine;
   const [git, settings, state, cache] = await Promise.all([
@@ -79,7 +92,8 @@ export async function diagnose(machine: Machine, live: boolean): Promise<Diagnos
     check("config", "Check that the file can be read.", async () => {
       // Faults of git and of the state folder have checks of their own.
       const repo = await findRepo(machine).catch(() => null);
-      config = await loadWorkingConfig(paths, repo?.root);
+      root = repo?.root;
+      config = await loadWorkingConfig(paths, root);
       return userConfigPath(paths);
     }),
     check("state", "Make it writable, or set XDG_STATE_HOME.", async () => {
@@ -106,7 +120,8 @@ export async function diagnose(machine: Machine, live: boolean): Promise<Diagnos
     ),
   );
   machine.signal.throwIfAborted();
-  const checks = [git, settings, state, cache];
+  const checks = [git, settings, state, cache, ...(await importOffer(machine))];
   const outlook = outlookOf(agents, config, detectHost(machine.env));
-  return { checks, agents, outlook, canReview: outlook.ready.length > 0 && checks.every(({ ok }) => ok) };
+  const staleSkills = settings.ok ? staleSites(machine, config, root ?? machine.cwd) : [];
+  return { checks, agents, outlook, staleSkills, canReview: outlook.ready.length > 0 && checks.every(({ ok }) => ok) };
 }

@@ -28,7 +28,7 @@ function carryOut({ site, written, steps }: Plan): void {
     const depth = above.findIndex((folder) => !made.has(folder));
     // A write that is cut short must not look like the user's edit.
     const draft = `${step.path}.${process.pid}.part`;
-    writeFileSync(draft, mark(step.content, site.host.name, depth), { flag: "wx" });
+    writeFileSync(draft, mark({ ...step, host: site.host.name, made: depth }), { flag: "wx" });
     renameSync(draft, step.path);
   }
   for (const folder of [...made].sort().reverse()) {
@@ -59,8 +59,8 @@ export function uninstall(sites: Site[], dryRun: boolean): Plan[] {
 }
 
 /** The sites that have skills, and that installing again would change. */
-export function staleSites(machine: Machine, config: Config, project: string | undefined): Site[] {
-  const scopes = project && project !== machine.paths.home ? [null, project] : [null];
+export function staleSites(machine: Machine, config: Config, project: string): Site[] {
+  const scopes = project !== machine.paths.home ? [null, project] : [null];
   const sites = scopes.flatMap((scope) => HOSTS.map((host) => siteOf(machine, host, scope)));
   return install(machine, config, sites, true)
     .filter(({ site, written }) => written.some(({ host }) => host === site.host.name))

@@ -1,5 +1,5 @@
-import { join } from "node:path";
-import { isPresent, obstacleAt, rivalFor, type Site, type Written, writtenFiles } from "./site.ts";
+import { dirname, join } from "node:path";
+import { isLink, isPresent, obstacleAt, rivalFor, type Site, type Written, writtenFiles } from "./site.ts";
 import type { Skill } from "./skills/catalog.ts";
 import { bodyOf } from "./skills/formats.ts";
 
@@ -59,8 +59,9 @@ export function planSkills(site: Site, skills: Skill[]): Plan {
     for (const [file, content] of Object.entries(host.files({ ...skill, name }, bodyOf(skill, host.patience)))) {
       const path = join(folder, file);
       const old = written.find((other) => other.path === path);
+      const isTaken = isPresent(path) || (file.startsWith("skills/") && isLink(dirname(path)));
       if (old) steps.push(stepFor(site, old, content));
-      else if (isPresent(path)) steps.push({ skill: name, path, action: "edited" });
+      else if (isTaken) steps.push({ skill: name, path, action: "edited" });
       else steps.push({ skill: name, path, action: "create", content });
     }
   }

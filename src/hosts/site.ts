@@ -17,7 +17,6 @@ export interface Site {
 
 /** A file that carries godmode's marker. */
 export interface Written extends Marker {
-  skill: string;
   path: string;
 }
 
@@ -39,6 +38,10 @@ function isFolder(path: string): boolean {
   return statSync(path, { throwIfNoEntry: false })?.isDirectory() ?? false;
 }
 
+export function isLink(path: string): boolean {
+  return isPresent(path) && lstatSync(path).isSymbolicLink();
+}
+
 /** Users link their own folders into dotfiles, but a cloned project must not aim a write outside itself. */
 export function obstacleAt({ folder, base, inProject }: Site): string | undefined {
   return [folder, join(folder, "skills"), join(folder, "commands")].find(
@@ -47,7 +50,7 @@ export function obstacleAt({ folder, base, inProject }: Site): string | undefine
 }
 
 /** Null for a link, which is never godmode's. */
-export function markerAt(path: string): Marker | null {
+function markerAt(path: string): Marker | null {
   const stats = isPresent(path) ? lstatSync(path) : null;
   return stats?.isFile() && stats.size < MAX_SKILL_BYTES ? readMarker(readFileSync(path, "utf8")) : null;
 }
@@ -68,13 +71,8 @@ export function writtenFiles({ folder }: Site): Written[] {
   return [...skills, ...commands].flatMap((file) => {
     const marker = markerAt(file.path);
     // A skill that the user copied or renamed is theirs.
-    const isMoved = marker && file.path.endsWith("SKILL.md") && !marker.edited && nameIn(marker.content) !== file.skill;
-    return marker && !isMoved ? [{ ...marker, ...file }] : [];
+    return marker?.skill === file.skill ? [{ ...marker, path: file.path }] : [];
   });
-}
-
-function nameIn(content: string): string | undefined {
-  return /^name: "?([\w-]+)/m.exec(content)?.[1];
 }
 
 /** Something that godmode did not write, and that answers to this name in the host. */

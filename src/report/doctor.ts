@@ -2,6 +2,7 @@ import { DRIVERS } from "../agents/registry.ts";
 import type { Check, Diagnosis } from "../hosts/doctor.ts";
 import type { Examination } from "../hosts/examine.ts";
 import { agentJson, restingUntil } from "./agents.ts";
+import { refreshCommand, renderStale } from "./install.ts";
 import type { Style } from "./style.ts";
 import { clip, counted, duration, hang, oneLine, pad, sections, table } from "./text.ts";
 
@@ -78,18 +79,20 @@ export function renderDiagnosis(diagnosis: Diagnosis, style: Style): string {
   return sections(
     diagnosis.checks.map((check) => renderCheck(check, style)).join("\n"),
     present.map((found) => renderAgent(found, nameWidth, style)).join("\n"),
+    renderStale(diagnosis.staleSkills, style),
     absent.length > 0 && renderAbsent(absent, style),
     `${hang("", style.paint("bold", oneLine(headline)), style)}\n${hang("", oneLine(detail), style)}`,
   );
 }
 
-export function diagnosisJson({ checks, agents, outlook, canReview }: Diagnosis): object {
+export function diagnosisJson({ checks, agents, outlook, staleSkills, canReview }: Diagnosis): object {
   return {
     can_review: canReview,
     lineages: outlook.ready,
     lineages_needed: outlook.needed,
     host: outlook.host,
     checks,
+    stale_skills: staleSkills.map((site) => ({ host: site.host.name, folder: site.folder, fix: refreshCommand(site) })),
     agents: agents.map((found) => ({
       ...agentJson(found),
       path: found.path,

@@ -1,4 +1,5 @@
 import type { Clash, Plan, Step } from "../hosts/plan.ts";
+import type { Site } from "../hosts/site.ts";
 import type { Style } from "./style.ts";
 import { counted, oneLine, sections } from "./text.ts";
 
@@ -41,7 +42,7 @@ function renderPlan(
   const lead = failure ? style.paint("red", "✗") : style.paint("green", "✓");
   const outcome = failure
     ? `${failure} Fix that, then run the command again.`
-    : `${counts.join(", ")} in ${site.folder}`;
+    : `${counts.join(", ") || "no skills"} (${site.folder})`;
   return [
     `${lead} ${style.paint("bold", site.host.title)}: ${oneLine(outcome)}`,
     ...notes.map((note) => `  ${style.paint("yellow", "!")} ${oneLine(note)}`),
@@ -75,6 +76,16 @@ export function renderUninstall(plans: Plan[], dryRun: boolean, style: Style): s
   }
   const advice = "Delete it yourself if you no longer want it.";
   return sections(touched.map((plan) => renderPlan(plan, advice, dryRun, style)).join("\n"), dryRun && DRY_RUN);
+}
+
+export function refreshCommand({ host, inProject }: Site): string {
+  return `godmode install ${host.name}${inProject ? " --project" : ""}`;
+}
+
+export function renderStale(sites: Site[], style: Style): string {
+  const line = (site: Site): string =>
+    `${style.paint("yellow", "!")} The skills in ${oneLine(site.folder)} are stale. Run: ${refreshCommand(site)}`;
+  return sites.map(line).join("\n");
 }
 
 export function plansJson(plans: Plan[], dryRun: boolean): object {

@@ -38,8 +38,10 @@ export function claudeFiles(skill: Skill, body: string): Files {
   return skillFile(skill, body, { ...slashFields(skill), "allowed-tools": approved });
 }
 
+/** A typed skill makes Qwen Code leave a file in the project, which would join the change. A command of that name wins, and does not. */
 export function qwenFiles(skill: Skill, body: string): Files {
-  return skillFile(skill, body, slashFields(skill));
+  const command = markdown({ description: skill.description, ...slashFields(skill) }, body);
+  return { ...(skill.listed && skillFile(skill, body)), [`commands/${skill.name}.md`]: command };
 }
 
 export function codexFiles(skill: Skill, body: string): Files {
