@@ -1,4 +1,5 @@
 import * as v from "valibot";
+import { shellWords } from "../system/shell-words.ts";
 import type { Agent } from "./driver.ts";
 
 /** A file that the CLI could not read either counts as empty. */
@@ -33,5 +34,5 @@ export function commandLine(agent: Agent, accountVariables: string[], program: s
 /** Quoted if need be, except for a leading home folder, which the shell must expand. */
 function shellWord(word: string): string {
   const [, home = "", rest = ""] = /^(~\/|\$HOME\/|\$\{HOME\}\/)?(.*)$/s.exec(word) ?? [];
-  return home + (/^[\w./:@=+-]*$/.test(rest) ? rest : `'${rest.replaceAll("'", "'\\''")}'`);
+  return home + (rest && shellWords([rest]));
 }

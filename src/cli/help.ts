@@ -1,16 +1,12 @@
 import type { ArgDef } from "citty";
 import type { Style } from "../report/style.ts";
-import { hang, sections, table } from "../report/text.ts";
+import { hang, sections, table, titled } from "../report/text.ts";
 import { CATALOG } from "./catalog.ts";
 import type { Command, Output } from "./command.ts";
 import { COMMON_FLAGS } from "./flags.ts";
 
 const PITCH = "Puts your code before several model families and turns their opinions into a decision.";
 const EXITS = "Exit codes: 0 yes, 1 no, 2 no verdict, 64 bad input, 70 our fault, 130 interrupted.";
-
-function titled(title: string, body: string, style: Style): string {
-  return body && `${style.paint("bold", title)}\n${body}`;
-}
 
 function examples(lines: string[], style: Style): string {
   return titled(lines.length > 1 ? "Examples" : "Example", lines.map((line) => `  ${line}`).join("\n"), style);

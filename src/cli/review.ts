@@ -1,11 +1,9 @@
 import { parseTarget } from "../repo/target.ts";
 import { opinionText } from "../report/talk/opinion.ts";
-import { Exit } from "../system/errors.ts";
+import { EXIT_FOR } from "../system/errors.ts";
 import { opinion } from "../talk/opinion.ts";
 import { AGENT_ARGUMENT, askingCommand, freeText } from "./asking.ts";
 import { TARGET_FLAGS } from "./target-flags.ts";
-
-const EXIT_FOR = { agree: Exit.yes, disagree: Exit.no, incomplete: Exit.noVerdict } as const;
 
 export default askingCommand({
   kind: "review",

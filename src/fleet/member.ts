@@ -11,6 +11,7 @@ import { digest } from "../system/digest.ts";
 import { type Env, inheritable } from "../system/environment.ts";
 import { makePrivateFolder, writePrivateFile } from "../system/files.ts";
 import type { Machine } from "../system/machine.ts";
+import { shellWords } from "../system/shell-words.ts";
 import { EXIT_FILE, Station } from "./station.ts";
 import { type Sight, Tmux, type Watched } from "./tmux.ts";
 
@@ -20,10 +21,6 @@ const NOT_FOR_A_PANE = /^(TERM|TERM_PROGRAM.*|COLUMNS|LINES|CI|CONTINUOUS_INTEGR
 const ACCOUNT = /^(ANTHROPIC|CLAUDE|OPENAI|CODEX|GEMINI|GOOGLE|QWEN|OPENCODE)_|_API_KEY$/;
 
 export type PaneState = ScreenState | { state: "dead"; failure: Failure };
-
-function quoted(word: string): string {
-  return `'${word.replaceAll("'", "'\\''")}'`;
-}
 
 /** An agent's interactive program in its pane. */
 export class Member implements Watched {
@@ -107,11 +104,13 @@ export class Member implements Watched {
       '/bin/rm -f "$0"',
       "unset TMUX TMUX_PANE",
       ...Object.entries(env).flatMap(([variable, value]) =>
-        value !== undefined && /^[A-Za-z_]\w*$/.test(variable) ? [`command export ${variable}=${quoted(value)}`] : [],
+        value !== undefined && /^[A-Za-z_]\w*$/.test(variable)
+          ? [`command export ${variable}=${shellWords([value])}`]
+          : [],
       ),
       "trap : INT",
-      `cd ${quoted(launch.cwd ?? pane.cwd)} && ${[program, ...args].map(quoted).join(" ")}`,
-      `echo $? > ${quoted(join(station.folder, EXIT_FILE))}`,
+      `cd ${shellWords([launch.cwd ?? pane.cwd])} && ${shellWords([program, ...args])}`,
+      `echo $? > ${shellWords([join(station.folder, EXIT_FILE)])}`,
     ];
     const path = join(station.folder, "start.sh");
     writePrivateFile(path, `${script.join("\n")}\n`);

@@ -2,7 +2,7 @@ import type { Entry, ForgeResult, Proposal } from "../forge/result.ts";
 import { WEIGHTS } from "../forge/score/score.ts";
 import { excerpt, prose, usageText, within } from "./issues.ts";
 import type { Colour, Style } from "./style.ts";
-import { counted, duration, hang, oneLine, plain, sections, table } from "./text.ts";
+import { counted, duration, folderLine, hang, oneLine, plain, sections, table } from "./text.ts";
 
 const BUDGET = { details: 4000, proposals: 6000 };
 
@@ -135,6 +135,6 @@ export function forgeText(result: ForgeResult, style: Style): string {
     ),
     notes.flatMap((note) => (note ? prose("  - ", excerpt(note, 400), style) : [])).join("\n"),
     nextSteps(result).join("\n"),
-    paint("dim", `Run folder: ${oneLine(result.dir)}`),
+    folderLine(result.dir, style),
   );
 }

@@ -5,7 +5,7 @@ import type { Verification } from "../work/gate/verify.ts";
 import { issueLine, SEVERITY_COLOUR, within } from "./issues.ts";
 import { unreviewedNote } from "./review.ts";
 import type { Colour, Style } from "./style.ts";
-import { clip, hang, oneLine, plain, sections, table } from "./text.ts";
+import { clip, hang, oneLine, plain, sections, table, titled } from "./text.ts";
 
 const HEADLINE: Record<GateDecision, [Colour, string]> = {
   pass: ["green", "✓ GATE PASSED"],
@@ -17,10 +17,6 @@ const MARK: Record<Check["status"], [Colour, string]> = {
   fail: ["red", "✗"],
   unknown: ["yellow", "?"],
 };
-
-function titled(title: string, body: string, style: Style): string {
-  return body && `${style.paint("bold", title)}\n${body}`;
-}
 
 function dismissalLines({ dismissals }: Pick<Receipt, "dismissals">, style: Style): string {
   const lines = dismissals.map(({ id, severity, file_path, claim, reason }) =>

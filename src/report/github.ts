@@ -1,4 +1,5 @@
-import { isLive, levelOf, locationOf, type Report, type ReportedIssue } from "./report.ts";
+import { isLive } from "../review/issues/issue.ts";
+import { levelOf, locationOf, type Report, type ReportedIssue } from "./report.ts";
 import { plain } from "./text.ts";
 import { REVIEW_WORDING, type Wording } from "./wording.ts";
 

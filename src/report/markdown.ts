@@ -1,6 +1,7 @@
 import type { Issue } from "../review/issues/issue.ts";
+import { isLive } from "../review/issues/issue.ts";
 import { placeOf, scrutinyRemarks } from "./issues.ts";
-import { isLive, type Report, type ReportedIssue } from "./report.ts";
+import type { Report, ReportedIssue } from "./report.ts";
 import { oneLine, plain, sections } from "./text.ts";
 import { REVIEW_WORDING, type Wording } from "./wording.ts";
 
@@ -61,9 +62,7 @@ function issueMarkdown(issue: Issue, words: Wording): string {
     markdownList([...otherWordings].map((claim) => `${words.alsoPut}: ${escaped(claim)}`)),
     issue.suggestion && `${words.fix}: ${escaped(issue.suggestion)}`,
     markdownList(scrutinyRemarks(issue).map(escaped)),
-    issue.status !== "new" &&
-      issue.status !== "open" &&
-      `*${words.status(issue.status)}*${issue.reason ? `: ${escaped(issue.reason)}` : ""}`,
+    !isLive(issue) && `*${words.status(issue.status)}*${issue.reason ? `: ${escaped(issue.reason)}` : ""}`,
   ]
     .filter(Boolean)
     .join("\n\n");

@@ -22,10 +22,6 @@ export interface Report {
   page?(): string;
 }
 
-export function isLive({ status }: Issue): boolean {
-  return status === "new" || status === "open";
-}
-
 export function levelOf({ blocking, severity }: ReportedIssue): "error" | "warning" | "note" {
   if (blocking) return "error";
   return severity === "low" ? "note" : "warning";

@@ -1,9 +1,10 @@
+import { isLive } from "../review/issues/issue.ts";
 import { agreementSection } from "../work/agreement.ts";
 import type { AgentResult, Convergence } from "../work/converge.ts";
 import { MAX_DISAGREEMENTS, waysOn } from "../work/rounds.ts";
 import { excerpt, issueCard, issueLine, prose, SEVERITY_COLOUR, usageText, within } from "./issues.ts";
 import type { Colour, Style } from "./style.ts";
-import { clip, counted, duration, hang, oneLine, pad, plain, sections, table } from "./text.ts";
+import { clip, counted, duration, folderLine, hang, oneLine, pad, plain, sections, table, titled } from "./text.ts";
 
 const VERDICT: Record<Convergence["decision"], [Colour, string]> = {
   agree: ["green", "✓ AGREE"],
@@ -98,8 +99,8 @@ export function reviewText(result: Convergence, style: Style, next = nextSteps(r
   const { paint } = style;
   const [colour, word] = VERDICT[result.decision];
   const more = (count: number): string => paint("dim", `  ${count} more in SUMMARY.md, in the run folder`);
-  const titled = (title: string, body: string): string => body && `${paint("bold", title)}\n${body}`;
-  const live = result.issues.filter(({ status }) => status === "new" || status === "open");
+  const section = (title: string, body: string): string => titled(title, body, style);
+  const live = result.issues.filter(isLive);
   const cards = live.filter(({ blocking }) => blocking).map((issue) => issueCard(issue, style));
   const others = live
     .filter(({ blocking }) => !blocking)
@@ -112,13 +113,13 @@ export function reviewText(result: Convergence, style: Style, next = nextSteps(r
 
   return sections(
     `${paint(["bold", colour], word)}  ${verdictSummary(result)}\n${hang("  ", paint("dim", clip(reviewedSummary(result), 300)), style)}`,
-    titled("Blockers", within(BUDGET.blockers, cards, "\n\n", more)),
-    titled("Other findings", within(BUDGET.others, others, "\n", more)),
-    titled("Closed", within(BUDGET.closed, closed, "\n", more)),
-    titled("Reviewers", within(BUDGET.reviewers, reviewers(result, style), "\n", more)),
-    titled("Notes", within(BUDGET.notes, notes, "\n", more)),
-    titled("Append this to the plan", plain(agreementSection(result) ?? "")),
-    titled("Next", steps.join("\n")),
-    paint("dim", `Run folder: ${oneLine(result.dir)}`),
+    section("Blockers", within(BUDGET.blockers, cards, "\n\n", more)),
+    section("Other findings", within(BUDGET.others, others, "\n", more)),
+    section("Closed", within(BUDGET.closed, closed, "\n", more)),
+    section("Reviewers", within(BUDGET.reviewers, reviewers(result, style), "\n", more)),
+    section("Notes", within(BUDGET.notes, notes, "\n", more)),
+    section("Append this to the plan", plain(agreementSection(result) ?? "")),
+    section("Next", steps.join("\n")),
+    folderLine(result.dir, style),
   );
 }

@@ -1,6 +1,7 @@
 import { version } from "../../package.json";
+import { isLive } from "../review/issues/issue.ts";
 import { issueTags } from "./issues.ts";
-import { isLive, levelOf, locationOf, type Report, type ReportedIssue } from "./report.ts";
+import { levelOf, locationOf, type Report, type ReportedIssue } from "./report.ts";
 import { plain } from "./text.ts";
 import { REVIEW_WORDING, type Wording } from "./wording.ts";
 

@@ -48,6 +48,15 @@ export function sections(...parts: (string | false | null | undefined)[]): strin
   return parts.filter(Boolean).join("\n\n");
 }
 
+/** Nothing at all when there is no body. */
+export function titled(title: string, body: string, style: Style): string {
+  return body && `${style.paint("bold", title)}\n${body}`;
+}
+
+export function folderLine(dir: string, style: Style): string {
+  return style.paint("dim", `Run folder: ${oneLine(dir)}`);
+}
+
 export function counted(count: number, noun: string, plural = `${noun}s`): string {
   return `${count} ${count === 1 ? noun : plural}`;
 }

@@ -10,6 +10,14 @@ export const Exit = {
 
 export type ExitCode = (typeof Exit)[keyof typeof Exit];
 
+export const EXIT_FOR = {
+  agree: Exit.yes,
+  pass: Exit.yes,
+  disagree: Exit.no,
+  fail: Exit.no,
+  incomplete: Exit.noVerdict,
+} as const;
+
 /** A failure that the user can act on: `message` names the cause and `hint` the next step. */
 export class GodmodeError extends Error {
   constructor(

@@ -1,4 +1,4 @@
-import { gravity, type Issue, stands } from "../review/issues/issue.ts";
+import { gravity, type Issue, isLive, stands } from "../review/issues/issue.ts";
 import type { Round, Testimony } from "../review/issues/settle.ts";
 import type { HeardJudge } from "./hear.ts";
 import type { VoteIssue, VoteResult } from "./result.ts";
@@ -50,10 +50,6 @@ export function vetoState(vetoing: Issue[], heard: HeardJudge[]): Veto["state"] 
     findings.length > 0 || holders.some(({ seat }) => !unheard.includes(seat));
   if (vetoing.some(certain)) return "cast";
   return vetoing.length > 0 ? "pending" : "none";
-}
-
-function isLive({ status }: Issue): boolean {
-  return status === "new" || status === "open";
 }
 
 /** Consensus first, then what vetoes, then the gravest. */

@@ -3,7 +3,6 @@ import { type Finding, isBlocker, SEVERITIES, type Sources } from "../review/fin
 import { type Issue, stands } from "../review/issues/issue.ts";
 import { type Round, settle, type Testimony } from "../review/issues/settle.ts";
 import { type Reading, readAnswer } from "../review/reading.ts";
-import { Exit } from "../system/errors.ts";
 import {
   type Ballot,
   type CountedVote,
@@ -16,7 +15,6 @@ import {
 import type { Reviewer, ReviewRecord } from "./record.ts";
 import { heldToProofs, type ReviewIssue, withScrutiny } from "./scrutiny/outcome.ts";
 
-export const EXIT_FOR = { agree: Exit.yes, disagree: Exit.no, incomplete: Exit.noVerdict } as const;
 const VERDICT_WORD = { agree: "true", partial: "partial", disagree: "false" } as const;
 type VerdictWord = (typeof VERDICT_WORD)[keyof typeof VERDICT_WORD] | null;
 

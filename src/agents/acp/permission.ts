@@ -4,6 +4,7 @@ import type { RequestPermissionRequest, RequestPermissionResponse, ToolCallUpdat
 import * as v from "valibot";
 import { judgeCommand, judgeRead, type Scope } from "../../guard/guard.ts";
 import { isInside } from "../../system/paths.ts";
+import { shellWords } from "../../system/shell-words.ts";
 import type { Turn } from "../driver.ts";
 
 type Grant = Pick<Turn, "cwd" | "access" | "allowCommands">;
@@ -40,8 +41,7 @@ function mayExecute(rawInput: unknown, scope: Scope): boolean {
   const { command, cwd, workdir, directory, dir_path } = input.output;
   const folders = [cwd, workdir, directory, dir_path].flatMap((path) => path || []);
   if (folders.length > 1 || folders.some((path) => !judgeRead(path, scope).allowed)) return false;
-  const quote = (word: string): string => `'${word.replaceAll("'", "'\\''")}'`;
-  const line = typeof command === "string" ? command : command.map(quote).join(" ");
+  const line = typeof command === "string" ? command : shellWords(command);
   return judgeCommand(line, { ...scope, cwd: folders[0] }).allowed;
 }
 

@@ -3,7 +3,7 @@ import { parseTarget } from "../../repo/target.ts";
 import { reportMarkdown } from "../../report/markdown.ts";
 import { voteReport } from "../../report/vote/report.ts";
 import { judgeCard, voteFinale, voteText } from "../../report/vote/text.ts";
-import { Exit } from "../../system/errors.ts";
+import { EXIT_FOR } from "../../system/errors.ts";
 import { writeJsonFile, writePrivateFile } from "../../system/files.ts";
 import { VOTE_MODES } from "../../vote/result.ts";
 import { vote } from "../../vote/vote.ts";
@@ -12,8 +12,6 @@ import { FORMAT_FLAG } from "../format.ts";
 import { isWatched } from "../prompt.ts";
 import { TARGET_FLAGS } from "../target-flags.ts";
 import { JURY_FLAGS, juryRequest } from "./jury-flags.ts";
-
-const EXIT_FOR = { pass: Exit.yes, fail: Exit.no, incomplete: Exit.noVerdict } as const;
 
 export default askingCommand({
   kind: "vote",

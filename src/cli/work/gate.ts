@@ -1,10 +1,8 @@
 import { gateText } from "../../report/gate.ts";
-import { Exit } from "../../system/errors.ts";
+import { EXIT_FOR } from "../../system/errors.ts";
 import { gate } from "../../work/gate/gate.ts";
 import { ASKING_FLAGS, askingCommand } from "../asking.ts";
 import { TASK_ID_FLAG } from "./review-flags.ts";
-
-const EXIT_FOR = { pass: Exit.yes, fail: Exit.no, incomplete: Exit.noVerdict } as const;
 
 export default askingCommand({
   kind: "work gate",

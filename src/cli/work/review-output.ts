@@ -2,9 +2,10 @@ import { join } from "node:path";
 import { reviewText } from "../../report/review.ts";
 import { reviewMarkdown, reviewReport } from "../../report/review-markdown.ts";
 import type { Style } from "../../report/style.ts";
+import { EXIT_FOR } from "../../system/errors.ts";
 import { writeJsonFile, writePrivateFile } from "../../system/files.ts";
 import { agreementSection } from "../../work/agreement.ts";
-import { type Convergence, EXIT_FOR } from "../../work/converge.ts";
+import type { Convergence } from "../../work/converge.ts";
 import type { Output } from "../command.ts";
 
 export function saveResult(dir: string, result: Convergence): void {

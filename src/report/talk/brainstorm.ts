@@ -1,8 +1,8 @@
 import type { Bid, Brainstorm } from "../../talk/brainstorm.ts";
 import { excerpt, prose, within } from "../issues.ts";
 import type { Style } from "../style.ts";
-import { oneLine, plain, sections } from "../text.ts";
-import { failureLine, folderLine, nameplate, noteLines, quoted } from "./voices.ts";
+import { folderLine, oneLine, plain, sections, titled } from "../text.ts";
+import { failureLine, nameplate, noteLines, quoted } from "./voices.ts";
 
 const BUDGET = { bids: 4500, disagreements: 1200, commands: 1200 };
 
@@ -37,7 +37,7 @@ export function brainstormText(result: Brainstorm, style: Style): string {
     ? paint(["bold", "green"], `Recommended: ${oneLine(recommended)}`)
     : paint(["bold", "yellow"], `No recommendation: ${why}`);
   const more = (count: number): string => `  ${count} more in --json`;
-  const titled = (title: string, body: string): string => body && `${paint("bold", title)}\n${body}`;
+  const section = (title: string, body: string): string => titled(title, body, style);
   return sections(
     `${headline}\n${prose("  ", paint("dim", excerpt(result.task, 200)), style)}`,
     within(
@@ -46,7 +46,7 @@ export function brainstormText(result: Brainstorm, style: Style): string {
       "\n\n",
       more,
     ),
-    titled(
+    section(
       "Where they differ",
       within(
         BUDGET.disagreements,
@@ -56,7 +56,7 @@ export function brainstormText(result: Brainstorm, style: Style): string {
       ),
     ),
     noteLines(result.notes, style),
-    titled(
+    section(
       "The choice is yours. To go on, add --fitness COMMAND to:",
       within(
         BUDGET.commands,

@@ -1,8 +1,8 @@
 import type { Campfire, CampfireTurn } from "../../talk/campfire.ts";
 import { excerpt, prose, within } from "../issues.ts";
 import type { Style } from "../style.ts";
-import { sections } from "../text.ts";
-import { failureLine, folderLine, nameplate, noteLines, quoted } from "./voices.ts";
+import { folderLine, sections } from "../text.ts";
+import { failureLine, nameplate, noteLines, quoted } from "./voices.ts";
 
 const TURNS_BYTES = 6500;
 const NAMEPLATE_BYTES = 130;

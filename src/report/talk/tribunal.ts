@@ -4,8 +4,8 @@ import type { ModeName } from "../../talk/tribunal/modes.ts";
 import type { Tribunal, TribunalVerdict } from "../../talk/tribunal/tribunal.ts";
 import { excerpt, placeOf, prose, within } from "../issues.ts";
 import type { Style } from "../style.ts";
-import { counted, oneLine, sections } from "../text.ts";
-import { colourOf, folderLine, noteLines, quoted } from "./voices.ts";
+import { counted, folderLine, oneLine, sections } from "../text.ts";
+import { colourOf, noteLines, quoted } from "./voices.ts";
 
 const BUDGET = { reasoning: 900, points: 3000, steps: 700, debaters: 900, struck: 500, notes: 900 };
 

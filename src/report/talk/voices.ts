@@ -41,7 +41,3 @@ export function quoted(text: string, seat: number, style: Style, bytes = Number.
 export function noteLines(notes: string[], style: Style): string {
   return notes.map((note) => prose("  - ", excerpt(note, 300), style)).join("\n");
 }
-
-export function folderLine(dir: string, style: Style): string {
-  return style.paint("dim", `Run folder: ${oneLine(dir)}`);
-}

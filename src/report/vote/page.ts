@@ -1,9 +1,9 @@
 import type { Finding } from "../../review/finding.ts";
+import { isLive } from "../../review/issues/issue.ts";
 import type { Locale } from "../../vote/language/locale.ts";
 import type { JudgeResult, VoteIssue, VoteResult } from "../../vote/result.ts";
 import { type Content, type Html, html, page } from "../html.ts";
 import { placeOf } from "../issues.ts";
-import { isLive } from "../report.ts";
 import { oneLine, plain } from "../text.ts";
 import * as say from "./phrases.ts";
 

@@ -1,6 +1,7 @@
+import { isLive } from "../../review/issues/issue.ts";
 import type { Locale } from "../../vote/language/locale.ts";
 import type { JudgeResult, VoteResult } from "../../vote/result.ts";
-import { isLive, type Report } from "../report.ts";
+import type { Report } from "../report.ts";
 import type { Wording } from "../wording.ts";
 import { voteHtml } from "./page.ts";
 import * as say from "./phrases.ts";

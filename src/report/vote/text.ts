@@ -1,9 +1,8 @@
 import type { Finding } from "../../review/finding.ts";
-import { gravity } from "../../review/issues/issue.ts";
+import { gravity, isLive } from "../../review/issues/issue.ts";
 import type { Locale } from "../../vote/language/locale.ts";
 import type { JudgeResult, VoteIssue, VoteResult } from "../../vote/result.ts";
 import { placeOf, prose } from "../issues.ts";
-import { isLive } from "../report.ts";
 import type { Style } from "../style.ts";
 import { hang, oneLine, sections } from "../text.ts";
 import { AMPLE, block, COLOUR, listOf, problem, type Room, statusBlock } from "./lines.ts";

@@ -61,3 +61,7 @@ export function gravity(severity: Severity): number {
 export function stands({ holders }: Pick<KnownIssue, "holders">): boolean {
   return holders.length > 0;
 }
+
+export function isLive({ status }: Pick<Issue, "status">): boolean {
+  return status === "new" || status === "open";
+}

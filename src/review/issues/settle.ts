@@ -2,7 +2,7 @@ import { digest } from "../../system/digest.ts";
 import type { Finding, IssueAnswer } from "../finding.ts";
 import { groupMentions, type Mention } from "../merge/group.ts";
 import { covers } from "./dismissal.ts";
-import { type Dismissal, gravity, type Issue, type KnownIssue, stands } from "./issue.ts";
+import { type Dismissal, gravity, type Issue, isLive, type KnownIssue, stands } from "./issue.ts";
 
 /** One reviewer's part in a round. */
 export interface Testimony {
@@ -106,7 +106,7 @@ export function dismissalFor(issue: KnownIssue, dismissals: Dismissal[]): Dismis
 }
 
 function byUrgency(a: Issue, b: Issue): number {
-  const closed = (issue: Issue): number => Number(issue.status !== "new" && issue.status !== "open");
+  const closed = (issue: Issue): number => Number(!isLive(issue));
   return (
     Number(stands(b)) - Number(stands(a)) ||
     closed(a) - closed(b) ||

@@ -7,6 +7,7 @@ import { masked } from "../../review/documents.ts";
 import type { Category } from "../../review/finding.ts";
 import { mapChange } from "../../review/issues/change-map.ts";
 import type { Dismissal, KnownIssue } from "../../review/issues/issue.ts";
+import { isLive } from "../../review/issues/issue.ts";
 import { carriedIssues } from "../../review/issues/ledger.ts";
 import { loadSubject, type Subject } from "../../review/subject.ts";
 import { findOverride } from "../../store/overrides.ts";
@@ -53,7 +54,7 @@ function categoryCheck(category: Category, { review, blockers }: Consensus, over
   }
   const filedUnder = review.issues.filter(
     (issue) =>
-      (issue.status === "new" || issue.status === "open") &&
+      isLive(issue) &&
       issue.findings.some(({ agent, index }) => review.per_agent[agent]?.findings[index]?.category === category),
   );
   const all = [...filedUnder, ...blockers.filter((issue) => issue.category === category)];
