@@ -43,6 +43,7 @@ export const CATALOG: Record<string, Entry> = {
   brainstorm: { summary: "Have each agent bid for a task", load: () => import("./brainstorm.ts") },
   tribunal: { summary: "Have agents debate a question before a judge", load: () => import("./tribunal.ts") },
   stats: { summary: "Show which reviewers earn their seat, from your history", load: () => import("./stats.ts") },
+  dashboard: { summary: "Write your history as one page, and open it", load: () => import("./dashboard.ts") },
   "agents list": { summary: "Show each agent, its lineage and its state", load: () => import("./agents/list.ts") },
   "agents add": { summary: "Add an agent: a CLI, an API or any program", load: () => import("./agents/add.ts") },
   "agents remove": { summary: "Remove an agent from your config", load: () => import("./agents/remove.ts") },

@@ -1,6 +1,6 @@
 import { plain } from "./text.ts";
 
-/** Markup that is safe to send. Only `html` makes it. */
+/** Markup that is safe to send. Only `html` and `ownMarkup` make it. */
 class Html {
   constructor(readonly markup: string) {}
 }
@@ -17,6 +17,11 @@ function markupOf(content: Content): string {
 /** Escapes every value that is not itself `html`. Attributes must be quoted. */
 export function html(parts: TemplateStringsArray, ...values: Content[]): Html {
   return new Html(parts.map((part, index) => part + markupOf(values[index])).join(""));
+}
+
+/** For what ships with godmode, such as a style sheet. Never for text from outside. */
+export function ownMarkup(markup: string): Html {
+  return new Html(markup);
 }
 
 const BASE_STYLES = html`
@@ -47,20 +52,23 @@ interface Page {
   language?: string;
   direction?: "ltr" | "rtl";
   styles?: Html;
+  /** Code that ships with godmode. */
+  script?: string;
   body: Html;
 }
 
-/** A whole document, which its own policy forbids to run a script or to fetch anything. */
-export function page({ title, language = "en", direction = "ltr", styles, body }: Page): string {
+/** A whole document, which its own policy forbids to fetch anything, or to run any script but `script`. */
+export function page({ title, language = "en", direction = "ltr", styles, script, body }: Page): string {
+  const allowed = script && html`; script-src 'sha256-${Bun.SHA256.hash(script, "base64")}'`;
   return html`<!doctype html>
 <html lang="${language}" dir="${direction}">
 <head>
 <meta charset="utf-8">
 <meta name="viewport" content="width=device-width, initial-scale=1">
-<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'; base-uri 'none'; form-action 'none'${allowed}">
 <title>${plain(title)}</title>
 <style>${BASE_STYLES}${styles}</style>
 </head>
-<body><main>${body}</main></body>
+<body><main>${body}</main>${script && html`<script>${ownMarkup(script)}</script>`}</body>
 </html>`.markup;
 }

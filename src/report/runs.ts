@@ -8,7 +8,7 @@ const OUTCOME: Record<number, [Colour, string]> = {
   2: ["yellow", "no verdict"],
 };
 
-function outcomeOf({ status, exit, kind }: RunRow): [Colour, string] {
+export function outcomeOf({ status, exit, kind }: RunRow): [Colour, string] {
   if (status !== "finished") return [status === "running" ? "cyan" : "yellow", status];
   return exit === 0 && ["work pack", "demo"].includes(kind)
     ? ["dim", "done"]

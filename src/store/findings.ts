@@ -3,7 +3,7 @@ import type { Database } from "bun:sqlite";
 /** One reply of a reviewer or a judge. */
 export interface ReviewRow {
   run: string;
-  /** The same for a replay of the round. */
+  /** The same for the reviews that can be compared with each other. */
   round: string;
   /** A digest of all that it was asked, and in which seat. */
   question: string;

@@ -161,7 +161,7 @@ export async function vote(session: Session, request: VoteRequest): Promise<{ re
   atomically(db, () => {
     recordIssues(ledger, settled);
     recordCredit(ledger, {
-      ...{ run: run.id, key: round.key, inputs, issues: settled },
+      ...{ run: run.id, key: round.key, inputs, known: round.known, issues: settled },
       voices: results.map((one) => ({ ...one, name: one.type, concluded: one.score !== null, reused: one.cached })),
     });
     // Another vote on this branch may have taken the number meanwhile.

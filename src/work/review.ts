@@ -79,7 +79,7 @@ function remember({ db }: Session, brief: Brief, record: ReviewRecord, result: C
       result.issues.map(({ blocking, reproduced, contested, proof, cross_examination, ...issue }) => issue),
     );
     recordCredit(brief.ledger, {
-      ...{ run: record.run, key: record.round_key, inputs: brief.inputs, issues: result.issues },
+      ...{ run: record.run, key: record.round_key, inputs: brief.inputs, known: record.known, issues: result.issues },
       voices: Object.entries(result.per_agent).map(([agent, one]) => ({
         ...one,
         ...{ agent, name: agent, concluded: one.verdict !== null },

@@ -1,7 +1,7 @@
 import { addRaising, addReview, hasReview } from "../../store/findings.ts";
 import { digest } from "../../system/digest.ts";
 import { type Finding, isBlocker } from "../finding.ts";
-import type { Issue } from "./issue.ts";
+import { type Issue, type KnownIssue, stands } from "./issue.ts";
 import type { Ledger } from "./ledger.ts";
 
 interface Voice {
@@ -19,6 +19,8 @@ interface HeardRound {
   run: string;
   key: string;
   inputs: string;
+  /** The issues that were carried into it. */
+  known: KnownIssue[];
   voices: Voice[];
   issues: Issue[];
 }
@@ -33,18 +35,22 @@ function partIn(issue: Issue, { name, findings }: Voice, key: string): "blocker"
 }
 
 /** Records who said what, for the statistics. A stored reply counts only if its own run ended before counting it. */
-export function recordCredit({ db, repo, scope }: Ledger, { run, key, inputs, voices, issues }: HeardRound): void {
+export function recordCredit({ db, repo, scope }: Ledger, heard: HeardRound): void {
+  const { run, key, inputs, known, voices, issues } = heard;
+  // A seat that is filled in a replay is shown what the others found, so it is not compared with them.
+  const shown = known.filter((issue) => issue.raised_in === key && stands(issue));
+  const round = shown.length > 0 ? run : key;
   for (const voice of voices) {
     const { name, agent, lineage, findings } = voice;
     const question = digest([inputs, agent, name]);
     const saidNothing = !voice.concluded && findings.length === 0;
     if (saidNothing || (voice.reused && hasReview(db, question))) continue;
     const verified = findings.filter((finding) => finding.verified).length;
-    addReview(db, { run, round: key, question, agent, lineage, findings: findings.length, verified });
+    addReview(db, { run, round, question, agent, lineage, findings: findings.length, verified });
     for (const issue of issues) {
       const part = partIn(issue, voice, key);
       if (!part) continue;
-      const found_in = issue.raised_in === key ? key : null;
+      const found_in = issue.raised_in === key && !shown.some(({ id }) => id === issue.id) ? round : null;
       addRaising(db, { repo, scope, issue: issue.id, agent, lineage, run, found_in, blocker: part === "blocker" });
     }
   }

@@ -1,0 +1,91 @@
+import type { Database } from "bun:sqlite";
+import { basename, dirname, join } from "node:path";
+import { type Rating, type RatingPoint, ratingHistory, ratings } from "../ratings/ledger.ts";
+import { allVotes, countRuns, historySince, type VotePoint } from "../store/history.ts";
+import { listRuns, type RunRow, runFolder } from "../store/runs.ts";
+import type { Paths } from "../system/paths.ts";
+import { createMasker } from "../workspace/credentials.ts";
+import { issuesOfRun, type RunIssues } from "./run-issues.ts";
+import { type Statistics, statistics } from "./statistics.ts";
+
+/** What keeps the page quick to write and to open. The statistics cover the whole history regardless. */
+export const LIMITS = { runs: 5000, detailedRuns: 300, issuesPerRun: 25, issues: 1500, branches: 12, attempts: 50 };
+
+export interface ListedRun extends RunRow {
+  project: string;
+  issues: RunIssues | null;
+}
+
+export interface Branch {
+  project: string;
+  name: string;
+  /** Oldest first. */
+  votes: VotePoint[];
+}
+
+/** All that the dashboard shows. */
+export interface Overview {
+  writtenAt: number;
+  totalRuns: number;
+  /** The newest first, as are the branches. */
+  runs: ListedRun[];
+  totalBranches: number;
+  branches: Branch[];
+  ratings: Rating[];
+  ratingHistory: RatingPoint[];
+  stats: Statistics;
+}
+
+/** The name of the repository's folder, which its private twin knows from borrowing its objects. */
+async function projectName(paths: Paths, repo: string): Promise<string> {
+  const objects = await Bun.file(join(paths.state, "repos", repo, "objects/info/alternates"))
+    .text()
+    .catch(() => "");
+  const gitDir = dirname(objects.trimEnd());
+  return objects ? basename(basename(gitDir) === ".git" ? dirname(gitDir) : gitDir) : repo;
+}
+
+async function attachIssues(runs: ListedRun[], paths: Paths): Promise<void> {
+  let room = LIMITS.issues;
+  for (const run of runs.slice(0, LIMITS.detailedRuns)) {
+    if (room === 0) return;
+    run.issues = await issuesOfRun(runFolder(paths, run.id), Math.min(room, LIMITS.issuesPerRun));
+    room -= run.issues?.shown.length ?? 0;
+  }
+}
+
+/** Code is saved masked, but what a user typed and what a model wrote are not. */
+async function maskProse(runs: ListedRun[]): Promise<void> {
+  const issues = runs.flatMap((run) => run.issues?.shown ?? []);
+  const prose = [...runs.map(({ title }) => title), ...issues.flatMap(({ claim, suggestion }) => [claim, suggestion])];
+  const masker = await createMasker(prose.map(Bun.stripANSI));
+  const mask = (text: string): string => masker([Bun.stripANSI(text)])[0]?.text ?? "";
+  for (const run of runs) run.title = mask(run.title);
+  for (const issue of issues) Object.assign(issue, { claim: mask(issue.claim), suggestion: mask(issue.suggestion) });
+}
+
+export async function overview(db: Database, paths: Paths): Promise<Overview> {
+  const rows = listRuns(db, { limit: LIMITS.runs });
+  const lastVoted = (votes: VotePoint[]): string => votes.at(-1)?.created_at ?? "";
+  const voted = [...Map.groupBy(allVotes(db), ({ repo, branch }) => `${repo} ${branch}`).values()].sort((a, b) =>
+    lastVoted(b).localeCompare(lastVoted(a)),
+  );
+  const branches: Branch[] = [];
+  for (const votes of voted.slice(0, LIMITS.branches)) {
+    const [{ repo, branch }] = votes as [VotePoint];
+    branches.push({ project: await projectName(paths, repo), name: branch, votes: votes.slice(-LIMITS.attempts) });
+  }
+
+  const projects = new Map<string | null, string>();
+  for (const repo of new Set(rows.map((run) => run.repo)))
+    projects.set(repo, repo ? await projectName(paths, repo) : "");
+  const runs: ListedRun[] = rows.map((run) => ({ ...run, project: projects.get(run.repo) ?? "", issues: null }));
+  await attachIssues(runs, paths);
+  await maskProse(runs);
+  return {
+    ...{ writtenAt: Date.now(), totalRuns: countRuns(db), runs, totalBranches: voted.length, branches },
+    ratings: ratings(db).filter((rating) => rating.class === "overall"),
+    ratingHistory: ratingHistory(db),
+    stats: statistics(historySince(db, 0), null),
+  };
+}
