@@ -1,6 +1,5 @@
 import { join } from "node:path";
 import * as v from "valibot";
-import { parseJson } from "../agents/lines.ts";
 import { KnownIssue } from "../review/issues/issue.ts";
 import { SavedSources } from "../review/sources.ts";
 import { RESULT_FILE } from "../store/runs.ts";
@@ -37,10 +36,10 @@ async function saved<Schema extends v.GenericSchema>(
   file: string,
   schema: Schema,
 ): Promise<v.InferOutput<Schema> | null> {
-  const text = await Bun.file(file)
-    .text()
-    .catch(() => "");
-  return parseJson(schema, text) ?? null;
+  return Bun.file(file)
+    .json()
+    .then((json) => v.parse(schema, json))
+    .catch(() => null);
 }
 
 /** The quote among its neighbours, or alone where the file no longer holds it. Both are as reviewers saw them: masked. */
