@@ -78,6 +78,25 @@ test("an issue keeps its id on a new branch, in a renamed file, with its line mo
   expect((await box.review()).json.issues).toMatchObject([{ id, blocking: true }]);
 });
 
+const RENAMED = BUGGY.replaceAll("items", "things").replaceAll("sum", "acc");
+
+test.concurrent.each([
+  ["new names in another file", "feature", { "src/cart.js": CLEAN, "lib/basket.js": RENAMED }],
+  ["new names in a renamed file on a new branch", "other", { "src/cart.js": null, "lib/basket.js": RENAMED }],
+])("%s and a new task id do not take a blocker past the gate", async (_, branch, files) => {
+  using box = new Scripted({ a: "openai" });
+  const id = await blocked(box);
+  box.git("switch", "-qC", branch);
+  box.write(files);
+  const { json } = await box.review("--task-id", "new");
+  expect(json.issues).toMatchObject([{ id, blocking: true, file_path: "lib/basket.js", line_number: 3 }]);
+  const gate = await box.godmode(["work", "gate", "--task-id", "new", "--test", "true", "--json"]);
+  expect(gate).toMatchObject({ exit: 1, json: { blockers: [{ id }] } });
+  box.everyone(ALL_FIXED);
+  box.write({ "lib/basket.js": RENAMED.replace("<=", "<") });
+  expect(await box.review("--task-id", "new")).toMatchObject({ exit: 0, json: { issues: [{ id, status: "fixed" }] } });
+});
+
 test("a blocker lapses when its code leaves the change, and returns with it", async () => {
   using box = new Scripted();
   const id = await blocked(box);

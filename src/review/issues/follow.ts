@@ -1,6 +1,7 @@
 import { indexLines, locateIn, locateQuote } from "../evidence/locate.ts";
 import { type Block, type ChangedFile, type ChangeMap, marksOf, weightOf } from "./change-map.ts";
 import type { KnownIssue } from "./issue.ts";
+import { findLookalike, type Passage } from "./lookalike.ts";
 
 /** The piece of work that a change belongs to. */
 export interface Work {
@@ -26,6 +27,12 @@ const MAX_MARKS = 100;
 const MAX_FILES = 50;
 /** Less code than this, in another file of other work, is a coincidence. */
 const TELLING_WEIGHT = 30;
+/** Shorter code than this looks like some other line by chance. */
+const TELLING_TOKENS = { sameWork: 8, otherWork: 20 };
+
+function isSameWork(anchor: Work, work: Work): boolean {
+  return anchor.task === work.task || (anchor.branch !== null && anchor.branch === work.branch);
+}
 
 function blockAt(file: ChangedFile, { removed, quote }: KnownIssue, line: number): Block | undefined {
   const end = line + (quote ?? "").split("\n").length;
@@ -95,7 +102,7 @@ export function follow(issue: TrackedIssue, map: ChangeMap, work: Work): Tracked
   const here = own ? lineIn(own, issue) : null;
   if (here?.changed) return at(own, here.line);
 
-  const sameWork = anchor.task === work.task || (anchor.branch !== null && anchor.branch === work.branch);
+  const sameWork = isSameWork(anchor, work);
   const leastWeight = sameWork ? 0 : TELLING_WEIGHT;
   const quoted = (issue.quote ?? "").split("\n").map((text) => ({ line: 0, text }));
   const quoteMarks = marksOf([issue.removed ? { added: [], removed: quoted } : { added: quoted, removed: [] }]);
@@ -111,4 +118,12 @@ export function follow(issue: TrackedIssue, map: ChangeMap, work: Work): Tracked
 
   if (!sameWork || (anchored.length === 0 && !own)) return null;
   return own && hasLeft(issue, own, here !== null) ? null : at(own, here?.line);
+}
+
+/** For a blocker that `follow` has lost: moving its code, with new names or a new layout, does not fix it. */
+export function followLookalike(issue: TrackedIssue, passages: () => Passage[], work: Work): TrackedIssue | null {
+  if (!issue.quote || issue.removed || !issue.anchor.span) return null;
+  const leastTokens = TELLING_TOKENS[isSameWork(issue.anchor, work) ? "sameWork" : "otherWork"];
+  const found = findLookalike(issue.quote, passages, leastTokens);
+  return found && { ...issue, file_path: found.file.path, line_number: found.line };
 }

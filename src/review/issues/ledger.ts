@@ -1,9 +1,11 @@
 import type { Database } from "bun:sqlite";
 import { liveIssues, saveIssue } from "../../store/issues.ts";
+import { memoized } from "../../system/memoized.ts";
 import type { ChangeMap } from "./change-map.ts";
 import { dismissalOf } from "./dismissal.ts";
-import { anchorOf, follow, type TrackedIssue, type Work } from "./follow.ts";
+import { anchorOf, follow, followLookalike, type TrackedIssue, type Work } from "./follow.ts";
 import { type Dismissal, type Issue, type KnownIssue, stands } from "./issue.ts";
+import { passagesOf } from "./lookalike.ts";
 
 /** One repository's issues of one scope, as seen from one change. */
 export interface Ledger {
@@ -24,8 +26,11 @@ export interface Carried {
 export function carriedIssues(ledger: Ledger, shared: Dismissal[]): Carried {
   const { db, repo, scope, work } = ledger;
   const carried: Carried = { known: [], dismissals: [] };
+  const passages = memoized(() => passagesOf(ledger.map()));
   for (const row of liveIssues<TrackedIssue>(db, repo, scope, work.task)) {
-    const followed = follow(row.issue, ledger.map(), work);
+    const blocks = row.status === "open" && row.standing;
+    const followed =
+      follow(row.issue, ledger.map(), work) ?? (blocks ? followLookalike(row.issue, passages, work) : null);
     if (row.status === "dismissed") {
       // With a quote it is tied to that code for good. Without one, only to the change that it was about.
       const issue = followed ?? (row.issue.verified ? row.issue : null);
