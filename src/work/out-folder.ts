@@ -6,10 +6,13 @@ import {
   lstatSync,
   readdirSync,
   readFileSync,
+  realpathSync,
   rmSync,
   writeFileSync,
 } from "node:fs";
 import { join } from "node:path";
+import { createGit, probe } from "../repo/git.ts";
+import { workTreeRoot } from "../repo/open.ts";
 import { GodmodeError, messageOf } from "../system/errors.ts";
 import { makePrivateFolder, typedPath, writePrivateFile } from "../system/files.ts";
 import type { Machine } from "../system/machine.ts";
@@ -33,14 +36,26 @@ function refuseToReplace(folder: string, names: string[], where = ""): void {
   throw new GodmodeError("input.out", message, `Name a new or empty folder.${where}`);
 }
 
+/** Files that git sees would be part of the next change, so every review would leave the gate stale. */
+async function refuseToJoinChange(machine: Machine, folder: string): Promise<void> {
+  const root = await workTreeRoot(machine);
+  const real = realpathSync(folder);
+  if (!root || !`${real}/`.startsWith(`${root}/`) || real.split("/").includes(".git")) return;
+  const names = [MANIFEST, ...ALWAYS_WRITTEN];
+  const ignored = await probe(createGit(machine, real), ["check-ignore", "--", ...names]);
+  if (ignored?.split("\n").length === names.length) return;
+  const message = `--out ${folder} is in the repository and not ignored, so its files would join the change.`;
+  throw new GodmodeError("input.out", message, "Name a new or empty folder, or one that git ignores.");
+}
+
 /** Readies `--out`. An earlier round's result goes now, so that it cannot be taken for this round's. */
-export function prepareOutFolder(machine: Machine, typed: string): string {
+export async function prepareOutFolder(machine: Machine, typed: string): Promise<string> {
   const folder = typedPath(machine, typed);
   try {
     makePrivateFolder(folder);
     accessSync(folder, constants.W_OK);
-    // Inside the repository, the folder would otherwise be part of the next change.
     if (readdirSync(folder).length === 0) writeFileSync(join(folder, ".gitignore"), "*\n");
+    else await refuseToJoinChange(machine, folder);
     refuseToReplace(folder, ALWAYS_WRITTEN);
     // The rest stays for now: this round may name it as input.
     for (const name of RESULTS) rmSync(join(folder, name), { force: true });

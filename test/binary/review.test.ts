@@ -83,6 +83,15 @@ test.concurrent("--out replaces its own files and never the user's", async () =>
   expect(existsSync(`${second.json.dir}/converge.json`)).toBe(false);
 });
 
+test.concurrent("--out never adds to the change", async () => {
+  using box = alone();
+  box.write({ "build/old.txt": "x", "notes/a.md": "x", ".gitignore": "build/\n*.json\n" });
+  const before = box.git("status", "--porcelain", "-uall");
+  for (const folder of ["notes", "."]) expect((await box.review("--out", folder)).json.error.code).toBe("input.out");
+  for (const folder of ["build", "new", "new"]) expect((await box.review("--out", folder)).exit).toBe(0);
+  expect(box.git("status", "--porcelain", "-uall")).toBe(before);
+});
+
 test.concurrent.each([
   ["escape codes", "\u001b[2J\u001b]0;title\u0007\u009b1A\r\b\u202e gone"],
   ["words", "word ".repeat(400)],

@@ -13,7 +13,7 @@ export default recordedCommand({
   args: { ...PACK_FLAGS, ...CONTEXT_FLAGS },
   async run({ app, args, words, session }) {
     const brief = await prepareBrief(app, session.db, await reviewRequest(args, words, session.context), false);
-    const out = args.out && prepareOutFolder(app, args.out);
+    const out = args.out && (await prepareOutFolder(app, args.out));
     const run = await session.beginRun({ repo: brief.subject.repo.id, title: brief.taskId });
     const meta = writePack(run.dir, brief);
     if (out) copyRunFiles(run.dir, out);

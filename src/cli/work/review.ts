@@ -36,7 +36,7 @@ export default askingCommand({
     const request = await reviewRequest(args, words, session.context);
     const lineages =
       args.lineages?.toLowerCase() === "auto" ? "auto" : numberFlag("lineages", args.lineages, { min: 1, max: 20 });
-    const out = args.out && prepareOutFolder(app, args.out);
+    const out = args.out && (await prepareOutFolder(app, args.out));
     const wishes = {
       lineages,
       author: args.author,
