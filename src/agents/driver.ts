@@ -27,6 +27,8 @@ export interface Failure {
   message: string;
   /** When an exhausted quota returns, in epoch milliseconds, if the CLI said. */
   resetsAt?: number;
+  /** The bytes that would have fitted, if that is known. */
+  limit?: number;
 }
 
 /** Of one turn. `input_tokens` includes the cached ones. */

@@ -66,6 +66,8 @@ export type ScreenState =
 export interface Tui {
   /** Any program of the user's. It answers in a file, and nothing tells whether it is idle or at work. */
   anyProgram?: boolean;
+  /** The largest pack that it can hold in mind as a file. */
+  maxPackBytes?: number;
   /** Writes what it needs into `pane.home`, and says how to start the CLI. */
   launch(pane: Pane): Promise<{ argv: string[]; env: Env; cwd?: string }>;
   /** Reports events from now on, and a permission request that is still waiting, until `signal` aborts. Never polls. */

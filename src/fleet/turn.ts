@@ -255,6 +255,11 @@ class Exchange {
 
 /** The caller holds the agent's station, and has filled its checkout. */
 export async function runInPane(member: Member, turn: PaneTurn): Promise<Outcome> {
+  const limit = member.tui.maxPackBytes;
+  if (limit && Buffer.byteLength(turn.prompt) > limit) {
+    const message = `In tmux, this CLI holds a pack of up to ${limit / 1000} KB. Run this one headless.`;
+    return { failure: { kind: "too_large", message, limit } };
+  }
   try {
     return await new Exchange(member, turn).run();
   } catch (error) {

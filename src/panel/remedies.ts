@@ -2,7 +2,7 @@ import type { Agent, Failure } from "../agents/driver.ts";
 import { DRIVERS } from "../agents/registry.ts";
 
 /** The commands that get past a failure: one that mends it, and one that does without the agent. */
-export function remedies(agent: Agent, { kind }: Failure): string[] {
+export function remedies(agent: Agent, { kind, limit = 300_000 }: Failure): string[] {
   const driver = DRIVERS[agent.cli];
   const mends: Partial<Record<Failure["kind"], string>> = {
     // Nobody knows how the user's own program logs in.
@@ -10,7 +10,7 @@ export function remedies(agent: Agent, { kind }: Failure): string[] {
     missing: agent.command ? undefined : driver.installCommand,
     quota: `godmode agents set-reset ${agent.name} clear`,
     timeout: "godmode config set timeout 1200",
-    too_large: `godmode config set agents.${agent.name}.pack_limit 300000`,
+    too_large: `godmode config set agents.${agent.name}.pack_limit ${limit}`,
   };
   // `CLI:MODEL` is no entry in the config.
   if (agent.name.includes(":")) return kind === "auth" ? [driver.loginCommand(agent)] : [];

@@ -43,6 +43,7 @@ const SETTINGS = {
 const inputBox = new InputBox(typedText);
 
 export const geminiTui: Tui = {
+  maxPackBytes: MAX_PACK_BYTES,
   launch,
   listen,
   readScreen,
@@ -96,9 +97,6 @@ async function listen(pane: Pane, onEvent: (event: TuiEvent) => void, signal: Ab
 async function submit({ inbox }: Pane, terminal: Terminal, line: string): Promise<void> {
   for (const name of readdirSync(inbox).filter((name) => line.includes(`/${name}`))) {
     const pack = readFileSync(join(inbox, name), "utf8");
-    if (Buffer.byteLength(pack) > MAX_PACK_BYTES) {
-      throw new Error(`In tmux, Gemini CLI holds a pack of up to ${MAX_PACK_BYTES / 1000} KB. Run this one headless.`);
-    }
     const folded = foldLongLines(pack);
     if (folded !== pack) writePrivateFile(join(inbox, name), folded);
   }

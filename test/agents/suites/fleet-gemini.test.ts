@@ -61,7 +61,10 @@ test(
     });
     box.reviewer(() => AGREE);
 
-    expect((await box.round(2)).per_agent.gemini.failure.message).toContain("headless");
+    const { failure, next_steps } = (await box.round(2)).per_agent.gemini;
+    expect(failure).toEqual({ kind: "too_large", message: expect.stringContaining("headless") });
+    expect(next_steps[0]).toEndWith("pack_limit 200000");
+    expect(box.model.requests).toEqual([]);
   },
   TEST_MS,
 );
