@@ -9,11 +9,11 @@ import { readLines } from "./lines.ts";
 
 const OUTPUT_LIMITS = { maxLineBytes: 32_000_000, maxBytes: 128_000_000, maxLines: 1_000_000 };
 const STDERR_TAIL_LENGTH = 8000;
-const EXIT_GRACE_MS = 2000;
+export const EXIT_GRACE_MS = 2000;
 /** How long a CLI may go on retrying one request. The panel then retries, or seats another agent. */
 export const RETRY_PATIENCE_MS = 10_000;
 /** After this long without another notice, the retry is taken to have got through. */
-const RETRY_MEMORY_MS = 60_000;
+export const RETRY_MEMORY_MS = 60_000;
 
 export interface Invocation {
   /** The driver's program; the agent's own `command` replaces it. */

@@ -87,7 +87,9 @@ function namedAgent(machine: Machine, config: Pick<Config, "agents">, typed: str
   }
   if (!isInstalled(machine, base)) {
     const install = base.command ? undefined : DRIVERS[base.cli].installCommand;
-    const hint = install ? `Install it with \`${install}\`.` : "Run `godmode doctor` to see how to fix it.";
+    const hint = install
+      ? `Install it with \`${install}\`. If you have it outside PATH, \`godmode doctor\` says how to name it.`
+      : "Run `godmode doctor` to see how to fix it.";
     throw new GodmodeError(
       "agent.missing",
       `${name} is not installed: ${programOf(base)} was not found.`,

@@ -31,6 +31,24 @@ test("an answer after a logged retry counts", async () => {
   expect(await box.run(shell("echo 'Error: 429' >&2; echo Fine"))).toEqual({ reply: { text: "Fine\n" } });
 });
 
+test.concurrent.each([
+  ["stays after its end marker is ended", "sleep 60", "Yes\n## DONE\n"],
+  ["goes on after an end marker is heard out", "sleep 0.1; echo No; sleep 2.2; echo more", "Yes\n## DONE\nNo\nmore\n"],
+])("a program that %s", async (_, rest, text) => {
+  using box = new DriverBox(command);
+  expect(await box.run(shell(`echo Yes; echo '## DONE'; ${rest}`))).toEqual({ reply: { text } });
+});
+
+test("a deadline that passes while it logs a spent quota is reported as that", async () => {
+  using box = new DriverBox(command);
+  const deadline = new AbortController();
+  const script = "echo 'Error: 429 You exceeded your quota' >&2; echo Waiting; sleep 60";
+  const running = box.run(shell(script), { signal: deadline.signal });
+  await until(() => box.events.length > 0);
+  deadline.abort();
+  expect(await running).toMatchObject({ failure: { kind: "quota" } });
+});
+
 test("what is printed on an abort is no answer", async () => {
   using box = new DriverBox(command);
   const deadline = new AbortController();

@@ -88,6 +88,8 @@ describe("reading", () => {
     const item = { type: "command_execution", exit_code: 71, aggregated_output };
     const outcome = await runScript("codex", `${print({ type: "item.completed", item })}; ${ANSWER}`);
     expect(outcome.failure.message).toContain("sandbox cannot start");
+    const early = await runScript("codex", `echo '${aggregated_output}' >&2; exit 71`);
+    expect(early.failure.message).toContain("outside any other sandbox");
   });
 
   test.each([

@@ -28,6 +28,11 @@ export function parseConversation(conversation = ""): Totals & { thread: string 
   return { thread, input_tokens, cached_input_tokens, output_tokens };
 }
 
+function sandboxFailure(fault: string): Failure {
+  const advice = "Run godmode outside any other sandbox, on a system that lets Codex make its own.";
+  return failure("crashed", `Codex's sandbox cannot start, so it can read no file. ${advice} ${fault}`);
+}
+
 /** Reads `codex exec --json`. */
 export class CodexTranscript implements Transcript {
   private readonly before: ReturnType<typeof parseConversation>;
@@ -35,6 +40,7 @@ export class CodexTranscript implements Transcript {
   private text = "";
   private totals?: Totals;
   private failure?: Failure;
+  private loggedFault?: Failure;
 
   constructor(private readonly turn: Pick<Turn, "onEvent" | "resume">) {
     this.before = parseConversation(turn.resume);
@@ -67,10 +73,14 @@ export class CodexTranscript implements Transcript {
     }
   }
 
+  onStderrLine(line: string): void {
+    if (SANDBOX_FAULT.test(line)) this.loggedFault = sandboxFailure(line);
+  }
+
   outcome(): Outcome | undefined {
     const { totals, before } = this;
     if (this.failure) return { failure: this.failure };
-    if (!totals) return undefined;
+    if (!totals) return this.loggedFault && { failure: this.loggedFault };
     return replied({
       text: this.text,
       conversation: [this.thread, totals.input_tokens, totals.cached_input_tokens, totals.output_tokens].join(":"),
@@ -93,10 +103,7 @@ export class CodexTranscript implements Transcript {
       this.turn.onEvent({ type: "activity", detail: item.command || item.type });
     }
     const fault = item.exit_code ? SANDBOX_FAULT.exec(item.aggregated_output)?.[0] : undefined;
-    if (fault) {
-      const advice = "Run godmode outside any other sandbox, on a system that lets Codex make its own.";
-      watch.fail(failure("crashed", `Codex's sandbox cannot start, so it can read no file. ${advice} ${fault}`));
-    }
+    if (fault) watch.fail(sandboxFailure(fault));
   }
 
   private onNotice(message: string, watch: Watch): void {
