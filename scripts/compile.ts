@@ -9,8 +9,15 @@ type Runtime = Pick<Bun.CompileBuildOptions, "target" | "executablePath">;
 export async function compile(entry: string, outfile: string, runtime: Runtime = {}): Promise<void> {
   await Bun.build({
     entrypoints: [entry],
-    // We start inside other people's repositories: their .env and bunfig.toml must not load.
-    compile: { ...runtime, outfile, autoloadDotenv: false, autoloadBunfig: false },
+    compile: {
+      ...runtime,
+      outfile,
+      // We start inside other people's repositories: their .env and bunfig.toml must not load.
+      autoloadDotenv: false,
+      autoloadBunfig: false,
+      // Most of our code runs once, and compiling it would take a core from git.
+      jitPolicy: 16,
+    },
     minify: true,
     bytecode: true,
     format: "esm",

@@ -1,11 +1,9 @@
-import { gitText } from "../repo/git.ts";
+import { pathOf, type RawEntry, withEntries, writeBlob } from "../repo/entries.ts";
 import { readBlobs } from "../repo/objects.ts";
 import type { Repo } from "../repo/open.ts";
-import { withTreeIndex, writeTree } from "../repo/scratch.ts";
 import { isSecretFile } from "../system/secret-files.ts";
 import { isAgentConfig } from "../workspace/agent-config.ts";
 import { MASK } from "../workspace/credentials.ts";
-import { pathOf, type RawEntry, stageEntries } from "../workspace/own-repository.ts";
 
 const REMOVED_MODE = "000000";
 
@@ -32,13 +30,6 @@ async function differences(repo: Repo, from: string, to: string): Promise<Differ
   return [...listing.matchAll(/:\d+ (\d+) (\w+) (\w+) \w\0([^\0]+)\0/g)].map(
     ([, mode = "", oldOid = "", oid = "", raw = ""]) => ({ mode, oldOid, oid, raw }),
   );
-}
-
-function withEntries(repo: Repo, tree: string, entries: RawEntry[]): Promise<string> {
-  return withTreeIndex(repo, tree, async (git) => {
-    await stageEntries(git, entries);
-    return writeTree(git);
-  });
 }
 
 /** Puts each masked line back as it was. Null if one was changed, or if it cannot be told which were kept. */
@@ -95,11 +86,7 @@ export async function takeEdits(repo: Repo, trees: Trees, start: string, end: st
     const text = mask && !shown.includes(MASK) ? null : unmasked(edited, shown, original);
     if (text === null) masked.push(pathOf(edit.raw));
     else if (text === edited) restored.push(edit);
-    else
-      restored.push({
-        ...edit,
-        oid: await gitText(repo.own, ["hash-object", "-w", "--stdin"], { stdin: Buffer.from(text, "latin1") }),
-      });
+    else restored.push({ ...edit, oid: await writeBlob(repo, Buffer.from(text, "latin1")) });
   }
   return { real: await withEntries(repo, trees.real, restored), visible, leftOut, masked };
 }

@@ -1,5 +1,4 @@
 import { basename, join } from "node:path";
-import { pathOf } from "../workspace/own-repository.ts";
 import { withPaths } from "../workspace/worktree.ts";
 import type { Arena } from "./arena.ts";
 import type { Trees } from "./edits.ts";
@@ -13,7 +12,7 @@ const HOLDOUT_FOLDER = /hold-?out|held-?out|hidden/i;
 /** The project's checks that only the holdout names or leads to. */
 export function holdoutFiles({ holdout, fitness, setup, subfolder }: Arena, { dir, entries }: Baseline): string[] {
   if (!holdout) return [];
-  const paths = new Set(entries.map(({ raw }) => pathOf(raw)));
+  const paths = new Set(entries.map(({ path }) => path));
   const files: Files = { paths, read: (path) => (paths.has(path) ? textAt(dir, path) : "") };
   const reachedBy = (commands: string[]): Set<string> => {
     const words = commands.flatMap((command) => command.split(/[\s"'=:;&|()<>]+/));

@@ -1,20 +1,9 @@
-import type { TreeEntry } from "./change.ts";
-import { records } from "./git.ts";
 import type { Repo } from "./open.ts";
 
 /** A larger file is named, never shown. */
 export const MAX_FILE_BYTES = 1_000_000;
 
 export const SUBMODULE_MODE = "160000";
-
-/** Every file, link and submodule of a tree or commit. */
-export async function listTree(repo: Repo, tree: string): Promise<TreeEntry[]> {
-  return records(await repo.own(["ls-tree", "-r", "-z", "--full-tree", tree])).map((record) => {
-    const tab = record.indexOf("\t");
-    const [mode = "", , oid = ""] = record.slice(0, tab).split(" ");
-    return { path: record.slice(tab + 1), mode, oid };
-  });
-}
 
 /** Each spec is an object id or `TREE:path`. Null for what is missing or is no file. */
 export async function readBlobs(repo: Repo, specs: string[]): Promise<(Buffer | null)[]> {

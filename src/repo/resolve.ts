@@ -6,9 +6,9 @@ import { isInside } from "../system/paths.ts";
 import { didYouMean } from "../system/suggest.ts";
 import { type Base, defaultBase, mergeBase } from "./base.ts";
 import type { Change, Target } from "./change.ts";
+import { listTree } from "./entries.ts";
 import { probe } from "./git.ts";
 import { ancestorOf, resolveCommit, treeOf, treesOf } from "./history.ts";
-import { listTree } from "./objects.ts";
 import type { Repo } from "./open.ts";
 import { resolvePatch } from "./patch.ts";
 import { withTreeIndex, writeTree } from "./scratch.ts";
@@ -142,7 +142,9 @@ async function wholeFile(repo: Repo, head: string, typed: string): Promise<Chang
     const hint = "`git check-ignore -v PATH` shows an ignore rule. For a submodule's file, run godmode inside it.";
     throw new GodmodeError("target.untracked", message, hint);
   }
-  const known = (await listTree(repo, tree)).map((entry) => relative(repo.machine.cwd, join(repo.root, entry.path)));
+  const known = (await listTree(repo.own, tree)).map((entry) =>
+    relative(repo.machine.cwd, join(repo.root, entry.path)),
+  );
   const hint = `${didYouMean(typed, known)}Paths start from the current folder.`;
   throw new GodmodeError("target.unknown_path", `There is no file ${typed}.`, hint);
 }

@@ -1,7 +1,7 @@
 import { copyFileSync, lstatSync, statSync, utimesSync } from "node:fs";
 import { join } from "node:path";
 import { GodmodeError } from "../system/errors.ts";
-import type { TreeEntry } from "./change.ts";
+import type { TreeEntry } from "./entries.ts";
 import { type Git, GitError, gitText, records } from "./git.ts";
 import { SUBMODULE_MODE } from "./objects.ts";
 import type { Repo } from "./open.ts";
@@ -12,6 +12,8 @@ export interface Snapshot {
   /** See `Change.leftOut`. */
   leftOut: string[];
 }
+
+type IndexEntry = Omit<TreeEntry, "raw">;
 
 /** The tree that `git add -A && git commit` would record. */
 export function snapshotWorktree(repo: Repo): Promise<Snapshot> {
@@ -81,14 +83,14 @@ function isFile(path: string): boolean {
   }
 }
 
-async function editedFiles(git: Git, files: TreeEntry[]): Promise<string[]> {
+async function editedFiles(git: Git, files: IndexEntry[]): Promise<string[]> {
   if (files.length === 0) return [];
   const quoted = files.map(({ path }) => `"${path.replace(/["\\]/g, "\\$&").replaceAll("\n", "\\n")}"\n`);
   const oids = (await gitText(git, ["hash-object", "--stdin-paths"], { stdin: quoted.join("") })).split("\n");
   return files.filter((file, index) => file.oid !== oids[index]).map((file) => file.path);
 }
 
-async function editedSubmodules(git: Git, submodules: TreeEntry[]): Promise<string[]> {
+async function editedSubmodules(git: Git, submodules: IndexEntry[]): Promise<string[]> {
   if (submodules.length === 0) return [];
   const paths = submodules.map((entry) => `:(literal)${entry.path}`);
   return records(await git(["diff-files", "-z", "--name-only", "--ignore-submodules=none", "--", ...paths]));

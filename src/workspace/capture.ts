@@ -1,13 +1,13 @@
 import { chmodSync, lstatSync, mkdirSync, readdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { type RawEntry, rawInput, rawOf, stageEntries } from "../repo/entries.ts";
 import { type Git, GitError } from "../repo/git.ts";
 import { readBlobs, SUBMODULE_MODE } from "../repo/objects.ts";
 import type { Repo } from "../repo/open.ts";
 import { withScratch, writeTree } from "../repo/scratch.ts";
-import { memoized } from "../system/memoized.ts";
 import { findIgnored } from "./dependencies.ts";
 import { below, isFolder } from "./folder-state.ts";
-import { initRepository, type RawEntry, rawInput, rawOf, stageEntries } from "./own-repository.ts";
+import { initRepository } from "./own-repository.ts";
 
 /** What a worktree started with. Kept in memory, where no agent can change it. */
 interface Start {
@@ -19,14 +19,12 @@ const TOOL_FOLDER = /(^|\/)(node_modules|__pycache__)$/;
 /** Caches and virtual environments hide behind an ignore file of their own, and a new one of those is not obeyed. */
 const TOOL_MARKS = ["CACHEDIR.TAG", "pyvenv.cfg"];
 
-const dependenciesOf = memoized(async (repo: Repo) => (await findIgnored(repo, "dependencies")).map(rawOf));
-
 /** Reads nothing of the folder's `.git`, and hashes every file: a date or an index there proves nothing. */
 export async function captureFolder(repo: Repo, dir: string, { entries, excludes }: Start): Promise<string> {
   if (!isFolder(dir)) return repo.emptyTree;
   const tracked = new Set(entries.map(({ raw }) => raw));
   const submodules = entries.filter(({ mode }) => mode === SUBMODULE_MODE);
-  const dependencies = await dependenciesOf(repo);
+  const dependencies = (await findIgnored(repo, "dependencies")).map(rawOf);
   const files = listFiles(dir, foldersOf(tracked), new Set([...submodules.map(({ raw }) => raw), ...dependencies]));
 
   return withScratch(repo, async (scratch) => {

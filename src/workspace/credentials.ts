@@ -18,7 +18,7 @@ export interface Masked {
 type MatchesByLine = Map<string, { kind: string; start: number; length: number }[]>;
 
 /** None of secretlint's tokens is shorter, and few lines of code have such a word. */
-const hasLongWord = (text: string): boolean => /[\w+/=.-]{20}/.test(text);
+const hasLongWord = (text: string): boolean => /(?:^|[^\w+/=.-])[\w+/=.-]{20}/.test(text);
 /** `filter-comments` would let a comment hide a finding. The others have a stricter or wider rule of ours. */
 const UNUSED_RULES = /-(filter-comments|gcp|privatekey|basicauth|database-connection-string)$/;
 const PLACEHOLDER = /example|placeholder|redacted|your[_-]|x{12}/i;

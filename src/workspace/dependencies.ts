@@ -5,6 +5,7 @@ import { SUBMODULE_MODE } from "../repo/objects.ts";
 import type { Repo } from "../repo/open.ts";
 import { inheritable } from "../system/environment.ts";
 import { GodmodeError } from "../system/errors.ts";
+import { memoized } from "../system/memoized.ts";
 import { runProcess } from "../system/process.ts";
 import { isFolder } from "./folder-state.ts";
 import { copyLink, isWithin, type Move, reaimCopy } from "./reaim.ts";
@@ -14,9 +15,11 @@ const DEPENDENCY_FOLDER =
 /** Yarn's Plug'n'Play has these in place of `node_modules`. */
 const DEPENDENCY_FILE = /(^|\/)\.pnp\.(c?js|loader\.mjs|data\.json)$/;
 
+const ignoredIn = memoized((repo: Repo) => listIgnored(repo, ""));
+
 /** What git ignores in the user's tree, as paths from its top. `all` includes secrets, so it is never for an agent. */
 export async function findIgnored(repo: Repo, which: "dependencies" | "all"): Promise<string[]> {
-  const entries = await listIgnored(repo, "");
+  const entries = await ignoredIn(repo);
   const wanted = new Set(entries.filter((entry) => which === "all" || isDependency(repo, entry)));
   const isCovered = (entry: string): boolean =>
     entry.includes("/") && (wanted.has(dirname(entry)) || isCovered(dirname(entry)));

@@ -1,3 +1,4 @@
+import type { TreeEntry } from "../repo/entries.ts";
 import { gitText } from "../repo/git.ts";
 import { readBlobs } from "../repo/objects.ts";
 import type { Repo } from "../repo/open.ts";
@@ -7,16 +8,6 @@ import { unsafeLinks } from "./links.ts";
 
 export const LINK_MODE = "120000";
 
-const NOT_ASCII = /[\x80-\xff]/;
-
-export interface Entry {
-  path: string;
-  /** The path with one character per byte, so that a name that is not UTF-8 can go back to git. */
-  raw: string;
-  mode: string;
-  oid: string;
-}
-
 export interface Edits {
   /** Paths to leave out besides the usual ones. */
   secret: Set<string>;
@@ -24,22 +15,8 @@ export interface Edits {
   replaced: Map<string, Buffer>;
 }
 
-export async function listEntries(repo: Repo, tree: string): Promise<Entry[]> {
-  const listing = (await repo.own(["ls-tree", "-r", "-z", tree])).toString("latin1");
-  const isAscii = !NOT_ASCII.test(listing);
-  return listing
-    .split("\0")
-    .slice(0, -1)
-    .map((record) => {
-      const tab = record.indexOf("\t");
-      const raw = record.slice(tab + 1);
-      const path = isAscii || !NOT_ASCII.test(raw) ? raw : Buffer.from(raw, "latin1").toString();
-      return { path, raw, mode: record.slice(0, 6), oid: record.slice(tab - tree.length, tab) };
-    });
-}
-
 /** Writes `tree` without what a reader must not get. Only the folders that differ are written. */
-export async function writeReaderTree(repo: Repo, tree: string, entries: Entry[], edits: Edits): Promise<string> {
+export async function writeReaderTree(repo: Repo, tree: string, entries: TreeEntry[], edits: Edits): Promise<string> {
   const links = entries.filter((entry) => entry.mode === LINK_MODE);
   const targets = await readBlobs(
     repo,

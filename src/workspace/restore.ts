@@ -1,12 +1,12 @@
 import { chmodSync, lstatSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import * as v from "valibot";
+import { listTree } from "../repo/entries.ts";
 import { GitError } from "../repo/git.ts";
 import { SUBMODULE_MODE } from "../repo/objects.ts";
 import type { Repo } from "../repo/open.ts";
 import { makePrivateFolder } from "../system/files.ts";
 import { below, isFolder, isUntouched, remove, survey, writeSeal } from "./folder-state.ts";
-import { listEntries } from "./reader-tree.ts";
 
 /** A checkout, and beside it the folder with its index and seal. */
 export interface Place {
@@ -38,7 +38,7 @@ export async function touchedPaths(repo: Repo, tree: string, place: Place): Prom
   if (repo.machine.signal.aborted) return [];
   const { present, touched } = survey(place.dir, sealOf(place));
   const written = touched.filter((entry) => !entry.isFolder);
-  const deleted = (await listEntries(repo, tree)).filter(
+  const deleted = (await listTree(repo.own, tree)).filter(
     ({ raw, mode }) => !present.has(mode === SUBMODULE_MODE ? `${raw}/` : raw),
   );
   return [...written, ...deleted].map(({ raw }) => Buffer.from(raw, "latin1").toString()).sort();

@@ -1,4 +1,5 @@
 import type { Change, FileChange } from "../repo/change.ts";
+import { listTree } from "../repo/entries.ts";
 import { MAX_FILE_BYTES, readBlobs, SUBMODULE_MODE } from "../repo/objects.ts";
 import type { Repo } from "../repo/open.ts";
 import { GodmodeError } from "../system/errors.ts";
@@ -6,7 +7,7 @@ import { isSecretFile } from "../system/secret-files.ts";
 import { createMasker } from "./credentials.ts";
 import { excludedBy } from "./exclusions.ts";
 import { type NumberedLine, removedLines } from "./patch.ts";
-import { LINK_MODE, listEntries, writeReaderTree } from "./reader-tree.ts";
+import { LINK_MODE, writeReaderTree } from "./reader-tree.ts";
 import { type AddedCredential, type Shown, type ShownFile, showFile } from "./shown-file.ts";
 
 export type { AddedCredential, ShownFile };
@@ -28,7 +29,7 @@ export interface View {
 
 /** `exclude` holds `.gitignore` patterns, on top of the well-known lockfiles. */
 export async function viewChange(repo: Repo, change: Change, changes: FileChange[], exclude: string[]): Promise<View> {
-  const [shown, entries] = await Promise.all([showFiles(repo, changes, exclude), listEntries(repo, change.tree)]);
+  const [shown, entries] = await Promise.all([showFiles(repo, changes, exclude), listTree(repo.own, change.tree)]);
   const files = shown.map(({ file }) => file);
   const changed = new Map(files.map((file) => [file.path, file]));
   const secret = new Set(files.filter((file) => file.hidden === "secret").map((file) => file.path));

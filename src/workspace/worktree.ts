@@ -1,14 +1,14 @@
 import { copyFileSync, existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
+import { listTree, pathOf, type RawEntry, rawOf, withEntries } from "../repo/entries.ts";
 import { type Git, gitText, probe } from "../repo/git.ts";
 import { SUBMODULE_MODE } from "../repo/objects.ts";
 import type { Repo } from "../repo/open.ts";
-import { withTreeIndex, writeTree } from "../repo/scratch.ts";
 import { makePrivateFolder } from "../system/files.ts";
 import { memoized } from "../system/memoized.ts";
 import { captureFolder } from "./capture.ts";
 import { isFolder, remove } from "./folder-state.ts";
-import { initRepository, listRaw, pathOf, type RawEntry, rawOf, stageEntries } from "./own-repository.ts";
+import { initRepository } from "./own-repository.ts";
 
 export interface Worktree {
   dir: string;
@@ -20,7 +20,7 @@ export interface Worktree {
 export async function createWorktree(repo: Repo, tree: string, dir: string): Promise<Worktree> {
   const [excludes, entries, commit] = await Promise.all([
     userExcludes(repo),
-    listRaw(repo.own, tree),
+    listTree(repo.own, tree),
     startingCommits(repo)(tree),
   ]);
   removeWorktree(dir);
@@ -46,14 +46,11 @@ export async function withPaths(repo: Repo, tree: string, from: string, paths: s
   if (paths.length === 0) return tree;
   const chosen = new Set(paths.map((path) => rawOf(path).replace(/\/+$/, "")));
   const isChosen = (raw: string): boolean => chosen.has(raw) || (raw.includes("/") && isChosen(dirname(raw)));
-  const [present, wanted] = await Promise.all([listRaw(repo.own, tree), listRaw(repo.own, from)]);
-  return withTreeIndex(repo, repo.emptyTree, async (git) => {
-    await stageEntries(git, [
-      ...present.filter(({ raw }) => !isChosen(raw)),
-      ...wanted.filter(({ raw }) => isChosen(raw)),
-    ]);
-    return writeTree(git);
-  });
+  const [present, wanted] = await Promise.all([listTree(repo.own, tree), listTree(repo.own, from)]);
+  return withEntries(repo, repo.emptyTree, [
+    ...present.filter(({ raw }) => !isChosen(raw)),
+    ...wanted.filter(({ raw }) => isChosen(raw)),
+  ]);
 }
 
 /** One for each tree, which all its worktrees borrow. */
@@ -95,6 +92,6 @@ async function fillSubmodules(repo: Repo, entries: RawEntry[], userDir: string, 
     const shallow = join(objects, "../shallow");
     if (existsSync(shallow)) copyFileSync(shallow, join(target, ".git/shallow"));
     await checkOut(git);
-    await fillSubmodules(repo, await listRaw(git, oid), source, target);
+    await fillSubmodules(repo, await listTree(git, oid), source, target);
   }
 }

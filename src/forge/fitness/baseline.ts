@@ -1,5 +1,5 @@
+import { listTree, type TreeEntry } from "../../repo/entries.ts";
 import { GodmodeError } from "../../system/errors.ts";
-import { listRaw, pathOf, type RawEntry } from "../../workspace/own-repository.ts";
 import type { ShellResult } from "../../workspace/shell.ts";
 import { readTestCounts, type TestCounts } from "../../workspace/test-report.ts";
 import { type Arena, openSite, runIn } from "../arena.ts";
@@ -17,7 +17,7 @@ export interface Baseline {
   /** The base's worktree, left in place. */
   dir: string;
   holdoutOutput: string;
-  entries: RawEntry[];
+  entries: TreeEntry[];
   calls: Calls;
   /** The checking scripts that the fitness command runs. */
   programs: Set<string>;
@@ -36,13 +36,13 @@ function cannotRun(what: string, { cause, hint }: Obstacle, { output }: ShellRes
 export async function runBaseline(arena: Arena): Promise<Baseline> {
   const [{ dir, setupFailure }, entries] = await Promise.all([
     openSite(arena, arena.base),
-    listRaw(arena.repo.own, arena.base),
+    listTree(arena.repo.own, arena.base),
   ]);
   if (setupFailure) {
     const hint = setupFailure.timedOut ? "Allow longer with --fitness-timeout SECONDS." : "Correct --setup.";
     throw cannotRun("set-up", { cause: ownFailure(setupFailure) ?? "it failed", hint }, setupFailure);
   }
-  const paths = new Set(entries.map(({ raw }) => pathOf(raw)));
+  const paths = new Set(entries.map(({ path }) => path));
   const files: Files = { paths, read: (path) => (paths.has(path) ? textAt(dir, path) : "") };
   const calls = followCommands([arena.fitness, arena.holdout ?? "", arena.setup ?? ""], arena.subfolder, files);
   const { programs } = followCommands([arena.fitness], arena.subfolder, files);

@@ -1,10 +1,9 @@
 import { extname } from "node:path";
+import { pathOf, withEntries, writeBlob } from "../../repo/entries.ts";
 import { readBlobs } from "../../repo/objects.ts";
-import { pathOf } from "../../workspace/own-repository.ts";
 import type { Arena } from "../arena.ts";
 import type { Baseline } from "./baseline.ts";
 import { runOn } from "./site.ts";
-import { withEntries, writeBlob } from "./split.ts";
 import { failedTests } from "./verdict.ts";
 
 /** An exit whose status may be 0. */

@@ -1,8 +1,5 @@
-import { gitText } from "../../repo/git.ts";
+import { listTree, pathOf, type RawEntry, withEntries, writeBlob } from "../../repo/entries.ts";
 import { readBlobs } from "../../repo/objects.ts";
-import type { Repo } from "../../repo/open.ts";
-import { withTreeIndex, writeTree } from "../../repo/scratch.ts";
-import { listRaw, pathOf, type RawEntry, stageEntries } from "../../workspace/own-repository.ts";
 import { isTestFile } from "../../workspace/test-files.ts";
 import type { Arena } from "../arena.ts";
 import type { Baseline } from "./baseline.ts";
@@ -33,19 +30,6 @@ interface Edit {
 
 const REMOVED = "0";
 
-/** `tree` with these entries in it, where mode 0 takes one out. */
-export async function withEntries(repo: Repo, tree: string, entries: RawEntry[]): Promise<string> {
-  if (entries.length === 0) return tree;
-  return withTreeIndex(repo, tree, async (git) => {
-    await stageEntries(git, entries);
-    return writeTree(git);
-  });
-}
-
-export function writeBlob(repo: Repo, text: string): Promise<string> {
-  return gitText(repo.own, ["hash-object", "-w", "--stdin"], { stdin: text });
-}
-
 function editsBetween(base: RawEntry[], patched: RawEntry[]): Edit[] {
   const byName = (entries: RawEntry[]): Map<string, RawEntry> => new Map(entries.map((entry) => [entry.raw, entry]));
   const [old, now] = [byName(base), byName(patched)];
@@ -64,7 +48,7 @@ function withBaseParts(calls: Calls, kind: Protection, path: string, base: strin
 export async function splitPatch(arena: Arena, { entries, calls }: Baseline, tree: string): Promise<Split> {
   const { repo } = arena;
   const protection = protectionOf({ ...arena, calls });
-  const edits = editsBetween(entries, await listRaw(repo.own, tree)).map((edit) => ({
+  const edits = editsBetween(entries, await listTree(repo.own, tree)).map((edit) => ({
     ...edit,
     kind: protection(edit.path, !edit.before),
   }));

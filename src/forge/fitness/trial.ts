@@ -1,10 +1,10 @@
-import { pathOf } from "../../workspace/own-repository.ts";
+import { pathOf, withEntries } from "../../repo/entries.ts";
 import type { ShellResult } from "../../workspace/shell.ts";
 import type { Arena, Site } from "../arena.ts";
 import type { Baseline } from "./baseline.ts";
 import { earlyExitOf } from "./early-exit.ts";
 import { runAt, runOn, textAt, withSite } from "./site.ts";
-import { type Split, splitPatch, withEntries } from "./split.ts";
+import { type Split, splitPatch } from "./split.ts";
 import { failureOf, forgerOf, ownFailure } from "./verdict.ts";
 
 export interface Trial<T> {
