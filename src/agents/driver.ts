@@ -19,6 +19,7 @@ export const FAILURE_KINDS = [
   "timeout",
   "empty",
   "crashed",
+  "interrupted",
 ] as const;
 export type FailureKind = (typeof FAILURE_KINDS)[number];
 

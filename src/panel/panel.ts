@@ -11,7 +11,7 @@ import { type BoardEntry, post } from "./board.ts";
 import type { Seat } from "./seating.ts";
 import type { SeatProgress, Session } from "./session.ts";
 import { type Booking, checkTransport, firstFree, noteIfHeadless, usesTmux } from "./transport.ts";
-import { type TurnRequest, takeTurn } from "./turn.ts";
+import { INTERRUPTED, type TurnRequest, takeTurn } from "./turn.ts";
 
 /** Failures that may pass, each with the pause before its one retry. */
 const RETRY_AFTER_MS: Partial<Record<FailureKind, number>> = { rate_limit: 1000, provider: 300, crashed: 0, empty: 0 };
@@ -168,7 +168,7 @@ async function converse(asking: Asking, prompt: string): Promise<void> {
       return await callAgent(asking, text, place?.dir);
     } catch (error) {
       if (!signal.aborted) throw error;
-      return { failure: { kind: "timeout", message: "Interrupted." } };
+      return { failure: INTERRUPTED };
     } finally {
       for (const path of (await place?.release().catch(() => [])) ?? []) touched.add(path);
       answer.touched = [...touched];

@@ -3,6 +3,7 @@ import { DRIVERS } from "../agents/registry.ts";
 
 /** The commands that get past a failure: one that mends it, and one that does without the agent. */
 export function remedies(agent: Agent, { kind, limit = 300_000 }: Failure): string[] {
+  if (kind === "interrupted") return [];
   const driver = DRIVERS[agent.cli];
   const mends: Partial<Record<Failure["kind"], string>> = {
     // Nobody knows how the user's own program logs in.

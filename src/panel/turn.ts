@@ -1,4 +1,4 @@
-import type { Agent, Outcome, Turn } from "../agents/driver.ts";
+import type { Agent, Failure, Outcome, Turn } from "../agents/driver.ts";
 import { withLaunch } from "../agents/launch.ts";
 import { DRIVERS } from "../agents/registry.ts";
 import type { Env } from "../system/environment.ts";
@@ -14,6 +14,9 @@ export interface TurnRequest extends Pick<Turn, "prompt" | "access" | "allowComm
   timeoutSeconds: number;
 }
 
+/** The user stopped the run, which says nothing about the agent. */
+export const INTERRUPTED: Failure = { kind: "interrupted", message: "The run was stopped." };
+
 export async function underDeadline(
   machine: Machine,
   timeoutSeconds: number,
@@ -22,9 +25,9 @@ export async function underDeadline(
   const deadline = timeoutSeconds > 0 ? [AbortSignal.timeout(Math.ceil(timeoutSeconds * 1000))] : [];
   const signal = AbortSignal.any([machine.signal, ...deadline]);
   const outcome = await turn(signal);
+  if (outcome.failure && machine.signal.aborted) return { failure: INTERRUPTED };
   if (outcome.failure?.kind !== "timeout" || !signal.aborted) return outcome;
-  const message = machine.signal.aborted ? "Interrupted." : `No answer within ${timeoutSeconds} s.`;
-  return { failure: { kind: "timeout", message } };
+  return { failure: { kind: "timeout", message: `No answer within ${timeoutSeconds} s.` } };
 }
 
 /** One headless turn under its deadline. */

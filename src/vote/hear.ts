@@ -86,7 +86,7 @@ export async function hearJudge(
     ...{ type, ...persona, weight, agent: agent.name, lineage, model, tier, score, usage, cached: reused },
     ...verdictOf(score, failure !== null, truncated),
     failure: failure && { kind: failure.kind, message: failure.message },
-    next_steps: failure && !panel.session.signal.aborted ? remedies(agent, failure) : [],
+    next_steps: failure ? remedies(agent, failure) : [],
     strengths: reading?.strengths ?? [],
     findings: reading?.findings ?? [],
     milliseconds: asked.reduce((sum, answer) => sum + answer.milliseconds, 0),

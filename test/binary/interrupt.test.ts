@@ -23,6 +23,7 @@ test.concurrent.each(["SIGINT", "SIGQUIT"])("%s ends every agent and keeps what 
   // A result is printed only if all is over before the forced exit, which comes within 2 s.
   const { exit, json } = await result;
   expect([exit, json.per_agent.a.vote, isAlive(pid)]).toEqual([130, "block", false]);
+  expect(json.per_agent.b).toMatchObject({ failure: { kind: "interrupted" }, next_steps: [] });
   expect([(await box.review()).exit, box.calls().a]).toEqual([1, 1]);
 });
 

@@ -91,6 +91,7 @@ export const messages: Messages = {
     timeout: "Die Zeit lief ab, bevor die Antwort kam.",
     empty: "Die Antwort war leer.",
     crashed: "Der Agent ist abgestürzt.",
+    interrupted: "Die Abstimmung wurde abgebrochen, bevor die Antwort kam.",
     no_score: "Die Antwort enthielt keine eindeutige Punktzahl.",
     truncated: "Nur ein Teil der Änderung war zu sehen, daher zählt ein Ja nicht.",
   },

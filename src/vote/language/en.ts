@@ -82,6 +82,7 @@ export const messages: Messages = {
     timeout: "Time ran out before the answer came.",
     empty: "The answer was empty.",
     crashed: "The agent crashed.",
+    interrupted: "The vote was stopped before the answer came.",
     no_score: "The answer held no clear score.",
     truncated: "The judge saw only part of the change, so a yes cannot count.",
   },

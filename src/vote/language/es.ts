@@ -100,6 +100,7 @@ export const messages: Messages = {
     timeout: "Se acabó el tiempo antes de la respuesta.",
     empty: "La respuesta estaba vacía.",
     crashed: "El agente se cerró inesperadamente.",
+    interrupted: "La votación se interrumpió antes de la respuesta.",
     no_score: "La respuesta no traía una nota clara.",
     truncated: "Solo vio una parte del cambio, así que su sí no cuenta.",
   },

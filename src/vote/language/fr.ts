@@ -106,6 +106,7 @@ export const messages: Messages = {
     timeout: "Le délai a expiré avant la réponse.",
     empty: "La réponse était vide.",
     crashed: "L’agent a planté.",
+    interrupted: "Le vote a été interrompu avant la réponse.",
     no_score: "La réponse ne contenait pas de note claire.",
     truncated: "Seule une partie de la modification a été vue, donc un oui ne compte pas.",
   },

@@ -99,6 +99,7 @@ export const messages: Messages = {
     timeout: "Il tempo è scaduto prima della risposta.",
     empty: "La risposta era vuota.",
     crashed: "L’agente si è arrestato in modo anomalo.",
+    interrupted: "La votazione è stata interrotta prima della risposta.",
     no_score: "La risposta non conteneva un voto chiaro.",
     truncated: "Ha visto solo una parte della modifica, quindi il suo sì non vale.",
   },

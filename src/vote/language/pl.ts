@@ -91,6 +91,7 @@ export const messages: Messages = {
     timeout: "Czas minął, zanim nadeszła odpowiedź.",
     empty: "Odpowiedź była pusta.",
     crashed: "Agent uległ awarii.",
+    interrupted: "Głosowanie przerwano, zanim nadeszła odpowiedź.",
     no_score: "W odpowiedzi nie było jasnej oceny.",
     truncated: "Pokazano tylko część zmiany, więc głos na tak się nie liczy.",
   },
