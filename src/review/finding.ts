@@ -42,6 +42,8 @@ export interface ParsedReply {
   strengths: string[];
   readCheck: string | null;
   doneMarker: boolean;
+  /** Set when the reply is past a limit. `grave` means that what was left unread may hold a blocker. */
+  overflow?: { message: string; grave: boolean };
 }
 
 /** A checked claim, in the shape that `--json` shows. */

@@ -40,6 +40,13 @@ export function replyFiles({ agent, texts }: Answer, seat?: string): string[] {
   return [`${name}-before-repair.md`, `${name}-findings.md`].slice(2 - texts.length);
 }
 
+function overflowNote({ agent }: Answer, { message, grave }: NonNullable<Reading["overflow"]>): string {
+  const next = grave
+    ? "It cannot count as a pass: review a smaller change, or ask another agent."
+    : "No blocker is lost.";
+  return `The reply of ${agent.name} ${message}. ${next} The whole reply is in the run folder.`;
+}
+
 export function hearingQuestion({ session, run }: Panel, hearing: Hearing): Question {
   const { subject, sources, conclusion, open, inputs } = hearing;
   const openIds = open.map(({ id }) => id);
@@ -83,14 +90,19 @@ export function hearingQuestion({ session, run }: Panel, hearing: Hearing): Ques
       return { texts: stored.texts, lineage: stored.lineage, model: stored.model };
     },
     async repair(text, agent) {
-      const found = faults(await readAnswer([text], sources));
+      const reading = await readAnswer([text], sources);
+      // No repair can answer for blockers that were never read.
+      const found = reading.overflow?.grave ? [] : faults(reading);
       return found.length > 0 ? repairPrompt(packFor(hearing, agent).xml, text, found) : null;
     },
     async onAnswer(answer) {
       for (const [index, name] of replyFiles(answer, hearing.seat).entries()) {
         writePrivateFile(join(run.dir, name), answer.texts[index] ?? "");
       }
-      if (!answer.failure && !answer.reused) keep(answer, await readAnswer(answer.texts, sources));
+      if (answer.failure || answer.reused) return;
+      const reading = await readAnswer(answer.texts, sources);
+      if (reading.overflow) session.progress.note(overflowNote(answer, reading.overflow));
+      keep(answer, reading);
     },
   };
 }

@@ -4,6 +4,7 @@ import { issueOf, mentionOf } from "./issues/settle.ts";
 import { groupMentions } from "./merge/group.ts";
 import { branch, leaf } from "./pack/xml.ts";
 import repairRequest from "./prompts/repair.md" with { type: "text" };
+import { inconclusive, upheldIn } from "./reply/limits.ts";
 import { readReply } from "./reply/read.ts";
 
 /** What a reviewer said, with its quotes checked. */
@@ -37,13 +38,9 @@ function withBlockers(kept: Finding[], others: Finding[]): Finding[] {
   return [...kept, ...others.filter((_, index) => !repeated.has(blockers.length + index))];
 }
 
-/** Reads a reply and its repair as one. A repair mends what was asked; it cannot take back what already stood. */
-export async function readAnswer([original = "", repair]: string[], sources: Sources): Promise<Reading> {
-  const first = await readOne(original, sources);
-  if (repair === undefined) return first;
-  const second = await readOne(repair, sources);
-  const upheld = Object.entries(first.answers).filter(([, answer]) => answer === "open");
-  const answers = { ...first.answers, ...second.answers, ...Object.fromEntries(upheld) };
+/** A repair mends what was asked; it cannot take back what already stood. */
+function repaired(first: Reading, second: Reading): Reading {
+  const answers = { ...first.answers, ...second.answers, ...upheldIn(first) };
   if (second.verdict === null && second.score === null) {
     return { ...first, answers, findings: withBlockers(first.findings, second.findings.filter(isBlocker)) };
   }
@@ -52,6 +49,15 @@ export async function readAnswer([original = "", repair]: string[], sources: Sou
   const conclusion =
     stood && second.verdict !== "disagree" ? { verdict: first.verdict, reasoning: first.reasoning } : {};
   return { ...second, ...conclusion, answers, findings: withBlockers(second.findings, proven) };
+}
+
+/** Reads a reply and its repair as one. */
+export async function readAnswer([original = "", repair]: string[], sources: Sources): Promise<Reading> {
+  const first = await readOne(original, sources);
+  if (repair === undefined) return first;
+  const second = await readOne(repair, sources);
+  const unread = [first.overflow, second.overflow].find((overflow) => overflow?.grave);
+  return unread ? inconclusive(repaired(first, second), unread.message) : repaired(first, second);
 }
 
 /** What a repair turn should ask for, besides a missing verdict or score. */

@@ -12,13 +12,15 @@ export interface Mention {
 /** The mean likeness at which two groups are about one problem. */
 export const MERGE_THRESHOLD = 0.3;
 const NEAR_LINES = 5;
+/** Each pair costs as much as its claims are long, and a claim names its problem early. */
+const COMPARED_CHARACTERS = 2000;
 
 /** The indexes of the mentions, one group for each problem, all in ascending order. */
 export function groupMentions(mentions: Mention[], threshold = MERGE_THRESHOLD): number[][] {
   const items = mentions.map((mention, index) => ({
     index,
     mention,
-    terms: termsOf(mention.text),
+    terms: termsOf(mention.text.slice(0, COMPARED_CHARACTERS)),
     row: new Float64Array(mentions.length),
   }));
   for (const a of items) {

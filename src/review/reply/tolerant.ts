@@ -31,6 +31,7 @@ class Scanner {
   private textStart = 0;
   private inAnswer = false;
   private inReplyFence = false;
+  private isAmbiguous = false;
   private readonly found = new Map<string, number>();
 
   constructor(private readonly reply: string) {}
@@ -63,6 +64,7 @@ class Scanner {
   private emit(start: number, end: number, tokens: Token[]): void {
     if (start > this.textStart) this.tokens.push({ kind: "text", text: this.reply.slice(this.textStart, start) });
     for (const token of tokens) this.tokens.push(token);
+    this.isAmbiguous ||= tokens.some(({ kind }) => kind === "ambiguous");
     this.position = this.textStart = Math.min(end, this.reply.length);
   }
 
@@ -158,7 +160,7 @@ class Scanner {
       return;
     }
     // Some servers put the opener in the prompt, so all that came before was thinking.
-    if (this.tokens.some((token) => token.kind === "ambiguous")) return;
+    if (this.isAmbiguous) return;
     this.tokens = [];
     this.textStart = this.position;
     this.inAnswer = this.inReplyFence = false;
