@@ -1,5 +1,12 @@
 // The package's main entry is UMD, whose inner requires do not survive bundling.
-import { getNodeValue, type Node, type ParseError, parseTree, printParseErrorCode } from "jsonc-parser/lib/esm/main.js";
+import {
+  getNodeValue,
+  type Node,
+  type ParseError,
+  parseTree,
+  printParseErrorCode,
+  visit,
+} from "jsonc-parser/lib/esm/main.js";
 import { GodmodeError } from "../system/errors.ts";
 import type { KeyPath } from "./shape.ts";
 
@@ -14,6 +21,7 @@ export interface Document {
 }
 
 const MAX_LENGTH = 1_000_000;
+const MAX_DEPTH = 32;
 
 const SYNTAX_FIXES: Record<string, string> = {
   InvalidSymbol: 'Put keys and text in straight double quotes, and start comments with "//".',
@@ -56,11 +64,24 @@ function checkKeys(document: Document, node: Node | undefined, path: KeyPath): v
   }
 }
 
+/** The parser recurses, so it is stopped before the stack runs out. */
+function checkDepth(source: string, text: string): void {
+  let depth = 0;
+  function enter(offset: number): void {
+    if (++depth <= MAX_DEPTH) return;
+    const problem = `this is nested more than ${MAX_DEPTH} levels deep.`;
+    throw invalidAt({ source, text }, offset, problem, "Check that it is the right file, and that its brackets close.");
+  }
+  const leave = (): void => void depth--;
+  visit(text, { onObjectBegin: enter, onArrayBegin: enter, onObjectEnd: leave, onArrayEnd: leave });
+}
+
 export function parseDocument(content: string, source: string): Document {
   const text = content.replace(/^\uFEFF/, "");
   if (text.length > MAX_LENGTH) {
     throw new GodmodeError("config.invalid", `${source} is over 1 MB.`, "Check that it is the right file.");
   }
+  checkDepth(source, text);
   const errors: ParseError[] = [];
   const root = parseTree(text, errors, { allowTrailingComma: true, allowEmptyContent: true });
   const [first] = errors;

@@ -71,9 +71,8 @@ export function findProblems(schema: Shape, value: unknown): Problem[] {
     const fix = 'Write it as "agents": { "NAME": { "cli": "codex" } }.';
     return [{ path: ["agents"], message: "agents is not an object of named agents.", fix }];
   }
-  const wellFormed = Object.entries(agents).filter(
-    ([name]) => !problems.some(({ path }) => path[0] === "agents" && path[1] === name),
-  );
+  const faulty = new Set(problems.flatMap(({ path }) => (path[0] === "agents" ? [path[1]] : [])));
+  const wellFormed = Object.entries(agents).filter(([name]) => !faulty.has(name));
   return [...problems, ...wellFormed.flatMap(([name, agent]) => agentProblems(name, agent as AgentSettings))];
 }
 
