@@ -46,8 +46,28 @@ export async function resolvePatch(repo: Repo, head: string, path: string): Prom
   const beforeWork = isDirty && (await apply(working, "--reverse"));
   if (beforeWork) return { label: `${name}, already applied`, baseTree: beforeWork, tree: working, baseCommit: head };
 
+  // Only to name the cause: the added lines may have lost their spaces too, so the result is not reviewed.
+  const loosely = async (tree: string, ...flags: string[]): Promise<boolean> =>
+    (await apply(tree, "--whitespace=fix", ...flags)) !== null;
+  const fitsLoosely =
+    (await loosely(committed)) || (isDirty && (await loosely(working))) || (await loosely(working, "--reverse"));
+  const damage = damageOf(text, complaints[0] ?? "", fitsLoosely);
+  if (damage) {
+    const hint = "Make it again with `git diff --output=FILE`, and pass that file on without saving it in an editor.";
+    throw new GodmodeError("patch.damaged", `Cannot apply ${name}: ${damage}.`, hint);
+  }
   const message = `Cannot apply ${name} to HEAD or to your working files: ${complaints[0]}.`;
   throw new GodmodeError("patch.rejected", message, "Check out the commit that it was made for, or make it again.");
+}
+
+/** What an editor, a mail program or a paste did to a patch that does not apply. */
+function damageOf(text: string, complaint: string, fitsLoosely: boolean): string | null {
+  if (/^(diff --git|\+\+\+) .*\r(?!\n)/m.test(text)) return "its lines end in CR alone, and git needs LF";
+  if (/^(diff --git .*|@@ [^@\n]* @@) $/m.test(text)) return "spaces were added at the ends of its lines";
+  if (fitsLoosely)
+    return "the white space at the ends of its lines is not that of your files, as when an editor strips it";
+  const line = /^corrupt patch at .*?(\d+)/.exec(complaint)?.[1];
+  return line ? `a hunk breaks off at line ${line}, as when lines are cut, wrapped or stripped of spaces` : null;
 }
 
 /** A fixed date gives the same commit in every run. */

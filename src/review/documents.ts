@@ -21,7 +21,7 @@ export async function masked(text: string): Promise<string> {
 /** A file that the user named with `flag`, fit to be shown to a model. `-` is stdin. */
 export async function readDocument(repo: Repo, typed: string, flag: string): Promise<Document> {
   const file = typed === "-" ? typed : typedPath(repo.machine, typed);
-  const text = (await readInputText(file, flag)).replaceAll("\r\n", "\n");
+  const text = (await readInputText(file, flag)).replace(/\r\n?/g, "\n");
   // A pipe, such as a shell's `<(command)`, has no lasting name.
   const real = /^(-$|\/dev\/(stdin|fd\/))/.test(file) || !statSync(file).isFile() ? "input" : realpathSync(file);
   if (isSecretFile(file) || isSecretFile(real)) {
