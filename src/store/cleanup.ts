@@ -50,6 +50,15 @@ export function trimRuns(db: Database, paths: Paths): void {
   }
 }
 
+/** When the oldest run that still has its folder began. */
+export function oldestKeptRun(db: Database, paths: Paths): number | undefined {
+  const started = db.query<Pick<RunRow, "started_at">, [string]>("SELECT started_at FROM runs WHERE id = ?");
+  return runsOnDisk(paths)
+    .values()
+    .map((id) => started.get(id)?.started_at)
+    .find((time) => time !== undefined);
+}
+
 /** What crashed processes left. Whatever names no run may be in use until it is a day old. */
 export function staleScratch(db: Database, paths: Paths): string[] {
   const now = Date.now();

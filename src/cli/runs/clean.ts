@@ -1,15 +1,12 @@
-import { ownRepositories, unusedObjects } from "../../repo/prune.ts";
 import { counted } from "../../report/text.ts";
-import { cleanRun, DAY_MS, hasRunningRun, runsEndedBy, staleScratch, treesInUse } from "../../store/cleanup.ts";
+import { cleanRun, DAY_MS, runsEndedBy, staleScratch } from "../../store/cleanup.ts";
 import { openDatabase } from "../../store/database.ts";
 import { buryDeadRuns } from "../../store/runs.ts";
 import { Exit } from "../../system/errors.ts";
 import { remove } from "../../workspace/folder-state.ts";
 import { command } from "../command.ts";
 import { numberFlag } from "../flags.ts";
-
-/** A snapshot is taken before its run is on record, so nothing yet shows that a young object is in use. */
-const OBJECT_GRACE_MS = 3_600_000;
+import { pruneObjects } from "./tidy.ts";
 
 export default command({
   examples: ["godmode runs clean", "godmode runs clean --older-than 30 --dry-run"],
@@ -30,14 +27,7 @@ export default command({
       for (const path of scratch) remove(path);
     }
 
-    let objects = 0;
-    for (const repo of ownRepositories(app)) {
-      if (hasRunningRun(db, repo)) continue;
-      const trees = treesInUse(db, app.paths, repo, new Set(runs));
-      const unused = await unusedObjects(app, repo, trees, Math.min(cutoff, Date.now() - OBJECT_GRACE_MS));
-      if (!dryRun) for (const file of unused) remove(file);
-      objects += unused.length;
-    }
+    const objects = await pruneObjects(db, app, cutoff, { going: runs, dryRun });
 
     const folders = `${counted(runs.length, "run folder")}, ${counted(scratch.length, "scratch folder")}`;
     const summary = `${dryRun ? "Would remove" : "Removed"} ${folders} and ${counted(objects, "snapshot object")}.`;
