@@ -2,7 +2,8 @@ import { describe, expect, test } from "bun:test";
 import { chmodSync, rmSync, statSync, symlinkSync, utimesSync } from "node:fs";
 import { join } from "node:path";
 import { diffChange } from "../../src/repo/diff.ts";
-import { listTree, MAX_FILE_BYTES, readBlobs } from "../../src/repo/objects.ts";
+import { listTree } from "../../src/repo/entries.ts";
+import { MAX_FILE_BYTES, readBlobs } from "../../src/repo/objects.ts";
 import { findRepo, openRepo } from "../../src/repo/open.ts";
 import { resolveChange } from "../../src/repo/resolve.ts";
 import { parseTarget } from "../../src/repo/target.ts";
@@ -89,7 +90,7 @@ describe("opening", () => {
       names.map((name) => `${tree}:${name}`),
     );
     expect(blobs.map((blob) => blob?.toString())).toEqual([undefined, "1", undefined, undefined, "2", ""]);
-    expect((await listTree(repo, tree)).map((entry) => entry.path)).toEqual(["d/é x", "empty", "new\nline"]);
+    expect((await listTree(repo.own, tree)).map((entry) => entry.path)).toEqual(["d/é x", "empty", "new\nline"]);
   });
 });
 

@@ -2,7 +2,8 @@ import { expect, test } from "bun:test";
 import { mkdirSync, symlinkSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { diffChange } from "../../src/repo/diff.ts";
-import { listTree, readBlobs } from "../../src/repo/objects.ts";
+import { listTree } from "../../src/repo/entries.ts";
+import { readBlobs } from "../../src/repo/objects.ts";
 import { openRepo } from "../../src/repo/open.ts";
 import { resolveChange } from "../../src/repo/resolve.ts";
 import { viewChange } from "../../src/workspace/view.ts";
@@ -18,7 +19,7 @@ async function look(box, exclude = []) {
     view,
     isUnedited: tree === change.tree,
     file: (path) => view.files.find((file) => file.path === path),
-    given: (await listTree(repo, tree)).map(({ path }) => path),
+    given: (await listTree(repo.own, tree)).map(({ path }) => path),
     bytes: async (path) => (await readBlobs(repo, [`${tree}:${path}`]))[0],
   };
 }

@@ -1,7 +1,7 @@
 import { expect, test } from "bun:test";
 import { existsSync, lstatSync, realpathSync } from "node:fs";
 import { join } from "node:path";
-import { listTree } from "../../src/repo/objects.ts";
+import { listTree } from "../../src/repo/entries.ts";
 import { openRepo } from "../../src/repo/open.ts";
 import { copyIgnored, findIgnored } from "../../src/workspace/dependencies.ts";
 import { runShell } from "../../src/workspace/shell.ts";
@@ -78,7 +78,7 @@ test("capture keeps bytes, modes and links, and runs nothing that the folder con
   const tree = await capture();
   expect(existsSync(join(box.root, "ran"))).toBe(false);
   expect([...(await repo.own(["cat-file", "blob", `${tree}:bin`]))]).toEqual([0, 255, 13, 10]);
-  const modes = Object.fromEntries((await listTree(repo, tree)).map(({ path, mode }) => [path, mode]));
+  const modes = Object.fromEntries((await listTree(repo.own, tree)).map(({ path, mode }) => [path, mode]));
   expect(modes).toMatchObject({ bin: "100755", link: "120000" });
 
   await sh(box, dir, "ln -s ../repo out; chmod 0 src .");
