@@ -50,7 +50,15 @@ export async function forge(session: Session, request: ForgeRequest): Promise<Fo
   const run = await session.beginRun({ repo: repo.id, title: task.slice(0, TITLE_LENGTH) });
   const panel: Panel = { session, run, config, spares: [] };
   const arena: Arena = {
-    ...{ repo, scratch: run.scratch, base: change.tree, fitness, holdout, setup, dependencies, protect, allow },
+    repo,
+    scratch: run.scratch,
+    base: change.tree,
+    fitness,
+    holdout,
+    setup,
+    dependencies,
+    protect,
+    allow,
     subfolder: relative(repo.root, realpathSync(session.cwd)),
     timeoutSeconds: request.fitnessTimeout,
   };
@@ -62,22 +70,24 @@ export async function forge(session: Session, request: ForgeRequest): Promise<Fo
   );
   const { proof, proposals } = search;
   const result: ForgeResult = {
-    ...{
-      format: 1,
-      run: run.id,
-      dir: run.dir,
-      task,
-      class: taskClass,
-      outcome: proof ? "unproved" : "needs_tests",
-      winner: null,
-    },
-    ...{
-      fitness: proof?.arena.fitness ?? (fitness || null),
-      baseline_passes: search.baselinePasses,
-      proposals,
-      tests_from: search.testsFrom,
-    },
-    ...{ starter: null, stage1_accepted: false, results: {}, ranking: [], synthesis: null, rated: false, notes: [] },
+    format: 1,
+    run: run.id,
+    dir: run.dir,
+    task,
+    class: taskClass,
+    outcome: proof ? "unproved" : "needs_tests",
+    winner: null,
+    fitness: proof?.arena.fitness ?? (fitness || null),
+    baseline_passes: search.baselinePasses,
+    proposals,
+    tests_from: search.testsFrom,
+    starter: null,
+    stage1_accepted: false,
+    results: {},
+    ranking: [],
+    synthesis: null,
+    rated: false,
+    notes: [],
   };
   if (proof) {
     const { output, passes } = proof.baseline;

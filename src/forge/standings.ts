@@ -23,7 +23,12 @@ export function entryOf(attempt: Attempt, rivalTests: Entry["rival_tests"]): Ent
   const score = seen && scoreOf({ ...seen, milliseconds: trial.milliseconds, rivalTests });
   const failure = answers.find((answer) => answer.failure)?.failure;
   return {
-    ...{ agent: agent.name, lineage: agent.lineage, status, reason, patch, tampered: trial.tampered },
+    agent: agent.name,
+    lineage: agent.lineage,
+    status,
+    reason,
+    patch,
+    tampered: trial.tampered,
     pass: score !== null,
     score: score?.total ?? 0,
     parts: score?.parts ?? null,

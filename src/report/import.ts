@@ -73,7 +73,11 @@ export function importJson(steps: Step[], dryRun: boolean): object {
   return {
     dry_run: dryRun,
     items: steps.map(({ file, agent = null, setting = null, status, change, reason = null }) => ({
-      ...{ file, agent, setting, status, reason },
+      file,
+      agent,
+      setting,
+      status,
+      reason,
       ...(change ? equivalentOf(change) : { target: null, value: null }),
     })),
   };

@@ -18,22 +18,26 @@ export interface StoredVote extends Attempt {
 
 const score = v.nullable(v.pipe(v.number(), v.minValue(1), v.maxValue(10)));
 const SharedVote = v.object({
-  ...{
-    format: v.literal(1),
-    branch: v.string(),
-    author: v.string(),
-    attempt: v.number(),
-    run: v.string(),
-    tree: v.string(),
-  },
+  format: v.literal(1),
+  branch: v.string(),
+  author: v.string(),
+  attempt: v.number(),
+  run: v.string(),
+  tree: v.string(),
   created_at: v.pipe(v.string(), v.isoTimestamp()),
   decision: v.picklist(["pass", "fail", "incomplete"]),
   mode: v.picklist(VOTE_MODES),
-  ...{ weighted_score: score, average_score: score, weighted_yes: v.number(), weighted_no: v.number() },
+  weighted_score: score,
+  average_score: score,
+  weighted_yes: v.number(),
+  weighted_no: v.number(),
   judges: v.array(v.object({ type: v.string(), score })),
   issues: v.array(
     v.object({
-      ...{ id: v.string(), claim: v.string(), file_path: v.nullable(v.string()), line_number: v.nullable(v.number()) },
+      id: v.string(),
+      claim: v.string(),
+      file_path: v.nullable(v.string()),
+      line_number: v.nullable(v.number()),
       severity: v.picklist(SEVERITIES),
       status: v.picklist(["new", "open", "fixed", "withdrawn", "dismissed"]),
     }),
@@ -43,7 +47,15 @@ const SharedVote = v.object({
 export function attemptOf(result: VoteResult): Attempt {
   const { attempt, run, decision, mode, tree, weighted_score, average_score, weighted_yes, weighted_no } = result;
   return {
-    ...{ attempt, run, decision, mode, tree, weighted_score, average_score, weighted_yes, weighted_no },
+    attempt,
+    run,
+    decision,
+    mode,
+    tree,
+    weighted_score,
+    average_score,
+    weighted_yes,
+    weighted_no,
     created_at: new Date().toISOString(),
     judges: result.judges.map(({ type, score }) => ({ type, score })),
     issues: result.issues.map(({ id, severity, claim, file_path, line_number, status }) => ({
@@ -96,7 +108,9 @@ export async function voteHistory(db: Database, repo: Repo, branch: string): Pro
   const having = (status: IssueSummary["status"], among: Attempt[]): IssueSummary[] =>
     among.flatMap(({ issues }) => issues.filter((issue) => issue.status === status));
   return {
-    ...{ branch, attempts, shared },
+    branch,
+    attempts,
+    shared,
     trend: scores.length > 1 ? { last: change(scores.at(-2)), overall: change(scores[0]) } : null,
     fixed: having("fixed", attempts),
     open: having("open", attempts.slice(-1)),

@@ -83,7 +83,16 @@ export async function hearJudge(
   const { truncated, unreviewed } = packFor(hearing, agent);
   const score = reading?.score ?? null;
   const result: JudgeResult = {
-    ...{ type, ...persona, weight, agent: agent.name, lineage, model, tier, score, usage, cached: reused },
+    type,
+    ...persona,
+    weight,
+    agent: agent.name,
+    lineage,
+    model,
+    tier,
+    score,
+    usage,
+    cached: reused,
     ...verdictOf(score, failure !== null, truncated),
     failure: failure && { kind: failure.kind, message: failure.message },
     next_steps: failure ? remedies(agent, failure) : [],

@@ -16,7 +16,10 @@ export function testimoniesOf(heard: HeardJudge[], { known }: Round): Testimony[
   return heard
     .filter(({ result }) => !result.failure)
     .map(({ result, answers, cut }) => ({
-      ...{ agent: result.type, seat: result.type, answers, seconds: false },
+      agent: result.type,
+      seat: result.type,
+      answers,
+      seconds: false,
       speaksFor: result.verdict && cut.length === 0 ? [result.type, ...vacant] : [],
       // An invented quote is shown once, and not carried on.
       raised: result.findings.map((finding, index) => ({

@@ -32,15 +32,13 @@ export function judgePack(
   const tongue = `Write your claims, suggestions and strengths in ${language}. Tags, attribute values, paths and quotes stay exactly as they are. Give exactly one score.`;
   return buildPack(
     {
-      ...{
-        attributes: { mode: "vote" },
-        guides,
-        unreviewed,
-        files: view.files,
-        essentials: [],
-        since: [],
-        notes: NO_NOTES,
-      },
+      attributes: { mode: "vote" },
+      guides,
+      unreviewed,
+      files: view.files,
+      essentials: [],
+      since: [],
+      notes: NO_NOTES,
       opening: [leaf("ask", {}, INSTRUCTIONS[0]), leaf("response-schema", {}, INSTRUCTIONS[1])],
       copies: wholeCopies(view.files),
       closing: [

@@ -51,7 +51,11 @@ export function tally(votes: JuryVote[], veto: Veto): Tally {
   if (vetoed || !carries(yes + unheard)) decision = "fail";
   else if (carries(yes) && !mayBeVetoed) decision = "pass";
   return {
-    ...{ decision, vetoed, weighted_yes: yes / 100, weighted_no: no / 100, total_weight: total / 100 },
+    decision,
+    vetoed,
+    weighted_yes: yes / 100,
+    weighted_no: no / 100,
+    total_weight: total / 100,
     average_score: meanScore(votes.map((vote) => ({ ...vote, weight: 1 }))),
     weighted_score: meanScore(votes),
   };

@@ -106,7 +106,11 @@ export async function vote(session: Session, request: VoteRequest): Promise<{ re
   const run = await session.beginRun({ repo: repo.id, title: `${branch}, attempt ${expected}` });
   saveJury(db, repo.id, branch, jury);
   const trial: Trial = {
-    ...{ subject, carried, inputs, fresh, language: locale.englishName },
+    subject,
+    carried,
+    inputs,
+    fresh,
+    language: locale.englishName,
     context: await masked(session.context),
     panel: { session, run, config, spares: [] },
     sources: liveSources(view, []),
@@ -135,23 +139,23 @@ export async function vote(session: Session, request: VoteRequest): Promise<{ re
   const seatsSecurity = judges.some(({ type }) => type === SECURITY_JUDGE);
   const result: VoteResult = {
     ...tally(results, { enabled: request.veto, state: vetoState(vetoing, heard) }),
-    ...{
-      run: run.id,
-      dir: run.dir,
-      branch,
-      attempt: expected,
-      language,
-      mode,
-      reviewed: change.label,
-      tree: change.tree,
-    },
+    run: run.id,
+    dir: run.dir,
+    branch,
+    attempt: expected,
+    language,
+    mode,
+    reviewed: change.label,
+    tree: change.tree,
     cached: results.every(({ cached }) => cached),
     target: describeTarget(target, subject, branch),
     size: sizeOf(view.files),
     previous_score:
       past.findLast(({ attempt, vote }) => attempt < expected && vote.decision !== "incomplete")?.vote.weighted_score ??
       null,
-    ...{ judges: results, issues, tips: tipsFrom(issues) },
+    judges: results,
+    issues,
+    tips: tipsFrom(issues),
     unreviewed: [...subject.unreviewed, ...cut],
     policy_files: subject.policyFiles,
     security_judge: sensitive ? (seatsSecurity ? "required" : "left_out") : null,
@@ -161,7 +165,11 @@ export async function vote(session: Session, request: VoteRequest): Promise<{ re
   atomically(db, () => {
     recordIssues(ledger, settled);
     recordCredit(ledger, {
-      ...{ run: run.id, key: round.key, inputs, known: round.known, issues: settled },
+      run: run.id,
+      key: round.key,
+      inputs,
+      known: round.known,
+      issues: settled,
       voices: results.map((one) => ({ ...one, name: one.type, concluded: one.score !== null, reused: one.cached })),
     });
     // Another vote on this branch may have taken the number meanwhile.

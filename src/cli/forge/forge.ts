@@ -84,20 +84,16 @@ export default askingCommand({
     const interactive = canPrompt(app, json);
     const patterns = (given: unknown): string[] => ((given ?? []) as string[]).flatMap(listFlag);
     const raced = await forge(session, {
-      ...{
-        task,
-        taskClass: args.class,
-        fitness: args.fitness?.trim() || undefined,
-        holdout: args.holdout,
-        setup: args.setup,
-        starter: args.starter,
-      },
-      ...{
-        all: Boolean(args.all),
-        refactor: Boolean(args.refactor),
-        protect: patterns(args.protect),
-        allow: patterns(args.allow),
-      },
+      task,
+      taskClass: args.class,
+      fitness: args.fitness?.trim() || undefined,
+      holdout: args.holdout,
+      setup: args.setup,
+      starter: args.starter,
+      all: Boolean(args.all),
+      refactor: Boolean(args.refactor),
+      protect: patterns(args.protect),
+      allow: patterns(args.allow),
       fitnessTimeout: secondsFlag("fitness-timeout", args["fitness-timeout"]) ?? 0,
       tests: parseTests(args.tests),
       choose: (proposals) => chooseTests(app, session, proposals, args.yes ? "first" : interactive ? "ask" : "show"),

@@ -41,13 +41,11 @@ export default askingCommand({
     const { result, locale } = await vote(session, {
       ...juryRequest(args),
       target: parseTarget(words, { patch: args.patch }, { kind: "current" }),
-      ...{
-        mode: args.mode,
-        language: args.lang,
-        veto: args.veto,
-        fresh: Boolean(args.fresh),
-        share: Boolean(args.share),
-      },
+      mode: args.mode,
+      language: args.lang,
+      veto: args.veto,
+      fresh: Boolean(args.fresh),
+      share: Boolean(args.share),
       onJudge(judge, tongue) {
         if (onStage) session.progress.scene(judgeCard(judge, tongue, app.style));
       },
