@@ -20,7 +20,8 @@ export async function resolvePatch(repo: Repo, head: string, path: string): Prom
   const source = path === "-" ? path : typedPath(repo.machine, path);
   const text = await patchText(await readInputBytes(source, "--patch", MAX_DIFF_BYTES));
   if (!/^(diff --git |@@ -\d)/m.test(text)) {
-    const message = `Found no unified diff in ${name}${text.trim() ? "" : ": it is empty"}.`;
+    const cause = text.includes("\0") ? ": it is not UTF-8 text" : "";
+    const message = `Found no unified diff in ${name}${text.trim() ? cause : ": it is empty"}.`;
     throw new GodmodeError("patch.invalid", message, "Make one with `git diff`, `git format-patch` or `diff -u`.");
   }
   const readings = readingsOf(text, relative(repo.root, repo.machine.cwd));

@@ -9,6 +9,7 @@ const STRIPPED = PATCH.replace(/ +$/gm, "");
 
 test.concurrent.each([
   ["CR line ends", PATCH.replaceAll("\n", "\r"), /CR alone/],
+  ["big-endian UTF-16", Buffer.from(`\ufeff${PATCH}`, "utf16le").swap16(), /not UTF-8/],
   ["spaces added", PATCH.replaceAll("\n", " \n"), /spaces were added/],
   ["spaces stripped", STRIPPED, /white space at the ends/],
   ["spaces stripped, once applied", STRIPPED, /white space at the ends/, TEXT.replace("three", "four")],
