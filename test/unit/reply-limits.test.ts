@@ -34,6 +34,11 @@ test("a blocker that was not read cannot be dismissed or repaired into a pass", 
   }
 });
 
+test("JSON that is nested too deeply cannot pass", () => {
+  const nested = (depth) => `{"verdict": "agree", "findings": [], "x": ${"[".repeat(depth)}${"]".repeat(depth)}}`;
+  expect([readReply(nested(30)).verdict, readReply(nested(31)).verdict]).toEqual(["agree", null]);
+});
+
 test("a reply that is too long to read cannot pass, and can still block", async () => {
   const votes = [];
   for (const start of [AGREE, BLOCK]) {
