@@ -13,6 +13,7 @@ import { failureOutput } from "./failure.ts";
 import { secondsFlag } from "./flags.ts";
 import { type FORMAT_FLAG, inFormat } from "./format.ts";
 import { refuseCodexSandbox } from "./host-sandbox.ts";
+import { tidyDaily } from "./runs/tidy.ts";
 
 export const CONTEXT_FLAGS = {
   context: {
@@ -108,6 +109,7 @@ async function record<Args extends ArgsDef>(
     .finally(progress.stop);
   const output = inFormat(app, app.signal.aborted ? interrupted(ended, app) : ended, args.format);
   run?.finish({ ...output, report: undefined, rest: undefined, asJson: json });
+  if (!app.signal.aborted) await tidyDaily(db, app);
   return output;
 }
 

@@ -20,7 +20,7 @@ export interface Document {
   value: unknown;
 }
 
-const MAX_LENGTH = 1_000_000;
+export const MAX_CONFIG_LENGTH = 1_000_000;
 const MAX_DEPTH = 32;
 
 const SYNTAX_FIXES: Record<string, string> = {
@@ -76,11 +76,13 @@ function checkDepth(source: string, text: string): void {
   visit(text, { onObjectBegin: enter, onArrayBegin: enter, onObjectEnd: leave, onArrayEnd: leave });
 }
 
+export function tooLong(source: string): GodmodeError {
+  return new GodmodeError("config.invalid", `${source} is over 1 MB.`, "Check that it is the right file.");
+}
+
 export function parseDocument(content: string, source: string): Document {
   const text = content.replace(/^\uFEFF/, "");
-  if (text.length > MAX_LENGTH) {
-    throw new GodmodeError("config.invalid", `${source} is over 1 MB.`, "Check that it is the right file.");
-  }
+  if (text.length > MAX_CONFIG_LENGTH) throw tooLong(source);
   checkDepth(source, text);
   const errors: ParseError[] = [];
   const root = parseTree(text, errors, { allowTrailingComma: true, allowEmptyContent: true });

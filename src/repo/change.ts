@@ -49,9 +49,3 @@ export interface FileChange {
   added: number;
   removed: number;
 }
-
-export interface TreeEntry {
-  path: string;
-  mode: string;
-  oid: string;
-}

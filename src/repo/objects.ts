@@ -1,3 +1,4 @@
+import type { GitOptions } from "./git.ts";
 import type { Repo } from "./open.ts";
 
 /** A larger file is named, never shown. */
@@ -6,7 +7,7 @@ export const MAX_FILE_BYTES = 1_000_000;
 export const SUBMODULE_MODE = "160000";
 
 /** Each spec is an object id or `TREE:path`. Null for what is missing or is no file. */
-export async function readBlobs(repo: Repo, specs: string[]): Promise<(Buffer | null)[]> {
+export async function readBlobs(repo: Repo, specs: string[], limit?: GitOptions["limit"]): Promise<(Buffer | null)[]> {
   // git dies on a path that starts with a dot folder, and a NUL would end the spec early.
   const isAskable = (spec: string): boolean => spec !== "" && !/\0|^[^:]*:\.\.?\//.test(spec);
   const asked = specs.filter(isAskable);
@@ -15,6 +16,7 @@ export async function readBlobs(repo: Repo, specs: string[]): Promise<(Buffer | 
   const end = asked.some((spec) => /[\r\n]/.test(spec)) ? "\0" : "\n";
   const output = await repo.own(["cat-file", "--batch", "--buffer", ...(end === "\0" ? ["-z"] : [])], {
     stdin: asked.join(end) + end,
+    limit,
   });
 
   let at = 0;

@@ -1,8 +1,10 @@
+import { MAX_CONFIG_LENGTH, tooLong } from "../config/document.ts";
 import { effectiveConfig, loadUserConfig, PROJECT_CONFIG_PATH, parseProjectConfig } from "../config/load.ts";
 import type { Config } from "../config/schema.ts";
 import type { Change, FileChange, Target } from "../repo/change.ts";
 import { diffChange } from "../repo/diff.ts";
-import { readBlobs } from "../repo/objects.ts";
+import type { GitOptions } from "../repo/git.ts";
+import { MAX_FILE_BYTES, readBlobs } from "../repo/objects.ts";
 import { openRepo, type Repo } from "../repo/open.ts";
 import { resolveChange } from "../repo/resolve.ts";
 import { Exit, GodmodeError } from "../system/errors.ts";
@@ -62,15 +64,20 @@ function isPolicy(path: string): boolean {
   return [".gitattributes", ...FOLDER_GUIDES].includes(name) || GUIDES.slice(0, -2).includes(path);
 }
 
-async function readFromBase(repo: Repo, { baseCommit }: Change, paths: string[]): Promise<(string | null)[]> {
-  const blobs = await readBlobs(repo, baseCommit ? paths.map((path) => `${baseCommit}:${path}`) : []);
+async function readFromBase(
+  repo: Repo,
+  { baseCommit }: Change,
+  paths: string[],
+  limit?: GitOptions["limit"],
+): Promise<(string | null)[]> {
+  const blobs = await readBlobs(repo, baseCommit ? paths.map((path) => `${baseCommit}:${path}`) : [], limit);
   return Promise.all(blobs.map((blob) => blob && new Blob([blob]).text()));
 }
 
 async function readGuides(repo: Repo, change: Change, paths: string[]): Promise<Document[]> {
   // A link's blob is only the name of its target, which is a guide in its own right.
   const written = (await readFromBase(repo, change, paths)).flatMap((text, index) =>
-    text && /\s/.test(text) ? [{ path: paths[index] ?? "", text }] : [],
+    text && text.length <= MAX_FILE_BYTES && /\s/.test(text) ? [{ path: paths[index] ?? "", text }] : [],
   );
   return Promise.all(written.map(async ({ path, text }) => ({ path, text: await masked(text) })));
 }
@@ -81,11 +88,11 @@ export async function loadSubject(machine: Machine, target: Target): Promise<Sub
 
 export async function subjectIn(repo: Repo, target: Target): Promise<Subject> {
   const [user, change] = await Promise.all([loadUserConfig(repo.machine.paths), resolveChange(repo, target)]);
+  const source = `${PROJECT_CONFIG_PATH} at ${change.baseCommit?.slice(0, 7)}`;
   const [files, [projectText]] = await Promise.all([
     diffChange(repo, change),
-    readFromBase(repo, change, [PROJECT_CONFIG_PATH]),
+    readFromBase(repo, change, [PROJECT_CONFIG_PATH], { bytes: MAX_CONFIG_LENGTH, error: tooLong(source) }),
   ]);
-  const source = `${PROJECT_CONFIG_PATH} at ${change.baseCommit?.slice(0, 7)}`;
   const config = effectiveConfig(user, projectText ? parseProjectConfig(projectText, source) : undefined);
 
   const [view, guides] = await Promise.all([
@@ -98,6 +105,7 @@ export async function subjectIn(repo: Repo, target: Target): Promise<Subject> {
   ];
 
   const working = await Bun.file(`${repo.root}/${PROJECT_CONFIG_PATH}`)
+    .slice(0, MAX_CONFIG_LENGTH)
     .text()
     .catch(() => "");
   const differing = files.map(({ path }) => path).filter(isPolicy);
@@ -117,7 +125,9 @@ export function requireSomething({ change, view, unreviewed }: Subject): void {
   const [cause, hint] = unseen.length
     ? [
         `none of its files can be shown: ${unseen.join(", ")}`,
-        'To have an excluded file reviewed, add "!NAME" to "exclude" in config.',
+        unreviewed.some(({ reason }) => reason === "excluded")
+          ? 'To have an excluded file reviewed, add "!NAME" to "exclude" in config.'
+          : "Look at these files yourself: no reviewer can be shown them.",
       ]
     : ["there is no change", 'Make a change, or name another target, such as "last commit".'];
   throw new GodmodeError("review.empty", `Nothing to review in ${change.label}: ${cause}.`, hint, Exit.noVerdict);

@@ -1,4 +1,6 @@
 import { expect, test } from "bun:test";
+import { existsSync, utimesSync } from "node:fs";
+import { join } from "node:path";
 import { finding, reply, Scripted } from "../support/reviewers.ts";
 import { writeFiles } from "../support/sandbox.ts";
 
@@ -32,6 +34,12 @@ test.concurrent.each([
     (box) => writeFiles(box.home, { notes: "word ".repeat(170_000) }),
   ],
   ["a long config", REVIEW, /over 1 MB.*right file/, (box) => box.configure(" ".repeat(1_000_001))],
+  [
+    "a long project config",
+    [...REVIEW, "uncommitted"],
+    /config.json at \w+ is over 1 MB.*right file/,
+    (box) => box.commit({ ".godmode/config.json": " ".repeat(2_000_000) }),
+  ],
   ["a deep config", REVIEW, /line 1.*32 levels.*brackets/, (box) => box.configure(`{"exclude": ${"[".repeat(1e5)}`)],
   [
     "a long judge",
@@ -63,4 +71,12 @@ test.concurrent.each([
   const { exit, json, stderr } = await box.review();
   expect([exit, json.per_agent.a.findings.length, box.calls().a]).toEqual([code, 200, 1]);
   expect(stderr).toMatch(explanation);
+});
+
+test("a run clears away what an old crash left", async () => {
+  using box = new Scripted({ a: "openai" }).plantBug();
+  const left = join(box.paths.cache, "scratch/agent-old123");
+  writeFiles(left, { x: "" });
+  utimesSync(left, 1, 1);
+  expect([(await box.review()).exit, existsSync(left)]).toEqual([0, false]);
 });
