@@ -1,6 +1,6 @@
 import { expect, test } from "bun:test";
 import { mapChange } from "../../src/review/issues/change-map.ts";
-import { findLookalike, passagesOf } from "../../src/review/issues/lookalike.ts";
+import { findLookalike, isEditOf, passagesOf } from "../../src/review/issues/lookalike.ts";
 
 const QUOTE = 'if (user.role !== "admin") deny(user, 403);';
 
@@ -16,4 +16,12 @@ test.each([
   const passages = () => passagesOf(mapChange([], [{ path: "a.js", text: `// 𝒳 😀\n${code}` }]));
   expect(findLookalike(QUOTE, passages, 8)?.line).toBe(line);
   expect(findLookalike(QUOTE, passages, 20)).toBeNull();
+});
+
+test.each([
+  ["a small edit of new code", "", QUOTE.replace("403", "401"), true],
+  ["other new code", "", "if (user.banned) redirect(user);", false],
+  ["another edit of the line that was there", QUOTE.replace("!==", "!="), QUOTE.replace("403", "401"), false],
+])("%s", (_, was, is, expected) => {
+  expect(isEditOf(QUOTE, { removed: [{ line: 1, text: was }], added: [{ line: 1, text: is }] })).toBe(expected);
 });

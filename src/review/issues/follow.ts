@@ -1,7 +1,7 @@
 import { indexLines, locateIn, locateQuote } from "../evidence/locate.ts";
 import { type Block, type ChangedFile, type ChangeMap, marksOf, weightOf } from "./change-map.ts";
 import type { KnownIssue } from "./issue.ts";
-import { findLookalike, type Passage } from "./lookalike.ts";
+import { findLookalike, isEditOf, type Passage } from "./lookalike.ts";
 
 /** The piece of work that a change belongs to. */
 export interface Work {
@@ -78,12 +78,21 @@ function heirOf(marks: string[], map: ChangeMap, leastWeight: number): ChangedFi
   return [...holders].sort(([, a], [, b]) => b.length - a.length)[0]?.[0];
 }
 
+function blocksOver(file: ChangedFile, [start, end]: [number, number]): Block[] {
+  return file.blocks.filter(({ oldStart, oldEnd }) => oldStart <= end && oldEnd >= start);
+}
+
 /** Whether the change no longer touches the place: it was put back as in the base, or has become the base. */
 function hasLeft({ anchor }: TrackedIssue, file: ChangedFile, stillThere: boolean): boolean {
   if (!anchor.span) return false;
   if (file.baseOid !== anchor.files[0]?.oid) return stillThere;
-  const [start, end] = anchor.span;
-  return !file.blocks.some(({ oldStart, oldEnd }) => oldStart <= end && oldEnd >= start);
+  return blocksOver(file, anchor.span).length === 0;
+}
+
+/** The quoted code is at its place, edited. That tells the same work once it has another branch name, or none. */
+function isEditedIn({ anchor, quote, removed }: TrackedIssue, file: ChangedFile): boolean {
+  if (!anchor.span || !quote || removed || file.baseOid !== anchor.files[0]?.oid) return false;
+  return blocksOver(file, anchor.span).some((block) => isEditOf(quote, block));
 }
 
 /**
@@ -116,6 +125,7 @@ export function follow(issue: TrackedIssue, map: ChangeMap, work: Work): Tracked
   const heir = heirOf(anchor.marks, map, leastWeight);
   if (heir) return at(own ?? (namesChangedFile ? heir : undefined), here?.line);
 
+  if (own && isEditedIn(issue, own)) return at(own);
   if (!sameWork || (anchored.length === 0 && !own)) return null;
   return own && hasLeft(issue, own, here !== null) ? null : at(own, here?.line);
 }

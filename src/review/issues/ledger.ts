@@ -56,7 +56,11 @@ export function recordIssues(ledger: Ledger, issues: Issue[]): void {
     const old = findings.length > 0 ? undefined : earlier.get(issue.id);
     const anchor = old ? { ...old, ...work, marks: fresh.span ? fresh.marks : old.marks } : fresh;
     saveIssue<TrackedIssue>(db, {
-      ...{ repo, scope, id: issue.id, task: work.task, reason: null },
+      repo,
+      scope,
+      id: issue.id,
+      task: work.task,
+      reason: null,
       status: status === "new" ? "open" : status,
       standing: stands(issue) && !issue.fingerprint,
       issue: { ...issue, anchor },

@@ -1,4 +1,4 @@
-import type { ChangedFile, ChangeMap, Line } from "./change-map.ts";
+import type { Block, ChangedFile, ChangeMap, Line } from "./change-map.ts";
 
 /** Formatters add and remove `;`, `,` and braces and swap quote marks, so those are left out. */
 const TOKEN = /[\p{L}_$][\p{L}\p{N}_$]*|\d+|[^\s;,{}'"`]/gu;
@@ -34,6 +34,20 @@ function isRenaming(quote: Line[], tokens: Line[], start: number): boolean {
     if (NAME.test(text)) names.set(text, now);
   }
   return [...names].filter(([was, is]) => was === is).length * 2 >= names.size;
+}
+
+/** Fewer pairs than this say too little about whose code it is. */
+const LEAST_PAIRS = 6;
+
+function pairsOf(lines: Line[]): Set<string> {
+  const { tokens } = tokensOf(lines);
+  return new Set(tokens.slice(1).map(({ text }, index) => `${tokens[index]?.text} ${text}`));
+}
+
+/** Whether the block still adds most of what the quote had brought to the lines that it replaces. */
+export function isEditOf(quote: string, { added, removed }: Pick<Block, "added" | "removed">): boolean {
+  const brought = pairsOf([{ line: 0, text: quote }]).difference(pairsOf(removed));
+  return brought.size >= LEAST_PAIRS && brought.intersection(pairsOf(added)).size * 3 >= brought.size * 2;
 }
 
 /** Where the change adds the quoted code in another layout or under other names. Too short a quote is anywhere. */

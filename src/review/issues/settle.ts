@@ -36,8 +36,16 @@ export function issueOf(finding: Finding, key: string): KnownIssue {
   const { severity, category, claim, suggestion, verified, evidence } = finding;
   const { file_path, line_number, quoted_line: quote, removed = false } = evidence;
   return {
-    ...{ id: issueId(key, file_path, line_number, claim, severity), severity, category, claim, suggestion },
-    ...{ file_path, line_number, quote, removed, verified },
+    id: issueId(key, file_path, line_number, claim, severity),
+    severity,
+    category,
+    claim,
+    suggestion,
+    file_path,
+    line_number,
+    quote,
+    removed,
+    verified,
     statements: [{ claim, quote: verified ? quote : null }],
     raised_by: [],
     holders: [],
