@@ -85,7 +85,7 @@ test.concurrent("a dead pane passes its seat on at once, but an answer just befo
   const { exit, json } = await box.review();
 
   expect(exit).toBe(0);
-  expect(json.per_agent.a.failure).toMatchObject({ kind: "crashed", message: expect.stringContaining("exit code 3") });
+  expect(json.per_agent.a.failure).toMatchObject({ kind: "crashed", message: expect.stringMatching(/exit code 3\.$/) });
   expect(box.calls()).toEqual({ a: 1, peer: 1 });
   expect((await box.godmode(["work", "status", "--run", json.dir])).stdout).toMatch(/a .* DEAD [\s\S]*peer .* DONE/);
 });
@@ -138,6 +138,7 @@ test.concurrent("fleet restart, status, attach and down", async () => {
   const pid = pidOf(box, "a");
   expect(await box.godmode(["fleet", "restart", "a", "--dry-run"])).toMatchObject({ exit: 0 });
   expect(pidOf(box, "a")).toBe(pid);
+  expect(await box.godmode(["fleet", "restart", "b", "--all"])).toMatchObject({ exit: 64 });
   expect(await box.godmode(["fleet", "restart", "b"])).toMatchObject({ exit: 0 });
   expect(await states()).toEqual(["IDLE", "IDLE"]);
   expect((await box.godmode(["fleet", "attach", "a"])).stderr).toContain("needs a terminal");

@@ -78,7 +78,14 @@ export default command({
 
     const { display, model, effort, lineage, priority, timeout } = args;
     const value = coerce(AgentSettings, {
-      ...{ cli, display, model, effort, lineage, priority, timeout, command: argv },
+      cli,
+      display,
+      model,
+      effort,
+      lineage,
+      priority,
+      timeout,
+      command: argv,
       base_url: args["base-url"],
       api_key_env: args["api-key-env"],
       env: parseVariables([args.env ?? []].flat()),

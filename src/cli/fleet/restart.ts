@@ -1,4 +1,5 @@
 import { bringUp } from "../../fleet/manage.ts";
+import { GodmodeError } from "../../system/errors.ts";
 import { command } from "../command.ts";
 import { changeEach, FORCE_FLAG, NAMES_ARGUMENT } from "./members.ts";
 
@@ -11,8 +12,12 @@ export default command({
     "dry-run": { type: "boolean", description: "Say what would be restarted" },
     ...FORCE_FLAG,
   },
-  run: ({ app, args, words }) =>
-    changeEach(app, args.all ? [] : words, (agent) =>
+  run({ app, args, words }) {
+    if (args.all && words.length > 0) {
+      throw new GodmodeError("usage.bad_value", "--all and names each say whom to restart.", "Give only one.");
+    }
+    return changeEach(app, words, (agent) =>
       bringUp(app, agent, { restart: true, force: args.force, dryRun: args["dry-run"] }),
-    ),
+    );
+  },
 });
