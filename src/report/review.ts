@@ -17,7 +17,8 @@ const BUDGET = { blockers: 3000, others: 1000, closed: 500, reviewers: 1600, not
 export function verdictSummary(result: Convergence): string {
   const blockers = result.issues.filter(({ blocking }) => blocking).length;
   const passed = `${result.passed_lineages.length} of ${counted(result.lineages_needed, "lineage")} passed`;
-  const facts = [blockers > 0 ? counted(blockers, "blocker") : passed, `round ${result.round}`];
+  const stage = result.stage === "code" ? "" : result.mode === "plan" ? "plan " : "diagnosis ";
+  const facts = [blockers > 0 ? counted(blockers, "blocker") : passed, `${stage}round ${result.round}`];
   if (result.mode === "minor-bug" && blockers === 0) return "MINOR BUG, no model was asked";
   if (result.decision === "incomplete") facts.unshift("no verdict");
   return [...facts, ...(result.self_review ? ["SELF-REVIEW"] : [])].join(", ");
@@ -80,17 +81,27 @@ export function nextSteps(result: Convergence): string[] {
   if (result.rounds_without_agreement >= MAX_DISAGREEMENTS) {
     return [`${result.rounds_without_agreement} rounds without agreement. Choose:`, ...waysOn(result.round + 1)];
   }
+  const commands = [...new Set(Object.values(result.per_agent).flatMap(({ next_steps }) => next_steps))];
+  const mending =
+    commands.length > 0
+      ? ["Mend the agent, or do without it:", ...commands.slice(0, 8).map((line) => `  ${line}`)]
+      : [];
   if (result.decision === "disagree") {
     const id = result.issues.find(({ blocking }) => blocking)?.id;
-    return ["Fix the blockers and review again. If one is wrong:", `  godmode work dismiss ${id} --reason "why"`];
+    // A blocker that is already fixed stays open for as long as its raiser cannot answer.
+    const isHeldByFailed = result.issues.some(({ holders }) =>
+      holders.some(({ agent }) => result.per_agent[agent]?.failure),
+    );
+    return [
+      ...(isHeldByFailed ? mending : []),
+      "Fix the blockers and review again. If one is wrong:",
+      `  godmode work dismiss ${id} --reason "why"`,
+    ];
   }
-  const commands = new Set(Object.values(result.per_agent).flatMap(({ next_steps }) => next_steps));
   const cut = result.unreviewed.some(({ reason }) => reason === "truncated");
   return [
     ...(cut ? ['The change is too large to approve in one review: split it, or "exclude" generated files.'] : []),
-    ...(commands.size > 0
-      ? ["Mend the agent, or do without it:", ...[...commands].slice(0, 8).map((line) => `  ${line}`)]
-      : []),
+    ...mending,
     "Run the review again: only the missing seats are asked.",
   ];
 }

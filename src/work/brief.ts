@@ -8,7 +8,7 @@ import { historyElements, openIssues } from "../review/pack/history.ts";
 import { branch, leaf } from "../review/pack/xml.ts";
 import { changesSince } from "../review/since.ts";
 import { loadSubject, requireSomething, type Subject } from "../review/subject.ts";
-import { findOpenTask, roundsOf } from "../store/tasks.ts";
+import { findOpenTask, lastRound, roundsOf } from "../store/tasks.ts";
 import { digest } from "../system/digest.ts";
 import { GodmodeError } from "../system/errors.ts";
 import type { Machine } from "../system/machine.ts";
@@ -19,6 +19,7 @@ import { type Materials, readMaterials } from "./materials.ts";
 import type { Mode, ReviewRecord } from "./record.ts";
 import type { ReviewRequest } from "./request.ts";
 import { type PastRound, type Position, positionAfter, type RoundDetails, taskName } from "./rounds.ts";
+import type { Exchange } from "./scrutiny/exchange.ts";
 
 /** All that a round needs before anyone is asked. Making one changes no task and calls no one. */
 export interface Brief {
@@ -34,6 +35,10 @@ export interface Brief {
   inputs: string;
   position: Position;
   lastRound: PastRound | undefined;
+  /** The cross-examinations of the round that this one replays. */
+  exchanges: Exchange[];
+  /** What the user should know about what is, and is not, being reviewed. */
+  notes: string[];
   ledger: Ledger;
   carried: Carried;
   keywords: string[];
@@ -45,6 +50,17 @@ function stageOf(mode: Mode, { view }: Subject, { plan, failingTest }: Materials
   const preparations = [plan?.path, failingTest?.path].filter(Boolean);
   const unfixed = preparations.length > 0 && view.files.every(({ path }) => preparations.includes(path));
   return mode === "plan" || (mode === "major-bug" && unfixed) ? "plan" : "code";
+}
+
+function stageNotes(mode: Mode, stage: ReviewRecord["stage"], lastPlanRound: PastRound | undefined): string[] {
+  if (stage === "plan") {
+    const why = "No fix was reviewed, as only the diagnosis and the failing test have changed.";
+    return mode === "major-bug" ? [`${why} If the fix is in that test's file, leave out --failing-test.`] : [];
+  }
+  if (!lastPlanRound || lastPlanRound.outcome === "agree") return [];
+  return [
+    `The plan was not agreed in its round ${lastPlanRound.number}. A review of the code does not settle its issues.`,
+  ];
 }
 
 function essentialElements({ plan, failingTest, failingOutput }: Materials, agreed: Document | null): string[] {
@@ -137,7 +153,11 @@ export async function prepareBrief(
   const topic = `${description} ${taskId} ${files.map(({ path }) => path.slice(path.lastIndexOf("/") + 1)).join(" ")}`;
   const firstContent: PackContent = {
     attributes: { mode, "task-id": taskId },
-    ...{ opening, guides, essentials, files, since: [] },
+    opening,
+    guides,
+    essentials,
+    files,
+    since: [],
     unreviewed: stage === "code" ? subject.unreviewed : [],
     copies: [...extras, ...wholeCopies(files).filter(({ path }) => !extras.some((extra) => extra.path === path))],
     notes: position.number === 1 ? await relatedNotes(repo, config, topic) : NO_NOTES,
@@ -162,7 +182,9 @@ export async function prepareBrief(
     );
   }
   const { keywords } = content.notes;
-  const lastRound = rounds.at(-1);
+  // Stored replies outlive their task, so what was said about them must too.
+  const latest = lastRound<RoundDetails>(db, repo.id, stage, taskId);
+  const isReplay = !fresh && latest?.inputs === inputs && latest.number === position.number;
   return {
     subject,
     mode,
@@ -174,7 +196,9 @@ export async function prepareBrief(
     documents,
     inputs,
     position,
-    lastRound,
+    lastRound: rounds.at(-1),
+    exchanges: isReplay ? latest.details.exchanges : [],
+    notes: [...stageNotes(mode, stage, past("plan").at(-1)), ...subject.notes],
     ledger,
     carried,
     keywords,

@@ -161,7 +161,17 @@ export async function converge(
   ]);
   const { run, task_id, mode, stage, reviewed, size, tree, base_tree, unreviewed, notes } = record;
   return {
-    ...{ decision, run, dir, task_id, mode, stage, round: record.round, reviewed, size, tree, base_tree },
+    decision,
+    run,
+    dir,
+    task_id,
+    mode,
+    stage,
+    round: record.round,
+    reviewed,
+    size,
+    tree,
+    base_tree,
     author: quorum.author,
     self_review: quorum.self_review,
     lineages_needed: quorum.needed,

@@ -2,6 +2,7 @@ import { join } from "node:path";
 import * as v from "valibot";
 import { PACK_LIMIT } from "../review/pack/build.ts";
 import { restoreSources, SavedSources } from "../review/sources.ts";
+import { fileNameFor } from "../store/runs.ts";
 import { Exit, GodmodeError, messageOf } from "../system/errors.ts";
 import { writeJsonFile, writePrivateFile } from "../system/files.ts";
 import type { Brief } from "./brief.ts";
@@ -36,7 +37,12 @@ export function writePack(dir: string, brief: Brief): PackMeta {
   const { xml, bytes, truncated, shown, dropped, diffBytes, unreviewed } = brief.packWithin(PACK_LIMIT);
   const { label, tree } = brief.subject.change;
   const meta: PackMeta = {
-    ...{ pack: join(dir, "pack.xml"), bytes, truncated, reviewed: label, tree, round: brief.position.number },
+    pack: join(dir, "pack.xml"),
+    bytes,
+    truncated,
+    reviewed: label,
+    tree,
+    round: brief.position.number,
     context: {
       arch_docs: shown.docs,
       planning_docs: brief.plan ? [brief.plan.path] : [],
@@ -53,6 +59,19 @@ export function writePack(dir: string, brief: Brief): PackMeta {
   writePrivateFile(meta.pack, xml);
   writeJsonFile(join(dir, "pack-meta.json"), meta);
   return meta;
+}
+
+/** The findings file of a reviewer that failed says why, and what to do. */
+export function writeFailures(dir: string, { reviewers }: ReviewRecord): void {
+  for (const { agent, failure, next_steps } of reviewers) {
+    if (!failure) continue;
+    const options = [...next_steps, "Run the review again: only the missing seats are asked."];
+    const notice = [
+      `No review from ${agent} (${failure.kind}): ${failure.message}\n`,
+      ...options.map((option, index) => `${index + 1}. ${option}`),
+    ];
+    writePrivateFile(join(dir, `${fileNameFor(agent)}-findings.md`), `${notice.join("\n")}\n`);
+  }
 }
 
 export function writeRound(dir: string, record: ReviewRecord, sources: SavedSources): void {

@@ -1,4 +1,3 @@
-import { join } from "node:path";
 import { type Answer, askSeat, type Panel } from "../panel/panel.ts";
 import { remedies } from "../panel/remedies.ts";
 import { UNKNOWN_LINEAGE } from "../panel/seating.ts";
@@ -12,12 +11,11 @@ import { openIssues } from "../review/pack/history.ts";
 import { liveSources } from "../review/sources.ts";
 import { sizeOf } from "../review/subject.ts";
 import { atomically } from "../store/database.ts";
-import { fileNameFor, type Run } from "../store/runs.ts";
+import type { Run } from "../store/runs.ts";
 import { addRound, touchTask } from "../store/tasks.ts";
-import { writePrivateFile } from "../system/files.ts";
 import { type Brief, prepareBrief } from "./brief.ts";
 import { type Convergence, converge } from "./converge.ts";
-import { writePack, writeRound } from "./folder.ts";
+import { writeFailures, writePack, writeRound } from "./folder.ts";
 import { type Seated, seatReviewers } from "./lineup.ts";
 import { emptyPanel } from "./minor-bug.ts";
 import type { Reviewer, ReviewRecord } from "./record.ts";
@@ -28,7 +26,13 @@ import { scrutinise, scrutinyFor } from "./scrutiny/scrutinise.ts";
 function reviewerOf(answer: Answer, brief: Brief, seated: Seated): Reviewer {
   const { agent, seat, lineage, model, failure, usage, milliseconds, touched, reused } = answer;
   return {
-    ...{ agent: agent.name, seat, lineage, model, milliseconds, touched, reused },
+    agent: agent.name,
+    seat,
+    lineage,
+    model,
+    milliseconds,
+    touched,
+    reused,
     inherits: seated.inherits(seat),
     files: replyFiles(answer),
     truncated: packFor(brief, agent).truncated,
@@ -39,13 +43,18 @@ function reviewerOf(answer: Answer, brief: Brief, seated: Seated): Reviewer {
 }
 
 function recordOf(run: Run, brief: Brief, seated: Seated, answers: Answer[]): ReviewRecord {
-  const { subject, mode, stage, position, lastRound } = brief;
-  const isReplay = lastRound?.inputs === brief.inputs && lastRound.number === position.number;
+  const { subject, mode, stage, position } = brief;
   const { change, view } = subject;
   const files = stage === "code" ? view.files : [];
   const packs = [brief.packWithin(PACK_LIMIT), ...answers.map(({ agent }) => packFor(brief, agent))];
   return {
-    ...{ format: 1, run: run.id, task_id: brief.taskId, mode, stage, tree: change.tree, base_tree: change.baseTree },
+    format: 1,
+    run: run.id,
+    task_id: brief.taskId,
+    mode,
+    stage,
+    tree: change.tree,
+    base_tree: change.baseTree,
     round: position.number,
     round_key: `${brief.inputs}:${position.number}`,
     disagreements: position.disagreements,
@@ -57,8 +66,8 @@ function recordOf(run: Run, brief: Brief, seated: Seated, answers: Answer[]): Re
     ...brief.carried,
     credentials: stage === "code" ? view.credentials.map(credentialIssue) : [],
     proofs: [],
-    exchanges: isReplay ? [...(lastRound?.details.exchanges ?? [])] : [],
-    notes: [...subject.notes, ...seated.notes],
+    exchanges: [...brief.exchanges],
+    notes: [...brief.notes, ...seated.notes],
   };
 }
 
@@ -79,14 +88,24 @@ function remember({ db }: Session, brief: Brief, record: ReviewRecord, result: C
       result.issues.map(({ blocking, reproduced, contested, proof, cross_examination, ...issue }) => issue),
     );
     recordCredit(brief.ledger, {
-      ...{ run: record.run, key: record.round_key, inputs: brief.inputs, known: record.known, issues: result.issues },
+      run: record.run,
+      key: record.round_key,
+      inputs: brief.inputs,
+      known: record.known,
+      issues: result.issues,
       voices: Object.entries(result.per_agent).map(([agent, one]) => ({
         ...one,
-        ...{ agent, name: agent, concluded: one.verdict !== null },
+        agent,
+        name: agent,
+        concluded: one.verdict !== null,
       })),
     });
     addRound<RoundDetails>(db, {
-      ...{ run: record.run, repo: repo.id, branch: repo.branch, stage: record.stage, tree: record.tree },
+      run: record.run,
+      repo: repo.id,
+      branch: repo.branch,
+      stage: record.stage,
+      tree: record.tree,
       task: touchTask(db, repo.id, brief.taskId, brief.description).id,
       number: record.round,
       inputs: brief.inputs,
@@ -108,7 +127,7 @@ export async function review(session: Session, request: ReviewRequest, wishes: P
   const brief = await prepareBrief(session, session.db, request, wishes.fresh);
   const { subject, position, inputs, packWithin } = brief;
   if (position.overLimit) throw tooManyRounds(position);
-  const scrutiny = scrutinyFor(wishes, subject.config, brief.stage);
+  const scrutiny = scrutinyFor(wishes, brief);
   const seated =
     brief.mode === "minor-bug" ? emptyPanel(subject.view.files) : await seatReviewers(session, brief, wishes);
 
@@ -134,6 +153,7 @@ export async function review(session: Session, request: ReviewRequest, wishes: P
   const answers = (await Promise.all(seated.seats.map((seat) => askSeat(panel, seat, question)))).flat();
 
   const record = recordOf(run, brief, seated, answers);
+  record.notes.push(...scrutiny.notes);
   const texts = new Map(answers.map((answer) => [answer.agent.name, answer.texts]));
   const decide = (): Promise<Convergence> =>
     converge(record, async ({ agent }) => texts.get(agent) ?? [], sources, run.dir);
@@ -144,15 +164,7 @@ export async function review(session: Session, request: ReviewRequest, wishes: P
     if (!session.signal.aborted) throw error;
   });
   const result = await decide();
-  for (const { agent, failure, next_steps } of record.reviewers) {
-    if (!failure) continue;
-    const options = [...next_steps, "Run the review again: only the missing seats are asked."];
-    const notice = [
-      `No review from ${agent} (${failure.kind}): ${failure.message}\n`,
-      ...options.map((option, index) => `${index + 1}. ${option}`),
-    ];
-    writePrivateFile(join(run.dir, `${fileNameFor(agent)}-findings.md`), `${notice.join("\n")}\n`);
-  }
+  writeFailures(run.dir, record);
   // The ledger first: a blocker must never be in a report and not on record.
   remember(session, brief, record, result);
   writeRound(run.dir, record, await sources.save([...subject.view.files, ...brief.documents].map(({ path }) => path)));

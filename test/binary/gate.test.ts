@@ -2,6 +2,7 @@ import { expect, test } from "bun:test";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { AGREE, BLOCK, BUGGY, CLEAN, FIXED, finding, reply, Scripted } from "../support/reviewers.ts";
+import { until } from "../support/sandbox.ts";
 
 const gate = (box, ...args) => box.godmode(["work", "gate", "--json", ...(args.length ? args : ["--test", "true"])]);
 const verify = (box, ...args) => box.godmode(["work", "verify", "--json", ...args]);
@@ -274,4 +275,67 @@ test.concurrent("a shared dismissal can be taken out of the project's config aga
     return box.read(".godmode/config.json").includes(id);
   };
   expect([await sharedAfter("--reason", "Checked"), await sharedAfter("--undo")]).toEqual([true, false]);
+});
+
+test.concurrent("a pass says when it is not committed yet, and tests that cannot start are no verdict", async () => {
+  using box = new Scripted();
+  await agreed(box);
+  expect((await gate(box)).json.notes).toEqual([expect.stringContaining("not committed")]);
+  box.commit({});
+  expect(await gate(box)).toMatchObject({ exit: 0, json: { notes: [] } });
+  const mistyped = await gate(box, "--test", "no-such-runner");
+  expect([mistyped.exit, mistyped.json.checklist.tests.detail]).toEqual([2, "did not start"]);
+});
+
+test.concurrent("a receipt that was taken back stays so when a teammate's notes are merged in", async () => {
+  using box = new Scripted();
+  await agreed(box);
+  await gate(box);
+  const receipt = box.git("notes", "--ref=godmode", "list").split(" ");
+  await gate(box, "--test", "false");
+  box.git("notes", "--ref=theirs", "add", "-C", ...receipt);
+  box.git("notes", "--ref=godmode", "merge", "-s", "cat_sort_uniq", "theirs");
+  expect(box.git("notes", "--ref=godmode", "show", receipt[1]).split("\n")).toHaveLength(2);
+  expect((await verify(box)).exit).toBe(1);
+  await gate(box);
+  expect((await verify(box)).exit).toBe(0);
+});
+
+test.concurrent("with no review that counts, nothing is called followed, and the next step keeps the task", async () => {
+  using box = new Scripted({ a: "openai" }).plantBug();
+  box.script("a", { sh: "echo '401 Unauthorized' >&2; exit 1" });
+  await box.review("--task-id", "price cache");
+  const undecided = await gate(box);
+  expect(statuses(undecided)).toEqual(["unknown", "unknown", "pass", "unknown"]);
+  expect(undecided.json.checklist.consensus.next).toEndWith("works: godmode work review --task-id 'price cache'");
+});
+
+test.concurrent("a mode never says yes to what it was given and did not look at", async () => {
+  using box = new Scripted({ a: "openai" }).plantBug();
+  box.write({ "planning/old.md": "An old plan.\n", "new.md": "The plan that is meant.\n" });
+  const refused = [
+    await box.review("--mode", "plan", "file", "new.md"),
+    await box.review("--mode", "minor-bug", "--lineages", "1"),
+  ];
+  expect([...refused.map(({ exit }) => exit), box.calls()]).toEqual([64, 64, { a: 0 }]);
+  expect((await box.review("--test", "false")).json.notes).toContainEqual(expect.stringContaining("was not run"));
+
+  box.write({ planning: null, "new.md": null });
+  const diagnosis = await box.godmode(["work", "review", "--mode", "major-bug", "--failing-test", "src/cart.js"]);
+  expect(diagnosis.stdout).toMatch(/diagnosis round 1.*No fix was reviewed/s);
+
+  box.git("update-index", "--add", "--cacheinfo", `160000,${box.git("rev-parse", "HEAD")},library`);
+  expect((await box.review("staged", "--mode", "minor-bug")).json.error.code).toBe("work.not_minor");
+});
+
+test.concurrent("a blocker that arrives while the tests run fails the gate", async () => {
+  using box = new Scripted({ a: "openai" }).plantBug();
+  await box.review();
+  const [started, blocked] = [join(box.root, "started"), join(box.root, "blocked")];
+  const gating = gate(box, "--test", `touch ${started}; until [ -e ${blocked} ]; do sleep 0.05; done`);
+  await until(() => existsSync(started));
+  box.script("a", BLOCK);
+  await box.review("--fresh");
+  await Bun.write(blocked, "");
+  expect([(await gating).exit, (await verify(box)).exit]).toEqual([1, 1]);
 });

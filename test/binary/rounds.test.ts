@@ -115,6 +115,17 @@ test("another branch's blocker stays on that branch", async () => {
   expect(await box.review()).toMatchObject({ exit: 0, json: { round: 1, issues: [] } });
 });
 
+test.concurrent.each([
+  ["a renamed branch", ["branch", "-m", "better-name"]],
+  ["a detached HEAD", ["switch", "-q", "--detach"]],
+])("editing the quoted line on %s does not shake the blocker off", async (_, move) => {
+  using box = new Scripted({ a: "openai" });
+  const id = await blocked(box);
+  box.git(...move);
+  box.write({ "src/cart.js": BUGGY.replace("sum += ", "sum = sum + ") });
+  expect(await box.review()).toMatchObject({ exit: 1, json: { issues: [{ id, status: "open" }] } });
+});
+
 test("whoever takes the raiser's seat can close its issue", async () => {
   using box = new Scripted({ a: { lineage: "openai", priority: 1 }, spare: "google" });
   box.set({ lineages: 1 });
@@ -185,4 +196,21 @@ test("two runs at once in one repository do not disturb each other", async () =>
     box.review("uncommitted", "--task-id", "two"),
   ]);
   expect([committed.exit, uncommitted.exit]).toEqual([1, 0]);
+});
+
+test.concurrent("a blocker whose raiser cannot answer comes with the way to mend that agent", async () => {
+  using box = new Scripted({ a: "openai" });
+  await blocked(box);
+  box.write({ "src/cart.js": FIXED });
+  box.script("a", { sh: "echo '401 Unauthorized' >&2; exit 1" });
+  const { exit, stdout } = await box.godmode(["work", "review"]);
+  expect([exit, stdout]).toEqual([1, expect.stringContaining("godmode agents disable a")]);
+});
+
+test.concurrent("a review of the code says when its plan was not agreed", async () => {
+  using box = new Scripted({ a: "openai" }).plantBug();
+  box.write({ "planning/feature.md": "Drop the table first.\n" });
+  box.script("a", reply(false), AGREE);
+  await box.review("--mode", "plan");
+  expect((await box.review()).json.notes[0]).toStartWith("The plan was not agreed");
 });

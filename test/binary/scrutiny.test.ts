@@ -1,5 +1,5 @@
 import { expect, test } from "bun:test";
-import { AGREE, answerAll, BLOCK, BUGGY, FIXED, finding, reply, Scripted } from "../support/reviewers.ts";
+import { AGREE, answerAll, BLOCK, BUGGY, CLEAN, FIXED, finding, reply, Scripted } from "../support/reviewers.ts";
 
 const DOWN = { sh: "echo '401 Unauthorized' >&2; exit 1" };
 const GUARD = finding({ claim: "The sum starts at zero.", line: 2, quote: "  let sum = 0;" });
@@ -62,7 +62,7 @@ test.concurrent.each([
   ["its test passes", writes("true")],
   ["syntax or import error", writes("echo 'Error: Cannot find module ./cart'; false")],
   ["failed once, but not twice", writes("! mkdir ~/once")],
-  ["changed more than one", writes("false", "echo >> src/cart.js")],
+  ["did not add just one", writes("false", "echo >> src/cart.js")],
   ["wrote no test", "I cannot."],
   ["failed (auth)", DOWN],
   ["suite fails without", REAL_TEST, { "test/ok.sh": "false\n" }],
@@ -103,4 +103,32 @@ test.concurrent("a project cannot turn proofs on, and the flag needs a test comm
   box.commit({ ".godmode/config.json": '{"prove": true, "test": "sh run.sh"}' });
   box.write({ "more.js": "1\n" });
   expect([(await box.review("uncommitted")).exit, box.calls()]).toEqual([64, { a: 0 }]);
+});
+
+test.concurrent("a proof runs where --test was typed, in later rounds too, and no run without tests mends it", async () => {
+  using box = new Scripted(
+    { a: "openai" },
+    { "src/cart.js": CLEAN, "src/run.sh": "[ ! -e a_test.sh ] || sh a_test.sh" },
+  );
+  box.plantBug().script("a", BLOCK, { sh: `echo '! grep "<=" cart.js' > src/a_test.sh; echo Done.` });
+  const first = await box.godmode(["work", "review", "--json", "--prove", "--test", "sh run.sh"], {
+    cwd: `${box.repo}/src`,
+  });
+  expect(first.json.issues[0].reproduced).toBe(true);
+
+  box.script("a", reply(true, [answerAll("fixed")]));
+  const runner = box.read("src/run.sh");
+  box.write({ "src/run.sh": "echo '0 passed, 0 failed'" });
+  expect((await box.review()).exit).toBe(1);
+  box.write({ "src/run.sh": runner, "src/cart.js": FIXED });
+  expect((await box.review()).exit).toBe(0);
+});
+
+test.concurrent("a withdrawal still holds when the review is run again after the gate", async () => {
+  using box = new Scripted({ alpha: "openai", beta: "google" }).plantBug();
+  box.script("alpha", BLOCK, WITHDRAWS);
+  box.script("beta", AGREE, REFUTES);
+  await box.review("--cross-examine");
+  expect((await box.godmode(["work", "gate", "--test", "true"])).exit).toBe(0);
+  expect([(await box.review()).exit, box.calls()]).toEqual([0, { alpha: 2, beta: 2 }]);
 });

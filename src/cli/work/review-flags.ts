@@ -1,5 +1,6 @@
 import type { ArgsDef, ParsedArgs } from "citty";
 import { parseTarget } from "../../repo/target.ts";
+import { GodmodeError } from "../../system/errors.ts";
 import { MODES } from "../../work/record.ts";
 import type { ReviewRequest } from "../../work/request.ts";
 import { freeText } from "../asking.ts";
@@ -32,6 +33,10 @@ export async function reviewRequest(
 ): Promise<ReviewRequest> {
   // A plan has no diff, so it needs no base branch either.
   const fallback = { kind: args.mode === "plan" ? "uncommitted" : "since-base" } as const;
+  if (args.mode === "plan" && (words.length > 0 || args.patch)) {
+    const message = "--mode plan reviews a document, so it takes no target.";
+    throw new GodmodeError("target.conflict", message, "Name the plan with --planning-doc FILE.");
+  }
   return {
     target: parseTarget(words, { patch: args.patch, diffRef: args["diff-ref"] }, fallback),
     mode: args.mode,

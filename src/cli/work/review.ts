@@ -1,3 +1,4 @@
+import { GodmodeError } from "../../system/errors.ts";
 import { copyRunFiles, prepareOutFolder } from "../../work/out-folder.ts";
 import { review } from "../../work/review.ts";
 import { askingCommand } from "../asking.ts";
@@ -36,6 +37,10 @@ export default askingCommand({
     const request = await reviewRequest(args, words, session.context);
     const lineages =
       args.lineages?.toLowerCase() === "auto" ? "auto" : numberFlag("lineages", args.lineages, { min: 1, max: 20 });
+    if (args.mode === "minor-bug" && (session.agents || lineages)) {
+      const message = "--mode minor-bug asks no model, so --agents and --lineages cannot be met.";
+      throw new GodmodeError("usage.bad_value", message, "Leave them out, or choose another mode.");
+    }
     const out = args.out && (await prepareOutFolder(app, args.out));
     const wishes = {
       lineages,

@@ -1,4 +1,5 @@
 import { type Issue, stands } from "../../review/issues/issue.ts";
+import { shellWords } from "../../system/shell-words.ts";
 
 /** One line of the checklist. `unknown` is never a yes. */
 export interface Check {
@@ -47,34 +48,30 @@ export interface ConsensusFacts {
   selfReview: boolean;
 }
 
-export const REVIEW_AGAIN = "godmode work review";
+/** The command for the task's next round. Without its id, a named task would be left for a new one. */
+export function reviewAgain(task: string, branch: string): string {
+  return shellWords(["godmode", "work", "review", ...(task === branch ? [] : ["--task-id", task])]);
+}
 
 export function someOf(paths: string[]): string {
   return paths.slice(0, 10).join(", ") + (paths.length > 10 ? ` and ${paths.length - 10} more` : "");
 }
 
-export function consensusCheck({
-  mode,
-  round,
-  blockers,
-  decision,
-  passed,
-  needed,
-  unseen,
-  selfReview,
-}: ConsensusFacts): Check {
+export function consensusCheck(facts: ConsensusFacts, again: string): Check {
+  const { mode, round, blockers, decision, passed, needed, unseen, selfReview } = facts;
   if (blockers.length > 0 || decision === "disagree") {
-    const next = `Fix or dismiss them, then: ${REVIEW_AGAIN}`;
+    const next = `Fix or dismiss them, then: ${again}`;
     return { status: "fail", detail: `blocked after round ${round} by ${someOf(blockers)}`, next };
   }
   if (unseen.length > 0) {
-    const next = `Split or shrink them, or list them under "exclude" in config; then: ${REVIEW_AGAIN}`;
+    const next = `Take them out of the change, shrink them, or list them under "exclude" in config; then: ${again}`;
     return { status: "unknown", detail: `no reviewer saw the changes to ${someOf(unseen)}`, next };
   }
   if (mode === "minor-bug") return { status: "pass", detail: "MINOR BUG: no model was asked" };
   if (decision !== "agree" || passed.length < needed) {
     const detail = `round ${round} is not enough: ${passed.length} of ${needed} lineages passed`;
-    return { status: "unknown", detail, next: `Without --agents or --lineages: ${REVIEW_AGAIN}` };
+    const cause = decision === "agree" ? "Without --agents or --lineages" : "Once every seat has an agent that works";
+    return { status: "unknown", detail, next: `${cause}: ${again}` };
   }
   return {
     status: "pass",

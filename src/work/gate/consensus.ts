@@ -12,7 +12,7 @@ import type { Convergence } from "../converge.ts";
 import { convergeFolder, readRecord } from "../folder.ts";
 import type { Quorum } from "../record.ts";
 import type { PastRound } from "../rounds.ts";
-import { type Check, consensusCheck, REVIEW_AGAIN, someOf } from "./checklist.ts";
+import { type Check, type ConsensusFacts, consensusCheck, someOf } from "./checklist.ts";
 import { unseenText } from "./unseen.ts";
 
 export interface Consensus {
@@ -38,17 +38,18 @@ export async function findConsensus(
   subject: Subject,
   last: PastRound | null,
   carried: Carried,
+  again: string,
 ): Promise<Consensus> {
   const { repo, change } = subject;
   const open = openIssues(carried);
   const lacking = (detail: string, stale: string[] = []): Consensus => ({
-    check: { status: "unknown", detail, next: REVIEW_AGAIN },
+    check: { status: "unknown", detail, next: again },
     review: null,
     blockers: open,
     stale,
   });
 
-  if (!last) return lacking("this code has not been reviewed");
+  if (!last) return lacking("this code has not been reviewed in this task or on this branch");
   if (last.tree !== change.tree) {
     const stale = await changedPaths(repo, last.tree, change.tree);
     return lacking(`stale: ${someOf(stale) || "the code"} changed after round ${last.number}`, stale);
@@ -65,8 +66,11 @@ export async function findConsensus(
   const blockers = [...new Map(all.map((issue) => [issue.id, issue])).values()];
   // A reviewer whose pack was cut has no vote, so a cut matters only when the votes fall short.
   const leftOut = record.unreviewed.filter(({ reason }) => reason !== "truncated" || review.decision !== "agree");
-  const check = consensusCheck({
-    ...{ mode: record.mode, round: record.round, decision: review.decision, selfReview: review.self_review },
+  const facts: ConsensusFacts = {
+    mode: record.mode,
+    round: record.round,
+    decision: review.decision,
+    selfReview: review.self_review,
     blockers: blockers.map(({ id }) => id),
     passed: review.passed_lineages,
     needed: await configuredLineages(session, subject, record.quorum),
@@ -74,6 +78,6 @@ export async function findConsensus(
       subject,
       leftOut.map(({ path }) => path),
     ),
-  });
-  return { check, review, blockers, stale: [] };
+  };
+  return { check: consensusCheck(facts, again), review, blockers, stale: [] };
 }

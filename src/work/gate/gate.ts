@@ -1,32 +1,34 @@
-import { realpathSync } from "node:fs";
-import { relative } from "node:path";
 import type { Session } from "../../panel/session.ts";
 import { changedPaths } from "../../repo/diff.ts";
+import { treeOf } from "../../repo/history.ts";
+import { branchName } from "../../repo/open.ts";
 import { snapshotWorktree } from "../../repo/snapshot.ts";
 import { masked } from "../../review/documents.ts";
 import type { Category } from "../../review/finding.ts";
 import { mapChange } from "../../review/issues/change-map.ts";
-import type { Dismissal, KnownIssue } from "../../review/issues/issue.ts";
-import { isLive } from "../../review/issues/issue.ts";
+import { type Dismissal, isLive, type KnownIssue } from "../../review/issues/issue.ts";
 import { carriedIssues } from "../../review/issues/ledger.ts";
 import { loadSubject, type Subject } from "../../review/subject.ts";
 import { findOverride } from "../../store/overrides.ts";
-import { endTask, lastRound, roundsOf } from "../../store/tasks.ts";
+import { endTask, lastRound, openTasks, roundsOf } from "../../store/tasks.ts";
 import { workLedger } from "../ledger.ts";
 import { requireChange } from "../override.ts";
-import { type RoundDetails, taskName } from "../rounds.ts";
+import { type PastRound, type RoundDetails, taskName } from "../rounds.ts";
+import { currentSubfolder } from "../suite.ts";
 import {
   type Check,
   type Checklist,
   driftCheck,
   type GateDecision,
   gateDecision,
-  REVIEW_AGAIN,
+  reviewAgain,
   someOf,
 } from "./checklist.ts";
 import { type Consensus, findConsensus } from "./consensus.ts";
 import { type Receipt, revokeReceipt, writeReceipt } from "./receipt.ts";
-import { checkTests, type TestCheck } from "./tests.ts";
+import { checkTests, type TestCheck, type TestPlan } from "./tests.ts";
+
+const COMMIT_FIRST = "What passed is not committed yet. Commit all of it, new files too, before you merge.";
 
 export interface GateRequest {
   taskId?: string;
@@ -34,8 +36,16 @@ export interface GateRequest {
   inPlace: boolean;
 }
 
-export interface GateResult
-  extends Pick<Receipt, "tree" | "base" | "round" | "self_review" | "dismissals" | "override" | "unreviewed"> {
+type Facts = Pick<Receipt, "tree" | "base" | "round" | "self_review" | "dismissals" | "override" | "unreviewed">;
+
+interface OnRecord extends Consensus {
+  last: PastRound | null;
+  dismissals: Dismissal[];
+  /** The command for the next round. */
+  again: string;
+}
+
+export interface GateResult extends Facts {
   decision: GateDecision;
   run: string;
   dir: string;
@@ -49,8 +59,8 @@ export interface GateResult
 }
 
 function categoryCheck(category: Category, { review, blockers }: Consensus, overridden: boolean): Check {
-  if (!review || review.mode === "minor-bug") {
-    return { status: review || overridden ? "pass" : "unknown", detail: "not reviewed" };
+  if (!review || Object.values(review.per_agent).every(({ vote }) => vote === "none")) {
+    return { status: review?.mode === "minor-bug" || overridden ? "pass" : "unknown", detail: "not reviewed" };
   }
   const filedUnder = review.issues.filter(
     (issue) =>
@@ -61,7 +71,7 @@ function categoryCheck(category: Category, { review, blockers }: Consensus, over
   return driftCheck([...new Map(all.map((issue) => [issue.id, issue])).values()], overridden);
 }
 
-function dismissalsIn({ view }: Subject, { review }: Consensus, dismissals: Dismissal[]): Receipt["dismissals"] {
+function dismissalsIn({ view }: Subject, { review, dismissals }: OnRecord): Receipt["dismissals"] {
   const touches = ({ id, file_path }: Dismissal): boolean =>
     file_path === null ||
     view.files.some(({ path }) => path === file_path) ||
@@ -75,86 +85,103 @@ function dismissalsIn({ view }: Subject, { review }: Consensus, dismissals: Dism
   }));
 }
 
+/** What is on record about the review of this change. */
+async function lookUp(session: Session, subject: Subject, taskId: string | undefined): Promise<OnRecord> {
+  const { db } = session;
+  const { repo, view, config } = subject;
+  const named = taskName(repo, taskId);
+  const last = lastRound<RoundDetails>(db, repo.id, "code", named, taskId ? undefined : repo.branch);
+  const ledger = workLedger(db, repo, "code", named, () => mapChange(view.files, []));
+  const carried = carriedIssues(ledger, config.dismissals);
+  const task = openTasks(db, repo.id).find(({ id }) => id === last?.task)?.name ?? named;
+  const again = reviewAgain(task, branchName(repo));
+  return {
+    ...(await findConsensus(session, subject, last, carried, again)),
+    last,
+    dismissals: carried.dismissals,
+    again,
+  };
+}
+
+/** The failing tests that the task's rounds named; null unless it is a major bug. */
+function regressionOf({ db }: Session, { last, review }: OnRecord): TestPlan["regression"] {
+  const rounds =
+    last && review ? ["plan", "code"].flatMap((stage) => roundsOf<RoundDetails>(db, last.task, stage)) : [];
+  const isMajorBug = rounds.some(({ details }) => details.mode === "major-bug");
+  return isMajorBug ? rounds.flatMap(({ details }) => details.failingTest ?? []) : null;
+}
+
+function consensusLine({ check, again }: OnRecord, override: string | null, edited: string[] | null): Check {
+  if (edited) {
+    return { status: "unknown", detail: `stale: ${someOf(edited)} changed while the tests ran`, next: again };
+  }
+  return override ? { status: "pass", detail: `OVERRIDDEN: ${override} (otherwise: ${check.detail})` } : check;
+}
+
+async function receiptOf(facts: Facts, task: string, { review }: Consensus, tests: TestCheck): Promise<Receipt> {
+  const passers = Object.entries(review?.per_agent ?? {}).filter(([, { vote }]) => vote === "pass");
+  return {
+    format: 1,
+    ...facts,
+    task,
+    mode: review?.mode ?? "implement",
+    author: review?.author ?? null,
+    lineages: review?.passed_lineages ?? [],
+    models: passers.map(([agent, { lineage, model }]) => ({ agent, lineage, model })),
+    tests: { command: tests.command ? await masked(tests.command) : null, result: tests.detail },
+    created_at: new Date().toISOString(),
+  };
+}
+
 /** Decides from facts whether the code as it is now may be merged. It never merges, commits or pushes. */
 export async function gate(session: Session, request: GateRequest): Promise<GateResult> {
   const { db } = session;
   const subject = await loadSubject(session, { kind: "since-base" });
-  const { repo, change, view, config } = subject;
+  const { repo, change, config } = subject;
   requireChange(change);
   const named = taskName(repo, request.taskId);
-  const last = lastRound<RoundDetails>(db, repo.id, "code", named, request.taskId ? undefined : repo.branch);
-  const carried = carriedIssues(
-    workLedger(db, repo, "code", named, () => mapChange(view.files, [])),
-    config.dismissals,
-  );
   const override = findOverride(db, repo.id, change);
   const run = await session.beginRun({ repo: repo.id, title: named });
 
-  const found = await findConsensus(session, subject, last, carried);
-  const { review } = found;
-  const history =
-    last && review ? ["plan", "code"].flatMap((stage) => roundsOf<RoundDetails>(db, last.task, stage)) : [];
-  const isMajorBug = history.some(({ details }) => details.mode === "major-bug");
-  const regression = isMajorBug ? history.flatMap(({ details }) => details.failingTest ?? []) : null;
+  const before = await lookUp(session, subject, request.taskId);
   const tests: TestCheck =
-    review || override
+    before.review || override
       ? await checkTests(session, run, subject, {
           command: request.test ?? config.test,
-          subfolder: request.test ? relative(repo.root, realpathSync(session.cwd)) : "",
+          subfolder: request.test ? currentSubfolder(repo) : "",
           inPlace: request.inPlace,
-          regression,
+          regression: regressionOf(session, before),
         })
       : { status: "unknown", detail: "not run until the code is reviewed" };
-
-  let consensus: Check = override
-    ? { status: "pass", detail: `OVERRIDDEN: ${override} (otherwise: ${found.check.detail})` }
-    : found.check;
-  let stale = found.stale;
+  // Tests take time, in which the code can be edited and another review can end.
   const now = tests.command ? (await snapshotWorktree(repo)).tree : change.tree;
-  if (now !== change.tree) {
-    stale = await changedPaths(repo, change.tree, now);
-    consensus = {
-      status: "unknown",
-      detail: `stale: ${someOf(stale)} changed while the tests ran`,
-      next: REVIEW_AGAIN,
-    };
-  }
-  const principles = categoryCheck("principles", found, override !== null);
+  const found = tests.command ? await lookUp(session, subject, request.taskId) : before;
+  const edited = now === change.tree ? null : await changedPaths(repo, change.tree, now);
+
   const checklist = {
-    principles,
+    principles: categoryCheck("principles", found, override !== null),
     architecture: categoryCheck("architecture", found, override !== null),
     tests,
-    consensus,
+    consensus: consensusLine(found, override, edited),
   };
   const decision = gateDecision(checklist);
-
-  const task = review?.task_id ?? named;
-  const facts = {
-    ...{
-      tree: change.tree,
-      base: change.baseCommit,
-      round: review?.round ?? null,
-      self_review: review?.self_review ?? false,
-    },
-    ...{ dismissals: dismissalsIn(subject, found, carried.dismissals), override, unreviewed: subject.unreviewed },
+  const task = found.review?.task_id ?? named;
+  const facts: Facts = {
+    tree: change.tree,
+    base: change.baseCommit,
+    round: found.review?.round ?? null,
+    self_review: found.review?.self_review ?? false,
+    dismissals: dismissalsIn(subject, found),
+    override,
+    unreviewed: subject.unreviewed,
   };
-  const passers = Object.entries(review?.per_agent ?? {}).filter(([, { vote }]) => vote === "pass");
-  const receipt: Receipt | null =
-    decision === "pass"
-      ? {
-          ...{ format: 1, ...facts, task, mode: review?.mode ?? "implement", author: review?.author ?? null },
-          lineages: review?.passed_lineages ?? [],
-          models: passers.map(([agent, { lineage, model }]) => ({ agent, lineage, model })),
-          tests: { command: tests.command ? await masked(tests.command) : null, result: tests.detail },
-          created_at: new Date().toISOString(),
-        }
-      : null;
+  const receipt = decision === "pass" ? await receiptOf(facts, task, found, tests) : null;
   if (receipt) {
     await writeReceipt(repo, receipt);
-    if (last) endTask(db, last.task);
+    if (found.last) endTask(db, found.last.task);
   }
   if (decision === "fail") await revokeReceipt(repo, facts);
-  const { blockers } = found;
+  const isUncommitted = receipt && repo.head && (await treeOf(repo, repo.head)) !== change.tree;
   return {
     decision,
     run: run.id,
@@ -162,10 +189,10 @@ export async function gate(session: Session, request: GateRequest): Promise<Gate
     task_id: task,
     reviewed: change.label,
     checklist,
-    blockers,
-    stale_files: stale,
+    blockers: found.blockers,
+    stale_files: edited ?? found.stale,
     ...facts,
     receipt,
-    notes: subject.notes,
+    notes: isUncommitted ? [...subject.notes, COMMIT_FIRST] : subject.notes,
   };
 }

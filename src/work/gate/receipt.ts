@@ -37,27 +37,36 @@ export const Receipt = v.object({
 });
 export type Receipt = v.InferOutput<typeof Receipt>;
 
-export function writeReceipt(repo: Repo, receipt: Receipt): Promise<void> {
-  const superseded = (line: string): boolean => parseJson(Receipt, line)?.base === receipt.base;
-  return updateNote(repo, RECEIPTS_REF, receipt.tree, (lines) => [
+const Revocation = v.object({ revoked_at: v.string(), base: v.nullable(oid) });
+
+/** A tree's note holds one line for each base. */
+function writeLine(repo: Repo, tree: string, entry: Receipt | v.InferOutput<typeof Revocation>): Promise<void> {
+  const superseded = (line: string): boolean => parseJson(v.union([Receipt, Revocation]), line)?.base === entry.base;
+  return updateNote(repo, RECEIPTS_REF, tree, (lines) => [
     ...lines.filter((line) => !superseded(line)),
-    JSON.stringify(receipt),
+    JSON.stringify(entry),
   ]);
+}
+
+export function writeReceipt(repo: Repo, receipt: Receipt): Promise<void> {
+  return writeLine(repo, receipt.tree, receipt);
 }
 
 /** Takes back the receipt that an earlier gate gave this change. */
 export async function revokeReceipt(repo: Repo, { tree, base }: Pick<Receipt, "tree" | "base">): Promise<void> {
   if (!(await readReceipts(repo, tree)).some((receipt) => receipt.base === base)) return;
-  await updateNote(repo, RECEIPTS_REF, tree, (lines) => [
-    ...lines.filter((line) => parseJson(Receipt, line)?.base !== base),
-    JSON.stringify({ revoked_at: new Date().toISOString(), base }),
-  ]);
+  await writeLine(repo, tree, { revoked_at: new Date().toISOString(), base });
 }
 
 /** The newest first. One that was copied here from another tree is no receipt of this one. */
 export async function readReceipts(repo: Repo, tree: string): Promise<Receipt[]> {
-  return (await readNote(repo, RECEIPTS_REF, tree))
+  const lines = await readNote(repo, RECEIPTS_REF, tree);
+  // Merging a teammate's notes can put a receipt back beside its revocation.
+  const revocations = lines.flatMap((line) => parseJson(Revocation, line) ?? []);
+  const isRevoked = ({ base, created_at }: Receipt): boolean =>
+    revocations.some((revocation) => revocation.base === base && revocation.revoked_at >= created_at);
+  return lines
     .flatMap((line) => parseJson(Receipt, line) ?? [])
-    .filter((receipt) => receipt.tree === tree)
+    .filter((receipt) => receipt.tree === tree && !isRevoked(receipt))
     .sort((a, b) => b.created_at.localeCompare(a.created_at));
 }

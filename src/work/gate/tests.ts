@@ -10,11 +10,10 @@ import { runShell, type ShellResult } from "../../workspace/shell.ts";
 import { isTestFile } from "../../workspace/test-files.ts";
 import { readTestCounts } from "../../workspace/test-report.ts";
 import { createWorktree, withPaths } from "../../workspace/worktree.ts";
+import { suiteOutcome } from "../suite.ts";
 import type { Check } from "./checklist.ts";
 
 const SHOWN_LINES = 12;
-/** The shell, or a script runner, had nothing to start. */
-const NOT_STARTED = /Missing script:|ERR_PNPM_NO_SCRIPT|No rule to make target|sh: \d+: cannot open/;
 
 export interface TestPlan {
   /** False waives the tests. */
@@ -37,11 +36,6 @@ function summary(result: ShellResult): string {
   const counts = readTestCounts(result.output);
   if (result.timedOut) return "timed out";
   return counts ? `${counts.passed} passed, ${counts.failed} failed` : `exit ${result.code}`;
-}
-
-/** A pipe or `|| true` can hide a failure behind exit 0. */
-function isRed({ code, output }: ShellResult): boolean {
-  return code !== 0 || (readTestCounts(output)?.failed ?? 0) > 0;
 }
 
 export async function checkTests(session: Session, run: Run, subject: Subject, plan: TestPlan): Promise<TestCheck> {
@@ -72,20 +66,16 @@ export async function checkTests(session: Session, run: Run, subject: Subject, p
 
   session.progress.note(`Running the tests: ${command}`);
   const green = await runOn(change.tree, "tests", plan.inPlace);
-  if (green.timedOut)
-    return { command, status: "unknown", detail: "timed out", next: "Allow longer with --timeout SECONDS." };
-  if (isRed(green)) {
-    const output = green.output.trimEnd().split("\n").slice(-SHOWN_LINES).join("\n");
-    return {
-      command,
-      output,
-      status: "fail",
-      detail: `failed: ${summary(green)}`,
-      next: "Read tests.log in the run folder.",
-    };
+  const outcome = suiteOutcome(green);
+  if (outcome === "timed out") {
+    return { command, status: "unknown", detail: outcome, next: "Allow longer with --timeout SECONDS." };
   }
-  if (readTestCounts(green.output)?.passed === 0) {
-    return { command, status: "unknown", detail: "no test ran", next: "Read tests.log in the run folder." };
+  if (outcome !== "passed") {
+    const output = green.output.trimEnd().split("\n").slice(-SHOWN_LINES).join("\n");
+    const next = "Read tests.log in the run folder.";
+    return outcome === "failed"
+      ? { command, output, status: "fail", detail: `failed: ${summary(green)}`, next }
+      : { command, output, status: "unknown", detail: outcome, next };
   }
   if (!regression) return { command, status: "pass", detail: `passed: ${summary(green)}` };
 
@@ -95,7 +85,7 @@ export async function checkTests(session: Session, run: Run, subject: Subject, p
     return { command, status: "fail", detail: "passed, but the fix of a major bug brings no new test", next };
   }
   // The unfixed code can only run in a copy, where a suite that needs the user's folder fails whatever the code.
-  if (plan.inPlace && isRed(await runOn(change.tree, "tests-in-copy"))) {
+  if (plan.inPlace && suiteOutcome(await runOn(change.tree, "tests-in-copy")) !== "passed") {
     const next = "Give a --test that runs the new test from a copy; see tests-in-copy.log in the run folder.";
     return { command, status: "unknown", detail: "passed in place, but cannot be tried without the fix", next };
   }
@@ -107,14 +97,14 @@ export async function checkTests(session: Session, run: Run, subject: Subject, p
     tests.map(({ path }) => path),
   );
   const red = await runOn(unfixed, "tests-without-fix");
-  const failed = readTestCounts(red.output)?.failed ?? 0;
-  if (failed === 0 && (red.code === 126 || red.code === 127 || NOT_STARTED.test(red.output))) {
+  const without = suiteOutcome(red);
+  if (without === "did not start") {
     const next = "Give a --test that the base can run too; see tests-without-fix.log in the run folder.";
     return { command, status: "unknown", detail: "passed, but did not start without the fix", next };
   }
-  if (red.timedOut || isRed(red)) {
+  if (without === "failed" || without === "timed out") {
     return { command, status: "pass", detail: `passed: ${summary(green)}; and fail without the fix: ${summary(red)}` };
   }
-  const next = "Make the new test fail on the unfixed code.";
+  const next = "Make the new test fail on the unfixed code, and keep it in a file that holds none of the fix.";
   return { command, status: "fail", detail: "they pass without the fix too, so they do not show the bug", next };
 }

@@ -35,7 +35,10 @@ export async function withScrutiny(issues: Issue[], record: ReviewRecord, source
       const isLone = new Set(issue.holders.map(({ seat }) => seat)).size === 1;
       const withdrawn = isLone && examination?.outcome === "withdrawn";
       return {
-        ...{ ...issue, reproduction, reproduced, cross_examination: examination },
+        ...issue,
+        reproduction,
+        reproduced,
+        cross_examination: examination,
         ...(withdrawn && { status: "withdrawn", holders: [] }),
         blocking: stands(issue) && !withdrawn,
         contested: examination?.outcome === "contested",

@@ -1,6 +1,7 @@
 import * as v from "valibot";
 import { Reproduction } from "../../review/issues/issue.ts";
 import type { ShellResult } from "../../workspace/shell.ts";
+import { suiteOutcome } from "../suite.ts";
 
 /** What running a test showed about one issue in this round. */
 export const Proof = v.object({
@@ -23,9 +24,11 @@ const NEVER_RAN = [
 ];
 
 /** Why this run does not show the defect; null if it is a real failure. */
-export function whyNoEvidence({ code, timedOut, output }: ShellResult): string | null {
-  if (timedOut) return "its test timed out";
-  if (code === 0) return "its test passes";
-  const broken = code === 126 || code === 127 || NEVER_RAN.some((sign) => sign.test(output));
+export function whyNoEvidence(result: ShellResult): string | null {
+  const outcome = suiteOutcome(result);
+  if (outcome === "timed out") return "its test timed out";
+  if (outcome === "passed") return "its test passes";
+  if (outcome === "no test ran") return outcome;
+  const broken = outcome === "did not start" || NEVER_RAN.some((sign) => sign.test(result.output));
   return broken ? "its test has a syntax or import error" : null;
 }

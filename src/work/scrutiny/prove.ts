@@ -18,6 +18,7 @@ import { runShell, type ShellResult } from "../../workspace/shell.ts";
 import { isTestFile } from "../../workspace/test-files.ts";
 import { createWorktree, removeWorktree, type Worktree } from "../../workspace/worktree.ts";
 import proveRequest from "../prompts/prove.md" with { type: "text" };
+import { suiteOutcome } from "../suite.ts";
 import type { Bench } from "./cross-examine.ts";
 import type { ReviewIssue } from "./outcome.ts";
 import { type Proof, whyNoEvidence } from "./proof.ts";
@@ -107,7 +108,7 @@ async function writeTest(
     !isSecretFile(path);
   const [content] = await readBlobs(repo, [newOid ?? ""]);
   if (another || !isNewTest || !content || content.length > MAX_TEST_BYTES)
-    return `${agent.name} changed more than one new test file`;
+    return `${agent.name} did not add just one new test file`;
   return { path, content: content.toString(), executable: mode === "100755", command };
 }
 
@@ -138,8 +139,12 @@ export async function prove(bench: Bench, issues: ReviewIssue[], command: string
   if (blockers.length === 0) return [];
   if (!anyWriter) return blockers.map((issue) => unproved(issue, "no agent here can write files"));
   bench.panel.session.progress.note("Running the tests, to prove the blockers");
-  if ((await runTests(bench, bench.hearing.subject.change.tree, command)).code !== 0) {
-    return blockers.map((issue) => unproved(issue, "the suite fails without a new test"));
+  const baseline = await runTests(bench, bench.hearing.subject.change.tree, command);
+  if (!["passed", "no test ran"].includes(suiteOutcome(baseline))) {
+    writePrivateFile(join(bench.panel.run.dir, "tests.log"), await masked(baseline.output));
+    return blockers.map((issue) =>
+      unproved(issue, "the suite fails without a new test; see tests.log in the run folder"),
+    );
   }
 
   const written = await Promise.all(
@@ -166,13 +171,14 @@ export async function rerunProofs(bench: Bench, open: KnownIssue[]): Promise<Pro
     const tree = await withTest(bench, reproduction);
     const result = await runTests(bench, tree, reproduction.command);
     const proof = { issue: id, reproduction };
-    if (result.code === 0)
+    const outcome = suiteOutcome(result);
+    if (outcome === "passed")
       proofs.push({ ...proof, outcome: "mended", detail: `${reproduction.path} passes now`, patch: null });
     else
       proofs.push({
         ...proof,
         outcome: "reproduced",
-        detail: `the suite still fails with ${reproduction.path}`,
+        detail: `${outcome === "failed" ? "the suite still fails" : outcome} with ${reproduction.path}`,
         patch: await keepEvidence(bench, id, tree, result),
       });
   }

@@ -1,18 +1,24 @@
-import type { Config } from "../../config/schema.ts";
 import { GodmodeError } from "../../system/errors.ts";
+import { shellWords } from "../../system/shell-words.ts";
+import type { Brief } from "../brief.ts";
 import type { Convergence } from "../converge.ts";
 import type { ReviewRecord } from "../record.ts";
 import type { PanelRequest } from "../request.ts";
+import { currentSubfolder } from "../suite.ts";
 import type { Bench } from "./cross-examine.ts";
 
 export interface Scrutiny {
   crossExamine: boolean;
   /** The test command, if blockers are to be proved. */
   proveWith: string | null;
+  notes: string[];
 }
 
-export function scrutinyFor(wishes: PanelRequest, config: Config, stage: ReviewRecord["stage"]): Scrutiny {
-  const command = wishes.test ?? config.test;
+export function scrutinyFor(wishes: PanelRequest, { subject, stage }: Brief): Scrutiny {
+  const { repo, config } = subject;
+  // Later rounds run it again from wherever they start, so the folder is part of the command.
+  const folder = wishes.test && currentSubfolder(repo);
+  const command = folder ? `cd ${shellWords([`./${folder}`])} || exit; ${wishes.test}` : (wishes.test ?? config.test);
   const proves = stage === "code" && (wishes.prove ?? config.prove);
   if (proves && !command) {
     throw new GodmodeError(
@@ -21,7 +27,9 @@ export function scrutinyFor(wishes: PanelRequest, config: Config, stage: ReviewR
       'Give --test "COMMAND", or set "test" in config.',
     );
   }
-  return { crossExamine: wishes.crossExamine ?? config.cross_examine, proveWith: (proves && command) || null };
+  const notes =
+    wishes.test && !proves ? ["--test was not run: it is for --prove. To run the tests: godmode work gate"] : [];
+  return { crossExamine: wishes.crossExamine ?? config.cross_examine, proveWith: (proves && command) || null, notes };
 }
 
 /** Adds tests and cross-examinations to the record. A test comes first: what it reproduces is past argument. */
