@@ -20,7 +20,7 @@ import { type Seated, seatReviewers } from "./lineup.ts";
 import { emptyPanel } from "./minor-bug.ts";
 import type { Reviewer, ReviewRecord } from "./record.ts";
 import type { PanelRequest, ReviewRequest } from "./request.ts";
-import { type RoundDetails, tooManyRounds } from "./rounds.ts";
+import { type RoundDetails, roundTitle, tooManyRounds } from "./rounds.ts";
 import { scrutinise, scrutinyFor } from "./scrutiny/scrutinise.ts";
 
 function reviewerOf(answer: Answer, brief: Brief, seated: Seated): Reviewer {
@@ -131,7 +131,7 @@ export async function review(session: Session, request: ReviewRequest, wishes: P
   const seated =
     brief.mode === "minor-bug" ? emptyPanel(subject.view.files) : await seatReviewers(session, brief, wishes);
 
-  const run = await session.beginRun({ repo: subject.repo.id, title: `${brief.taskId}, round ${position.number}` });
+  const run = await session.beginRun({ repo: subject.repo.id, title: roundTitle(brief.taskId) + position.number });
   writePack(run.dir, brief);
   session.progress.note(`Reviewing ${brief.stage === "code" ? subject.change.label : "the plan"}`);
 

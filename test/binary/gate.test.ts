@@ -339,3 +339,17 @@ test.concurrent("a blocker that arrives while the tests run fails the gate", asy
   await Bun.write(blocked, "");
   expect([(await gating).exit, (await verify(box)).exit]).toEqual([1, 1]);
 });
+
+test.concurrent("an earlier agreement does not pass while a later review runs, or after it was killed", async () => {
+  using box = new Scripted({ a: "openai" }).plantBug();
+  await box.review();
+  box.script("a", { sh: "sleep 30" });
+  const { child } = box.start(["work", "review", "--fresh"]);
+  await until(() => box.calls().a === 2);
+  const running = await gate(box);
+  child.kill("SIGKILL");
+  await child.exited;
+  expect([running.exit, (await gate(box)).exit]).toEqual([2, 2]);
+  await box.review();
+  expect((await gate(box)).exit).toBe(0);
+});

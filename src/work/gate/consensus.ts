@@ -7,13 +7,15 @@ import type { KnownIssue } from "../../review/issues/issue.ts";
 import type { Carried } from "../../review/issues/ledger.ts";
 import { openIssues } from "../../review/pack/history.ts";
 import type { Subject } from "../../review/subject.ts";
-import { runFolder } from "../../store/runs.ts";
+import { listRuns, type RunRow, runFolder } from "../../store/runs.ts";
 import type { Convergence } from "../converge.ts";
 import { convergeFolder, readRecord } from "../folder.ts";
 import type { Quorum } from "../record.ts";
-import type { PastRound } from "../rounds.ts";
+import { type PastRound, roundTitle } from "../rounds.ts";
 import { type Check, type ConsensusFacts, consensusCheck, someOf } from "./checklist.ts";
 import { unseenText } from "./unseen.ts";
+
+const RUNS_LOOKED_AT = 200;
 
 export interface Consensus {
   check: Check;
@@ -31,6 +33,18 @@ async function configuredLineages(session: Session, { config }: Subject, quorum:
   const agents = await Promise.all(enabled.map((agent) => identify(session, agent)));
   const lineages = agents.map(({ lineage }) => lineage ?? UNKNOWN_LINEAGE);
   return lineagesNeeded("auto", countable(lineages, { author: quorum.author, selfReview: false }).length);
+}
+
+/** A review of the task that is under way, or was killed after its last round. It may hold a blocker that is not on record. */
+function unfinishedReview({ db }: Session, last: PastRound, task: string): RunRow | undefined {
+  const runs = listRuns(db, { repo: last.repo, limit: RUNS_LOOKED_AT });
+  const since = runs.find(({ id }) => id === last.run)?.started_at ?? 0;
+  return runs.find(
+    ({ kind, title, status, started_at }) =>
+      kind === "work review" &&
+      title.startsWith(roundTitle(task)) &&
+      (status === "running" || (status === "dead" && started_at > since)),
+  );
 }
 
 export async function findConsensus(
@@ -79,5 +93,14 @@ export async function findConsensus(
       leftOut.map(({ path }) => path),
     ),
   };
-  return { check: consensusCheck(facts, again), review, blockers, stale: [] };
+  const check = consensusCheck(facts, again);
+  const unfinished = check.status === "pass" && unfinishedReview(session, last, record.task_id);
+  if (!unfinished) return { check, review, blockers, stale: [] };
+  const next = unfinished.status === "running" ? `godmode runs wait ${unfinished.id}` : again;
+  return {
+    check: { status: "unknown", detail: `review ${unfinished.id} has not finished`, next },
+    review,
+    blockers,
+    stale: [],
+  };
 }
