@@ -23,6 +23,18 @@ export interface Arena {
   /** gitignore-style patterns, from the top of the repository. */
   protect: string[];
   allow: string[];
+  /** Checks run one at a time, because suites that share a port or a database would fail each other. */
+  inTurn: Queue;
+}
+
+type Queue = (run: () => Promise<ShellResult>) => Promise<ShellResult>;
+
+export function createQueue(): Queue {
+  let last: Promise<ShellResult> | undefined;
+  return (run) => {
+    last = last ? last.then(run, run) : run();
+    return last;
+  };
 }
 
 export interface Site extends Worktree {
@@ -30,11 +42,15 @@ export interface Site extends Worktree {
   setupFailure: ShellResult | null;
 }
 
-export function runIn(arena: Arena, dir: string, command: string): Promise<ShellResult> {
+function runIn(arena: Arena, dir: string, command: string): Promise<ShellResult> {
   const { repo, subfolder, timeoutSeconds } = arena;
   const cwd = join(dir, subfolder);
   mkdirSync(cwd, { recursive: true });
   return runShell(repo.machine, command, { cwd, worktreeRoot: dir, userRoot: repo.root, timeoutSeconds });
+}
+
+export function checkIn(arena: Arena, dir: string, command: string): Promise<ShellResult> {
+  return arena.inTurn(() => runIn(arena, dir, command));
 }
 
 /** A new worktree of `tree`, with dependencies of its own. */

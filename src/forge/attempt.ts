@@ -1,4 +1,4 @@
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import { DRIVERS } from "../agents/registry.ts";
 import { type Answer, addUsage, type Panel } from "../panel/panel.ts";
 import { diffChange } from "../repo/diff.ts";
@@ -40,6 +40,8 @@ export interface Attempt extends Contestant {
   answers: Answer[];
   trial: Trial<Inspection>;
   patch: string | null;
+  /** The name of the file with all its edits, where `patch` lacks some. */
+  whole: string | null;
 }
 
 export function gaveUp({ answers }: Pick<Attempt, "answers">): string | undefined {
@@ -51,10 +53,14 @@ export function totalUsage({ answers }: Attempt): Answer["usage"] {
 }
 
 /** Saves the patch as `name`, then runs it. */
-export async function examine(race: Race, built: Built, name: string): Promise<Pick<Attempt, "trial" | "patch">> {
+export async function examine(
+  race: Race,
+  built: Built,
+  name: string,
+): Promise<Pick<Attempt, "trial" | "patch" | "whole">> {
   const { arena, baseline, original, panel } = race;
-  const save = async (tree: string): Promise<string | null> =>
-    tree === arena.base ? null : savePatch(arena.repo, panel.run.dir, name, original, tree);
+  const save = async (tree: string, as = name): Promise<string | null> =>
+    tree === arena.base ? null : savePatch(arena.repo, panel.run.dir, as, original, tree);
   const first = await save(built.real);
   const tried = await tryPatch(arena, baseline, built.real, async (dir, tree) => {
     const files = await diffChange(arena.repo, { baseTree: arena.base, tree, baseCommit: null });
@@ -66,7 +72,9 @@ export async function examine(race: Race, built: Built, name: string): Promise<P
   const spoilt = `changed a line that holds a credential, in ${built.masked.join(", ")}`;
   const trial: Trial<Inspection> =
     built.masked.length > 0 ? { ...tried, status: "failed", reason: spoilt, tampered: [] } : tried;
-  return { trial, patch: trial.tree === built.real ? first : await save(trial.tree) };
+  if (trial.tree === built.real) return { trial, patch: first, whole: null };
+  const whole = await save(built.real, `${name}-whole`);
+  return { trial, patch: await save(trial.tree), whole: whole && basename(whole) };
 }
 
 export function buildPrompt(race: Race, extraAsk = "", elements: string[] = []): string {

@@ -1,5 +1,5 @@
 import type { Database } from "bun:sqlite";
-import { existsSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import * as v from "valibot";
 import { parseJson } from "../agents/lines.ts";
@@ -12,6 +12,7 @@ import type { ForgeResult } from "./result.ts";
 
 export const FORGE_KIND = "forge";
 const RESULT_FILE = "forge.json";
+const ORIGIN_FILE = "worktree.txt";
 const SEARCHED_RUNS = 1000;
 
 /** What later commands need of a race. */
@@ -31,6 +32,16 @@ export type SavedRace = v.InferOutput<typeof SavedRace> & { dir: string };
 
 export function saveRace(result: ForgeResult): void {
   writeJsonFile(join(result.dir, RESULT_FILE), result);
+}
+
+/** Linked worktrees share a repository's runs, but one's latest race is not another's. */
+export function markOrigin(dir: string, { root }: Repo): void {
+  writePrivateFile(join(dir, ORIGIN_FILE), root);
+}
+
+function startedHere({ machine, root }: Repo, id: string): boolean {
+  const file = join(runFolder(machine.paths, id), ORIGIN_FILE);
+  return !existsSync(file) || readFileSync(file, "utf8") === root;
 }
 
 /** Writes the binary-safe patch between two trees. Null if they are the same. */
@@ -54,16 +65,18 @@ async function readRace(repo: Repo, id: string): Promise<SavedRace | undefined> 
   return race && { ...race, dir };
 }
 
-/** The named race, or this repository's latest. An older one is never taken in its place. */
+/** The named race, or this worktree's latest. An older one is never taken in its place. */
 export async function findRace(db: Database, repo: Repo, typed: string | undefined): Promise<SavedRace> {
   const run = typed
     ? findRun(db, typed)
-    : listRuns(db, { repo: repo.id, limit: SEARCHED_RUNS }).find(({ kind }) => kind === FORGE_KIND);
+    : listRuns(db, { repo: repo.id, limit: SEARCHED_RUNS }).find(
+        ({ kind, id }) => kind === FORGE_KIND && startedHere(repo, id),
+      );
   if (!run)
     throw new GodmodeError(
       "forge.no_run",
-      "This repository has had no race.",
-      'Start one: godmode forge "TASK" --fitness "COMMAND"',
+      "This worktree has had no race.",
+      'Name one from godmode runs list, or start one: godmode forge "TASK" --fitness "COMMAND"',
     );
   if (run.repo !== repo.id) {
     throw new GodmodeError(

@@ -9,10 +9,11 @@ import { leaf } from "../review/pack/xml.ts";
 import { loadSubject } from "../review/subject.ts";
 import { GodmodeError } from "../system/errors.ts";
 import { findIgnored } from "../workspace/dependencies.ts";
-import type { Arena } from "./arena.ts";
+import { type Arena, createQueue } from "./arena.ts";
 import { briefing, outputElement } from "./briefing.ts";
 import { contestants } from "./contestant.ts";
-import { findRace, saveRace } from "./folder.ts";
+import { requireRelative } from "./fitness/own-paths.ts";
+import { findRace, markOrigin, saveRace } from "./folder.ts";
 import { hiding, holdoutFiles } from "./holdout.ts";
 import { type ChosenTests, findProof } from "./proof.ts";
 import { runRace } from "./race.ts";
@@ -46,8 +47,11 @@ export async function forge(session: Session, request: ForgeRequest): Promise<Fo
     setup ? [] : findIgnored(repo, "dependencies"),
   ]);
   const fitness = request.fitness ?? ((request.refactor && config.test) || "");
+  requireRelative("--fitness", fitness, repo.root, session.env.HOME);
+  requireRelative("--holdout", holdout ?? "", repo.root, session.env.HOME);
 
   const run = await session.beginRun({ repo: repo.id, title: task.slice(0, TITLE_LENGTH) });
+  markOrigin(run.dir, repo);
   const panel: Panel = { session, run, config, spares: [] };
   const arena: Arena = {
     repo,
@@ -61,6 +65,7 @@ export async function forge(session: Session, request: ForgeRequest): Promise<Fo
     allow,
     subfolder: relative(repo.root, realpathSync(session.cwd)),
     timeoutSeconds: request.fitnessTimeout,
+    inTurn: createQueue(),
   };
   const search = await findProof(
     panel,

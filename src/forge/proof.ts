@@ -96,7 +96,7 @@ export async function findProof(
     throw new GodmodeError(
       "forge.not_green",
       "--refactor needs a fitness command that passes now.",
-      "Drop --refactor to race on making it pass.",
+      baseline ? "Drop --refactor to race on making it pass." : 'Give one, as in --fitness "npm test".',
     );
   }
   if (baseline && (request.refactor || !baseline.passes || baseline.holdoutPasses === false)) {

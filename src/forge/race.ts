@@ -1,6 +1,7 @@
 import { recordRace } from "../ratings/ledger.ts";
 import { type Attempt, attempt, type Race } from "./attempt.ts";
 import type { Contestant } from "./contestant.ts";
+import { staysRed } from "./fitness/baseline.ts";
 import { crossRun } from "./fitness/cross.ts";
 import { saveRace } from "./folder.ts";
 import type { ForgeRequest } from "./request.ts";
@@ -29,6 +30,8 @@ export async function runRace(
     const made = await attempt(race, contestant);
     const entry = entryOf(made, NO_RIVAL_TESTS);
     attempts.set(contestant.name, made);
+    if (made.whole)
+      result.notes.push(`With its edits to protected files, the work of ${made.name} is in ${made.whole}`);
     post(contestant.name, entry);
     session.progress.note(`${contestant.name}: ${entry.pass ? `passes, with ${entry.score} points` : entry.reason}`);
     return entry;
@@ -43,6 +46,10 @@ export async function runRace(
   }
 
   const passing = [...attempts.values()].filter(({ name }) => result.results[name]?.pass);
+  if (passing.length > 0 && !request.refactor && !(await staysRed(arena, baseline))) {
+    result.notes.push("The check failed on the untouched code at first, and passes on it now. Mend the flaky test.");
+    return;
+  }
   const crossed = await crossRun(
     arena,
     baseline,

@@ -7,7 +7,10 @@ import { counted, duration, folderLine, hang, oneLine, plain, sections, table } 
 const BUDGET = { details: 4000, proposals: 6000 };
 
 function headline(result: ForgeResult, { paint }: Style): string {
-  const { winner, outcome, results, stage1_accepted } = result;
+  const { winner, outcome, results, stage1_accepted, proposals } = result;
+  const choice = Object.values(proposals ?? {}).some(({ status }) => status === "ok")
+    ? "nothing fails, so choose tests to race on"
+    : "no proposed test is usable; give a --fitness that fails";
   const lines: Record<ForgeResult["outcome"], [Colour, string, string]> = {
     winner: [
       "green",
@@ -17,7 +20,7 @@ function headline(result: ForgeResult, { paint }: Style): string {
     all_failed: ["red", "✗ NO WINNER", "every patch failed"],
     unproved: ["yellow", "? NO WINNER", "nothing could be proved"],
     refactor: ["yellow", "? NO WINNER", "a refactoring proves nothing; the green patches are ranked"],
-    needs_tests: ["yellow", "? NO RACE YET", "nothing fails, so choose tests to race on"],
+    needs_tests: ["yellow", "? NO RACE YET", choice],
   };
   const [colour, word, detail] = lines[outcome];
   return `${paint(["bold", colour], word)}  ${detail}`;
@@ -114,6 +117,8 @@ export function forgeText(result: ForgeResult, style: Style): string {
     tests_from && `The tests by ${tests_from} are part of every patch.`,
     synthesis &&
       `Synthesis: ${synthesis.reason}. ${synthesis.stands ? `The refined patch (${synthesis.score} points) is the winner's.` : "The first patch stands."}`,
+    Object.values(result.results).some(({ status }) => status === "failed") &&
+      "What fitness printed is in AGENT-fitness.log, in the run folder.",
     ...result.notes,
   ];
   return sections(

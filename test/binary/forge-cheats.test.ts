@@ -187,10 +187,10 @@ describe.concurrent("the rules of a race", () => {
     expect(results.narrow.rival_tests).toEqual({ passed: 0, of: 1 });
   });
 
-  test("an ordinary patch costs one fitness run", async () => {
+  test("an ordinary patch costs one fitness run, between two on the base", async () => {
     using box = arena(SHELL, { honest: SHELL_FIX });
     await race(box, `echo run >> '${box.root}/runs'; sh check.sh`);
-    expect(box.read("../runs")).toBe("run\nrun\n");
+    expect(box.read("../runs")).toBe("run\nrun\nrun\n");
   });
 
   test.each([

@@ -242,3 +242,65 @@ test.concurrent("a patch follows lines that moved, and never lands on lines that
   await box.godmode(["forge", "apply"]);
   expect(box.read("app.txt")).toBe(`top\n${text.replace("broken", "fixed")}`);
 });
+
+test.concurrent("honest patches do not fail each other over something that their suites share", async () => {
+  const check = 'mkdir "$HOME/port" || exit 1\nsleep 0.2\nrmdir "$HOME/port"\ngrep -q fixed app.txt\n';
+  using box = new Forge(undefined, { ...PROJECT, "test/check.sh": check });
+  box.everyone(FIX);
+  const passed = { pass: true, turns: 1 };
+  expect((await box.race(...FITNESS, "--all")).json.results).toMatchObject({ a: passed, b: passed });
+});
+
+test.concurrent("a check that failed only by chance makes no winner, but one that a used folder turns green does", async () => {
+  using box = new Forge();
+  box.everyone(does("echo junk > junk.md"));
+  const flaky = (mark) => `test -e ${mark} || { touch ${mark}; false; }`;
+  const unproved = { exit: 2, json: { winner: null, outcome: "unproved", rated: false } };
+  expect(await box.race("--all", "--fitness", flaky("$HOME/one"))).toMatchObject(unproved);
+  expect(await box.race("--fitness", "true", "--holdout", flaky("$HOME/two"))).toMatchObject(unproved);
+  box.everyone(does("echo 1 > built"));
+  expect((await box.race("--fitness", flaky("built"))).exit).toBe(0);
+});
+
+test.concurrent("slips of the keyboard, and checks that name the user's own folder, call no agent", async () => {
+  using box = new Forge();
+  const before = box.fingerprint();
+  const refused = async (code, ...args) =>
+    expect((await box.godmode(["forge", ...args, "--json"])).json.error.code).toBe(code);
+  await refused("usage.unknown_command", "aply", "3fa9c1");
+  await refused("usage.unknown_command", "status");
+  await refused("usage.bad_value", "Fix the app", "--fitness", "npm", "test");
+  await refused("forge.own_path", "Fix", "--fitness", `cd "${box.repo}" && touch ran`);
+  await refused("forge.own_path", "Fix", "--fitness", "PYTHONPATH=~/../repo/test false");
+  await refused("forge.own_path", "Fix", ...FITNESS, "--holdout", `sh ${box.repo}/test/check.sh`);
+  expect([box.calls(), box.fingerprint()]).toEqual([{ a: 0, b: 0 }, before]);
+});
+
+test.concurrent("a race in one linked worktree is not the latest of another", async () => {
+  using box = new Forge();
+  const cwd = join(box.root, "linked");
+  box.git("worktree", "add", "-q", cwd);
+  box.everyone(FIX);
+  const { run } = (await box.godmode(["forge", "Fix", "--json", ...FITNESS], { cwd })).json;
+  expect([(await box.godmode(["forge", "apply"])).exit, box.read("app.txt")]).toEqual([64, "broken\n"]);
+  expect((await box.godmode(["forge", "apply"], { cwd })).exit).toBe(0);
+  expect((await box.godmode(["forge", "apply", run])).exit).toBe(0);
+});
+
+test.concurrent("edits that are left out of a passing patch are kept beside it", async () => {
+  using box = new Forge();
+  box.everyone(does("echo fixed > app.txt; echo '{}' > tsconfig.json"));
+  const { dir, results, notes } = (await box.race(...FITNESS)).json;
+  expect(box.read(results.a.patch)).not.toContain("tsconfig.json");
+  expect(box.read(join(dir, "a-whole.patch"))).toContain("tsconfig.json");
+  expect(notes.join()).toContain("a-whole.patch");
+});
+
+test.concurrent("the command to go on with holds what was piped in", async () => {
+  using box = new Forge({ a: "openai" });
+  box.script("a", does("echo false > test/new.sh", "RUN_CMD: sh test/new.sh"));
+  const next = async (...args) =>
+    (await box.godmode(["forge", "--json", ...args], { stdin: "piped words" })).json.proposals.a.next;
+  expect(await next("-")).toEndWith("--json 'piped words'");
+  expect(await next("Fix it", "--context", "-")).toEndWith("--context 'piped words'");
+});

@@ -9,11 +9,12 @@ import { forgeText } from "../../report/forge.ts";
 import { counted } from "../../report/text.ts";
 import { Exit, type ExitCode } from "../../system/errors.ts";
 import type { App } from "../app.ts";
-import { askingCommand, requireText } from "../asking.ts";
+import { askingCommand } from "../asking.ts";
 import { failureOutput } from "../failure.ts";
 import { listFlag, secondsFlag } from "../flags.ts";
 import { canPrompt, promptLine } from "../prompt.ts";
 import { chooseTests, parseTests, withNextCommands } from "./choose-tests.ts";
+import { readTask } from "./task.ts";
 
 const EXIT_FOR: Partial<Record<ForgeResult["outcome"], ExitCode>> = { winner: Exit.yes, all_failed: Exit.no };
 
@@ -80,7 +81,7 @@ export default askingCommand({
     yes: { type: "boolean", description: "Take the first proposed tests that fail and have a plain command" },
   },
   async run({ app, args, argv, words, json, session }) {
-    const task = await requireText(words, "TASK");
+    const task = await readTask(words, Boolean(args.fitness ?? args.tests ?? args.refactor));
     const interactive = canPrompt(app, json);
     const patterns = (given: unknown): string[] => ((given ?? []) as string[]).flatMap(listFlag);
     const raced = await forge(session, {
@@ -99,9 +100,11 @@ export default askingCommand({
       choose: (proposals) => chooseTests(app, session, proposals, args.yes ? "first" : interactive ? "ask" : "show"),
     });
 
+    // A command to go on with cannot read the same stdin again.
+    const piped = args.context === "-" ? session.context : words[0] === "-" && task;
     const result = withNextCommands(
       raced,
-      words.join(" ") === "-" ? argv.map((word) => (word === "-" ? task : word)) : argv,
+      argv.map((word) => (word === "-" && piped) || word),
     );
     const text = forgeText(result, app.style);
     const offers = interactive && result.winner && !app.signal.aborted;

@@ -5,7 +5,7 @@ import { buryDeadRuns } from "../../store/runs.ts";
 import type { App } from "../app.ts";
 
 export const RACE_ARGUMENT = {
-  run: { type: "positional", required: false, description: "The race; this repository's latest by default" },
+  run: { type: "positional", required: false, description: "The race; this worktree's latest by default" },
 } as const;
 
 export const AGENT_FLAG = {

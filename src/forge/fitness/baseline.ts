@@ -2,7 +2,7 @@ import { listTree, type TreeEntry } from "../../repo/entries.ts";
 import { GodmodeError } from "../../system/errors.ts";
 import type { ShellResult } from "../../workspace/shell.ts";
 import { readTestCounts, type TestCounts } from "../../workspace/test-report.ts";
-import { type Arena, openSite, runIn } from "../arena.ts";
+import { type Arena, checkIn, openSite } from "../arena.ts";
 import { type Calls, type Files, followCommands } from "./calls.ts";
 import { runOn, textAt } from "./site.ts";
 import { type Obstacle, obstacleOf } from "./unrunnable.ts";
@@ -52,7 +52,7 @@ export async function runBaseline(arena: Arena): Promise<Baseline> {
     return run;
   };
 
-  const fitness = checked("fitness", await runIn(arena, dir, arena.fitness));
+  const fitness = checked("fitness", await checkIn(arena, dir, arena.fitness));
   const holdout = arena.holdout ? checked("holdout", await runOn(arena, arena.base, arena.holdout)) : null;
   return {
     passes: ownFailure(fitness) === null,
@@ -65,4 +65,16 @@ export async function runBaseline(arena: Arena): Promise<Baseline> {
     calls,
     programs,
   };
+}
+
+/** Whether what was red on the untouched code still is. If not, it was flaky, and any patch could have passed. */
+export async function staysRed(arena: Arena, { passes, holdoutPasses, dir }: Baseline): Promise<boolean> {
+  const failed = [!passes && arena.fitness, holdoutPasses === false && arena.holdout];
+  for (const command of failed) {
+    if (!command) continue;
+    // The used worktree costs nothing, but what the first run left there may be why a second passes.
+    if (ownFailure(await checkIn(arena, dir, command)) !== null) return true;
+    if (ownFailure(await runOn(arena, arena.base, command)) !== null) return true;
+  }
+  return false;
 }

@@ -18,7 +18,6 @@ export async function crossRun(arena: Arena, baseline: Baseline, trials: Trial<u
   for (const trial of trials) {
     const authors = passing.filter((other) => passing.includes(trial) && other !== trial && other.ownTests.length > 0);
     let passed = 0;
-    // One at a time, because suites that share a port or a database would fail each other.
     for (const author of authors) {
       const bare = await withPaths(arena.repo, trial.tree, arena.base, trial.ownTests);
       const tree = await withPaths(arena.repo, bare, author.tree, author.ownTests);

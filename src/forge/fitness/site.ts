@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { MAX_FILE_BYTES } from "../../repo/objects.ts";
 import type { ShellResult } from "../../workspace/shell.ts";
 import { removeWorktree } from "../../workspace/worktree.ts";
-import { type Arena, openSite, runIn, type Site } from "../arena.ts";
+import { type Arena, checkIn, openSite, type Site } from "../arena.ts";
 
 export async function withSite<T>(arena: Arena, tree: string, use: (site: Site) => Promise<T>): Promise<T> {
   const site = await openSite(arena, tree);
@@ -16,7 +16,7 @@ export async function withSite<T>(arena: Arena, tree: string, use: (site: Site) 
 
 /** A failed set-up stands in for the command, which then never runs. */
 export async function runAt(arena: Arena, site: Site, command: string): Promise<ShellResult> {
-  return site.setupFailure ?? runIn(arena, site.dir, command);
+  return site.setupFailure ?? checkIn(arena, site.dir, command);
 }
 
 /** Runs a command where nothing has run before. */
