@@ -69,13 +69,16 @@ export function attemptOf(result: VoteResult): Attempt {
   };
 }
 
-/** The attempt that these inputs repeat or complete, if they do. */
+/** The attempt that these inputs repeat or complete, if they do. `open` holds the ids of the open issues. */
 export function repeatedAttempt(
   past: VoteRow<StoredVote>[],
   inputs: string,
-  fresh: boolean,
+  open: string[],
 ): VoteRow<StoredVote> | undefined {
-  return fresh ? undefined : past.findLast((row) => row.inputs === inputs);
+  const row = past.findLast((attempt) => attempt.inputs === inputs);
+  // Going back to older code is a new attempt if the judges have later issues to answer.
+  const knewAll = open.every((id) => row?.vote.issues.some((issue) => issue.id === id));
+  return row === past.at(-1) || knewAll ? row : undefined;
 }
 
 /** Records the vote as a git note on its tree, in place of this author's earlier one. */

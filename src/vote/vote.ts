@@ -9,6 +9,7 @@ import { credentialIssue } from "../review/issues/credentials.ts";
 import { recordCredit } from "../review/issues/credit.ts";
 import { carriedIssues, type Ledger, recordIssues } from "../review/issues/ledger.ts";
 import { settle } from "../review/issues/settle.ts";
+import { openIssues } from "../review/pack/history.ts";
 import { liveSources } from "../review/sources.ts";
 import { loadSubject, requireSomething, type Subject, sizeOf } from "../review/subject.ts";
 import { agentStates } from "../store/agent-state.ts";
@@ -91,9 +92,6 @@ export async function vote(session: Session, request: VoteRequest): Promise<{ re
     language,
     INSTRUCTIONS,
   ]);
-  const past = votesOf<StoredVote>(db, repo.id, branch);
-  const repeated = repeatedAttempt(past, inputs, fresh);
-  const expected = repeated?.attempt ?? (past.at(-1)?.attempt ?? 0) + 1;
   const ledger: Ledger = {
     db,
     repo: repo.id,
@@ -102,6 +100,10 @@ export async function vote(session: Session, request: VoteRequest): Promise<{ re
     map: memoized(() => mapChange(view.files, [])),
   };
   const carried = carriedIssues(ledger, config.dismissals);
+  const past = votesOf<StoredVote>(db, repo.id, branch);
+  const open = openIssues(carried).map(({ id }) => id);
+  const repeated = fresh ? undefined : repeatedAttempt(past, inputs, open);
+  const expected = repeated?.attempt ?? (past.at(-1)?.attempt ?? 0) + 1;
 
   const run = await session.beginRun({ repo: repo.id, title: `${branch}, attempt ${expected}` });
   saveJury(db, repo.id, branch, jury);

@@ -174,3 +174,17 @@ test.concurrent("an interrupted vote keeps what it heard, blames no agent and sh
   child.kill("SIGINT");
   expect(await result).toMatchObject({ exit: 130, json: { shared: null, judges: [{}, { next_steps: [] }] } });
 });
+
+test.concurrent("undoing a bad edit is a new attempt that shows its issue as fixed", async () => {
+  using box = new Jury().plantBug();
+  const voteOn = async (text, elements) => {
+    box.write({ "src/cart.js": text });
+    box.judges({ rest: scored(8, elements) });
+    return (await box.vote("--judges", "strict")).json;
+  };
+  await voteOn(FIXED, []);
+  await voteOn(BUGGY, [finding()]);
+  expect(await voteOn(FIXED, [answerAll("fixed")])).toMatchObject({ attempt: 3, issues: [{ status: "fixed" }] });
+  expect((await box.godmode(["vote", "history", "--json"])).json).toMatchObject({ open: [], new: [] });
+  expect(await voteOn(FIXED, [])).toMatchObject({ attempt: 3, cached: true });
+});
