@@ -2,7 +2,7 @@ import type { AgentEvent } from "../agents/driver.ts";
 import type { Progress } from "../panel/session.ts";
 import { costOf } from "../report/talk/voices.ts";
 import { inert, oneLine } from "../report/text.ts";
-import { Exit } from "../system/errors.ts";
+import { Exit, GodmodeError } from "../system/errors.ts";
 import { ask } from "../talk/ask.ts";
 import { AGENT_ARGUMENT, askingCommand, requireText } from "./asking.ts";
 import { pipedText } from "./piped.ts";
@@ -28,6 +28,10 @@ export default askingCommand({
     new: { type: "boolean", description: 'Start afresh, although "conversational" is set' },
   },
   async run({ app, args, argv, words, json, session }) {
+    if (args.new && (args.continue || args.thread)) {
+      const other = args.continue ? "--continue" : "--thread";
+      throw new GodmodeError("usage.bad_value", `--new and ${other} do not go together.`, "Drop one of them.");
+    }
     const prompt = await requireText(words.slice(1), "PROMPT");
     let streamed = "";
     let heard = "";

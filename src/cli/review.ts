@@ -1,9 +1,11 @@
 import { parseTarget } from "../repo/target.ts";
 import { opinionText } from "../report/talk/opinion.ts";
-import { EXIT_FOR } from "../system/errors.ts";
+import { EXIT_FOR, GodmodeError } from "../system/errors.ts";
 import { opinion } from "../talk/opinion.ts";
 import { AGENT_ARGUMENT, askingCommand, freeText } from "./asking.ts";
 import { TARGET_FLAGS } from "./target-flags.ts";
+
+const TARGET_WORD = /^(uncommitted|staged|unstaged|last|commit|branch|file)([: ]|$)/;
 
 export default askingCommand({
   kind: "review",
@@ -15,6 +17,10 @@ export default askingCommand({
     focus: { type: "string", valueHint: "TEXT", description: "What to look at most; - reads stdin" },
   },
   async run({ app, args, words, session }) {
+    if (TARGET_WORD.test(args.agent)) {
+      const hint = "Name one before the target (see godmode agents list), or ask a whole panel: godmode work review";
+      throw new GodmodeError("usage.missing_argument", "AGENT is missing.", hint);
+    }
     const target = parseTarget(words.slice(1), { patch: args.patch }, { kind: "current" });
     const result = await opinion(session, args.agent, target, await freeText(args.focus, "--focus"));
     return { exit: EXIT_FOR[result.decision], json: result, text: opinionText(result, app.style) };

@@ -4,6 +4,7 @@ import { groupMentions } from "../review/merge/group.ts";
 const RACES_PER_BID = 4;
 const CLEAR_LEAD = 10;
 const WIDE_SPREAD = 25;
+const NO_RISK = /^(none|nothing|n\/a)?\.?$/i;
 const FIELD =
   /^[ \t>*#_\d.-]{0,12}(confidence|approach|risks?|needs?)[*_ \t]{0,4}(?::[*_]{0,4}|$)|<(confidence|approach|risks?|needs?)>/gim;
 
@@ -38,7 +39,12 @@ export function readOffer(reply: string): Offer | null {
   const approach = fields.get("approach");
   if (confidence === null || !approach) return null;
   const risks = (fields.get("risk") ?? "").split("\n").map((line) => line.replace(/^\s*([-*•]|\d+[.)])\s*/, "").trim());
-  return { confidence, approach, risks: risks.filter(Boolean).slice(0, 5), needs: fields.get("need") ?? "" };
+  return {
+    confidence,
+    approach,
+    risks: risks.filter((risk) => !NO_RISK.test(risk)).slice(0, 5),
+    needs: fields.get("need") ?? "",
+  };
 }
 
 /** The bid, pulled towards the agent's pass rate as its record grows. Null while it has none. */

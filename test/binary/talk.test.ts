@@ -163,3 +163,14 @@ test.concurrent("a line break or colour that arrives in two pieces neither shows
   box.script("a", { sh: "printf 'one\\r'; sleep 0.2; printf '\\n\\033[3'; sleep 0.2; printf '1mtwo'" });
   expect((await box.godmode(["ask", "a", "Count"])).stdout).toBe("one\ntwo\n");
 });
+
+test.concurrent("a forgotten agent and flags that contradict each other are named", async () => {
+  using box = new Scripted();
+  expect((await box.godmode(["review", "last", "commit"])).stderr).toContain("AGENT is missing");
+  expect((await box.godmode(["ask", "a", "Why?", "--new", "--thread", "x"])).stderr).toContain("do not go together");
+  expect(box.calls().a).toBe(0);
+});
+
+test("a bid that sees no risk lists none", () => {
+  expect(readOffer(bid(80, "Edit the cart.", "None.")).risks).toEqual([]);
+});
