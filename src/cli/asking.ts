@@ -94,7 +94,13 @@ async function record<Args extends ArgsDef>(
   const progress = app.live ? await liveProgress(app.progressStyle) : plainProgress(app.log);
   let run: OpenRun | undefined;
   const session: Session = {
-    ...{ ...app, db, progress, timeout, context, agents: args.agents, tmux: args.tmux },
+    ...app,
+    db,
+    progress,
+    timeout,
+    context,
+    agents: args.agents,
+    tmux: args.tmux,
     async beginRun(about) {
       run = beginRun(db, app.paths, { ...about, kind: definition.kind });
       await onBegin?.(run);

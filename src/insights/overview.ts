@@ -83,7 +83,11 @@ export async function overview(db: Database, paths: Paths): Promise<Overview> {
   await attachIssues(runs, paths);
   await maskProse(runs);
   return {
-    ...{ writtenAt: Date.now(), totalRuns: countRuns(db), runs, totalBranches: voted.length, branches },
+    writtenAt: Date.now(),
+    totalRuns: countRuns(db),
+    runs,
+    totalBranches: voted.length,
+    branches,
     ratings: ratings(db).filter((rating) => rating.class === "overall"),
     ratingHistory: ratingHistory(db),
     stats: statistics(historySince(db, 0), null),

@@ -4,7 +4,7 @@ import type { Config } from "../config/schema.ts";
 import type { Change, FileChange, Target } from "../repo/change.ts";
 import { diffChange } from "../repo/diff.ts";
 import type { GitOptions } from "../repo/git.ts";
-import { MAX_FILE_BYTES, readBlobs } from "../repo/objects.ts";
+import { MAX_FILE_BYTES, readBlobs, SUBMODULE_MODE } from "../repo/objects.ts";
 import { openRepo, type Repo } from "../repo/open.ts";
 import { resolveChange } from "../repo/resolve.ts";
 import { Exit, GodmodeError } from "../system/errors.ts";
@@ -99,9 +99,12 @@ export async function subjectIn(repo: Repo, target: Target): Promise<Subject> {
     viewChange(repo, change, files, config.exclude),
     readGuides(repo, change, guidePaths(files.map(({ path }) => path))),
   ]);
+  // A submodule's diff is two commit ids, and none of its code.
+  const submodules = view.files.filter(({ mode, hidden }) => mode === SUBMODULE_MODE && !hidden);
+  const outside = new Set([...(change.leftOut ?? []), ...submodules.map(({ path }) => path)]);
   const unreviewed: Unreviewed[] = [
     ...view.files.flatMap(({ path, hidden }) => (hidden ? [{ path, reason: hidden }] : [])),
-    ...(change.leftOut ?? []).map((path) => ({ path, reason: "not_in_snapshot" as const })),
+    ...[...outside].map((path) => ({ path, reason: "not_in_snapshot" as const })),
   ];
 
   const working = await Bun.file(`${repo.root}/${PROJECT_CONFIG_PATH}`)

@@ -24,7 +24,7 @@ function objection(reasoning: string): Finding {
 
 /** What one reply counts as, once the user's dismissals are set aside. */
 export function castBallot(reading: Reading, truncated: boolean, round: Round): Ballot {
-  const { verdict, findings, answers } = reading;
+  const { verdict, findings, answers, overflow } = reading;
   const disagrees = verdict === "disagree";
   const raised: Ballot["raised"] = findings.map((finding, index) => ({
     finding,
@@ -43,6 +43,7 @@ export function castBallot(reading: Reading, truncated: boolean, round: Round): 
 
   const live = raised.filter(({ finding }) => !dismissalFor(issueOf(finding, round.key), round.dismissals));
   if (live.some(({ holds }) => holds) || (disagrees && upheldLive)) return { vote: "block", raised };
+  if (overflow?.grave) return { vote: "none", reason: `gave a reply that ${overflow.message}`, raised };
   if (verdict === null) return { vote: "none", reason: "gave no clear verdict", raised };
   if (live.some(({ finding }) => isBlocker(finding))) {
     return { vote: "none", reason: "listed a blocker whose quote is not in the code", raised };

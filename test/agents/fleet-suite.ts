@@ -96,21 +96,23 @@ export function describeFleet(cli, options) {
       TEST_MS,
     );
 
-    test.if(Boolean(shellTool))(
-      "is allowed a harmless command, is refused a write, and carries on",
-      async () => {
-        using box = new RealFleet(cli, options);
-        const made = join(box.root, "made.txt");
-        box.reviewer(() => BLOCK, [shellTool(harmless), shellTool(`touch ${made}`)]);
+    // The other CLIs are given no shell that could ask.
+    if (shellTool)
+      test(
+        "is allowed a harmless command, is refused a write, and carries on",
+        async () => {
+          using box = new RealFleet(cli, options);
+          const made = join(box.root, "made.txt");
+          box.reviewer(() => BLOCK, [shellTool(harmless), shellTool(`touch ${made}`)]);
 
-        const { dir } = await box.round(1);
+          const { dir } = await box.round(1);
 
-        expect(box.read(join(dir, "approvals.log"))).toContain(harmless);
-        expect(box.read(join(dir, "destructive-blocks.log"))).toContain("touch");
-        expect(existsSync(made)).toBe(false);
-      },
-      TEST_MS,
-    );
+          expect(box.read(join(dir, "approvals.log"))).toContain(harmless);
+          expect(box.read(join(dir, "destructive-blocks.log"))).toContain("touch");
+          expect(existsSync(made)).toBe(false);
+        },
+        TEST_MS,
+      );
 
     test(
       "is retried after a provider error, then swapped for a peer",

@@ -13,6 +13,15 @@ async function agreed(box, ...flags) {
   expect((await box.review(...flags)).exit).toBe(0);
 }
 
+test.concurrent("a submodule's unseen code is named in the review and the receipt", async () => {
+  using box = new Scripted({ a: "openai" }).plantBug();
+  box.git("clone", "-q", ".", "library");
+  const unreviewed = [{ path: "library", reason: "not_in_snapshot" }];
+  expect(await box.review()).toMatchObject({ exit: 0, json: { unreviewed } });
+  expect((await gate(box)).exit).toBe(0);
+  expect((await verify(box)).json.receipt.unreviewed).toEqual(unreviewed);
+});
+
 test.concurrent("a passing gate leaves a receipt that survives a reword and a squash, but not an edit", async () => {
   using box = new Scripted();
   await agreed(box);

@@ -71,6 +71,7 @@ test.concurrent.each([
   const { exit, json, stderr } = await box.review();
   expect([exit, json.per_agent.a.findings.length, box.calls().a]).toEqual([code, 200, 1]);
   expect(stderr).toMatch(explanation);
+  if (code === 2) expect(JSON.stringify(json.per_agent.a)).toContain("gave a reply that lists 201 findings");
 });
 
 test("a run clears away what an old crash left", async () => {

@@ -42,7 +42,9 @@ function overlapFigure(stats: Statistics): Html {
   const grid = overlapGrid(stats);
   const values = stats.overlap.map(({ shared }) => percent(shared));
   const chart: Bars = {
-    ...{ type: "bars", unit: "%", labels: grid.rows.map(([pair = ""]) => pair) },
+    type: "bars",
+    unit: "%",
+    labels: grid.rows.map(([pair = ""]) => pair),
     series: [{ label: "Both found", colour: "--c6", values }],
   };
   const caption = "Of the issues that either lineage found, the share that both did. The lower, the more each adds.";

@@ -11,7 +11,10 @@ function branchFigure({ project, name, votes }: Branch): Html {
   // The score of a jury that was not all heard is no point on the trend.
   const values = votes.map(({ decision, weighted_score }) => (decision === "incomplete" ? null : weighted_score));
   const chart: Lines = {
-    ...{ type: "lines", xLabel: "Attempt", x: votes.map(({ attempt }) => attempt), range: [0, 10] },
+    type: "lines",
+    xLabel: "Attempt",
+    x: votes.map(({ attempt }) => attempt),
+    range: [0, 10],
     series: [{ label: "Score", colour: "--c1", values }],
   };
   const rows = votes.map(({ attempt, created_at, decision, weighted_score }) => [

@@ -1,5 +1,6 @@
 import { isUtf8 } from "node:buffer";
 import { join } from "node:path";
+import { SUBMODULE_MODE } from "../../repo/objects.ts";
 import type { Subject } from "../../review/subject.ts";
 import { excludedBy } from "../../workspace/exclusions.ts";
 
@@ -21,7 +22,9 @@ export async function unseenText({ repo, view, config }: Subject, leftOutThen: s
   const isExcluded = excludedBy(config.exclude);
   const missed = new Set(leftOutThen);
   const unseen: string[] = [];
-  for (const { path, oldPath = path, hidden, oldOid, newOid } of view.files) {
+  for (const { path, oldPath = path, hidden, oldOid, newOid } of view.files.filter(
+    ({ mode }) => mode !== SUBMODULE_MODE,
+  )) {
     if (!(hidden || missed.has(path)) || (isExcluded(path) && isExcluded(oldPath)) || oldOid === newOid) continue;
     if (!hidden || (await holdsText(join(repo.root, path)))) unseen.push(path);
   }

@@ -34,19 +34,28 @@ function bars({ labels, series, unit }: Bars, width: number): Drawing {
     .reverse();
   const paths = uPlot.paths.bars?.({ size: [0.62] });
   const options: Plot.Options = {
-    ...{ width, height: labels.length * BAR_HEIGHT + 36, padding: [4, 18, 0, 0] },
-    ...{ legend: { show: false }, cursor: { show: false } },
+    width,
+    height: labels.length * BAR_HEIGHT + 36,
+    padding: [4, 18, 0, 0],
+    legend: { show: false },
+    cursor: { show: false },
     scales: {
       x: { time: false, ori: 1, dir: -1, range: () => [-0.5, labels.length - 0.5] },
       y: { ori: 0, range: (_plot, _min, max) => [0, unit === "%" ? 100 : max * 1.05 || 1] },
     },
     axes: [
       axis({
-        ...{ side: 3, splits: () => rows, values: () => names, grid: { show: false } },
+        side: 3,
+        splits: () => rows,
+        values: () => names,
+        grid: { show: false },
         size: Math.max(...names.map((name) => name.length)) * CHARACTER_WIDTH + 14,
       }),
       axis({
-        ...{ side: 2, size: 28, space: 44, ...(unit === "" && { incrs: WHOLE_STEPS }) },
+        side: 2,
+        size: 28,
+        space: 44,
+        ...(unit === "" && { incrs: WHOLE_STEPS }),
         values: (_plot, marks) => marks.map((mark) => `${mark}${unit}`),
       }),
     ],
@@ -58,7 +67,9 @@ function bars({ labels, series, unit }: Bars, width: number): Drawing {
 function lines({ x, xLabel, series, range }: Lines, width: number): Drawing {
   const time = xLabel === "Time";
   const options: Plot.Options = {
-    ...{ width, height: time ? 260 : 150, cursor: { y: false, drag: { x: false } } },
+    width,
+    height: time ? 260 : 150,
+    cursor: { y: false, drag: { x: false } },
     scales: {
       x: time ? { time } : { time, range: () => [(x[0] ?? 0) - 0.5, (x.at(-1) ?? 0) + 0.5] },
       y: range ? { range } : {},
