@@ -1,7 +1,7 @@
 import { dirname } from "node:path";
 import { Exit, GodmodeError } from "../system/errors.ts";
 import type { Change, FileChange } from "./change.ts";
-import { type GitOptions, gitText, probe, records } from "./git.ts";
+import { GitError, type GitOptions, gitText, probe, records } from "./git.ts";
 import { MAX_FILE_BYTES, readBlobs, SUBMODULE_MODE } from "./objects.ts";
 import type { Repo } from "./open.ts";
 import { withTreeIndex } from "./scratch.ts";
@@ -30,12 +30,12 @@ export async function diffChange(repo: Repo, { baseTree, tree, baseCommit }: Tre
   const listed = parseRaw((await repo.own([...DIFF_TREE, "-M100%", baseTree, tree])).toString()).changes;
   if (listed.length > MAX_CHANGED_FILES)
     throw tooLarge(`touches ${listed.length} files; the limit is ${MAX_CHANGED_FILES}`);
-  const measuring = findOversized(repo, listed);
-  const printing = printDiff(repo, { baseTree, tree, baseCommit }, listed);
-  // Where content is missing both fail, and the measuring knows why.
-  await Promise.allSettled([measuring, printing]);
-  const oversized = await measuring;
-  const output = await printing;
+  const attributesFrom = baseCommit && (await hasDiffAttributes(repo, baseCommit, listed)) ? baseCommit : null;
+  const output = await printDiff(repo, baseTree, tree, attributesFrom).catch(async (error: unknown) => {
+    // If content is missing, measuring it says why.
+    if (error instanceof GitError) await findOversized(repo, listed);
+    throw error;
+  });
 
   const { changes, rest } = parseRaw(output.toString());
   const patches = rest ? rest.split(/(?<=\n)(?=diff --git )/) : [];
@@ -43,6 +43,9 @@ export async function diffChange(repo: Repo, { baseTree, tree, baseCommit }: Tre
     const message = "git's diff does not match its list of changed files.";
     throw new GodmodeError("git.unreadable", message, "Report this, with the output of `git --version`.", Exit.fault);
   }
+  // git prints no hunk of a file over the limit, unless an attribute tells it to.
+  const mayBeOversized = attributesFrom !== null || patches.some((patch) => !patch.includes("\n@@ "));
+  const oversized = mayBeOversized ? await findOversized(repo, listed) : new Set<null>();
   let next = 0;
   return changes.map((change) => {
     const parts = patches.slice(next, next + patchCount(change));
@@ -51,7 +54,7 @@ export async function diffChange(repo: Repo, { baseTree, tree, baseCommit }: Tre
   });
 }
 
-async function printDiff(repo: Repo, { baseTree, tree, baseCommit }: Trees, listed: RawChange[]): Promise<Buffer> {
+function printDiff(repo: Repo, baseTree: string, tree: string, attributesFrom: string | null): Promise<Buffer> {
   // Over the threshold, git calls a file binary without reading it.
   const args = ["-c", `core.bigFileThreshold=${MAX_FILE_BYTES}`, ...DIFF_TREE, "-M", "--patch", baseTree, tree];
   const options: GitOptions = {
@@ -61,8 +64,8 @@ async function printDiff(repo: Repo, { baseTree, tree, baseCommit }: Trees, list
     },
   };
   // A bare repository reads no attributes. Given an empty working tree, it takes them from the index.
-  return baseCommit && (await hasDiffAttributes(repo, baseCommit, listed))
-    ? withTreeIndex(repo, baseCommit, (git, cwd) => git(args, { ...options, cwd, env: { GIT_WORK_TREE: cwd } }))
+  return attributesFrom
+    ? withTreeIndex(repo, attributesFrom, (git, cwd) => git(args, { ...options, cwd, env: { GIT_WORK_TREE: cwd } }))
     : repo.own(args, options);
 }
 

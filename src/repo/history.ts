@@ -54,12 +54,8 @@ async function parseCommit(repo: Repo, ref: string): Promise<string | null> {
   });
 }
 
-export async function treesOf(repo: Repo, commits: string[]): Promise<string[]> {
-  return (await gitText(repo.own, ["rev-parse", ...commits.map((commit) => `${commit}^{tree}`)])).split("\n");
-}
-
-export function treeOf(repo: Repo, commit: string): Promise<string> {
-  return gitText(repo.own, ["rev-parse", "--verify", `${commit}^{tree}`]);
+export async function treeOf(repo: Repo, commit: string): Promise<string> {
+  return commit === repo.head ? repo.headTree : gitText(repo.own, ["rev-parse", "--verify", `${commit}^{tree}`]);
 }
 
 export async function isShallow(repo: Repo): Promise<boolean> {

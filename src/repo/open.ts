@@ -18,6 +18,8 @@ export interface Repo {
   branch: string | null;
   /** Null before the first commit. */
   head: string | null;
+  /** The empty tree before the first commit. */
+  headTree: string;
   /** The user's repository, for reading. */
   user: Git;
   /** The private bare repository. It reads the user's objects and none of their config. */
@@ -32,7 +34,7 @@ export const OWN_ENV: Env = { GIT_CONFIG_GLOBAL: "/dev/null", GIT_CONFIG_NOSYSTE
 
 const LOCATE = [
   ...["rev-parse", "--path-format=absolute", "--show-toplevel", "--git-dir", "--git-common-dir"],
-  ...["--show-object-format", "--verify", "--quiet", "HEAD"],
+  ...["--show-object-format", "--revs-only", "HEAD", "HEAD^{tree}", "--symbolic-full-name", "HEAD"],
 ];
 
 /** The top of the worktree, or null outside one. Unlike `findRepo`, it writes nothing. */
@@ -43,16 +45,22 @@ export async function workTreeRoot(machine: Machine): Promise<string | null> {
 /** Null outside any repository. */
 export async function findRepo(machine: Machine): Promise<Repo | null> {
   const here = createGit(machine, machine.cwd);
-  const [located, headRef] = await Promise.allSettled([locate(here), probe(here, ["symbolic-ref", "--quiet", "HEAD"])]);
-  if (located.status === "rejected") throw located.reason;
-  if (located.value === null) return null;
-  if (headRef.status === "rejected") throw headRef.reason;
+  const located = await locate(here);
+  if (located === null) return null;
 
-  const [root = "", gitDir = "", commonDir = "", format = "", head = null] = located.value.trimEnd().split("\n");
+  const [root = "", gitDir = "", commonDir = "", format = "", head = null, headTree, named] = located
+    .trimEnd()
+    .split("\n");
   if (format !== "sha1" && format !== "sha256") {
     const message = "Cannot locate the repository: git is older than 2.34, or the folder's path holds a line break.";
     throw new GodmodeError("repo.unreadable", message, "Update git, or rename the folder.");
   }
+  if (head && !headTree) {
+    throw new GodmodeError("repo.unreadable", `git cannot read the current commit, ${head}.`, "Run `git fsck`.");
+  }
+  // rev-parse names no branch before its first commit, nor where a tag is called HEAD.
+  const headRef = named ?? (await probe(here, ["symbolic-ref", "--quiet", "HEAD"])) ?? "HEAD";
+  const emptyTree = new Bun.CryptoHasher(format).update("tree 0\0").digest("hex");
   const id = new Bun.CryptoHasher("sha256").update(`${format} ${commonDir}`).digest("hex").slice(0, 12);
   const ownDir = join(machine.paths.state, "repos", id);
   createOwnRepository(ownDir, join(commonDir, "objects"), format);
@@ -65,13 +73,14 @@ export async function findRepo(machine: Machine): Promise<Repo | null> {
     root,
     mainRoot: gitDir === commonDir ? root : commonRoot,
     id,
-    branch: headRef.value?.replace(/^refs\/heads\//, "") ?? null,
+    branch: headRef === "HEAD" ? null : headRef.replace(/^refs\/heads\//, ""),
     head,
+    headTree: headTree ?? emptyTree,
     user: createGit(machine, root),
     own: createGit(machine, ownDir, { ...OWN_ENV, GIT_DIR: ownDir }),
     ownDir,
     indexFile: dirname(hookIndex) === gitDir && existsSync(hookIndex) ? hookIndex : join(gitDir, "index"),
-    emptyTree: new Bun.CryptoHasher(format).update("tree 0\0").digest("hex"),
+    emptyTree,
   };
 }
 
@@ -87,7 +96,6 @@ async function locate(git: Git): Promise<string | null> {
     return (await git(LOCATE)).toString();
   } catch (error) {
     if (!(error instanceof GitError)) throw error;
-    if (error.status === 1) return error.stdout.toString(); // No commit yet: everything but HEAD is there.
     if (error.stderr.includes("not a git repository (or any")) return null;
     if (/must be run in a work tree|cannot use bare repository/.test(error.stderr)) {
       const message = "This is a bare repository or a .git folder, which has no working files.";

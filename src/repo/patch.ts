@@ -4,7 +4,6 @@ import { readInputBytes, typedPath } from "../system/files.ts";
 import type { Change } from "./change.ts";
 import { MAX_DIFF_BYTES } from "./diff.ts";
 import { GitError, gitText } from "./git.ts";
-import { treeOf } from "./history.ts";
 import type { Repo } from "./open.ts";
 import { withTreeIndex, writeTree } from "./scratch.ts";
 import { snapshotWorktree } from "./snapshot.ts";
@@ -29,7 +28,7 @@ export async function resolvePatch(repo: Repo, head: string, path: string): Prom
   const apply = (tree: string, ...flags: string[]): Promise<string | null> =>
     applyFirst(repo, tree, readings, flags, complaints);
 
-  const committed = await treeOf(repo, head);
+  const committed = repo.headTree;
   const onHead = await apply(committed);
   if (onHead) return { label: `${name} on HEAD`, baseTree: committed, tree: onHead, baseCommit: head };
 

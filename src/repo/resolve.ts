@@ -8,7 +8,7 @@ import { type Base, defaultBase, mergeBase } from "./base.ts";
 import type { Change, Target } from "./change.ts";
 import { listTree } from "./entries.ts";
 import { probe } from "./git.ts";
-import { ancestorOf, resolveCommit, treeOf, treesOf } from "./history.ts";
+import { ancestorOf, resolveCommit, treeOf } from "./history.ts";
 import type { Repo } from "./open.ts";
 import { resolvePatch } from "./patch.ts";
 import { withTreeIndex, writeTree } from "./scratch.ts";
@@ -16,7 +16,7 @@ import { type Snapshot, snapshotIndex, snapshotWorktree } from "./snapshot.ts";
 
 /** Freezes a target as two trees. They are equal when there is nothing to review. */
 export async function resolveChange(repo: Repo, target: Target): Promise<Change> {
-  const { head } = repo;
+  const { head, headTree } = repo;
   if (!head) {
     const hint = 'Make a first one, then run the command again: git commit --allow-empty -m "Start"';
     throw new GodmodeError("repo.no_commit", `The branch ${repo.branch} has no commit yet.`, hint);
@@ -28,15 +28,13 @@ export async function resolveChange(repo: Repo, target: Target): Promise<Change>
       return sinceBase(repo, head, namedBase(repo, target.ref), snapshotWorktree(repo));
     case "uncommitted":
     case "current": {
-      const [snapshot, baseTree] = await Promise.all([snapshotWorktree(repo), treeOf(repo, head)]);
-      const useBranch = target.kind === "current" && snapshot.tree === baseTree;
+      const snapshot = await snapshotWorktree(repo);
+      const useBranch = target.kind === "current" && snapshot.tree === headTree;
       if (useBranch) return sinceBase(repo, head, defaultBase(repo), Promise.resolve(snapshot));
-      return ofSnapshot("uncommitted work", snapshot, baseTree, head);
+      return ofSnapshot("uncommitted work", snapshot, headTree, head);
     }
-    case "staged": {
-      const [tree, baseTree] = await Promise.all([snapshotIndex(repo), treeOf(repo, head)]);
-      return { label: "staged changes", baseTree, tree, baseCommit: head };
-    }
+    case "staged":
+      return { label: "staged changes", baseTree: headTree, tree: await snapshotIndex(repo), baseCommit: head };
     case "unstaged": {
       const [snapshot, baseTree] = await Promise.all([snapshotWorktree(repo), snapshotIndex(repo)]);
       return ofSnapshot("unstaged changes", snapshot, baseTree, head);
@@ -84,7 +82,10 @@ function ofSnapshot(subject: string, { tree, leftOut }: Snapshot, baseTree: stri
 }
 
 async function between(repo: Repo, label: string, baseCommit: string | null, tip: string): Promise<Change> {
-  const [tree = "", baseTree = repo.emptyTree] = await treesOf(repo, baseCommit ? [tip, baseCommit] : [tip]);
+  const [tree, baseTree] = await Promise.all([
+    treeOf(repo, tip),
+    baseCommit ? treeOf(repo, baseCommit) : repo.emptyTree,
+  ]);
   return { label, baseTree, tree, baseCommit };
 }
 
@@ -95,17 +96,17 @@ async function namedBase(repo: Repo, ref: string): Promise<Base> {
 async function sinceBase(repo: Repo, head: string, finding: Promise<Base>, taking: Promise<Snapshot>): Promise<Change> {
   const measuring = finding.then(async (base) => {
     const start = (await baseOfPendingMerge(repo, base, head)) ?? (await mergeBase(repo, base, head));
-    return { base, start, committed: await between(repo, "", start, head) };
+    return { base, start, baseTree: await treeOf(repo, start) };
   });
   // The snapshot tidies up after itself before a bad base is reported.
   await Promise.allSettled([taking, measuring]);
-  const { base, start, committed } = await measuring;
+  const { base, start, baseTree } = await measuring;
   const snapshot = await taking;
 
-  const isDirty = snapshot.tree !== committed.tree;
+  const isDirty = snapshot.tree !== repo.headTree;
   const subject = `${repo.branch ?? short(head)} against ${base.label}${isDirty ? ", with uncommitted work" : ""}`;
   const label = base.label === repo.branch ? `uncommitted work on ${repo.branch}` : subject;
-  return ofSnapshot(label, snapshot, committed.baseTree, start);
+  return ofSnapshot(label, snapshot, baseTree, start);
 }
 
 /** While the base is being merged in, its commits are in the working files but not yet below HEAD. */

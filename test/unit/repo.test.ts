@@ -347,6 +347,24 @@ describe("diffs", () => {
     expect(byPath.huge.patch).toMatch(/^diff --git a\/huge b\/huge\nnew file mode 100644\nindex \S+\n$/);
   });
 
+  test("know a file is too large when it only moves, or an attribute has it printed", async () => {
+    const huge = "line\n".repeat(MAX_FILE_BYTES / 4);
+    using moved = new Sandbox({ huge });
+    moved.git("mv", "huge", "moved");
+    expect((await look(moved)).byPath.moved.opaque).toBe("too_large");
+    using printed = new Sandbox({ huge, ".gitattributes": "huge diff\n" });
+    printed.write({ huge: `${huge}more\n` });
+    expect((await look(printed)).byPath.huge.opaque).toBe("too_large");
+  });
+
+  test("know the branch despite a tag called HEAD, and refuse a commit that is gone", async () => {
+    using box = new Sandbox({ a: "1\n" });
+    box.git("update-ref", "refs/tags/HEAD", "main");
+    expect((await openRepo(box.machine())).branch).toBe("main");
+    box.write({ ".git/refs/heads/main": `${"1".repeat(40)}\n` });
+    expect(await refusal(look(box))).toStartWith("repo.unreadable");
+  });
+
   test("take attributes from the base commit only", async () => {
     using box = new Sandbox({ "d/.gitattributes": "*.gen -diff\n" });
     box.write({

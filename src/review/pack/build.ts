@@ -1,3 +1,4 @@
+import { memoized } from "../../system/memoized.ts";
 import type { ShownFile } from "../../workspace/view.ts";
 import type { Document } from "../documents.ts";
 import type { Notes } from "../notes.ts";
@@ -44,10 +45,12 @@ function documents(name: string, attribute: string, list: Document[]): Piece[] {
   return list.map(({ path, text }) => ({ path, xml: leaf(name, { [attribute]: path }, text) }));
 }
 
-function patches(files: ShownFile[]): Piece[] {
-  // Measured as they will stand inside CDATA.
-  return files.map(({ path, patch }) => ({ path, xml: legible(patch).replaceAll("]]>", "]]]]><![CDATA[>") }));
-}
+// The packs of a jury share their code, so it is encoded once.
+const copyPieces = memoized((copies: Document[]) => documents("file", "path", copies));
+/** Measured as it will stand inside CDATA. */
+const patchPiece = memoized(
+  ({ path, patch }: ShownFile): Piece => ({ path, xml: legible(patch).replaceAll("]]>", "]]]]><![CDATA[>") }),
+);
 
 function render(content: PackContent, kept: Pieces, unreviewed: Unreviewed[], dropped: Attributes): string {
   const xml = (kind: keyof Pieces): string[] => kept[kind].map((piece) => piece.xml);
@@ -87,9 +90,9 @@ export function buildPack(content: PackContent, limit: number): Pack {
     journals: documents("journal", "name", content.notes.journals),
     memory: documents("memory", "file", content.notes.memory),
     docs: documents("doc", "path", content.guides),
-    files: documents("file", "path", content.copies),
-    since: patches(content.since),
-    diff: patches(content.files.filter(({ hidden }) => !hidden)),
+    files: copyPieces(content.copies),
+    since: content.since.map(patchPiece),
+    diff: content.files.filter(({ hidden }) => !hidden).map(patchPiece),
   };
   const hidden = content.unreviewed;
   const byKind = <T>(value: (kind: keyof Pieces) => T): Record<keyof Pieces, T> =>
@@ -108,10 +111,16 @@ export function buildPack(content: PackContent, limit: number): Pack {
   const cut = pieces.diff.filter((piece) => !keptDiff.has(piece));
   const unreviewed: Unreviewed[] = [...hidden, ...cut.map(({ path }) => ({ path, reason: "truncated" as const }))];
   const dropped = byKind((kind) => pieces[kind].length - kept[kind].length);
-  const xml = render(content, kept, unreviewed, Object.fromEntries(Object.entries(dropped).filter(([, n]) => n > 0)));
+  const leftOut = Object.fromEntries(Object.entries(dropped).filter(([, count]) => count > 0));
+  // Not written out for a reply that is reused, which only has to know what was cut.
+  const text = memoized(() => render(content, kept, unreviewed, leftOut));
   return {
-    xml,
-    bytes: Buffer.byteLength(xml),
+    get xml() {
+      return text();
+    },
+    get bytes() {
+      return Buffer.byteLength(text());
+    },
     truncated: cut.length > 0,
     unreviewed,
     shown: byKind((kind) => kept[kind].map(({ path }) => path)),
@@ -121,8 +130,8 @@ export function buildPack(content: PackContent, limit: number): Pack {
 }
 
 /** Whole copies of the changed files. A new file needs none: the diff holds all of it. */
-export function wholeCopies(files: ShownFile[]): Document[] {
-  return files.flatMap(({ path, text, status, added, removed }) =>
+export const wholeCopies = memoized((files: ShownFile[]): Document[] =>
+  files.flatMap(({ path, text, status, added, removed }) =>
     text && status !== "added" && added + removed > 0 ? [{ path, text }] : [],
-  );
-}
+  ),
+);

@@ -57,7 +57,7 @@ async function whyNoReceipt(repo: Repo, tree: string, ref: string | undefined): 
   if ((await probe(repo.user, ["rev-parse", "--verify", "--quiet", RECEIPTS_REF])) === null) {
     return `This clone has no receipts. Fetch them: git fetch origin ${RECEIPTS_REF}:${RECEIPTS_REF}`;
   }
-  const dirty = !ref && repo.head && tree !== (await treeOf(repo, repo.head));
+  const dirty = !ref && repo.head && tree !== repo.headTree;
   const next = dirty
     ? "It has uncommitted changes; to check the commit: godmode work verify HEAD"
     : "Run godmode work review, then godmode work gate.";
