@@ -72,8 +72,9 @@ export class Member implements Watched {
     const code = existsSync(exitFile) ? readFileSync(exitFile, "utf8").trim() : null;
     if (!sight.dead && code === null) return this.tui.readScreen(sight);
     const lines = sight.text.split("\n").filter((line) => line.trim() && !line.startsWith("Pane is dead"));
-    // The echo of the line that it was typed says nothing of why it ended.
-    const last = lines.at(-1)?.includes(this.pane.inbox) ? "" : (lines.at(-1)?.trim() ?? "");
+    // The echo of the line that it was typed says nothing of why it ended. A dead pane may show it broken anywhere.
+    const isEcho = lines.at(-1)?.includes(this.pane.inbox) || /##\s*DONE\s*$/.test(lines.join(""));
+    const last = isEcho ? "" : (lines.at(-1)?.trim() ?? "");
     const ending = `The program in its pane ended${code ? ` with exit code ${code}` : ""}. ${last}`.trim();
     return { state: "dead", failure: errorInPlaceOfReply(last) ?? failure("crashed", ending) };
   }
