@@ -7,6 +7,13 @@ import { until } from "../support/sandbox.ts";
 const FOUR = ["--judges", "strict,supportive,detail_oriented,creative"];
 const types = ({ json }) => json.judges.map(({ type }) => type);
 
+test.concurrent("a mistyped subcommand is not taken for a branch", async () => {
+  using box = new Jury().plantBug();
+  const { exit, json } = await box.vote("histroy");
+  expect([exit, box.turns()]).toEqual([64, 0]);
+  expect(json.error.hint).toStartWith("Did you mean history?");
+});
+
 test.concurrent("the count, a stored vote, and a changed byte", async () => {
   using box = new Jury().plantBug();
   box.judges({ strict: scored(6.5), detail_oriented: scored(7) });

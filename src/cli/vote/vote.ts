@@ -3,8 +3,9 @@ import { parseTarget } from "../../repo/target.ts";
 import { reportMarkdown } from "../../report/markdown.ts";
 import { voteReport } from "../../report/vote/report.ts";
 import { judgeCard, voteFinale, voteText } from "../../report/vote/text.ts";
-import { EXIT_FOR } from "../../system/errors.ts";
+import { EXIT_FOR, GodmodeError } from "../../system/errors.ts";
 import { writeJsonFile, writePrivateFile } from "../../system/files.ts";
+import { didYouMean } from "../../system/suggest.ts";
 import { VOTE_MODES } from "../../vote/result.ts";
 import { vote } from "../../vote/vote.ts";
 import { askingCommand } from "../asking.ts";
@@ -12,6 +13,16 @@ import { FORMAT_FLAG } from "../format.ts";
 import { isWatched } from "../prompt.ts";
 import { TARGET_FLAGS } from "../target-flags.ts";
 import { JURY_FLAGS, juryRequest } from "./jury-flags.ts";
+
+function refuseMistypedSubcommand([word = ""]: string[]): void {
+  const hint = word && didYouMean(word, ["history", "judges"]);
+  if (hint)
+    throw new GodmodeError(
+      "usage.unknown_command",
+      `Unknown command "vote ${word}".`,
+      `${hint}See: godmode vote --help`,
+    );
+}
 
 export default askingCommand({
   kind: "vote",
@@ -37,6 +48,7 @@ export default askingCommand({
     format: { ...FORMAT_FLAG.format, options: [...FORMAT_FLAG.format.options, "html"] },
   },
   async run({ app, args, words, json, session }) {
+    refuseMistypedSubcommand(words);
     const onStage = isWatched(app, json) && !args.format;
     const { result, locale } = await vote(session, {
       ...juryRequest(args),
