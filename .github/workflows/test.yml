@@ -24,5 +24,7 @@ jobs:
           cache: npm
           cache-dependency-path: "**/package-lock.json"
       - if: runner.os == 'macOS'
-        run: brew install ripgrep shellcheck tmux
+        run: |
+          brew install fish ripgrep shellcheck tmux
+          echo "CHROMIUM=/Applications/Google Chrome.app/Contents/MacOS/Google Chrome" >> "$GITHUB_ENV"
       - run: .ci/run
