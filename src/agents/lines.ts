@@ -1,5 +1,3 @@
-import * as v from "valibot";
-
 const NEWLINE = 10;
 
 /**
@@ -33,18 +31,4 @@ export async function readLines(
   }
   if (lineBytes > 0) onLine(Buffer.concat(pieces).toString());
   return true;
-}
-
-/** The JSON object in `text`, or undefined for a banner, a cut line or an event of another shape. */
-export function parseJson<Schema extends v.GenericSchema>(
-  schema: Schema,
-  text: string,
-  parse: (text: string) => unknown = JSON.parse,
-): v.InferOutput<Schema> | undefined {
-  if (!text.trimStart().startsWith("{")) return undefined;
-  try {
-    return v.parse(schema, parse(text));
-  } catch {
-    return undefined;
-  }
 }

@@ -5,6 +5,7 @@ import { CLI_NAMES } from "../config/schema.ts";
 import { killMarked } from "../system/descendants.ts";
 import { digest } from "../system/digest.ts";
 import { makePrivateFolder, subfolders, writeJsonFile } from "../system/files.ts";
+import { parseJson } from "../system/json.ts";
 import { type Lock, tryLock, waitForLock } from "../system/lock.ts";
 import type { Paths } from "../system/paths.ts";
 import { folderName } from "../workspace/checkout.ts";
@@ -22,7 +23,6 @@ const Tenant = v.object({
   run: v.nullable(v.string()),
 });
 export type Tenant = v.InferOutput<typeof Tenant>;
-const StoredTenant = v.pipe(v.string(), v.parseJson(), Tenant);
 
 export const EXIT_FILE = "exited";
 
@@ -71,8 +71,7 @@ export class Station {
   /** Null unless a program was started here, and not stopped since. */
   get tenant(): Tenant | null {
     const path = join(this.folder, "tenant.json");
-    const stored = existsSync(path) ? v.safeParse(StoredTenant, readFileSync(path, "utf8")) : undefined;
-    return stored?.success ? stored.output : null;
+    return existsSync(path) ? (parseJson(Tenant, readFileSync(path, "utf8")) ?? null) : null;
   }
 
   set tenant(tenant: Tenant | null) {

@@ -2,12 +2,12 @@ import type { Database } from "bun:sqlite";
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import * as v from "valibot";
-import { parseJson } from "../agents/lines.ts";
 import { patchBetween } from "../repo/diff.ts";
 import type { Repo } from "../repo/open.ts";
 import { fileNameFor, findRun, listRuns, runFolder } from "../store/runs.ts";
 import { GodmodeError } from "../system/errors.ts";
 import { writeJsonFile, writePrivateFile } from "../system/files.ts";
+import { parseJson } from "../system/json.ts";
 import type { ForgeResult } from "./result.ts";
 
 export const FORGE_KIND = "forge";

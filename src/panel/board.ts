@@ -1,6 +1,7 @@
 import { appendFileSync, existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import * as v from "valibot";
+import { parseJson } from "../system/json.ts";
 
 const BOARD_FILE = "seats.jsonl";
 
@@ -15,7 +16,6 @@ const Entry = v.object({
   since: v.number(),
 });
 export type BoardEntry = v.InferOutput<typeof Entry>;
-const Line = v.pipe(v.string(), v.parseJson(), Entry);
 
 /** Keeps how a seat stands in the run folder, for other processes to see. */
 export function post(runDir: string, entry: Omit<BoardEntry, "since">): void {
@@ -26,6 +26,6 @@ export function post(runDir: string, entry: Omit<BoardEntry, "since">): void {
 export function readBoard(runDir: string): BoardEntry[] {
   const path = join(runDir, BOARD_FILE);
   const lines = existsSync(path) ? readFileSync(path, "utf8").split("\n") : [];
-  const entries = lines.map((line) => v.safeParse(Line, line)).flatMap((read) => (read.success ? [read.output] : []));
+  const entries = lines.flatMap((line) => parseJson(Entry, line) ?? []);
   return [...new Map(entries.map((entry) => [entry.label, entry])).values()];
 }

@@ -1,12 +1,12 @@
 import type { Database } from "bun:sqlite";
 import * as v from "valibot";
-import { parseJson } from "../agents/lines.ts";
 import { probe } from "../repo/git.ts";
 import { allNoteLines, updateNote } from "../repo/notes.ts";
 import type { Repo } from "../repo/open.ts";
 import { SEVERITIES } from "../review/finding.ts";
 import type { Issue } from "../review/issues/issue.ts";
 import { type VoteRow, votesOf } from "../store/votes.ts";
+import { parseJson } from "../system/json.ts";
 import { type Attempt, type IssueSummary, VOTE_MODES, type VoteHistory, type VoteResult } from "./result.ts";
 
 export const VOTES_REF = "refs/notes/godmode-votes";

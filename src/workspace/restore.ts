@@ -6,6 +6,7 @@ import { GitError } from "../repo/git.ts";
 import { SUBMODULE_MODE } from "../repo/objects.ts";
 import type { Repo } from "../repo/open.ts";
 import { makePrivateFolder } from "../system/files.ts";
+import { parseJson } from "../system/json.ts";
 import { below, isFolder, isUntouched, remove, survey, writeSeal } from "./folder-state.ts";
 
 /** A checkout, and beside it the folder with its index and seal. */
@@ -15,7 +16,7 @@ export interface Place {
 }
 
 /** Exists only while the checkout is complete. */
-const Seal = v.pipe(v.string(), v.parseJson(), v.object({ tree: v.string(), inode: v.string(), index: v.string() }));
+const Seal = v.object({ tree: v.string(), inode: v.string(), index: v.string() });
 
 /** About 150 files. */
 const SMALL_INDEX_BYTES = 14_000;
@@ -121,6 +122,6 @@ function inodeOf(dir: string): string {
 function readSeal(place: Place): v.InferOutput<typeof Seal> | null {
   if (!isFolder(place.dir) || !isFolder(place.control)) return null;
   if (!lstatSync(sealOf(place), { throwIfNoEntry: false })?.isFile()) return null;
-  const seal = v.safeParse(Seal, readFileSync(sealOf(place), "utf8"));
-  return seal.success && seal.output.inode === inodeOf(place.dir) ? seal.output : null;
+  const seal = parseJson(Seal, readFileSync(sealOf(place), "utf8"));
+  return seal?.inode === inodeOf(place.dir) ? seal : null;
 }

@@ -1,4 +1,5 @@
 import * as v from "valibot";
+import { parseJson } from "../../system/json.ts";
 import type { Driver, Outcome, Turn } from "../driver.ts";
 import { classifyFailure, replied } from "../failure.ts";
 import { runHeadless, unexplained } from "../headless.ts";
@@ -16,7 +17,7 @@ const Result = v.object({
   error: v.optional(v.string()),
   conversation_id: v.optional(v.string()),
 });
-const Line = v.pipe(v.string(), v.parseJson(), v.object({ step_update: v.optional(Step), result: v.optional(Result) }));
+const Line = v.object({ step_update: v.optional(Step), result: v.optional(Result) });
 
 /** Google's Antigravity CLI, after https://antigravity.google/docs/cli/headless/. */
 export const agy: Driver = {
@@ -51,14 +52,14 @@ async function run(turn: Turn): Promise<Outcome> {
     args: argumentsFor(turn),
     stdin: new Blob([JSON.stringify({ event: "user", message: { role: "user", content: turn.prompt } }), "\n"]),
     onLine(line, watch) {
-      const event = v.safeParse(Line, line);
-      if (!event.success) return;
-      const step = event.output.step_update;
+      const event = parseJson(Line, line);
+      if (!event) return;
+      const step = event.step_update;
       if (step?.tool_name) turn.onEvent({ type: "activity", detail: step.tool_name });
       if (step?.step_type === "agent_response" && step.text_delta)
         turn.onEvent({ type: "text", text: step.text_delta });
       if (step?.usage) steps.push(step.usage);
-      result = event.output.result ?? result;
+      result = event.result ?? result;
       if (result) watch.finished();
     },
   });

@@ -1,8 +1,8 @@
 import * as v from "valibot";
+import { parseJson } from "../../system/json.ts";
 import { commandLine } from "../cli-settings.ts";
 import type { Driver, Launch, Login, Outcome, Turn } from "../driver.ts";
 import { askProgram, option, runTurn } from "../headless.ts";
-import { parseJson } from "../lines.ts";
 import { configuredModel, FIXED_ENV, isolationFlags, program, readConnection } from "./settings.ts";
 import { ClaudeTranscript } from "./transcript.ts";
 

@@ -2,7 +2,7 @@ import { closeSync, constants, existsSync, openSync, readFileSync, rmSync, watch
 import { join } from "node:path";
 import * as v from "valibot";
 import { makePrivateFolder } from "../../system/files.ts";
-import { parseJson } from "../lines.ts";
+import { parseJson } from "../../system/json.ts";
 import type { Pane, PermissionRequest } from "../tui.ts";
 
 const REFUSAL = "This is not allowed in a review. Carry on with the Read, Grep and Glob tools.";

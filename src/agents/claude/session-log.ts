@@ -1,8 +1,8 @@
 import * as v from "valibot";
+import { parseJson } from "../../system/json.ts";
 import { readOptional } from "../cli-settings.ts";
 import type { Outcome } from "../driver.ts";
 import { failure, replied } from "../failure.ts";
-import { parseJson } from "../lines.ts";
 import { Tokens, tokenUsage } from "./transcript.ts";
 
 /** Claude Code writes its log a moment after it runs a hook. */

@@ -1,9 +1,9 @@
 import { closeSync, openSync, readdirSync, readSync, statSync, watch } from "node:fs";
 import { join } from "node:path";
 import * as v from "valibot";
+import { parseJson } from "../../system/json.ts";
 import type { Usage } from "../driver.ts";
 import { classifyFailure, replied } from "../failure.ts";
-import { parseJson } from "../lines.ts";
 import type { TuiEvent } from "../tui.ts";
 import { Totals } from "./transcript.ts";
 

@@ -1,8 +1,8 @@
 import * as v from "valibot";
+import { parseJson } from "../../system/json.ts";
 import type { Failure, Outcome, Turn } from "../driver.ts";
 import { classifyFailure, failure, replied } from "../failure.ts";
 import type { Transcript, Watch } from "../headless.ts";
-import { parseJson } from "../lines.ts";
 
 const text = v.nullish(v.string(), "");
 const count = v.nullish(v.number(), 0);

@@ -1,6 +1,6 @@
 import * as v from "valibot";
+import { parseJson } from "../../system/json.ts";
 import { failure } from "../failure.ts";
-import { parseJson } from "../lines.ts";
 import type { TuiEvent } from "../tui.ts";
 import { failureOf } from "./screen.ts";
 

@@ -1,9 +1,10 @@
 import * as v from "valibot";
 import { messageOf } from "../../system/errors.ts";
+import { parseJson } from "../../system/json.ts";
 import type { Failure, Outcome } from "../driver.ts";
 import { failure, replied } from "../failure.ts";
 import { RETRY_PATIENCE_MS } from "../headless.ts";
-import { parseJson, readLines } from "../lines.ts";
+import { readLines } from "../lines.ts";
 import type { Pane, TuiEvent } from "../tui.ts";
 import { callServer, readLink } from "./server.ts";
 import { Fault, failureOf, retryCause, Spending, totalUsage } from "./transcript.ts";

@@ -2,11 +2,11 @@ import { realpathSync } from "node:fs";
 import { dirname, join } from "node:path";
 import * as v from "valibot";
 import type { Env } from "../../system/environment.ts";
+import { parseJson } from "../../system/json.ts";
 import { resolvePaths } from "../../system/paths.ts";
 import { readSettings } from "../cli-settings.ts";
 import type { Launch, Turn } from "../driver.ts";
 import { askProgram } from "../headless.ts";
-import { parseJson } from "../lines.ts";
 import type { Pane } from "../tui.ts";
 
 export const program = "opencode";

@@ -1,7 +1,7 @@
 import * as v from "valibot";
+import { parseJson } from "../../system/json.ts";
 import type { Usage } from "../driver.ts";
 import { classifyFailure, failure } from "../failure.ts";
-import { parseJson } from "../lines.ts";
 import type { PermissionRequest, TuiEvent } from "../tui.ts";
 import { CUT_OFF, type RequestLog } from "./request-log.ts";
 

@@ -1,6 +1,7 @@
 import { readdirSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import * as v from "valibot";
+import { parseJson } from "../../system/json.ts";
 import type { Retry } from "../acp/dialect.ts";
 import { classifyFailure, failure } from "../failure.ts";
 
@@ -10,11 +11,10 @@ const POLL_MS = 250;
 const Message = v.object({ content: v.nullish(v.string()), tool_calls: v.nullish(v.array(v.unknown())) });
 const Choice = v.object({ finish_reason: v.nullish(v.string()), message: v.fallback(v.nullish(Message), null) });
 const Response = v.object({ choices: v.array(Choice) });
-const Entry = v.pipe(
-  v.string(),
-  v.parseJson(),
-  v.object({ error: v.nullish(v.object({ message: v.string() })), response: v.fallback(v.nullish(Response), null) }),
-);
+const Entry = v.object({
+  error: v.nullish(v.object({ message: v.string() })),
+  response: v.fallback(v.nullish(Response), null),
+});
 
 /** Qwen logs each request to a file named by its time. Only there does it tell of a retry or a cut answer. */
 export class RequestLog {
@@ -38,11 +38,11 @@ export class RequestLog {
   readNew(onRetry?: (retry: Retry) => void): void {
     for (const name of readdirSync(this.folder).sort()) {
       const path = join(this.folder, name);
-      const entry = v.safeParse(Entry, readFileSync(path, "utf8"));
+      const entry = parseJson(Entry, readFileSync(path, "utf8"));
       // It is still being written.
-      if (!entry.success) continue;
+      if (!entry) continue;
       rmSync(path);
-      const { error, response } = entry.output;
+      const { error, response } = entry;
       const { finish_reason: ending, message } = response?.choices[0] ?? {};
       if (response) this.cutOff = ending === "length";
       this.answer = ending && !message?.tool_calls?.length ? (message?.content ?? undefined) : undefined;

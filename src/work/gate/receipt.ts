@@ -1,7 +1,7 @@
 import * as v from "valibot";
-import { parseJson } from "../../agents/lines.ts";
 import { readNote, updateNote } from "../../repo/notes.ts";
 import type { Repo } from "../../repo/open.ts";
+import { parseJson } from "../../system/json.ts";
 
 export const RECEIPTS_REF = "refs/notes/godmode";
 
