@@ -1,3 +1,5 @@
+import { sum } from "../system/sum.ts";
+import { UNIT_MS } from "../system/time.ts";
 import type { Failure, FailureKind, Outcome, Reply } from "./driver.ts";
 
 const MAX_MESSAGE_LENGTH = 300;
@@ -17,7 +19,6 @@ const PROVIDER =
   /overloaded|high demand|server.error|unavailable|bad gateway|ECONN|ENOTFOUND|ETIMEDOUT|fetch failed|connection (error|failed|refused|reset)|cannot connect|stream disconnected|API Error/i;
 const STATED_STATUS = /(?:^|\b(?:status(?: ?code)?|error|code|HTTP)["':= ]{1,4}|\()([45]\d\d)\b/i;
 
-const UNIT_MS: Record<string, number> = { d: 86_400_000, h: 3_600_000, m: 60_000, s: 1000 };
 const SPAN = /(\d+(?:\.\d+)?) ?(ms|d(?:ays?)?|h(?:ours?|rs?)?|m(?:in(?:ute)?s?)?|s(?:ec(?:ond)?s?)?)(?![a-z])/gi;
 
 /** A failure whose message is one short line, safe for a terminal. */
@@ -65,7 +66,7 @@ function resetTime(text: string, now: number): number | undefined {
   const spans = [...wait.matchAll(SPAN)].map(([, count, unit = ""]) =>
     unit === "ms" ? Number(count) : Number(count) * (UNIT_MS[unit.charAt(0).toLowerCase()] ?? 0),
   );
-  if (spans.length > 0) return now + Math.round(spans.reduce((sum, span) => sum + span));
+  if (spans.length > 0) return now + Math.round(sum(spans));
 
   const stated = /(?:again|resets?) (?:at|on) (.+)/i.exec(text)?.[1] ?? "";
   const time = Date.parse(/^\d{4}-\d\d-\d\dT[\d:.]+(Z|[+-][\d:]+)/.exec(stated)?.[0] ?? "") || localTime(stated, now);

@@ -1,6 +1,6 @@
 import { GodmodeError } from "../system/errors.ts";
+import { UNIT_MS } from "../system/time.ts";
 
-const UNIT_MS: Record<string, number> = { m: 60_000, h: 3_600_000, d: 86_400_000 };
 const HINT = "Give +90m, +5h, +7d, an ISO time such as 2030-01-31T18:00Z, or clear.";
 
 function parseIso(text: string): number {

@@ -1,4 +1,5 @@
 import { shellWords } from "../system/shell-words.ts";
+import { sum } from "../system/sum.ts";
 import { type Attempt, gaveUp, totalUsage } from "./attempt.ts";
 import type { Entry, ForgeResult, Status } from "./result.ts";
 import { compareEntries, scoreOf } from "./score/score.ts";
@@ -41,7 +42,7 @@ export function entryOf(attempt: Attempt, rivalTests: Entry["rival_tests"]): Ent
     duration_sec: trial.milliseconds / 1000,
     rival_tests: rivalTests,
     turns: answers.length,
-    milliseconds: answers.reduce((sum, { milliseconds }) => sum + milliseconds, 0),
+    milliseconds: sum(answers.map(({ milliseconds }) => milliseconds)),
     usage: totalUsage(attempt),
     failure: failure ? { kind: failure.kind, message: failure.message } : null,
   };

@@ -1,11 +1,11 @@
 import { GodmodeError } from "../system/errors.ts";
+import { UNIT_MS } from "../system/time.ts";
 
-const HOURS_IN: Record<string, number> = { h: 1, d: 24, w: 168 };
 const DATE = /^(\d{4}-\d\d-\d\d)(?:[T ](\d\d:\d\d(?::\d\d(?:\.\d+)?)?(?:Z|[+-]\d\d:\d\d)?))?$/i;
 
 function timeOf(text: string, now: number): number {
   const [, amount, unit = ""] = /^(\d+(?:\.\d+)?) ?([hdw])$/i.exec(text) ?? [];
-  if (amount) return Math.max(0, now - Number(amount) * (HOURS_IN[unit.toLowerCase()] ?? 0) * 3_600_000);
+  if (amount) return Math.max(0, now - Number(amount) * (UNIT_MS[unit.toLowerCase()] ?? 0));
   const [, day, time = "00:00"] = DATE.exec(text) ?? [];
   // Date would turn 30 February into a day in March.
   const exists = day && new Date(day).toJSON()?.startsWith(day);

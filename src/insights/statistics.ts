@@ -1,5 +1,6 @@
 import { UNKNOWN_LINEAGE } from "../panel/seating.ts";
 import type { History } from "../store/history.ts";
+import { sum } from "../system/sum.ts";
 
 /** Under this many cases, a rate or a median is not given. */
 export const MINIMUM = 10;
@@ -61,10 +62,6 @@ interface Company {
 
 function share(count: number, of: number): Share {
   return { count, of, rate: of < MINIMUM ? null : count / of };
-}
-
-function sum(values: number[]): number {
-  return values.reduce((total, value) => total + value, 0);
 }
 
 function median(values: number[]): number | null {

@@ -1,11 +1,12 @@
 import type { Agent } from "../agents/driver.ts";
 import type { AgentState } from "../store/agent-state.ts";
+import { HOUR_MS } from "../system/time.ts";
 
 export const UNKNOWN_LINEAGE = "unknown";
 const USUAL_LINEAGES = 3;
 const DEFAULT_PRIORITY = 100;
 /** How long an agent that ran out of quota, and named no reset time, goes to the back of the queue. */
-const COOLING_MS = 3_600_000;
+const COOLING_MS = HOUR_MS;
 
 export interface Seat {
   /** The lineage that the seat was given to. A stand-in of another lineage does not change it. */

@@ -1,4 +1,5 @@
 import type { RaceEntry } from "../store/races.ts";
+import { sum } from "../system/sum.ts";
 
 export interface Standing {
   rating: number;
@@ -36,7 +37,7 @@ export function playRace(ladder: Ladder, entries: RaceEntry[]): void {
 
 /** Several standings as one: their mean, weighted by games. */
 export function pooled(standings: Standing[]): Standing {
-  const games = standings.reduce((sum, standing) => sum + standing.games, 0);
-  const points = standings.reduce((sum, standing) => sum + standing.rating * standing.games, 0);
+  const games = sum(standings.map((standing) => standing.games));
+  const points = sum(standings.map((standing) => standing.rating * standing.games));
   return games === 0 ? NEWCOMER : { rating: points / games, games };
 }

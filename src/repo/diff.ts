@@ -1,5 +1,6 @@
 import { dirname } from "node:path";
 import { Exit, GodmodeError } from "../system/errors.ts";
+import { sum } from "../system/sum.ts";
 import type { Change, FileChange } from "./change.ts";
 import { GitError, type GitOptions, gitText, probe, records } from "./git.ts";
 import { MAX_FILE_BYTES, readBlobs, SUBMODULE_MODE } from "./objects.ts";
@@ -39,7 +40,7 @@ export async function diffChange(repo: Repo, { baseTree, tree, baseCommit }: Tre
 
   const { changes, rest } = parseRaw(output.toString());
   const patches = rest ? rest.split(/(?<=\n)(?=diff --git )/) : [];
-  if (patches.length !== changes.reduce((sum, change) => sum + patchCount(change), 0)) {
+  if (patches.length !== sum(changes.map((change) => patchCount(change)))) {
     const message = "git's diff does not match its list of changed files.";
     throw new GodmodeError("git.unreadable", message, "Report this, with the output of `git --version`.", Exit.fault);
   }

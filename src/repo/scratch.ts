@@ -1,10 +1,11 @@
 import { mkdtempSync, readdirSync, rmSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { makePrivateFolder } from "../system/files.ts";
+import { DAY_MS } from "../system/time.ts";
 import { type Git, gitText } from "./git.ts";
 import type { Repo } from "./open.ts";
 
-const ABANDONED_AFTER_MS = 86_400_000;
+const ABANDONED_AFTER_MS = DAY_MS;
 
 /** Lends an empty private folder, and removes those that crashed runs left. */
 export async function withScratch<T>(repo: Repo, use: (folder: string) => Promise<T>): Promise<T> {

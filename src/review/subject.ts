@@ -9,6 +9,7 @@ import { openRepo, type Repo } from "../repo/open.ts";
 import { resolveChange } from "../repo/resolve.ts";
 import { Exit, GodmodeError } from "../system/errors.ts";
 import type { Machine } from "../system/machine.ts";
+import { sum } from "../system/sum.ts";
 import { type View, viewChange } from "../workspace/view.ts";
 import { type Document, masked } from "./documents.ts";
 
@@ -137,6 +138,6 @@ export function requireSomething({ change, view, unreviewed }: Subject): void {
 }
 
 export function sizeOf(files: FileChange[]): { files: number; added: number; removed: number } {
-  const total = (key: "added" | "removed"): number => files.reduce((sum, file) => sum + file[key], 0);
+  const total = (key: "added" | "removed"): number => sum(files.map((file) => file[key]));
   return { files: files.length, added: total("added"), removed: total("removed") };
 }

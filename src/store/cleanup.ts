@@ -3,9 +3,9 @@ import { existsSync, lstatSync, readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { subfolders } from "../system/files.ts";
 import type { Paths } from "../system/paths.ts";
+import { DAY_MS } from "../system/time.ts";
 import { type RunRow, runFolder, runsFolder, STARTING_PREFIX, stampOf } from "./runs.ts";
 
-export const DAY_MS = 86_400_000;
 const KEEP_DAYS = 90;
 const KEEP_RUNS = 1000;
 /** A backlog is worked off over several runs, so that none is held up. */

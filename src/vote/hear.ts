@@ -10,6 +10,7 @@ import { readAnswer } from "../review/reading.ts";
 import { fileNameFor } from "../store/runs.ts";
 import { writePrivateFile } from "../system/files.ts";
 import { memoized } from "../system/memoized.ts";
+import { sum } from "../system/sum.ts";
 import type { Assignment } from "./assign.ts";
 import type { Judge, Persona } from "./judge.ts";
 import { type Case, judgePack } from "./pack.ts";
@@ -98,7 +99,7 @@ export async function hearJudge(
     next_steps: failure ? remedies(agent, failure) : [],
     strengths: reading?.strengths ?? [],
     findings: reading?.findings ?? [],
-    milliseconds: asked.reduce((sum, answer) => sum + answer.milliseconds, 0),
+    milliseconds: sum(asked.map((answer) => answer.milliseconds)),
   };
   const cut = unreviewed.filter(({ reason }) => reason === "truncated").map(({ path }) => path);
   return { result, answers: reading?.answers ?? {}, cut };

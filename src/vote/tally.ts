@@ -1,3 +1,4 @@
+import { sum } from "../system/sum.ts";
 import type { VoteDecision } from "./result.ts";
 
 export const YES_FROM = 7;
@@ -28,12 +29,12 @@ export interface Tally {
 
 /** Whole hundredths: in floating point, 60% of a weight can come out as more than 60%. */
 function hundredths(votes: JuryVote[]): number {
-  return votes.reduce((sum, { weight }) => sum + Math.round(weight * 100), 0);
+  return sum(votes.map(({ weight }) => Math.round(weight * 100)));
 }
 
 function meanScore(votes: JuryVote[]): number | null {
   const scored = votes.filter(({ score }) => score !== null);
-  const points = scored.reduce((sum, vote) => sum + Math.round((vote.score ?? 0) * 100) * hundredths([vote]), 0);
+  const points = sum(scored.map((vote) => Math.round((vote.score ?? 0) * 100) * hundredths([vote])));
   return scored.length > 0 ? Math.round(points / (10 * hundredths(scored))) / 10 : null;
 }
 

@@ -1,5 +1,6 @@
 import { SUBMODULE_MODE } from "../repo/objects.ts";
 import { GodmodeError } from "../system/errors.ts";
+import { sum } from "../system/sum.ts";
 import type { ShownFile } from "../workspace/view.ts";
 import type { Seated } from "./lineup.ts";
 
@@ -8,7 +9,7 @@ const MAX_FILES = 3;
 
 /** A minor bug asks no model, so it is allowed only while it is small enough to take in at a glance. */
 export function emptyPanel(files: ShownFile[]): Seated {
-  const lines = files.reduce((total, { added, removed }) => total + added + removed, 0);
+  const lines = sum(files.map(({ added, removed }) => added + removed));
   const uncounted = files.find(({ opaque, mode }) => opaque || mode === SUBMODULE_MODE);
   if (lines > MAX_LINES || files.length > MAX_FILES || uncounted) {
     const size = uncounted

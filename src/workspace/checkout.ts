@@ -3,10 +3,10 @@ import { join } from "node:path";
 import type { Repo } from "../repo/open.ts";
 import { makePrivateFolder } from "../system/files.ts";
 import { type Lock, tryLock } from "../system/lock.ts";
+import { DAY_MS } from "../system/time.ts";
 import { isFolder, remove } from "./folder-state.ts";
 import { type Place, restore, touchedPaths } from "./restore.ts";
 
-const DAY_MS = 86_400_000;
 const KEEP_MS = 14 * DAY_MS;
 
 export interface Checkout {

@@ -1,3 +1,5 @@
+import { sum } from "../system/sum.ts";
+
 export interface TestCounts {
   passed: number;
   failed: number;
@@ -16,7 +18,7 @@ const ANY = `\\d+ (?:${WORDS.passed}|${WORDS.failed}|${WORDS.skipped})`;
 type Read = (summary: string) => TestCounts;
 
 function sumOf(summary: string, pattern: string): number {
-  return [...summary.matchAll(new RegExp(pattern, "gi"))].reduce((sum, match) => sum + Number(match[1]), 0);
+  return sum([...summary.matchAll(new RegExp(pattern, "gi"))].map((match) => Number(match[1])));
 }
 
 /** Passes are what a total leaves over, for the runners that do not state them. */
@@ -130,7 +132,7 @@ export function readSummaries(output: string): Summary[] {
 }
 
 export function sumCounts(all: TestCounts[]): TestCounts {
-  const total = (key: keyof TestCounts): number => all.reduce((sum, counts) => sum + counts[key], 0);
+  const total = (key: keyof TestCounts): number => sum(all.map((counts) => counts[key]));
   return { passed: total("passed"), failed: total("failed"), skipped: total("skipped") };
 }
 

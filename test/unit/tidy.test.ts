@@ -4,10 +4,10 @@ import { join } from "node:path";
 import { tidyDaily } from "../../src/cli/runs/tidy.ts";
 import { gitText } from "../../src/repo/git.ts";
 import { openRepo } from "../../src/repo/open.ts";
-import { DAY_MS } from "../../src/store/cleanup.ts";
 import { openDatabase } from "../../src/store/database.ts";
 import { beginRun } from "../../src/store/runs.ts";
 import { addRound, touchTask } from "../../src/store/tasks.ts";
+import { DAY_MS } from "../../src/system/time.ts";
 import { Sandbox, writeFiles } from "../support/sandbox.ts";
 
 test("once a day, objects go that are older than every kept run and that no open task needs", async () => {

@@ -1,5 +1,6 @@
 import * as v from "valibot";
 import { parseJson } from "../../system/json.ts";
+import { sum } from "../../system/sum.ts";
 import type { Driver, Outcome, Turn } from "../driver.ts";
 import { classifyFailure, replied } from "../failure.ts";
 import { runHeadless, unexplained } from "../headless.ts";
@@ -68,11 +69,11 @@ async function run(turn: Turn): Promise<Outcome> {
   if (result?.status !== "SUCCESS" || ending.code !== 0) return { failure: unexplained(ending) };
 
   // The result's own usage includes the earlier turns of a conversation.
-  const sum = (key: keyof (typeof steps)[number]): number => steps.reduce((total, step) => total + step[key], 0);
+  const total = (key: keyof (typeof steps)[number]): number => sum(steps.map((step) => step[key]));
   const usage = {
-    input_tokens: sum("input_tokens"),
-    output_tokens: sum("output_tokens"),
-    cached_tokens: sum("cache_read_tokens"),
+    input_tokens: total("input_tokens"),
+    output_tokens: total("output_tokens"),
+    cached_tokens: total("cache_read_tokens"),
   };
   return replied({ text: result.response, conversation: result.conversation_id, usage: steps[0] && usage });
 }

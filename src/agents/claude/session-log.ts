@@ -1,5 +1,6 @@
 import * as v from "valibot";
 import { parseJson } from "../../system/json.ts";
+import { sum } from "../../system/sum.ts";
 import { readOptional } from "../cli-settings.ts";
 import type { Outcome } from "../driver.ts";
 import { failure, replied } from "../failure.ts";
@@ -35,7 +36,7 @@ function outcomeOf(messages: Message[]): Outcome {
   // Each block of a message has a line of its own, which repeats the message's usage.
   const spent = [...new Map(messages.map(({ id, usage }) => [id, tokenUsage(usage)])).values()];
   const total = (key: "input_tokens" | "output_tokens" | "cached_tokens"): number =>
-    spent.reduce((sum, usage) => sum + (usage[key] ?? 0), 0);
+    sum(spent.map((usage) => usage[key] ?? 0));
   return replied({
     text: answer.map((block) => block.text).join(""),
     model: messages.at(-1)?.model,

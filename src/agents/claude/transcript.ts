@@ -1,5 +1,6 @@
 import * as v from "valibot";
 import { parseJson } from "../../system/json.ts";
+import { sum } from "../../system/sum.ts";
 import type { Failure, FailureKind, Outcome, Turn, Usage } from "../driver.ts";
 import { classifyFailure, failure, replied } from "../failure.ts";
 import type { Transcript, Watch } from "../headless.ts";
@@ -138,7 +139,7 @@ export class ClaudeTranscript implements Transcript {
 
   private usageOf({ usage, total_cost_usd, model_usage_since_last_result: models }: Result): Usage | undefined {
     if (!usage) return undefined;
-    const ownCost = models && Object.values(models).reduce((sum, model) => sum + model.costUSD, 0);
+    const ownCost = models && sum(Object.values(models).map((model) => model.costUSD));
     return {
       ...tokenUsage(usage),
       // The total covers the whole conversation.

@@ -1,5 +1,6 @@
 import * as v from "valibot";
 import { parseJson } from "../../system/json.ts";
+import { sum } from "../../system/sum.ts";
 import { failure } from "../failure.ts";
 import type { TuiEvent } from "../tui.ts";
 import { failureOf } from "./screen.ts";
@@ -47,8 +48,7 @@ export function turnEnd(log: string): TuiEvent {
   const last = turn.find(({ type }) => ["gemini", "error", "user"].includes(type));
   if (last?.type === "error") return { type: "failure", failure: failureOf(textOf(last)) };
   if (last?.type !== "gemini" || last.toolCalls.length > 0 || !textOf(last).trim()) return { type: "look" };
-  const sum = (kind: "input" | "output" | "cached"): number =>
-    turn.reduce((total, { tokens }) => total + (tokens?.[kind] ?? 0), 0);
-  const usage = { input_tokens: sum("input"), output_tokens: sum("output"), cached_tokens: sum("cached") };
+  const total = (kind: "input" | "output" | "cached"): number => sum(turn.map(({ tokens }) => tokens?.[kind] ?? 0));
+  const usage = { input_tokens: total("input"), output_tokens: total("output"), cached_tokens: total("cached") };
   return { type: "reply", text: textOf(last), usage, model: last.model };
 }

@@ -1,8 +1,9 @@
 import { counted } from "../../report/text.ts";
-import { cleanRun, DAY_MS, runsEndedBy, staleScratch } from "../../store/cleanup.ts";
+import { cleanRun, runsEndedBy, staleScratch } from "../../store/cleanup.ts";
 import { openDatabase } from "../../store/database.ts";
 import { buryDeadRuns } from "../../store/runs.ts";
 import { Exit } from "../../system/errors.ts";
+import { DAY_MS } from "../../system/time.ts";
 import { remove } from "../../workspace/folder-state.ts";
 import { command } from "../command.ts";
 import { numberFlag } from "../flags.ts";

@@ -2,9 +2,9 @@ import { permissionsText } from "../../report/fleet.ts";
 import { openDatabase } from "../../store/database.ts";
 import { listPermissions, repeatedApprovals } from "../../store/permissions.ts";
 import { Exit, GodmodeError } from "../../system/errors.ts";
+import { WEEK_MS } from "../../system/time.ts";
 import { command } from "../command.ts";
 
-const WEEK_MS = 7 * 86_400_000;
 const MOST_REPEATED = 10;
 
 export default command({

@@ -3,6 +3,7 @@ import { basename, dirname, join, relative, resolve } from "node:path";
 import type { FileChange } from "../../repo/change.ts";
 import { inheritable } from "../../system/environment.ts";
 import { runProcess } from "../../system/process.ts";
+import { sum } from "../../system/sum.ts";
 import type { Arena } from "../arena.ts";
 import { LINTERS, type Linter, type LintFinding } from "./linters.ts";
 import { linesGained, NOT_CODE, scoredFiles } from "./measure.ts";
@@ -88,9 +89,9 @@ async function countAdded(limits: Limits, job: Job, baseDir: string, patchedDir:
 /** Silencing a linter costs what a finding does: for each such comment, and each of its configs that was changed. */
 function countSilenced(files: FileChange[], jobs: Job[]): number {
   const configs = new Set(jobs.flatMap(({ linter }) => linter.configs));
-  const comments = files
-    .filter(({ path }) => !NOT_CODE.test(path))
-    .reduce((sum, file) => sum + linesGained(file, (line) => SUPPRESSION.test(line)), 0);
+  const comments = sum(
+    files.filter(({ path }) => !NOT_CODE.test(path)).map((file) => linesGained(file, (line) => SUPPRESSION.test(line))),
+  );
   return comments + files.filter(({ path }) => configs.has(basename(path))).length;
 }
 
@@ -108,6 +109,6 @@ export async function addedLint(
   const named = (status: string): string[] => [
     ...new Set(jobs.filter((_, at) => counts[at]?.status === status).map(({ linter }) => linter.name)),
   ];
-  const found = counts.reduce((sum, count) => sum + (count.status === "fulfilled" ? count.value : 0), 0);
+  const found = sum(counts.map((count) => (count.status === "fulfilled" ? count.value : 0)));
   return { added: found + countSilenced(scored, jobs), linters: named("fulfilled"), broken: named("rejected") };
 }

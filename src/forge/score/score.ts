@@ -1,3 +1,4 @@
+import { sum } from "../../system/sum.ts";
 import type { Measures } from "./measure.ts";
 
 interface Observed extends Measures {
@@ -35,7 +36,7 @@ export function scoreOf(observed: Observed & { rivalTests: { passed: number; of:
     tests: Math.round(100 * (WEIGHTS.tests - POINTS_FOR_RIVAL_TESTS * missed)) / 100,
   };
   // Summed in hundredths, or a float's error could cost a whole point.
-  const hundredths = Object.values(parts).reduce((sum, points) => sum + Math.round(points * 100), 0);
+  const hundredths = sum(Object.values(parts).map((points) => Math.round(points * 100)));
   return { total: Math.floor(hundredths / 100), parts };
 }
 

@@ -1,3 +1,4 @@
+import { MINUTE_MS } from "../../system/time.ts";
 import { type Content, type Html, html } from "../html.ts";
 import type { Grid } from "../stats.ts";
 import type { Chart } from "./chart.ts";
@@ -34,5 +35,5 @@ ${drawing(title, chart)}${figures}</figure>`;
 
 /** In the zone of the machine that wrote the page. */
 export function localTime(time: number): string {
-  return new Date(time - new Date(time).getTimezoneOffset() * 60_000).toISOString().slice(0, 16).replace("T", " ");
+  return new Date(time - new Date(time).getTimezoneOffset() * MINUTE_MS).toISOString().slice(0, 16).replace("T", " ");
 }

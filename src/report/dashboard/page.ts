@@ -2,6 +2,7 @@ import plotScript from "uplot/dist/uPlot.iife.min.js" with { type: "text" };
 import plotStyles from "uplot/dist/uPlot.min.css" with { type: "text" };
 import type { Overview } from "../../insights/overview.ts";
 import type { Figures } from "../../insights/statistics.ts";
+import { sum } from "../../system/sum.ts";
 import { type Html, html, ownMarkup, page } from "../html.ts";
 // The query keeps these out of our own type check: they have theirs, against the DOM.
 import chartsSource from "./browser/charts.ts?text" with { type: "text" };
@@ -20,14 +21,14 @@ const SECTIONS: [name: string, render: (overview: Overview) => Html][] = [
 ];
 
 function totals({ totalRuns, stats }: Overview): Html {
-  const sum = (value: (figures: Figures) => number): number => stats.agents.reduce((all, one) => all + value(one), 0);
+  const total = (value: (figures: Figures) => number): number => sum(stats.agents.map(value));
   const whole = (count: number): string => count.toLocaleString("en");
-  const priced = sum((one) => one.turns_with_cost) > 0;
+  const priced = total((one) => one.turns_with_cost) > 0;
   const tiles = [
     ["Runs", whole(totalRuns)],
-    ["Reviews", whole(sum((one) => one.reviews))],
-    ["Findings verified", `${whole(sum((one) => one.verified.count))} of ${whole(sum((one) => one.verified.of))}`],
-    ["Reported cost", priced ? `$${sum((one) => one.cost_usd ?? 0).toFixed(2)}` : "none"],
+    ["Reviews", whole(total((one) => one.reviews))],
+    ["Findings verified", `${whole(total((one) => one.verified.count))} of ${whole(total((one) => one.verified.of))}`],
+    ["Reported cost", priced ? `$${total((one) => one.cost_usd ?? 0).toFixed(2)}` : "none"],
   ];
   return html`<dl class="totals">${tiles.map(([name, value]) => html`<div class="card"><dt class="soft">${name}</dt><dd>${value}</dd></div>`)}</dl>`;
 }

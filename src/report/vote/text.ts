@@ -1,5 +1,6 @@
 import type { Finding } from "../../review/finding.ts";
 import { gravity, isLive } from "../../review/issues/issue.ts";
+import { sum } from "../../system/sum.ts";
 import type { Locale } from "../../vote/language/locale.ts";
 import type { JudgeResult, VoteIssue, VoteResult } from "../../vote/result.ts";
 import { placeOf, prose } from "../issues.ts";
@@ -69,7 +70,7 @@ function tally(result: VoteResult, locale: Locale, style: Style): string {
   const width = Math.max(10, Math.min(MAX_BAR_WIDTH, Math.floor((style.width - 4) / 5) * 5));
   // Rounding up means that the yes side covers the mark exactly when it has more than the share.
   const endOf = (count: number): number =>
-    Math.ceil(sides.slice(0, count).reduce((sum, { share }) => sum + share, 0) * width - 1e-9);
+    Math.ceil(sum(sides.slice(0, count).map(({ share }) => share)) * width - 1e-9);
   const bar = sides.map(({ side }, index) =>
     paint(COLOUR[side], BAR_CELL[side].repeat(endOf(index + 1) - endOf(index))),
   );

@@ -1,3 +1,4 @@
+import { sum } from "../../system/sum.ts";
 import { readPatch } from "../../workspace/patch.ts";
 import type { ShownFile } from "../../workspace/view.ts";
 import type { Document } from "../documents.ts";
@@ -51,7 +52,7 @@ export function marksOf(blocks: Pick<Block, "added" | "removed">[]): string[] {
 
 /** How many characters of code the marks stand for. */
 export function weightOf(marks: string[]): number {
-  return marks.reduce((total, mark) => total + Number.parseInt(mark, 10), 0);
+  return sum(marks.map((mark) => Number.parseInt(mark, 10)));
 }
 
 function blocksOf(patch: string): Block[] {

@@ -1,4 +1,5 @@
 import { memoized } from "../../system/memoized.ts";
+import { sum } from "../../system/sum.ts";
 import type { ShownFile } from "../../workspace/view.ts";
 import type { Document } from "../documents.ts";
 import type { Notes } from "../notes.ts";
@@ -125,7 +126,7 @@ export function buildPack(content: PackContent, limit: number): Pack {
     unreviewed,
     shown: byKind((kind) => kept[kind].map(({ path }) => path)),
     dropped,
-    diffBytes: kept.diff.reduce((total, piece) => total + Buffer.byteLength(piece.xml), 0),
+    diffBytes: sum(kept.diff.map((piece) => Buffer.byteLength(piece.xml))),
   };
 }
 

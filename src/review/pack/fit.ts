@@ -1,3 +1,5 @@
+import { sum } from "../../system/sum.ts";
+
 export interface Piece {
   path: string;
   xml: string;
@@ -18,15 +20,13 @@ function noticeBytes({ path }: Piece): number {
  */
 export function fitPieces(pieces: Pieces, room: number): Pieces {
   const bytes = (piece: Piece): number => Buffer.byteLength(piece.xml) + 1;
-  const sum = (list: Piece[], measure: (piece: Piece) => number): number =>
-    list.reduce((total, piece) => total + measure(piece), 0);
 
   const kept = { ...pieces };
-  let left = room - sum(Object.values(pieces).flat(), bytes);
+  let left = room - sum(Object.values(pieces).flat().map(bytes));
   for (const kind of DROP_ORDER) {
     if (left >= 0) break;
     const notice = kind === "diff" ? noticeBytes : (): number => 0;
-    left += sum(pieces[kind], bytes) - sum(pieces[kind], notice);
+    left += sum(pieces[kind].map(bytes)) - sum(pieces[kind].map(notice));
     kept[kind] = pieces[kind].filter((piece) => {
       const cost = bytes(piece) - notice(piece);
       if (cost > left) return false;
