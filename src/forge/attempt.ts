@@ -1,6 +1,7 @@
 import { basename, join } from "node:path";
 import { DRIVERS } from "../agents/registry.ts";
-import { type Answer, addUsage, type Panel } from "../panel/panel.ts";
+import type { Answer, Panel } from "../panel/panel.ts";
+import { addUsage } from "../panel/usage.ts";
 import { diffChange } from "../repo/diff.ts";
 import { masked } from "../review/documents.ts";
 import { fileNameFor } from "../store/runs.ts";
@@ -49,7 +50,7 @@ export function gaveUp({ answers }: Pick<Attempt, "answers">): string | undefine
 }
 
 export function totalUsage({ answers }: Attempt): Answer["usage"] {
-  return answers.reduce<Answer["usage"]>((sum, { usage }) => addUsage(sum, usage ?? undefined), null);
+  return answers.reduce<Answer["usage"]>((sum, { usage }) => addUsage(sum, usage), null);
 }
 
 /** Saves the patch as `name`, then runs it. */

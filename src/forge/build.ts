@@ -1,5 +1,7 @@
 import { join } from "node:path";
-import { type Answer, askSeat, type Panel } from "../panel/panel.ts";
+import { askOne } from "../panel/ask.ts";
+import type { Answer, Panel } from "../panel/panel.ts";
+import { writersPlace } from "../review/place.ts";
 import { fileNameFor } from "../store/runs.ts";
 import { writePrivateFile } from "../system/files.ts";
 import { removeWorktree } from "../workspace/worktree.ts";
@@ -18,7 +20,7 @@ export interface Built extends Edited {
 export async function build(
   panel: Panel,
   arena: Arena,
-  { agent, name }: Contestant,
+  contestant: Contestant,
   from: Trees,
   role: string,
   prompt: string,
@@ -26,19 +28,15 @@ export async function build(
   const site = await openSite(arena, from.visible);
   // What set-up writes is not the agent's work.
   const start = arena.setup ? await site.capture() : from.visible;
-  const [answer] = (await askSeat(
-    panel,
-    { name, agents: [agent] },
-    {
-      role,
-      access: "write",
-      label: () => name,
-      prompt: () => prompt,
-      place: async () => ({ dir: site.dir, release: async () => [] }),
-    },
-  )) as [Answer];
+  const answer = await askOne(panel, contestant, {
+    role,
+    access: "write",
+    prompt: () => prompt,
+    place: writersPlace(site.dir),
+  });
   const edited = await takeEdits(arena.repo, from, start, await site.capture());
-  if (answer.texts[0]) writePrivateFile(join(panel.run.dir, `${fileNameFor(name)}-${role}.md`), answer.texts[0]);
+  if (answer.texts[0])
+    writePrivateFile(join(panel.run.dir, `${fileNameFor(contestant.name)}-${role}.md`), answer.texts[0]);
   removeWorktree(site.dir);
   return { ...edited, answer };
 }

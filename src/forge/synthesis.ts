@@ -1,4 +1,6 @@
-import { addUsage, askSeat, type Question } from "../panel/panel.ts";
+import { askOne } from "../panel/ask.ts";
+import type { Question } from "../panel/panel.ts";
+import { addUsage } from "../panel/usage.ts";
 import { diffChange } from "../repo/diff.ts";
 import { leaf } from "../review/pack/xml.ts";
 import { readersPlace } from "../review/place.ts";
@@ -33,16 +35,12 @@ async function shownPatch({ arena }: Race, tree: string): Promise<string> {
 
 async function opinion(
   { panel }: Race,
-  { agent, name }: Contestant,
+  contestant: Contestant,
   question: Omit<Question, "prompt">,
   prompt: string,
 ): Promise<string> {
-  const [answer] = await askSeat(
-    panel,
-    { name, agents: [agent] },
-    { label: () => name, ...question, prompt: () => prompt },
-  );
-  return answer?.texts[0] ?? "";
+  const answer = await askOne(panel, contestant, { ...question, prompt: () => prompt });
+  return answer.texts[0] ?? "";
 }
 
 /** The others critique, the winner refines, and another lineage must prefer the refinement in both orders. `entry` is charged for the turn. */
@@ -80,7 +78,7 @@ export async function synthesise(race: Race, winner: Attempt, others: Contestant
   const { failure, usage, milliseconds } = built.answer;
   entry.turns++;
   entry.milliseconds += milliseconds;
-  entry.usage = addUsage(entry.usage, usage ?? undefined);
+  entry.usage = addUsage(entry.usage, usage);
   if (built.real === winner.built.real && failure)
     return { ...outcome, reason: `${winner.name} could not refine it (${failure.kind})` };
   if (built.real === winner.built.real) return { ...outcome, reason: `${winner.name} changed nothing` };

@@ -11,3 +11,8 @@ export function readersPlace(repo: Repo, visibleTree: () => Promise<string>): No
     return at ? fillCheckout(repo, tree, at) : leaseCheckout(repo, tree, agent.name);
   };
 }
+
+/** A worktree that the caller made, and will read the agent's edits from. */
+export function writersPlace(dir: string): NonNullable<Question["place"]> {
+  return async () => ({ dir, release: async () => [] });
+}

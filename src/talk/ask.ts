@@ -1,7 +1,8 @@
 import type { Agent, AgentEvent, FailureKind } from "../agents/driver.ts";
 import type { Config } from "../config/schema.ts";
+import { askOne } from "../panel/ask.ts";
 import { candidates } from "../panel/candidates.ts";
-import { type Answer, askSeat } from "../panel/panel.ts";
+import type { Answer } from "../panel/panel.ts";
 import { remedies } from "../panel/remedies.ts";
 import type { Session } from "../panel/session.ts";
 import { usesTmux } from "../panel/transport.ts";
@@ -65,14 +66,15 @@ export async function ask(session: Session, request: AskRequest): Promise<AskRes
   ]
     .filter(Boolean)
     .join("\n\n");
-  const turn = async (resume: string | undefined): Promise<Answer> => {
+  const member = { agent, name: agent.name };
+  const turn = (resume: string | undefined): Promise<Answer> => {
     const history = thread && !resume ? transcriptElement(thread.remarks, agent.name) : "";
     // It starts with fixed words: a CLI would run a leading slash as a command.
-    const prompt = [resume ? "" : surroundings(venue, { agent, name: agent.name }), history, `The user says:\n${said}`]
+    const prompt = [resume ? "" : surroundings(venue, member), history, `The user says:\n${said}`]
       .filter(Boolean)
       .join("\n\n");
     const question = { role: "chat", resume, place: venue.place, prompt: () => prompt, onEvent: request.onEvent };
-    return (await askSeat(panel, { name: agent.name, agents: [agent] }, question))[0] as Answer;
+    return askOne(panel, member, question);
   };
 
   const resume =

@@ -1,5 +1,6 @@
 import { join } from "node:path";
-import { type Answer, askSeat, type Panel } from "../panel/panel.ts";
+import { askOne } from "../panel/ask.ts";
+import type { Panel } from "../panel/panel.ts";
 import { remedies } from "../panel/remedies.ts";
 import type { Session } from "../panel/session.ts";
 import type { Target } from "../repo/change.ts";
@@ -86,9 +87,7 @@ export async function opinion(session: Session, typedAgent: string, target: Targ
   };
   const pack = packFor(hearing, agent);
   writePrivateFile(join(run.dir, "pack.xml"), pack.xml);
-  const [answer] = (await askSeat(panel, { name: agent.name, agents: [agent] }, hearingQuestion(panel, hearing))) as [
-    Answer,
-  ];
+  const answer = await askOne(panel, { agent, name: agent.name }, hearingQuestion(panel, hearing));
 
   const reading = answer.failure ? null : await readAnswer(answer.texts, sources);
   const findings = reading?.findings ?? [];

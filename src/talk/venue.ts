@@ -3,8 +3,9 @@ import type { Failure, Usage } from "../agents/driver.ts";
 import { DRIVERS } from "../agents/registry.ts";
 import { loadWorkingConfig } from "../config/load.ts";
 import type { Config } from "../config/schema.ts";
+import { askOne } from "../panel/ask.ts";
 import { candidates } from "../panel/candidates.ts";
-import { type Answer, askSeat, type Panel, type Question } from "../panel/panel.ts";
+import type { Answer, Panel, Question } from "../panel/panel.ts";
 import { type Member, roll } from "../panel/roll.ts";
 import type { Session } from "../panel/session.ts";
 import { findRepo } from "../repo/open.ts";
@@ -113,15 +114,12 @@ export async function speak(
 ): Promise<Speech> {
   const { role, step, prompt, repair } = turn;
   // A topic of its own, or an agent in tmux would remember what it said in another seat.
-  const question = {
-    role,
-    repair,
-    place: venue.place,
-    label: () => name,
-    prompt: () => prompt,
-    topic: `${panel.run.id}/${name}/${step}`,
-  };
-  const [answer] = (await askSeat(panel, { name, agents: [agent] }, question)) as [Answer];
+  const topic = `${panel.run.id}/${name}/${step}`;
+  const answer = await askOne(
+    panel,
+    { agent, name },
+    { role, repair, topic, place: venue.place, prompt: () => prompt },
+  );
   const speech = speechOf(name, answer);
   if (speech.text) writePrivateFile(join(panel.run.dir, `${fileNameFor(`${name}-${step}`)}.md`), speech.text);
   return speech;

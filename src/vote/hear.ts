@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import { withTier } from "../agents/tiers.ts";
-import { type Answer, askSeat, type Panel } from "../panel/panel.ts";
+import { askSeat } from "../panel/ask.ts";
+import type { Answer, Panel } from "../panel/panel.ts";
 import { remedies } from "../panel/remedies.ts";
 import type { IssueAnswer, Sources } from "../review/finding.ts";
 import { type Hearing, hearingQuestion, packFor } from "../review/hearing.ts";

@@ -1,4 +1,5 @@
-import { type Answer, askSeat, type Panel } from "../panel/panel.ts";
+import { askSeat } from "../panel/ask.ts";
+import type { Answer, Panel } from "../panel/panel.ts";
 import { remedies } from "../panel/remedies.ts";
 import { UNKNOWN_LINEAGE } from "../panel/seating.ts";
 import type { Session } from "../panel/session.ts";

@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import type { Agent } from "../../agents/driver.ts";
-import { type Answer, askSeat, type Panel } from "../../panel/panel.ts";
+import { askOne } from "../../panel/ask.ts";
+import type { Answer, Panel } from "../../panel/panel.ts";
 import { type Hearing, packFor } from "../../review/hearing.ts";
 import { statementElements } from "../../review/pack/history.ts";
 import { branch, leaf } from "../../review/pack/xml.ts";
@@ -43,9 +44,9 @@ async function put(
     branch("disputed", {}, elements),
     leaf("ask", {}, role === "examiner" ? examineRequest : rebutRequest),
   ]);
-  const [answer] = await askSeat(
-    { ...panel, spares: [] },
-    { name: agent.name, agents: [agent] },
+  const answer = await askOne(
+    panel,
+    { agent, name: agent.name },
     {
       role: role === "examiner" ? "cross-examine" : "rebut",
       label: () => `${agent.name}, as ${role}`,
@@ -53,7 +54,7 @@ async function put(
       place: readersPlace(repo, view.readerTree),
     },
   );
-  const text = answer?.texts[0] ?? null;
+  const text = answer.texts[0] ?? null;
   if (text) writePrivateFile(join(panel.run.dir, `${fileNameFor(agent.name)}-as-${role}.md`), text);
   return text;
 }

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import type { Agent } from "../../agents/driver.ts";
 import { DRIVERS } from "../../agents/registry.ts";
-import { askSeat } from "../../panel/panel.ts";
+import { askOne } from "../../panel/ask.ts";
 import { diffChange, patchBetween } from "../../repo/diff.ts";
 import { gitText } from "../../repo/git.ts";
 import { readBlobs } from "../../repo/objects.ts";
@@ -10,6 +10,7 @@ import { masked } from "../../review/documents.ts";
 import type { KnownIssue, Reproduction } from "../../review/issues/issue.ts";
 import { statementElements } from "../../review/pack/history.ts";
 import { branch, leaf } from "../../review/pack/xml.ts";
+import { writersPlace } from "../../review/place.ts";
 import { writePrivateFile } from "../../system/files.ts";
 import { isSecretFile } from "../../system/secret-files.ts";
 import { isAgentConfig } from "../../workspace/agent-config.ts";
@@ -84,16 +85,18 @@ async function writeTest(
     leaf("test-command", {}, await masked(command)),
   ]);
   const { failure, tree } = await inWorktree(bench, baseTree, async ({ dir, capture }) => {
-    const place = async () => ({ dir, release: async () => [] });
-    const question = {
-      role: "prove",
-      access: "write",
-      label: () => `${agent.name}, proving ${issue.id}`,
-      prompt: () => prompt,
-      place,
-    } as const;
-    const [answer] = await askSeat({ ...bench.panel, spares: [] }, { name: agent.name, agents: [agent] }, question);
-    return { failure: answer?.failure, tree: await capture() };
+    const answer = await askOne(
+      bench.panel,
+      { agent, name: agent.name },
+      {
+        role: "prove",
+        access: "write",
+        label: () => `${agent.name}, proving ${issue.id}`,
+        prompt: () => prompt,
+        place: writersPlace(dir),
+      },
+    );
+    return { failure: answer.failure, tree: await capture() };
   });
 
   const [file, another] = await diffChange(repo, { baseTree, tree, baseCommit: null });
