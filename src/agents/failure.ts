@@ -43,6 +43,11 @@ export function classifyFailure(message: string, status?: number, now = Date.now
   return resetsAt === undefined ? found : { ...found, resetsAt };
 }
 
+/** What a result tells of a failure. */
+export function reported(cause: Failure | null | undefined): Pick<Failure, "kind" | "message"> | null {
+  return cause ? { kind: cause.kind, message: cause.message } : null;
+}
+
 /** A blank reply is a failure. */
 export function replied(reply: Reply): Outcome {
   return reply.text.trim() ? { reply } : { failure: failure("empty", "The agent finished without an answer.") };

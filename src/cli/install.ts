@@ -1,4 +1,4 @@
-import { effectiveConfig, loadUserConfig } from "../config/load.ts";
+import { loadWorkingConfig } from "../config/load.ts";
 import { foundHosts, namedHosts } from "../hosts/hosts.ts";
 import { install } from "../hosts/install.ts";
 import { plansJson, renderInstall } from "../report/install.ts";
@@ -20,7 +20,7 @@ export default command({
   async run({ app, args, words }) {
     const sites = await sitesOf(app, words.length > 0 ? namedHosts(words) : foundHosts(app), args);
     const dryRun = Boolean(args["dry-run"]);
-    const plans = install(app, effectiveConfig(await loadUserConfig(app.paths)), sites, dryRun);
+    const plans = install(app, await loadWorkingConfig(app.paths), sites, dryRun);
     return {
       exit: plans.some(({ failure }) => failure) ? Exit.usage : Exit.yes,
       json: plansJson(plans, dryRun),

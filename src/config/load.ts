@@ -55,7 +55,7 @@ export function effectiveConfig(user: UserConfig, project: ProjectConfig = {}): 
 }
 
 /** The settings as they stand on disk. `root` is the top of the project, if there is one. */
-export async function loadWorkingConfig(paths: Paths, root: string | undefined): Promise<Config> {
+export async function loadWorkingConfig(paths: Paths, root?: string): Promise<Config> {
   const project = root ? validate(ProjectConfig, await readDocument(join(root, PROJECT_CONFIG_PATH))) : {};
   return effectiveConfig(await loadUserConfig(paths), project);
 }

@@ -3,10 +3,11 @@ import { DRIVERS } from "../agents/registry.ts";
 import type { Config } from "../config/schema.ts";
 import { candidates } from "../panel/candidates.ts";
 import { type Member, roll } from "../panel/roll.ts";
+import { DEFAULT_PRIORITY } from "../panel/seating.ts";
 import type { Session } from "../panel/session.ts";
 import { NEWCOMER } from "../ratings/elo.ts";
 import { ratings } from "../ratings/ledger.ts";
-import { agentStates } from "../store/agent-state.ts";
+import { agentStates, isResting } from "../store/agent-state.ts";
 import { Exit, GodmodeError } from "../system/errors.ts";
 
 export type Contestant = Member;
@@ -39,15 +40,15 @@ export async function contestants(
   const states = agentStates(session.db);
   const ratingOf = ({ name }: Agent, among: string): number =>
     table.find((row) => row.agent === name && row.class === among)?.rating ?? NEWCOMER.rating;
-  const isResting = ({ name }: Agent): number => Number((states.get(name)?.restUntil ?? 0) > Date.now());
+  const resting = ({ name }: Agent): number => Number(isResting(states.get(name)));
   return roll(
     builders.toSorted(
       (a, b) =>
         Number(b.name === starter) - Number(a.name === starter) ||
-        isResting(a) - isResting(b) ||
+        resting(a) - resting(b) ||
         ratingOf(b, taskClass) - ratingOf(a, taskClass) ||
         ratingOf(b, "overall") - ratingOf(a, "overall") ||
-        (a.priority ?? 100) - (b.priority ?? 100),
+        (a.priority ?? DEFAULT_PRIORITY) - (b.priority ?? DEFAULT_PRIORITY),
     ),
   );
 }

@@ -1,9 +1,7 @@
-import { realpathSync } from "node:fs";
-import { relative } from "node:path";
 import type { Panel } from "../panel/panel.ts";
 import type { Session } from "../panel/session.ts";
 import { classOf } from "../ratings/task-class.ts";
-import type { Repo } from "../repo/open.ts";
+import { currentSubfolder, type Repo } from "../repo/open.ts";
 import { masked } from "../review/documents.ts";
 import { leaf } from "../review/pack/xml.ts";
 import { loadSubject } from "../review/subject.ts";
@@ -63,7 +61,7 @@ export async function forge(session: Session, request: ForgeRequest): Promise<Fo
     dependencies,
     protect,
     allow,
-    subfolder: relative(repo.root, realpathSync(session.cwd)),
+    subfolder: currentSubfolder(repo),
     timeoutSeconds: request.fitnessTimeout,
     inTurn: createQueue(),
   };

@@ -1,3 +1,4 @@
+import { reported } from "../agents/failure.ts";
 import { shellWords } from "../system/shell-words.ts";
 import { sum } from "../system/sum.ts";
 import { type Attempt, gaveUp, totalUsage } from "./attempt.ts";
@@ -44,7 +45,7 @@ export function entryOf(attempt: Attempt, rivalTests: Entry["rival_tests"]): Ent
     turns: answers.length,
     milliseconds: sum(answers.map(({ milliseconds }) => milliseconds)),
     usage: totalUsage(attempt),
-    failure: failure ? { kind: failure.kind, message: failure.message } : null,
+    failure: reported(failure),
   };
 }
 

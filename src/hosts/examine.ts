@@ -1,6 +1,7 @@
 import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import type { Agent, Launch, Login } from "../agents/driver.ts";
+import { reported } from "../agents/failure.ts";
 import { askProgram, unexplained } from "../agents/headless.ts";
 import { withLaunch } from "../agents/launch.ts";
 import { DRIVERS } from "../agents/registry.ts";
@@ -97,7 +98,7 @@ async function tryLive(machine: Machine, agent: Agent, seconds: number): Promise
   return {
     ok: !failure,
     milliseconds: Date.now() - start,
-    failure: failure ? { kind: failure.kind, message: failure.message } : null,
+    failure: reported(failure),
   };
 }
 

@@ -4,7 +4,7 @@ import { HOUR_MS } from "../system/time.ts";
 
 export const UNKNOWN_LINEAGE = "unknown";
 const USUAL_LINEAGES = 3;
-const DEFAULT_PRIORITY = 100;
+export const DEFAULT_PRIORITY = 100;
 /** How long an agent that ran out of quota, and named no reset time, goes to the back of the queue. */
 const COOLING_MS = HOUR_MS;
 

@@ -1,5 +1,5 @@
-import { existsSync } from "node:fs";
-import { basename, dirname, join, resolve } from "node:path";
+import { existsSync, realpathSync } from "node:fs";
+import { basename, dirname, join, relative, resolve } from "node:path";
 import type { Env } from "../system/environment.ts";
 import { GodmodeError } from "../system/errors.ts";
 import { makePrivateFolder, writePrivateFile } from "../system/files.ts";
@@ -132,4 +132,9 @@ function createOwnRepository(folder: string, userObjects: string, format: "sha1"
 /** What the work in hand is called, also on the detached HEAD of a pull request. */
 export function branchName(repo: Repo): string {
   return repo.branch ?? (repo.machine.env.GITHUB_HEAD_REF || "HEAD");
+}
+
+/** Where the user stands, and so where a command that they typed runs, from the top of the repository. */
+export function currentSubfolder({ root, machine }: Repo): string {
+  return relative(root, realpathSync(machine.cwd));
 }

@@ -69,10 +69,14 @@ export function faultsOf(reading: Reading, openIssues: string[]): string[] {
   return [...unfound, ...unanswered];
 }
 
+export function earlierReply(reply: string): string {
+  return leaf("earlier-reply", {}, reply.slice(-SHOWN_REPLY_CHARACTERS));
+}
+
 /** The whole pack goes again: no turn relies on an agent's memory. */
 export function repairPrompt(pack: string, reply: string, faults: string[]): string {
   const request = branch("repair", {}, [
-    leaf("earlier-reply", {}, reply.slice(-SHOWN_REPLY_CHARACTERS)),
+    earlierReply(reply),
     leaf("ask", {}, repairRequest),
     ...faults.map((fault) => leaf("problem", {}, fault)),
   ]);

@@ -22,6 +22,10 @@ export function agentStates(db: Database): Map<string, AgentState> {
   return new Map(rows.map(({ name, ...state }) => [name, state]));
 }
 
+export function isResting(state: AgentState | undefined, now = Date.now()): boolean {
+  return (state?.restUntil ?? 0) > now;
+}
+
 export function markUsed(db: Database, name: string, exhausted: boolean): void {
   const now = Date.now();
   db.run("INSERT OR REPLACE INTO agent_state VALUES (?, ?, ?)", [name, now, exhausted ? now : 0]);

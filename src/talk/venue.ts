@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import type { Failure, Usage } from "../agents/driver.ts";
+import { reported } from "../agents/failure.ts";
 import { DRIVERS } from "../agents/registry.ts";
 import { loadWorkingConfig } from "../config/load.ts";
 import type { Config } from "../config/schema.ts";
@@ -54,7 +55,7 @@ export async function openVenue(session: Session): Promise<Venue> {
     pane ? undefined : leaseEmptyCheckout(session.paths, agent.name);
   return {
     ...common,
-    config: await loadWorkingConfig(session.paths, undefined),
+    config: await loadWorkingConfig(session.paths),
     hasCode: false,
     sources: restoreSources([]),
     place,
@@ -101,8 +102,7 @@ export interface Speech {
 }
 
 export function speechOf(name: string, { lineage, texts, failure, usage, milliseconds }: Answer): Speech {
-  const reason = failure && { kind: failure.kind, message: failure.message };
-  return { agent: name, lineage, text: texts.at(-1) ?? null, failure: reason, usage, milliseconds };
+  return { agent: name, lineage, text: texts.at(-1) ?? null, failure: reported(failure), usage, milliseconds };
 }
 
 /** One self-contained, read-only turn. The words are in the run folder as soon as they arrive. */

@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import { reported } from "../agents/failure.ts";
 import { withTier } from "../agents/tiers.ts";
 import { askSeat } from "../panel/ask.ts";
 import type { Answer, Panel } from "../panel/panel.ts";
@@ -96,7 +97,7 @@ export async function hearJudge(
     usage,
     cached: reused,
     ...verdictOf(score, failure !== null, truncated),
-    failure: failure && { kind: failure.kind, message: failure.message },
+    failure: reported(failure),
     next_steps: failure ? remedies(agent, failure) : [],
     strengths: reading?.strengths ?? [],
     findings: reading?.findings ?? [],

@@ -4,19 +4,17 @@ import type { Session } from "../panel/session.ts";
 import type { Target } from "../repo/change.ts";
 import { branchName } from "../repo/open.ts";
 import { masked } from "../review/documents.ts";
-import { mapChange } from "../review/issues/change-map.ts";
 import { credentialIssue } from "../review/issues/credentials.ts";
 import { recordCredit } from "../review/issues/credit.ts";
-import { carriedIssues, type Ledger, recordIssues } from "../review/issues/ledger.ts";
+import { carriedIssues, ledgerOf, recordIssues } from "../review/issues/ledger.ts";
 import { settle } from "../review/issues/settle.ts";
 import { openIssues } from "../review/pack/history.ts";
 import { liveSources } from "../review/sources.ts";
 import { loadSubject, requireSomething, type Subject, sizeOf } from "../review/subject.ts";
-import { agentStates } from "../store/agent-state.ts";
+import { agentStates, isResting } from "../store/agent-state.ts";
 import { atomically } from "../store/database.ts";
 import { saveJury, saveVote, votesOf } from "../store/votes.ts";
 import { digest } from "../system/digest.ts";
-import { memoized } from "../system/memoized.ts";
 import { type Assignment, assign } from "./assign.ts";
 import { attemptOf, repeatedAttempt, type StoredVote, shareVote, VOTES_REF } from "./attempts.ts";
 import { SECURITY_JUDGE } from "./draw.ts";
@@ -58,7 +56,7 @@ async function lineagesAtHand(session: Session, { config }: Subject): Promise<[s
   const states = new Map([...agentStates(session.db)].map(([name, state]) => [name, { ...state, lastUsed: 0 }]));
   const lineages = rankLineages(await candidates(session, config, session.agents), { states, now, keep: [] });
   const serves = ({ agents }: Seat): boolean =>
-    Boolean(session.agents) || agents.some(({ name }) => (states.get(name)?.restUntil ?? 0) <= now);
+    Boolean(session.agents) || agents.some(({ name }) => !isResting(states.get(name), now));
   return [lineages.filter(serves), lineages.filter((lineage) => !serves(lineage))];
 }
 
@@ -92,13 +90,7 @@ export async function vote(session: Session, request: VoteRequest): Promise<{ re
     language,
     INSTRUCTIONS,
   ]);
-  const ledger: Ledger = {
-    db,
-    repo: repo.id,
-    scope: "vote",
-    work: { task: branch, branch },
-    map: memoized(() => mapChange(view.files, [])),
-  };
+  const ledger = ledgerOf({ db, repo: repo.id, scope: "vote", work: { task: branch, branch } }, view.files);
   const carried = carriedIssues(ledger, config.dismissals);
   const past = votesOf<StoredVote>(db, repo.id, branch);
   const open = openIssues(carried).map(({ id }) => id);

@@ -1,6 +1,5 @@
 import type { Database } from "bun:sqlite";
 import { type Document, masked } from "../review/documents.ts";
-import { mapChange } from "../review/issues/change-map.ts";
 import { type Carried, carriedIssues, type Ledger } from "../review/issues/ledger.ts";
 import { NO_NOTES, relatedNotes } from "../review/notes.ts";
 import { buildPack, PACK_LIMIT, type Pack, type PackContent, wholeCopies } from "../review/pack/build.ts";
@@ -148,7 +147,7 @@ export async function prepareBrief(
   const rounds = past(stage);
   const position = positionAfter(rounds, inputs, fresh, request.round);
   const files = stage === "code" ? view.files : [];
-  const ledger = workLedger(db, repo, stage, taskId, () => mapChange(files, stage === "plan" ? documents : []));
+  const ledger = workLedger(db, repo, stage, taskId, files, stage === "plan" ? documents : []);
   const carried = carriedIssues(ledger, config.dismissals);
   const topic = `${description} ${taskId} ${files.map(({ path }) => path.slice(path.lastIndexOf("/") + 1)).join(" ")}`;
   const firstContent: PackContent = {

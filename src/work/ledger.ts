@@ -1,8 +1,8 @@
 import type { Database } from "bun:sqlite";
 import type { Repo } from "../repo/open.ts";
-import type { ChangeMap } from "../review/issues/change-map.ts";
-import type { Ledger } from "../review/issues/ledger.ts";
-import { memoized } from "../system/memoized.ts";
+import type { Document } from "../review/documents.ts";
+import { type Ledger, ledgerOf } from "../review/issues/ledger.ts";
+import type { ShownFile } from "../workspace/view.ts";
 import type { ReviewRecord } from "./record.ts";
 
 export function workLedger(
@@ -10,7 +10,8 @@ export function workLedger(
   repo: Repo,
   stage: ReviewRecord["stage"],
   task: string,
-  map: () => ChangeMap,
+  files: ShownFile[],
+  documents?: Document[],
 ): Ledger {
-  return { db, repo: repo.id, scope: `work:${stage}`, work: { task, branch: repo.branch }, map: memoized(map) };
+  return ledgerOf({ db, repo: repo.id, scope: `work:${stage}`, work: { task, branch: repo.branch } }, files, documents);
 }

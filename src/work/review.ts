@@ -1,3 +1,4 @@
+import { reported } from "../agents/failure.ts";
 import { askSeat } from "../panel/ask.ts";
 import type { Answer, Panel } from "../panel/panel.ts";
 import { remedies } from "../panel/remedies.ts";
@@ -37,7 +38,7 @@ function reviewerOf(answer: Answer, brief: Brief, seated: Seated): Reviewer {
     inherits: seated.inherits(seat),
     files: replyFiles(answer),
     truncated: packFor(brief, agent).truncated,
-    failure: failure && { kind: failure.kind, message: failure.message },
+    failure: reported(failure),
     next_steps: failure ? remedies(agent, failure) : [],
     usage: usage && { ...usage },
   };

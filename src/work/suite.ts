@@ -1,6 +1,3 @@
-import { realpathSync } from "node:fs";
-import { relative } from "node:path";
-import type { Repo } from "../repo/open.ts";
 import type { ShellResult } from "../workspace/shell.ts";
 import { readTestCounts } from "../workspace/test-report.ts";
 
@@ -16,9 +13,4 @@ export function suiteOutcome({ code, timedOut, output }: ShellResult): SuiteOutc
   if (counts && counts.failed > 0) return "failed";
   if (code === 0) return counts?.passed === 0 ? "no test ran" : "passed";
   return code === 126 || code === 127 || NOT_STARTED.test(output) ? "did not start" : "failed";
-}
-
-/** Where a typed `--test` runs, from the top of the repository. */
-export function currentSubfolder({ root, machine }: Repo): string {
-  return relative(root, realpathSync(machine.cwd));
 }

@@ -1,6 +1,6 @@
 import { listAgents } from "../../agents/roster.ts";
 import { standingOf } from "../../agents/standing.ts";
-import { effectiveConfig, loadUserConfig } from "../../config/load.ts";
+import { loadWorkingConfig } from "../../config/load.ts";
 import { agentJson, renderAgents } from "../../report/agents.ts";
 import { agentStates } from "../../store/agent-state.ts";
 import { openDatabase } from "../../store/database.ts";
@@ -11,7 +11,7 @@ export default command({
   examples: ["godmode agents list"],
   args: {},
   async run({ app }) {
-    const agents = listAgents(app, effectiveConfig(await loadUserConfig(app.paths)));
+    const agents = listAgents(app, await loadWorkingConfig(app.paths));
     using db = openDatabase(app.paths);
     const states = agentStates(db);
     const standings = await Promise.all(

@@ -1,6 +1,6 @@
 import { findAgent, listAgents } from "../../agents/roster.ts";
 import { editConfig, userFile } from "../../config/edit.ts";
-import { effectiveConfig, loadUserConfig } from "../../config/load.ts";
+import { loadWorkingConfig } from "../../config/load.ts";
 import { hang } from "../../report/text.ts";
 import { Exit, GodmodeError } from "../../system/errors.ts";
 import { command } from "../command.ts";
@@ -9,7 +9,7 @@ export default command({
   examples: ["godmode agents remove kimi"],
   args: { name: { type: "positional", required: true, description: "A configured agent" } },
   async run({ app, args }) {
-    const config = effectiveConfig(await loadUserConfig(app.paths));
+    const config = await loadWorkingConfig(app.paths);
     const { name, cli } = findAgent(app, config, args.name);
     const { [name]: removed, ...agents } = config.agents;
     if (!removed) {

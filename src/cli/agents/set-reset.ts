@@ -1,6 +1,6 @@
 import { parseResetTime } from "../../agents/reset-time.ts";
 import { findAgent, namedAgents } from "../../agents/roster.ts";
-import { effectiveConfig, loadUserConfig } from "../../config/load.ts";
+import { loadWorkingConfig } from "../../config/load.ts";
 import { restingUntil } from "../../report/agents.ts";
 import { plain } from "../../report/text.ts";
 import { agentStates, restAgent, wakeAgent } from "../../store/agent-state.ts";
@@ -20,7 +20,7 @@ export default command({
     time: { type: "positional", required: true, description: "[short|weekly] ISO, +90m, +5h, +7d or clear" },
   },
   async run({ app, words: [typed = "", ...words] }) {
-    const config = effectiveConfig(await loadUserConfig(app.paths));
+    const config = await loadWorkingConfig(app.paths);
     const name = typed.includes(":")
       ? (namedAgents(app, config, typed)[0]?.name ?? typed)
       : findAgent(app, config, typed).name;

@@ -1,7 +1,7 @@
 import { findAgent } from "../../agents/roster.ts";
 import { editConfig, userFile } from "../../config/edit.ts";
 import { valueAt } from "../../config/keys.ts";
-import { effectiveConfig, loadUserConfig } from "../../config/load.ts";
+import { loadWorkingConfig } from "../../config/load.ts";
 import { Exit } from "../../system/errors.ts";
 import { type Command, command } from "../command.ts";
 
@@ -12,7 +12,7 @@ export function switchCommand(verb: "enable" | "disable"): Command {
     examples: [`godmode agents ${verb} gemini`],
     args: { name: { type: "positional", required: true, description: "An agent from `agents list`" } },
     async run({ app, args }) {
-      const { name, cli } = findAgent(app, effectiveConfig(await loadUserConfig(app.paths)), args.name);
+      const { name, cli } = findAgent(app, await loadWorkingConfig(app.paths), args.name);
       await editConfig(app, userFile(app.paths), (settings) => {
         const entry = ["agents", name];
         if (disabled && !valueAt(settings, entry)) return { path: entry, value: { cli, disabled } };

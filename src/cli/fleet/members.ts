@@ -1,8 +1,7 @@
 import type { Agent } from "../../agents/driver.ts";
 import { DRIVERS } from "../../agents/registry.ts";
 import { findAgent } from "../../agents/roster.ts";
-import { effectiveConfig, loadUserConfig } from "../../config/load.ts";
-import type { Config } from "../../config/schema.ts";
+import { loadWorkingConfig } from "../../config/load.ts";
 import type { Change } from "../../fleet/manage.ts";
 import { Station } from "../../fleet/station.ts";
 import { findTmux } from "../../fleet/tmux.ts";
@@ -19,13 +18,9 @@ export const NAMES_ARGUMENT = {
 
 export const FORCE_FLAG = { force: { type: "boolean", description: "Even an agent that is serving a run" } } as const;
 
-export async function userConfig(app: App): Promise<Config> {
-  return effectiveConfig(await loadUserConfig(app.paths));
-}
-
 /** An agent's name as the fleet spells it. One that was started is known even if the config has lost it. */
 export async function knownName(app: App, typed: string): Promise<string> {
-  return Station.of(app.paths, typed).tenant?.agent ?? findAgent(app, await userConfig(app), typed).name;
+  return Station.of(app.paths, typed).tenant?.agent ?? findAgent(app, await loadWorkingConfig(app.paths), typed).name;
 }
 
 export function changesOutput(app: App, changes: Change[]): Output {
@@ -42,7 +37,7 @@ export async function changeEach(
 ): Promise<Output> {
   findTmux(app);
   const names = [...new Set(words.flatMap(listFlag))].join(",");
-  const agents = await candidates(app, await userConfig(app), names);
+  const agents = await candidates(app, await loadWorkingConfig(app.paths), names);
   const changes = agents.map(
     async (agent): Promise<Change> =>
       DRIVERS[agent.cli].tui

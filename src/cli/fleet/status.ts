@@ -1,12 +1,12 @@
 import { DRIVERS } from "../../agents/registry.ts";
 import { listAgents } from "../../agents/roster.ts";
+import { loadWorkingConfig } from "../../config/load.ts";
 import { surveyFleet } from "../../fleet/manage.ts";
 import { stopAbandonedTurns } from "../../fleet/station.ts";
 import { findTmux } from "../../fleet/tmux.ts";
 import { type PaneRow, paneRow, panesText } from "../../report/fleet.ts";
 import { Exit } from "../../system/errors.ts";
 import { command } from "../command.ts";
-import { userConfig } from "./members.ts";
 
 export default command({
   examples: ["godmode fleet status"],
@@ -15,7 +15,7 @@ export default command({
     findTmux(app);
     stopAbandonedTurns(app.paths);
     const started = (await surveyFleet(app)).map(paneRow);
-    const others = listAgents(app, await userConfig(app))
+    const others = listAgents(app, await loadWorkingConfig(app.paths))
       .filter(({ name, cli }) => DRIVERS[cli].tui && !started.some(({ agent }) => agent === name))
       .map(({ name, disabled }): PaneRow => ({ agent: name, state: disabled ? "DISABLED" : "DOWN", run: null }));
     const agents = [...started, ...others];

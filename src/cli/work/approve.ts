@@ -1,10 +1,11 @@
+import { loadWorkingConfig } from "../../config/load.ts";
 import { surveyFleet } from "../../fleet/manage.ts";
 import { approve } from "../../fleet/tend.ts";
 import { tendedText } from "../../report/fleet.ts";
 import { openDatabase } from "../../store/database.ts";
 import { Exit, GodmodeError } from "../../system/errors.ts";
 import { command } from "../command.ts";
-import { knownName, userConfig } from "../fleet/members.ts";
+import { knownName } from "../fleet/members.ts";
 
 export default command({
   examples: ["godmode work approve codex"],
@@ -16,7 +17,7 @@ export default command({
       throw new GodmodeError("fleet.not_up", `${agent} is not up.`, `Run: godmode fleet up ${agent}`, Exit.no);
     }
     using db = openDatabase(app.paths);
-    const done = await approve(standing.member, { db, config: await userConfig(app) });
+    const done = await approve(standing.member, { db, config: await loadWorkingConfig(app.paths) });
     if (!done) return { exit: Exit.yes, json: { agent, action: null }, text: `${agent} is not asking for anything.` };
     return { exit: done.action === "approved" ? Exit.yes : Exit.no, json: done, text: tendedText(done) };
   },

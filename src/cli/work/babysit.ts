@@ -1,4 +1,5 @@
 import { setTimeout as pause } from "node:timers/promises";
+import { loadWorkingConfig } from "../../config/load.ts";
 import { Babysitter, type Tended } from "../../fleet/tend.ts";
 import { findTmux } from "../../fleet/tmux.ts";
 import { tendedText } from "../../report/fleet.ts";
@@ -7,7 +8,6 @@ import { openDatabase } from "../../store/database.ts";
 import { Exit } from "../../system/errors.ts";
 import { command } from "../command.ts";
 import { numberFlag } from "../flags.ts";
-import { userConfig } from "../fleet/members.ts";
 
 export default command({
   examples: ["godmode work babysit", "godmode work babysit --once"],
@@ -19,7 +19,7 @@ export default command({
     const seconds = numberFlag("interval", args.interval, { min: 0.1, max: 3600, whole: false }) ?? 0;
     findTmux(app);
     using db = openDatabase(app.paths);
-    const sitter = new Babysitter(app, { db, config: await userConfig(app) });
+    const sitter = new Babysitter(app, { db, config: await loadWorkingConfig(app.paths) });
     if (args.once) {
       const actions = await sitter.round();
       return { exit: Exit.yes, json: { actions }, text: actions.map(tendedText).join("\n") || "Nothing is waiting." };

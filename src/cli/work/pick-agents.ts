@@ -10,7 +10,7 @@ export default command({
   examples: ["godmode work pick-agents --exclude codex"],
   args: { exclude: { type: "string", valueHint: "A,B", description: "Agents to pass over" } },
   async run({ app, args }) {
-    const config = await loadWorkingConfig(app.paths, undefined);
+    const config = await loadWorkingConfig(app.paths);
     const exclude = listFlag(args.exclude).map((name) => findAgent(app, config, name).name);
     const { picked, disabled } = await pickAgents(app, openDatabase(app.paths), config, exclude);
     const names = Object.values(picked);

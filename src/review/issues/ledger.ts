@@ -1,7 +1,9 @@
 import type { Database } from "bun:sqlite";
 import { liveIssues, saveIssue } from "../../store/issues.ts";
 import { memoized } from "../../system/memoized.ts";
-import type { ChangeMap } from "./change-map.ts";
+import type { ShownFile } from "../../workspace/view.ts";
+import type { Document } from "../documents.ts";
+import { type ChangeMap, mapChange } from "./change-map.ts";
 import { dismissalOf } from "./dismissal.ts";
 import { anchorOf, follow, followLookalike, type TrackedIssue, type Work } from "./follow.ts";
 import { type Dismissal, type Issue, type KnownIssue, stands } from "./issue.ts";
@@ -15,6 +17,10 @@ export interface Ledger {
   work: Work;
   /** Worked out only if there is an issue to place. */
   map(): ChangeMap;
+}
+
+export function ledgerOf(place: Omit<Ledger, "map">, files: ShownFile[], documents: Document[] = []): Ledger {
+  return { ...place, map: memoized(() => mapChange(files, documents)) };
 }
 
 export interface Carried {

@@ -1,9 +1,8 @@
 import type { Panel } from "../../panel/panel.ts";
 import { branch, leaf } from "../../review/pack/xml.ts";
+import { earlierReply } from "../../review/reading.ts";
 import type { Venue } from "../venue.ts";
 import type { Mode } from "./modes.ts";
-
-const SHOWN_REPLY_CHARACTERS = 40_000;
 
 /** What every turn of one tribunal shares. */
 export interface Court {
@@ -24,6 +23,6 @@ export function courtPrompt({ question, venue }: Court, ask: string[], record: s
 }
 
 export function askAgain(prompt: string, reply: string, problem: string): string {
-  const earlier = leaf("earlier-reply", {}, reply.slice(-SHOWN_REPLY_CHARACTERS));
-  return `${prompt}\n${branch("repair", {}, [earlier, leaf("ask", {}, `${problem} Send your whole answer again.`)])}`;
+  const ask = leaf("ask", {}, `${problem} Send your whole answer again.`);
+  return `${prompt}\n${branch("repair", {}, [earlierReply(reply), ask])}`;
 }

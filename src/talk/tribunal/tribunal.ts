@@ -5,7 +5,7 @@ import { candidates } from "../../panel/candidates.ts";
 import { rankLineages } from "../../panel/seating.ts";
 import type { Session } from "../../panel/session.ts";
 import { masked } from "../../review/documents.ts";
-import { agentStates } from "../../store/agent-state.ts";
+import { agentStates, isResting } from "../../store/agent-state.ts";
 import { GodmodeError } from "../../system/errors.ts";
 import { writePrivateFile } from "../../system/files.ts";
 import { openPanel, openVenue } from "../venue.ts";
@@ -64,7 +64,7 @@ async function convene(session: Session, config: Config, request: TribunalReques
   ]);
   if (another) throw new GodmodeError("usage.one_judge", "--judge takes one agent.", "Name one, or none.");
   const states = agentStates(session.db);
-  const awake = found.filter(({ name }) => (states.get(name)?.restUntil ?? 0) <= Date.now());
+  const awake = found.filter(({ name }) => !isResting(states.get(name)));
   const ranked = rankLineages(awake, { states: new Map(), now: Date.now(), keep: [] }).flatMap(({ agents }) => agents);
   const pool = session.agents || awake.length === 0 ? found : ranked;
   return { ...seatBench(MODES[request.mode], pool, { sides: [pro, con], judge: isUnjudged ? "none" : judge }), pool };

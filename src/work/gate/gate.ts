@@ -1,11 +1,10 @@
 import type { Session } from "../../panel/session.ts";
 import { changedPaths } from "../../repo/diff.ts";
 import { treeOf } from "../../repo/history.ts";
-import { branchName } from "../../repo/open.ts";
+import { branchName, currentSubfolder } from "../../repo/open.ts";
 import { snapshotWorktree } from "../../repo/snapshot.ts";
 import { masked } from "../../review/documents.ts";
 import type { Category } from "../../review/finding.ts";
-import { mapChange } from "../../review/issues/change-map.ts";
 import { type Dismissal, isLive, type KnownIssue } from "../../review/issues/issue.ts";
 import { carriedIssues } from "../../review/issues/ledger.ts";
 import { loadSubject, type Subject } from "../../review/subject.ts";
@@ -14,7 +13,6 @@ import { endTask, lastRound, openTasks, roundsOf } from "../../store/tasks.ts";
 import { workLedger } from "../ledger.ts";
 import { requireChange } from "../override.ts";
 import { type PastRound, type RoundDetails, taskName } from "../rounds.ts";
-import { currentSubfolder } from "../suite.ts";
 import {
   type Check,
   type Checklist,
@@ -91,7 +89,7 @@ async function lookUp(session: Session, subject: Subject, taskId: string | undef
   const { repo, view, config } = subject;
   const named = taskName(repo, taskId);
   const last = lastRound<RoundDetails>(db, repo.id, "code", named, taskId ? undefined : repo.branch);
-  const ledger = workLedger(db, repo, "code", named, () => mapChange(view.files, []));
+  const ledger = workLedger(db, repo, "code", named, view.files);
   const carried = carriedIssues(ledger, config.dismissals);
   const task = openTasks(db, repo.id).find(({ id }) => id === last?.task)?.name ?? named;
   const again = reviewAgain(task, branchName(repo));

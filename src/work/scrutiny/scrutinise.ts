@@ -1,10 +1,10 @@
+import { currentSubfolder } from "../../repo/open.ts";
 import { GodmodeError } from "../../system/errors.ts";
 import { shellWords } from "../../system/shell-words.ts";
 import type { Brief } from "../brief.ts";
 import type { Convergence } from "../converge.ts";
 import type { ReviewRecord } from "../record.ts";
 import type { PanelRequest } from "../request.ts";
-import { currentSubfolder } from "../suite.ts";
 import type { Bench } from "./cross-examine.ts";
 
 export interface Scrutiny {
