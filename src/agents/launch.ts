@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { type Env, inheritable } from "../system/environment.ts";
 import { makePrivateFolder } from "../system/files.ts";
 import type { Machine } from "../system/machine.ts";
+import { scratchRoot } from "../system/paths.ts";
 import { makeEmptyRepository } from "../workspace/empty-checkout.ts";
 import type { Agent, Launch } from "./driver.ts";
 
@@ -23,7 +24,7 @@ export async function withLaunch<T>(
   options: LaunchOptions,
   use: (launch: Launch) => Promise<T>,
 ): Promise<T> {
-  const parent = makePrivateFolder(options.scratchIn ?? join(machine.paths.cache, "scratch"));
+  const parent = makePrivateFolder(options.scratchIn ?? scratchRoot(machine.paths));
   const folder = mkdtempSync(join(parent, "agent-"));
   try {
     return await use({

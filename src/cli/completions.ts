@@ -6,10 +6,9 @@ import { didYouMean } from "../system/suggest.ts";
 import { ALIASES, CATALOG, type Entry } from "./catalog.ts";
 import { command } from "./command.ts";
 import { COMMON_FLAGS, spellingsOf } from "./flags.ts";
-import { TARGET_FLAGS } from "./target-flags.ts";
+import { TARGET_FLAGS, TARGET_WORDS } from "./target-flags.ts";
 
 const SHELLS = Object.keys(SCRIPTS);
-const TARGET_WORDS = ["uncommitted", "staged", "unstaged", "last", "commit", "branch", "file"];
 const PATH_HINTS: Record<string, "file" | "folder"> = { FILE: "file", PATHS: "file", DIR: "folder" };
 
 /** An enum's options, or the list that ends a description, as in "One of a, b" and "The language: a, b". */

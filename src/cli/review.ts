@@ -3,9 +3,7 @@ import { opinionText } from "../report/talk/opinion.ts";
 import { EXIT_FOR, GodmodeError } from "../system/errors.ts";
 import { opinion } from "../talk/opinion.ts";
 import { AGENT_ARGUMENT, askingCommand, freeText } from "./asking.ts";
-import { TARGET_FLAGS } from "./target-flags.ts";
-
-const TARGET_WORD = /^(uncommitted|staged|unstaged|last|commit|branch|file)([: ]|$)/;
+import { TARGET_FLAGS, TARGET_WORDS } from "./target-flags.ts";
 
 export default askingCommand({
   kind: "review",
@@ -17,7 +15,7 @@ export default askingCommand({
     focus: { type: "string", valueHint: "TEXT", description: "What to look at most; - reads stdin" },
   },
   async run({ app, args, words, session }) {
-    if (TARGET_WORD.test(args.agent)) {
+    if (TARGET_WORDS.includes(args.agent.split(/[: ]/)[0] ?? "")) {
       const hint = "Name one before the target (see godmode agents list), or ask a whole panel: godmode work review";
       throw new GodmodeError("usage.missing_argument", "AGENT is missing.", hint);
     }

@@ -1,5 +1,8 @@
 import type { ArgsDef } from "citty";
 
+/** What a target can start with, a range aside. */
+export const TARGET_WORDS = ["uncommitted", "staged", "unstaged", "last", "commit", "branch", "file"];
+
 export const TARGET_FLAGS = {
   target: {
     type: "positional",

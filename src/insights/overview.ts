@@ -3,7 +3,7 @@ import { basename, dirname, join } from "node:path";
 import { type Rating, type RatingPoint, ratingHistory, ratings } from "../ratings/ledger.ts";
 import { allVotes, countRuns, historySince, type VotePoint } from "../store/history.ts";
 import { listRuns, type RunRow, runFolder } from "../store/runs.ts";
-import type { Paths } from "../system/paths.ts";
+import { type Paths, reposFolder } from "../system/paths.ts";
 import { createMasker } from "../workspace/credentials.ts";
 import { issuesOfRun, type RunIssues } from "./run-issues.ts";
 import { type Statistics, statistics } from "./statistics.ts";
@@ -38,7 +38,7 @@ export interface Overview {
 
 /** The name of the repository's folder, which its private twin knows from borrowing its objects. */
 async function projectName(paths: Paths, repo: string): Promise<string> {
-  const objects = await Bun.file(join(paths.state, "repos", repo, "objects/info/alternates"))
+  const objects = await Bun.file(join(reposFolder(paths), repo, "objects/info/alternates"))
     .text()
     .catch(() => "");
   const gitDir = dirname(objects.trimEnd());

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import * as v from "valibot";
-import { KnownIssue } from "../review/issues/issue.ts";
-import { SavedSources } from "../review/sources.ts";
+import { ISSUE_STATUSES, KnownIssue } from "../review/issues/issue.ts";
+import { SavedSources, SOURCES_FILE } from "../review/sources.ts";
 import { RESULT_FILE } from "../store/runs.ts";
 
 const CONTEXT_LINES = 3;
@@ -9,7 +9,7 @@ const MAX_QUOTED_LINES = 10;
 
 const SavedIssue = v.object({
   ...KnownIssue.entries,
-  status: v.picklist(["new", "open", "fixed", "withdrawn", "dismissed"]),
+  status: v.picklist(ISSUE_STATUSES),
   findings: v.array(v.object({ agent: v.string(), index: v.number() })),
   blocking: v.optional(v.boolean()),
   contested: v.optional(v.boolean()),
@@ -65,7 +65,7 @@ function codeOf({ verified, quote, removed, file_path, line_number }: SavedIssue
 export async function issuesOfRun(dir: string, most: number): Promise<RunIssues | null> {
   const issues = (await saved(join(dir, RESULT_FILE), SavedResult))?.json.issues;
   if (!issues) return null;
-  const sources = (issues.length > 0 && (await saved(join(dir, "sources.json"), SavedSources))) || [];
+  const sources = (issues.length > 0 && (await saved(join(dir, SOURCES_FILE), SavedSources))) || [];
   return {
     total: issues.length,
     shown: issues.slice(0, most).map((issue) => ({ ...issue, code: codeOf(issue, sources) })),

@@ -19,6 +19,11 @@ const NOT_ASCII = /[\x80-\xff]/;
 export const rawOf = (path: string): string => Buffer.from(path).toString("latin1");
 export const pathOf = (raw: string): string => (NOT_ASCII.test(raw) ? Buffer.from(raw, "latin1").toString() : raw);
 
+/** A path for the git commands that read one to a line. */
+export function quoted(path: string): string {
+  return `"${path.replace(/["\\]/g, "\\$&").replaceAll("\n", "\\n")}"`;
+}
+
 export function rawInput(lines: string[]): Buffer {
   return Buffer.from(lines.map((line) => `${line}\0`).join(""), "latin1");
 }

@@ -4,6 +4,7 @@ import type { Env } from "../system/environment.ts";
 import { GodmodeError } from "../system/errors.ts";
 import { makePrivateFolder, writePrivateFile } from "../system/files.ts";
 import type { Machine } from "../system/machine.ts";
+import { reposFolder } from "../system/paths.ts";
 import { createGit, type Git, GitError, probe } from "./git.ts";
 
 export interface Repo {
@@ -62,7 +63,7 @@ export async function findRepo(machine: Machine): Promise<Repo | null> {
   const headRef = named ?? (await probe(here, ["symbolic-ref", "--quiet", "HEAD"])) ?? "HEAD";
   const emptyTree = new Bun.CryptoHasher(format).update("tree 0\0").digest("hex");
   const id = new Bun.CryptoHasher("sha256").update(`${format} ${commonDir}`).digest("hex").slice(0, 12);
-  const ownDir = join(machine.paths.state, "repos", id);
+  const ownDir = join(reposFolder(machine.paths), id);
   createOwnRepository(ownDir, join(commonDir, "objects"), format);
 
   // In the hooks of `git commit -a` and `git commit PATH`, what is about to be committed is in another index.

@@ -2,12 +2,13 @@ import { existsSync, lstatSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { subfolders } from "../system/files.ts";
 import type { Machine } from "../system/machine.ts";
+import { reposFolder } from "../system/paths.ts";
 import { createGit, gitText } from "./git.ts";
 import { OWN_ENV } from "./open.ts";
 
 /** The ids of the private repositories. */
 export function ownRepositories({ paths }: Machine): string[] {
-  const parent = join(paths.state, "repos");
+  const parent = reposFolder(paths);
   return subfolders(parent).filter((id) => /^[0-9a-f]{12}$/.test(id) && existsSync(join(parent, id, "HEAD")));
 }
 
@@ -16,7 +17,7 @@ export function ownRepositories({ paths }: Machine): string[] {
  * `git prune` would fail here whenever the user's repository has dropped an object that was borrowed from it.
  */
 export async function unusedObjects(machine: Machine, id: string, trees: string[], time: number): Promise<string[]> {
-  const ownDir = join(machine.paths.state, "repos", id);
+  const ownDir = join(reposFolder(machine.paths), id);
   if (!subfolders(ownDir).includes("objects")) return [];
   const objects = join(ownDir, "objects");
   const loose = subfolders(objects)

@@ -1,7 +1,7 @@
 import { copyFileSync, lstatSync, statSync, utimesSync } from "node:fs";
 import { join } from "node:path";
 import { GodmodeError } from "../system/errors.ts";
-import type { TreeEntry } from "./entries.ts";
+import { quoted, type TreeEntry } from "./entries.ts";
 import { type Git, GitError, gitText, records } from "./git.ts";
 import { SUBMODULE_MODE } from "./objects.ts";
 import type { Repo } from "./open.ts";
@@ -85,8 +85,8 @@ function isFile(path: string): boolean {
 
 async function editedFiles(git: Git, files: IndexEntry[]): Promise<string[]> {
   if (files.length === 0) return [];
-  const quoted = files.map(({ path }) => `"${path.replace(/["\\]/g, "\\$&").replaceAll("\n", "\\n")}"\n`);
-  const oids = (await gitText(git, ["hash-object", "--stdin-paths"], { stdin: quoted.join("") })).split("\n");
+  const stdin = files.map(({ path }) => `${quoted(path)}\n`).join("");
+  const oids = (await gitText(git, ["hash-object", "--stdin-paths"], { stdin })).split("\n");
   return files.filter((file, index) => file.oid !== oids[index]).map((file) => file.path);
 }
 

@@ -3,6 +3,8 @@ import type { View } from "../workspace/view.ts";
 import type { Document } from "./documents.ts";
 import type { Sources } from "./finding.ts";
 
+export const SOURCES_FILE = "sources.json";
+
 /** Enough of a snapshot to check the same quotes again without the repository. */
 export const SavedSources = v.array(
   v.object({

@@ -1,3 +1,4 @@
+import { basename } from "node:path";
 import { MAX_CONFIG_LENGTH, tooLong } from "../config/document.ts";
 import { effectiveConfig, loadUserConfig, PROJECT_CONFIG_PATH, parseProjectConfig } from "../config/load.ts";
 import type { Config } from "../config/schema.ts";
@@ -61,8 +62,7 @@ function guidePaths(changed: string[]): string[] {
 }
 
 function isPolicy(path: string): boolean {
-  const name = path.slice(path.lastIndexOf("/") + 1);
-  return [".gitattributes", ...FOLDER_GUIDES].includes(name) || GUIDES.slice(0, -2).includes(path);
+  return [".gitattributes", ...FOLDER_GUIDES].includes(basename(path)) || GUIDES.slice(0, -2).includes(path);
 }
 
 async function readFromBase(

@@ -2,7 +2,7 @@ import type { Database } from "bun:sqlite";
 import { existsSync, lstatSync, readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { subfolders } from "../system/files.ts";
-import type { Paths } from "../system/paths.ts";
+import { type Paths, reposFolder, scratchRoot } from "../system/paths.ts";
 import { DAY_MS } from "../system/time.ts";
 import { type RunRow, runFolder, runsFolder, STARTING_PREFIX, stampOf } from "./runs.ts";
 
@@ -67,8 +67,8 @@ export function staleScratch(db: Database, paths: Paths): string[] {
       .filter((name) => pattern.test(name))
       .map((name) => join(folder, name))
       .filter((path) => now - (lstatSync(path, { throwIfNoEntry: false })?.mtimeMs ?? now) > DAY_MS);
-  const scratch = join(paths.cache, "scratch");
-  const repos = join(paths.state, "repos");
+  const scratch = scratchRoot(paths);
+  const repos = reposFolder(paths);
   return [
     ...subfolders(scratch).flatMap((id) => (endedBy(db, id, now) ? [join(scratch, id)] : [])),
     ...abandoned(scratch, /^agent-\w{6}$/),

@@ -5,7 +5,7 @@ import { killMarked, OWN_MARK } from "../system/descendants.ts";
 import { Exit, type ExitCode, GodmodeError } from "../system/errors.ts";
 import { makePrivateFolder, writeJsonFile } from "../system/files.ts";
 import { tryLock } from "../system/lock.ts";
-import type { Paths } from "../system/paths.ts";
+import { type Paths, scratchRoot } from "../system/paths.ts";
 
 export interface RunRow {
   id: string;
@@ -48,7 +48,7 @@ export function runFolder(paths: Paths, id: string): string {
 }
 
 function scratchFolder(paths: Paths, id: string): string {
-  return join(paths.cache, "scratch", id);
+  return join(scratchRoot(paths), id);
 }
 
 /** How the id of a run begun at `time` starts. */

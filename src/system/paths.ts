@@ -25,6 +25,16 @@ export function resolvePaths(env: Env): Paths {
   };
 }
 
+/** Holds a private repository for each of the user's, named by its id. */
+export function reposFolder({ state }: Paths): string {
+  return join(state, "repos");
+}
+
+/** Holds what must not outlive a run or a turn. */
+export function scratchRoot({ cache }: Paths): string {
+  return join(cache, "scratch");
+}
+
 /** Expands a leading `~`, `$HOME` or `${HOME}`, as a shell would have. */
 export function expandHome(path: string, home: string): string {
   return path.replace(/^(~|\$HOME|\$\{HOME\})(?=\/|$)/, () => home);

@@ -1,3 +1,5 @@
+import { basename } from "node:path";
+
 /** Each is a whole file name, with its folder where the name alone says too little. */
 const SECRET_NAMES = [
   /\.env(rc)?([._-][^/]*|~)?/,
@@ -21,7 +23,7 @@ const PUBLIC_KEY = /(^|[._-])(pub|public|cert|cacert|chain|fullchain)\.(pem|key)
 /** Whether a file's name says that it holds secrets. Such a file is named, but never shown. */
 export function isSecretFile(path: string): boolean {
   if (!SECRET.test(path)) return false;
-  const name = path.slice(path.lastIndexOf("/") + 1);
+  const name = basename(path);
   const isKey = /\.(pem|key)$/i.test(name);
   // `example.com.key` is a real key, whatever its domain is called.
   return isKey ? !PUBLIC_KEY.test(name) : !TEMPLATE.test(name) && !CODE.test(name);

@@ -4,7 +4,7 @@ import { probe } from "../repo/git.ts";
 import { allNoteLines, updateNote } from "../repo/notes.ts";
 import type { Repo } from "../repo/open.ts";
 import { SEVERITIES } from "../review/finding.ts";
-import type { Issue } from "../review/issues/issue.ts";
+import { ISSUE_STATUSES, type Issue } from "../review/issues/issue.ts";
 import { type VoteRow, votesOf } from "../store/votes.ts";
 import { parseJson } from "../system/json.ts";
 import { type Attempt, type IssueSummary, VOTE_MODES, type VoteHistory, type VoteResult } from "./result.ts";
@@ -39,7 +39,7 @@ const SharedVote = v.object({
       file_path: v.nullable(v.string()),
       line_number: v.nullable(v.number()),
       severity: v.picklist(SEVERITIES),
-      status: v.picklist(["new", "open", "fixed", "withdrawn", "dismissed"]),
+      status: v.picklist(ISSUE_STATUSES),
     }),
   ),
 });

@@ -1,4 +1,5 @@
 import type { Database } from "bun:sqlite";
+import { basename } from "node:path";
 import { type Document, masked } from "../review/documents.ts";
 import { type Carried, carriedIssues, type Ledger } from "../review/issues/ledger.ts";
 import { NO_NOTES, relatedNotes } from "../review/notes.ts";
@@ -149,7 +150,7 @@ export async function prepareBrief(
   const files = stage === "code" ? view.files : [];
   const ledger = workLedger(db, repo, stage, taskId, files, stage === "plan" ? documents : []);
   const carried = carriedIssues(ledger, config.dismissals);
-  const topic = `${description} ${taskId} ${files.map(({ path }) => path.slice(path.lastIndexOf("/") + 1)).join(" ")}`;
+  const topic = `${description} ${taskId} ${files.map(({ path }) => basename(path)).join(" ")}`;
   const firstContent: PackContent = {
     attributes: { mode, "task-id": taskId },
     opening,

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import * as v from "valibot";
 import { PACK_LIMIT } from "../review/pack/build.ts";
-import { restoreSources, SavedSources } from "../review/sources.ts";
+import { restoreSources, SavedSources, SOURCES_FILE } from "../review/sources.ts";
 import { fileNameFor } from "../store/runs.ts";
 import { Exit, GodmodeError, messageOf } from "../system/errors.ts";
 import { writeJsonFile, writePrivateFile } from "../system/files.ts";
@@ -9,8 +9,8 @@ import type { Brief } from "./brief.ts";
 import { type Convergence, converge } from "./converge.ts";
 import { ReviewRecord } from "./record.ts";
 
-const RECORD_FILE = "review.json";
-const SOURCES_FILE = "sources.json";
+export const RECORD_FILE = "review.json";
+export const CONVERGE_FILE = "converge.json";
 
 export interface PackMeta {
   pack: string;

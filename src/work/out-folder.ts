@@ -13,14 +13,16 @@ import {
 import { join } from "node:path";
 import { createGit, probe } from "../repo/git.ts";
 import { workTreeRoot } from "../repo/open.ts";
+import { SOURCES_FILE } from "../review/sources.ts";
 import { GodmodeError, messageOf } from "../system/errors.ts";
 import { makePrivateFolder, typedPath, writePrivateFile } from "../system/files.ts";
 import type { Machine } from "../system/machine.ts";
+import { CONVERGE_FILE, RECORD_FILE } from "./folder.ts";
 
 /** Lists what godmode put in the folder. Nothing else there is ever replaced or removed. */
 const MANIFEST = ".godmode-files";
-const RESULTS = ["converge.json", "review.json"];
-const ALWAYS_WRITTEN = [...RESULTS, "sources.json", "SUMMARY.md", "pack.xml", "pack-meta.json"];
+const RESULTS = [CONVERGE_FILE, RECORD_FILE];
+const ALWAYS_WRITTEN = [...RESULTS, SOURCES_FILE, "SUMMARY.md", "pack.xml", "pack-meta.json"];
 
 function ownFiles(folder: string): string[] {
   const manifest = join(folder, MANIFEST);

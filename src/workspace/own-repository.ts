@@ -3,6 +3,9 @@ import { dirname, join } from "node:path";
 import type { Git } from "../repo/git.ts";
 import type { Repo } from "../repo/open.ts";
 
+/** Outranks every `.gitattributes` in the tree. */
+export const VERBATIM = "* -text -eol -filter -ident -working-tree-encoding\n";
+
 export interface Borrowed {
   /** The object folder to read from. */
   objects: string;
@@ -14,18 +17,21 @@ export interface Borrowed {
 /** Makes `dir` the working tree of an empty repository that converts no file, and returns git for it. */
 export function initRepository(repo: Repo, dir: string, { objects, oid, excludes }: Borrowed): Git {
   const gitDir = join(dir, ".git");
+  const isSha256 = oid.length === 64;
   const config = [
-    ...["[core]", `repositoryFormatVersion = ${oid.length === 64 ? 1 : 0}`, "bare = false", "fileMode = true"],
-    ...["excludesFile = /dev/null", "fsmonitor = false"],
-    ...(oid.length === 64 ? ["[extensions]", "objectFormat = sha256"] : []),
-    ...["[user]", "name = godmode", "email = godmode@localhost", "[commit]", "gpgSign = false", "[gc]", "auto = 0"],
+    `[core]\nrepositoryFormatVersion = ${isSha256 ? 1 : 0}`,
+    "bare = false\nfileMode = true\nexcludesFile = /dev/null\nfsmonitor = false",
+    ...(isSha256 ? ["[extensions]\nobjectFormat = sha256"] : []),
+    "[user]\nname = godmode\nemail = godmode@localhost",
+    "[commit]\ngpgSign = false",
+    "[gc]\nauto = 0",
   ];
   const files = {
     HEAD: "ref: refs/heads/main\n",
     config: `${config.join("\n")}\n`,
     "objects/info/alternates": `${objects}\n`,
     "info/exclude": excludes,
-    "info/attributes": "* -text -eol -filter -ident -working-tree-encoding\n",
+    "info/attributes": VERBATIM,
   };
   mkdirSync(join(gitDir, "refs/heads"), { recursive: true });
   for (const [name, content] of Object.entries(files)) {

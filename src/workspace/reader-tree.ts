@@ -1,4 +1,4 @@
-import type { TreeEntry } from "../repo/entries.ts";
+import { quoted, type TreeEntry } from "../repo/entries.ts";
 import { gitText } from "../repo/git.ts";
 import { readBlobs } from "../repo/objects.ts";
 import type { Repo } from "../repo/open.ts";
@@ -36,15 +36,17 @@ export async function writeReaderTree(repo: Repo, tree: string, entries: TreeEnt
 
   // fast-import edits a tree in one process and with no index. The reset leaves no branch behind.
   const script = [
-    ...["commit refs/reader", "committer godmode <> 0 +0000", "data 0", `M 040000 ${tree} ""`],
+    "commit refs/reader",
+    "committer godmode <> 0 +0000",
+    "data 0",
+    `M 040000 ${tree} ""`,
     ...commands,
-    ...['ls ""', "", "reset refs/reader", ""],
+    'ls ""',
+    "",
+    "reset refs/reader",
+    "",
   ];
   const stdin = Buffer.from(script.join("\n"), "latin1");
   const answer = await gitText(repo.own, ["-c", "core.fsync=none", "fast-import", "--quiet"], { stdin });
   return answer.startsWith("missing") ? repo.emptyTree : answer.slice("040000 tree ".length, answer.indexOf("\t"));
-}
-
-function quoted(raw: string): string {
-  return `"${raw.replace(/["\\]/g, "\\$&").replaceAll("\n", "\\n")}"`;
 }

@@ -1,13 +1,14 @@
 import { chmodSync, lstatSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import * as v from "valibot";
-import { listTree } from "../repo/entries.ts";
+import { listTree, pathOf } from "../repo/entries.ts";
 import { GitError } from "../repo/git.ts";
 import { SUBMODULE_MODE } from "../repo/objects.ts";
 import type { Repo } from "../repo/open.ts";
 import { makePrivateFolder } from "../system/files.ts";
 import { parseJson } from "../system/json.ts";
 import { below, isFolder, isUntouched, remove, survey, writeSeal } from "./folder-state.ts";
+import { VERBATIM } from "./own-repository.ts";
 
 /** A checkout, and beside it the folder with its index and seal. */
 export interface Place {
@@ -20,9 +21,6 @@ const Seal = v.object({ tree: v.string(), inode: v.string(), index: v.string() }
 
 /** About 150 files. */
 const SMALL_INDEX_BYTES = 14_000;
-
-/** Outranks every `.gitattributes` in the tree. */
-const VERBATIM = "* -text -eol -filter -ident -working-tree-encoding\n";
 
 /** Makes the folder exactly `tree`, writing only what differs. */
 export async function restore(repo: Repo, tree: string, place: Place): Promise<void> {
@@ -42,7 +40,7 @@ export async function touchedPaths(repo: Repo, tree: string, place: Place): Prom
   const deleted = (await listTree(repo.own, tree)).filter(
     ({ raw, mode }) => !present.has(mode === SUBMODULE_MODE ? `${raw}/` : raw),
   );
-  return [...written, ...deleted].map(({ raw }) => Buffer.from(raw, "latin1").toString()).sort();
+  return [...written, ...deleted].map(({ raw }) => pathOf(raw)).sort();
 }
 
 function isAsSealed(repo: Repo, place: Place, index: string): Promise<boolean> {

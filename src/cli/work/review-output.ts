@@ -6,11 +6,12 @@ import { EXIT_FOR } from "../../system/errors.ts";
 import { writeJsonFile, writePrivateFile } from "../../system/files.ts";
 import { agreementSection } from "../../work/agreement.ts";
 import type { Convergence } from "../../work/converge.ts";
+import { CONVERGE_FILE } from "../../work/folder.ts";
 import type { Output } from "../command.ts";
 
 export function saveResult(dir: string, result: Convergence): void {
   writePrivateFile(join(dir, "SUMMARY.md"), `${reviewMarkdown(result)}\n`);
-  writeJsonFile(join(dir, "converge.json"), result);
+  writeJsonFile(join(dir, CONVERGE_FILE), result);
 }
 
 export function reviewOutput(result: Convergence, style: Style): Output {

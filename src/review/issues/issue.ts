@@ -45,8 +45,10 @@ export const Dismissal = v.object({
 });
 export type Dismissal = v.InferOutput<typeof Dismissal>;
 
+export const ISSUE_STATUSES = ["new", "open", "fixed", "withdrawn", "dismissed"] as const;
+
 export interface Issue extends KnownIssue {
-  status: "new" | "open" | "fixed" | "withdrawn" | "dismissed";
+  status: (typeof ISSUE_STATUSES)[number];
   /** This round's findings about it. */
   findings: { agent: string; index: number }[];
   /** Why it was dismissed. */

@@ -1,4 +1,5 @@
 import { existsSync } from "node:fs";
+import { join } from "node:path";
 import { identify, listAgents } from "../../agents/roster.ts";
 import { countable, lineagesNeeded, UNKNOWN_LINEAGE } from "../../panel/seating.ts";
 import type { Session } from "../../panel/session.ts";
@@ -9,7 +10,7 @@ import { openIssues } from "../../review/pack/history.ts";
 import type { Subject } from "../../review/subject.ts";
 import { listRuns, type RunRow, runFolder } from "../../store/runs.ts";
 import type { Convergence } from "../converge.ts";
-import { convergeFolder, readRecord } from "../folder.ts";
+import { CONVERGE_FILE, convergeFolder, readRecord } from "../folder.ts";
 import type { Quorum } from "../record.ts";
 import { type PastRound, roundTitle } from "../rounds.ts";
 import { type Check, type ConsensusFacts, consensusCheck, someOf } from "./checklist.ts";
@@ -69,7 +70,7 @@ export async function findConsensus(
     return lacking(`stale: ${someOf(stale) || "the code"} changed after round ${last.number}`, stale);
   }
   const dir = runFolder(session.paths, last.run);
-  if (!existsSync(`${dir}/converge.json`)) return lacking(`the files of round ${last.number} are gone`);
+  if (!existsSync(join(dir, CONVERGE_FILE))) return lacking(`the files of round ${last.number} are gone`);
   const record = await readRecord(dir);
   if (record.base_tree !== change.baseTree) {
     return lacking(`round ${last.number} covered ${record.reviewed}, which is not everything since the merge base`);

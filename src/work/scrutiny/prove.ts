@@ -3,7 +3,7 @@ import type { Agent } from "../../agents/driver.ts";
 import { DRIVERS } from "../../agents/registry.ts";
 import { askOne } from "../../panel/ask.ts";
 import { diffChange, patchBetween } from "../../repo/diff.ts";
-import { gitText } from "../../repo/git.ts";
+import { writeBlob } from "../../repo/entries.ts";
 import { readBlobs } from "../../repo/objects.ts";
 import { withTreeIndex, writeTree } from "../../repo/scratch.ts";
 import { masked } from "../../review/documents.ts";
@@ -50,7 +50,7 @@ function runTests(bench: Bench, tree: string, command: string): Promise<ShellRes
 function withTest({ hearing }: Bench, { path, content, executable }: Reproduction): Promise<string> {
   const { repo, change } = hearing.subject;
   return withTreeIndex(repo, change.tree, async (git) => {
-    const oid = await gitText(git, ["hash-object", "-w", "--stdin"], { stdin: content });
+    const oid = await writeBlob(repo, content);
     await git(["update-index", "--add", "--replace", "--cacheinfo", executable ? "100755" : "100644", oid, path]);
     return writeTree(git);
   });
