@@ -22,7 +22,7 @@ async function helpOrRefusal([first = "", second = ""]: string[], wanted: boolea
   if (typed && !["--help", "-h"].includes(typed)) {
     const choices = group ? NAMES.filter((name) => name.startsWith(group)) : NAMES;
     const words = `${group} ${typed}`.trim();
-    const hint = `${didYouMean(words, group ? choices : [...choices.map((name) => name.split(" ")[0] ?? "")])}`;
+    const hint = didYouMean(words, group ? choices : choices.map((name) => name.split(" ")[0] ?? ""));
     const help = ["godmode", group, "--help"].filter(Boolean).join(" ");
     throw new GodmodeError("usage.unknown_command", `Unknown command "${words}".`, `${hint}See: ${help}`);
   }

@@ -30,7 +30,7 @@ export interface Race {
   briefing: string[];
 }
 
-export interface Inspection extends Measures {
+interface Inspection extends Measures {
   lint: number;
   brokenLinters: string[];
 }

@@ -14,7 +14,7 @@ import type { ForgeRequest } from "./request.ts";
 import type { Proposal } from "./result.ts";
 
 /** A race is run only on something that is red, or as a refactoring of something green. */
-export interface Proof {
+interface Proof {
   arena: Arena;
   baseline: Baseline;
   start: Trees;

@@ -23,7 +23,7 @@ export interface Check {
   hint?: string;
 }
 
-export interface Outlook {
+interface Outlook {
   host: Host | null;
   /** The lineages that could review now, the author's left out. */
   ready: string[];

@@ -10,7 +10,7 @@ import { type Standing, standingOf } from "../agents/standing.ts";
 import { probeAgent } from "../panel/probe.ts";
 import type { Machine } from "../system/machine.ts";
 
-export interface Advice {
+interface Advice {
   level: "problem" | "warning";
   message: string;
   /** A command to type. */

@@ -3,7 +3,7 @@ import type { History } from "../store/history.ts";
 import { sum } from "../system/sum.ts";
 
 /** Under this many cases, a rate or a median is not given. */
-export const MINIMUM = 10;
+const MINIMUM = 10;
 const REVIEWING_ROLES = ["review", "judge"];
 
 export interface Share {
@@ -35,7 +35,7 @@ export interface Figures {
   only_it_found: Share;
 }
 
-export interface Overlap {
+interface Overlap {
   lineages: [string, string];
   rounds: number;
   /** Of the issues that either found in those rounds, the ones that both did. */

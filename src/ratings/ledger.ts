@@ -1,13 +1,5 @@
 import type { Database } from "bun:sqlite";
-import {
-  appendRace,
-  countEntries,
-  listSeeds,
-  type RaceEntry,
-  type RatingSeed,
-  ratedRaces,
-  saveSeed,
-} from "../store/races.ts";
+import { appendRace, listSeeds, type RaceEntry, type RatingSeed, ratedRaces, saveSeed } from "../store/races.ts";
 import { type Ladder, NEWCOMER, outcome, PROVISIONAL_GAMES, playRace, pooled, type Standing } from "./elo.ts";
 import { TASK_CLASSES, type TaskClass } from "./task-class.ts";
 
@@ -79,9 +71,4 @@ export function ratingHistory(db: Database): RatingPoint[] {
     playRace(ladder, entries);
     return entries.map(({ agent }) => ({ run, at, agent, rating: (ladder.get(agent) ?? NEWCOMER).rating }));
   });
-}
-
-/** Of every race in the log, rated or not. */
-export function recordIn(db: Database, agent: string, taskClass: TaskClass): { tried: number; passed: number } {
-  return countEntries(db, agent, taskClass);
 }

@@ -40,7 +40,7 @@ export async function diffChange(repo: Repo, { baseTree, tree, baseCommit }: Tre
 
   const { changes, rest } = parseRaw(output.toString());
   const patches = rest ? rest.split(/(?<=\n)(?=diff --git )/) : [];
-  if (patches.length !== sum(changes.map((change) => patchCount(change)))) {
+  if (patches.length !== sum(changes.map(patchCount))) {
     const message = "git's diff does not match its list of changed files.";
     throw new GodmodeError("git.unreadable", message, "Report this, with the output of `git --version`.", Exit.fault);
   }

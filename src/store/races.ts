@@ -36,6 +36,7 @@ export function ratedRaces(db: Database): RaceRow[] {
     .map((row) => ({ run: row.run, at: row.at, class: row.class, entries: JSON.parse(row.entries) }));
 }
 
+/** Of every race in the log, rated or not. */
 export function countEntries(db: Database, agent: string, taskClass: string): { tried: number; passed: number } {
   const sql = `SELECT count(*) AS tried, total(value ->> 'passed') AS passed FROM races, json_each(entries)
     WHERE class = ? AND value ->> 'agent' = ?`;

@@ -1,9 +1,9 @@
 import { DRIVERS } from "../agents/registry.ts";
 import type { Session } from "../panel/session.ts";
-import { recordIn } from "../ratings/ledger.ts";
 import { classOf, type TaskClass } from "../ratings/task-class.ts";
 import { masked } from "../review/documents.ts";
 import { branch, leaf } from "../review/pack/xml.ts";
+import { countEntries } from "../store/races.ts";
 import { shellWords } from "../system/shell-words.ts";
 import { calibrate, disagreements, type Offer, readOffer, recommend } from "./bids.ts";
 import request from "./prompts/bid.md" with { type: "text" };
@@ -58,7 +58,7 @@ export async function brainstorm(
         readOffer(text) ? null : `${prompt}\n${REMINDER}`;
       const speech = await speak(panel, venue, member, { role: "bid", step: "bid", prompt, repair });
       const offer = readOffer(speech.text ?? "");
-      const record = recordIn(session.db, name, taskClass);
+      const record = countEntries(session.db, name, taskClass);
       const command =
         offer && builders.includes(name)
           ? shellWords([

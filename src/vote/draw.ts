@@ -4,7 +4,7 @@ import { NAME_COUNT } from "./judge.ts";
 export const SECURITY_JUDGE = "security_focused";
 const USUAL_COUNT = 4;
 
-export interface Juror {
+interface Juror {
   type: string;
   /** Its place in each language's list of names. */
   name: number;

@@ -12,8 +12,6 @@ export interface ShellOptions {
   userRoot?: string;
   /** The top of the worktree, when `cwd` is a folder below it. */
   worktreeRoot?: string;
-  /** Added to what is inherited. */
-  env?: Env;
 }
 
 export interface ShellResult {
@@ -28,20 +26,27 @@ export interface ShellResult {
 const HEAD_BYTES = 250_000;
 const TAIL_BYTES = 750_000;
 const TIMEOUT_CODE = 124;
-const LONGEST_TIMER_MS = 2 ** 31 - 1;
 /** How long output is awaited after the exit: a daemon that hid from us may hold the pipe for ever. */
 const DRAIN_MS = 1000;
 
 const PATH_VARIABLES = [
-  ...["PATH", "NODE_PATH", "PYTHONPATH", "VIRTUAL_ENV", "UV_PROJECT_ENVIRONMENT"],
-  ...["RUBYLIB", "BUNDLE_GEMFILE", "PERL5LIB", "CARGO_TARGET_DIR", "INIT_CWD"],
+  "PATH",
+  "NODE_PATH",
+  "PYTHONPATH",
+  "VIRTUAL_ENV",
+  "UV_PROJECT_ENVIRONMENT",
+  "RUBYLIB",
+  "BUNDLE_GEMFILE",
+  "PERL5LIB",
+  "CARGO_TARGET_DIR",
+  "INIT_CWD",
 ];
 
 /** Runs a command that the user chose, and leaves none of its processes. Rejects with the signal's reason if cancelled. */
 export async function runShell(machine: Machine, command: string, options: ShellOptions): Promise<ShellResult> {
   const { cwd, timeoutSeconds, userRoot, worktreeRoot = cwd } = options;
   const moves = userRoot === undefined ? [] : [{ from: userRoot, to: worktreeRoot }];
-  const env = { ...withMovedPaths(inheritable(machine.env), moves), ...options.env };
+  const env = withMovedPaths(inheritable(machine.env), moves);
   const started = performance.now();
   const child = startProcess(shellArgv(command, env), { cwd, env, signal: machine.signal });
 
@@ -50,8 +55,7 @@ export async function runShell(machine: Machine, command: string, options: Shell
     timedOut = true;
     void child.stop();
   };
-  const deadline =
-    timeoutSeconds > 0 ? setTimeout(expire, Math.min(timeoutSeconds * 1000, LONGEST_TIMER_MS)) : undefined;
+  const deadline = timeoutSeconds > 0 ? setTimeout(expire, timeoutSeconds * 1000) : undefined;
   const reader = child.stdout.getReader();
   const reading = readEnds(reader);
   const code = await child.exited;

@@ -1,9 +1,10 @@
 import { Database } from "bun:sqlite";
 import { expect, test } from "bun:test";
 import fc from "fast-check";
-import { ratingHistory, ratings, recordIn, recordRace, seedRating } from "../../src/ratings/ledger.ts";
+import { ratingHistory, ratings, recordRace, seedRating } from "../../src/ratings/ledger.ts";
 import { classOf } from "../../src/ratings/task-class.ts";
 import { MIGRATIONS } from "../../src/store/migrations.ts";
+import { countEntries } from "../../src/store/races.ts";
 
 const pass = (agent, score = 90) => ({ agent, passed: true, score });
 const fail = (agent, score = 0) => ({ agent, passed: false, score });
@@ -87,7 +88,7 @@ test("a rating is provisional under ten games", () => {
 
 test("lone and unrated races are on the record, and a run is logged once", () => {
   const db = logOf([pass("a")], { rated: false, entries: [fail("a"), pass("b")] }, { run: "r0", entries: [pass("a")] });
-  expect([recordIn(db, "a", "bugfix"), recordIn(db, "a", "docs")]).toEqual([
+  expect([countEntries(db, "a", "bugfix"), countEntries(db, "a", "docs")]).toEqual([
     { tried: 2, passed: 1 },
     { tried: 0, passed: 0 },
   ]);

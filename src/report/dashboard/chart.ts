@@ -1,7 +1,7 @@
 /** What the page hands to its script, in a `data-chart` attribute. */
 export type Chart = Bars | Lines;
 
-export interface Series {
+interface Series {
   label: string;
   /** A CSS custom property, so that it follows the colour scheme. */
   colour: string;

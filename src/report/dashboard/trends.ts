@@ -18,7 +18,9 @@ function branchFigure({ project, name, votes }: Branch): Html {
     series: [{ label: "Score", colour: "--c1", values }],
   };
   const rows = votes.map(({ attempt, created_at, decision, weighted_score }) => [
-    ...[String(attempt), localTime(Date.parse(created_at)), decision],
+    String(attempt),
+    localTime(Date.parse(created_at)),
+    decision,
     weighted_score?.toFixed(1) ?? "-",
   ]);
   const title = oneLine(name);

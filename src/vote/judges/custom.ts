@@ -26,7 +26,7 @@ export async function userJudges(paths: Pick<Paths, "config">): Promise<Judge[]>
 /** The project's judges in the working copy. A repository's links could point anywhere, so none is followed. */
 export async function workingJudges(root: string): Promise<Judge[]> {
   const folder = join(root, PROJECT_FOLDER);
-  const isRealFolder = (path: string) => lstatSync(path, { throwIfNoEntry: false })?.isDirectory();
+  const isRealFolder = (path: string): boolean | undefined => lstatSync(path, { throwIfNoEntry: false })?.isDirectory();
   if (!isRealFolder(join(root, ".godmode")) || !isRealFolder(folder)) return [];
   const names = readdirSync(folder).filter((name) => lstatSync(join(folder, name)).isFile());
   return readFolder(folder, names, PROJECT_FOLDER);

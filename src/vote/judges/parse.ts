@@ -98,7 +98,7 @@ function parseYaml(source: string, yaml: string): Record<string, unknown> {
 /** Under their own names. `description` gives way to `focus`, since a file may well have both. */
 function readSettings(source: string, yaml: string): Record<string, unknown> {
   const given = new Map<string, unknown>();
-  const twice = (key: string) => badJudge(source, `its ${key} is set twice`, "Remove one of the two.");
+  const twice = (key: string): GodmodeError => badJudge(source, `its ${key} is set twice`, "Remove one of the two.");
   for (const [typed, value] of Object.entries(parseYaml(source, yaml))) {
     const key = typed.toLowerCase().replace(/[ -]/g, "_");
     if (!Object.hasOwn(EXPECTED, key) && !ownValue(SYNONYMS, key)) {
