@@ -1,8 +1,20 @@
 import type { Entry, ForgeResult, Proposal } from "../forge/result.ts";
 import { WEIGHTS } from "../forge/score/score.ts";
-import { excerpt, prose, usageText, within } from "./issues.ts";
 import type { Colour, Style } from "./style.ts";
-import { counted, duration, folderLine, hang, oneLine, plain, sections, table } from "./text.ts";
+import {
+  counted,
+  duration,
+  excerpt,
+  folderLine,
+  hang,
+  oneLine,
+  plain,
+  prose,
+  sections,
+  table,
+  usageText,
+  within,
+} from "./text.ts";
 
 const BUDGET = { details: 4000, proposals: 6000 };
 

@@ -2,10 +2,10 @@ import type { Check, GateDecision } from "../work/gate/checklist.ts";
 import type { GateResult } from "../work/gate/gate.ts";
 import { RECEIPTS_REF, type Receipt } from "../work/gate/receipt.ts";
 import type { Verification } from "../work/gate/verify.ts";
-import { issueLine, SEVERITY_COLOUR, within } from "./issues.ts";
+import { issueLine, SEVERITY_COLOUR } from "./issues.ts";
 import { unreviewedNote } from "./review.ts";
 import type { Colour, Style } from "./style.ts";
-import { clip, hang, oneLine, plain, sections, table, titled } from "./text.ts";
+import { clip, hang, oneLine, plain, sections, table, titled, within } from "./text.ts";
 
 const HEADLINE: Record<GateDecision, [Colour, string]> = {
   pass: ["green", "✓ GATE PASSED"],

@@ -1,10 +1,9 @@
-import type { Usage } from "../agents/driver.ts";
 import type { Severity } from "../review/finding.ts";
 import type { Issue } from "../review/issues/issue.ts";
 import { shellWords } from "../system/shell-words.ts";
 import type { ReviewIssue } from "../work/scrutiny/outcome.ts";
 import type { Colour, Style } from "./style.ts";
-import { clip, hang, oneLine, plain } from "./text.ts";
+import { excerpt, hang, oneLine, plain, prose, shortened } from "./text.ts";
 
 export const SEVERITY_COLOUR: Record<Severity, Colour> = {
   critical: "red",
@@ -15,22 +14,6 @@ export const SEVERITY_COLOUR: Record<Severity, Colour> = {
 const MAX_QUOTE_LINES = 3;
 const MAX_CLAIM_WIDTH = 420;
 const MAX_FIX_WIDTH = 240;
-
-/** One harmless line of at most `width` columns. */
-export function excerpt(text: string, width: number): string {
-  return shortened(oneLine(text), width);
-}
-
-/** Clipped in bytes as well as in columns, since some characters take no room on the screen. */
-function shortened(text: string, width: number): string {
-  const { read } = new TextEncoder().encodeInto(text, new Uint8Array(width * 2));
-  return clip(read < text.length ? `${text.slice(0, read)}…` : text, width);
-}
-
-/** As `hang`, but also breaks what has no spaces, as a sentence in Chinese or Japanese has none. */
-export function prose(lead: string, text: string, style: Style): string {
-  return hang(lead, Bun.wrapAnsi(text, Math.max(20, style.width - Bun.stringWidth(lead)), { hard: true }), style);
-}
 
 export function placeOf({ file_path, line_number }: Pick<Issue, "file_path" | "line_number">): string {
   return file_path ? oneLine(line_number ? `${file_path}:${line_number}` : file_path) : "";
@@ -127,22 +110,4 @@ export function issueLine(lead: string, issue: Issue, style: Style): string {
     style.paint("dim", `(${tags.join(", ")})`),
   ];
   return prose(`  ${lead}  `, text.filter(Boolean).join(" "), style);
-}
-
-/** As many of the entries as fit in `bytes`, then a count of the rest. Hosts cut long output off. */
-export function within(bytes: number, entries: string[], separator: string, more: (count: number) => string): string {
-  let used = 0;
-  const shown = entries.filter((entry, index) => {
-    used += Buffer.byteLength(Bun.stripANSI(entry)) + separator.length;
-    return index === 0 || used <= bytes;
-  });
-  return [...shown, ...(shown.length < entries.length ? [more(entries.length - shown.length)] : [])].join(separator);
-}
-
-export function usageText(usage: Partial<Usage> | null): string {
-  if (!usage) return "";
-  const tokens = (usage.input_tokens ?? 0) + (usage.output_tokens ?? 0);
-  const count = tokens < 1000 ? String(tokens) : `${(tokens / 1000).toFixed(1)}k`;
-  const cost = usage.cost_usd ? `, $${usage.cost_usd.toFixed(usage.cost_usd < 0.01 ? 4 : 2)}` : "";
-  return `${count} tokens${cost}`;
 }

@@ -1,9 +1,8 @@
 import type { Convergence } from "../work/converge.ts";
-import { usageText } from "./issues.ts";
 import { reportMarkdown } from "./markdown.ts";
 import type { Report } from "./report.ts";
 import { nextSteps, reviewedSummary, reviewerRemarks, unreviewedNote, verdictSummary, voteWord } from "./review.ts";
-import { duration } from "./text.ts";
+import { duration, usageText } from "./text.ts";
 
 const OUTCOME = { agree: "pass", disagree: "fail", incomplete: "no verdict" } as const;
 

@@ -2,9 +2,25 @@ import { isLive } from "../review/issues/issue.ts";
 import { agreementSection } from "../work/agreement.ts";
 import type { AgentResult, Convergence } from "../work/converge.ts";
 import { MAX_DISAGREEMENTS, waysOn } from "../work/rounds.ts";
-import { excerpt, issueCard, issueLine, prose, SEVERITY_COLOUR, usageText, within } from "./issues.ts";
+import { issueCard, issueLine, SEVERITY_COLOUR } from "./issues.ts";
 import type { Colour, Style } from "./style.ts";
-import { clip, counted, duration, folderLine, hang, oneLine, pad, plain, sections, table, titled } from "./text.ts";
+import {
+  clip,
+  counted,
+  duration,
+  excerpt,
+  folderLine,
+  hang,
+  oneLine,
+  pad,
+  plain,
+  prose,
+  sections,
+  table,
+  titled,
+  usageText,
+  within,
+} from "./text.ts";
 
 const VERDICT: Record<Convergence["decision"], [Colour, string]> = {
   agree: ["green", "✓ AGREE"],
@@ -41,7 +57,7 @@ export function reviewerRemarks(result: AgentResult): string[] {
     no_vote_reason,
     lineage && lineage !== seat && `in the ${seat} seat`,
     repaired && "asked twice",
-    touched.length > 0 && `wrote to its copy of the code, not yours (${excerpt(oneLine(touched.join(", ")), 60)})`,
+    touched.length > 0 && `wrote to its copy of the code, not yours (${excerpt(touched.join(", "), 60)})`,
   ].filter((remark) => typeof remark === "string");
 }
 

@@ -1,3 +1,4 @@
+import type { Usage } from "../agents/driver.ts";
 import type { Style } from "./style.ts";
 
 /** Text from a model or a repository, unable to move the cursor, retitle the window or reorder a line. */
@@ -20,6 +21,17 @@ export function clip(text: string, width: number): string {
   return Bun.stringWidth(text) <= width ? text : `${Bun.sliceAnsi(text, 0, width - 1)}…`;
 }
 
+/** One harmless line of at most `width` columns. */
+export function excerpt(text: string, width: number): string {
+  return shortened(oneLine(text), width);
+}
+
+/** Clipped in bytes as well as in columns, since some characters take no room on the screen. */
+export function shortened(text: string, width: number): string {
+  const { read } = new TextEncoder().encodeInto(text, new Uint8Array(width * 2));
+  return clip(read < text.length ? `${text.slice(0, read)}…` : text, width);
+}
+
 export function pad(text: string, width: number): string {
   return text + " ".repeat(Math.max(0, width - Bun.stringWidth(text)));
 }
@@ -29,6 +41,11 @@ export function hang(lead: string, text: string, style: Style): string {
   const indent = Bun.stringWidth(lead);
   const lines = Bun.wrapAnsi(text, Math.max(20, style.width - indent)).split("\n");
   return lead + lines.join(`\n${" ".repeat(indent)}`);
+}
+
+/** As `hang`, but also breaks what has no spaces, as a sentence in Chinese or Japanese has none. */
+export function prose(lead: string, text: string, style: Style): string {
+  return hang(lead, Bun.wrapAnsi(text, Math.max(20, style.width - Bun.stringWidth(lead)), { hard: true }), style);
 }
 
 /** Aligns columns; the last one wraps. */
@@ -53,6 +70,16 @@ export function titled(title: string, body: string, style: Style): string {
   return body && `${style.paint("bold", title)}\n${body}`;
 }
 
+/** As many of the entries as fit in `bytes`, then a count of the rest. Hosts cut long output off. */
+export function within(bytes: number, entries: string[], separator: string, more: (count: number) => string): string {
+  let used = 0;
+  const shown = entries.filter((entry, index) => {
+    used += Buffer.byteLength(Bun.stripANSI(entry)) + separator.length;
+    return index === 0 || used <= bytes;
+  });
+  return [...shown, ...(shown.length < entries.length ? [more(entries.length - shown.length)] : [])].join(separator);
+}
+
 export function folderLine(dir: string, style: Style): string {
   return style.paint("dim", `Run folder: ${oneLine(dir)}`);
 }
@@ -73,4 +100,12 @@ export function duration(milliseconds: number): string {
 export function size(bytes: number): string {
   if (bytes < 1000) return `${bytes} B`;
   return bytes < 1e6 ? `${(bytes / 1000).toFixed(1)} KB` : `${(bytes / 1e6).toFixed(1)} MB`;
+}
+
+export function usageText(usage: Partial<Usage> | null): string {
+  if (!usage) return "";
+  const tokens = (usage.input_tokens ?? 0) + (usage.output_tokens ?? 0);
+  const count = tokens < 1000 ? String(tokens) : `${(tokens / 1000).toFixed(1)}k`;
+  const cost = usage.cost_usd ? `, $${usage.cost_usd.toFixed(usage.cost_usd < 0.01 ? 4 : 2)}` : "";
+  return `${count} tokens${cost}`;
 }

@@ -2,7 +2,7 @@ import { sum } from "../system/sum.ts";
 import type { VoteDecision } from "./result.ts";
 
 export const YES_FROM = 7;
-const PASS_PERCENT = 60;
+export const PASS_PERCENT = 60;
 
 export interface JuryVote {
   weight: number;

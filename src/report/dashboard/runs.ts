@@ -1,9 +1,9 @@
 import { LIMITS, type ListedRun, type Overview } from "../../insights/overview.ts";
 import type { CodeLine, RunIssues, ShownIssue } from "../../insights/run-issues.ts";
 import { type Html, html } from "../html.ts";
-import { excerpt, issueTags, placeOf } from "../issues.ts";
+import { issueTags, placeOf } from "../issues.ts";
 import { outcomeOf } from "../runs.ts";
-import { counted, duration, plain } from "../text.ts";
+import { counted, duration, excerpt, plain } from "../text.ts";
 import { localTime } from "./figure.ts";
 
 /** The script shows the rest, as many at a time. */

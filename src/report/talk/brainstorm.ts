@@ -1,7 +1,6 @@
 import type { Bid, Brainstorm } from "../../talk/brainstorm.ts";
-import { excerpt, prose, within } from "../issues.ts";
 import type { Style } from "../style.ts";
-import { folderLine, oneLine, plain, sections, titled } from "../text.ts";
+import { excerpt, folderLine, oneLine, plain, prose, sections, titled, within } from "../text.ts";
 import { failureLine, nameplate, noteLines, quoted } from "./voices.ts";
 
 const BUDGET = { bids: 4500, disagreements: 1200, commands: 1200 };

@@ -1,7 +1,6 @@
 import type { Campfire, CampfireTurn } from "../../talk/campfire.ts";
-import { excerpt, prose, within } from "../issues.ts";
 import type { Style } from "../style.ts";
-import { folderLine, sections } from "../text.ts";
+import { excerpt, folderLine, prose, sections, within } from "../text.ts";
 import { failureLine, nameplate, noteLines, quoted } from "./voices.ts";
 
 const TURNS_BYTES = 6500;

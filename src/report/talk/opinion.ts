@@ -1,8 +1,8 @@
 import type { Opinion } from "../../talk/opinion.ts";
-import { excerpt, issueCard, prose, within } from "../issues.ts";
+import { issueCard } from "../issues.ts";
 import { reviewedSummary, unreviewedNote } from "../review.ts";
 import type { Colour, Style } from "../style.ts";
-import { counted, folderLine, oneLine, sections } from "../text.ts";
+import { counted, excerpt, folderLine, oneLine, prose, sections, within } from "../text.ts";
 import { costOf, failureLine, noteLines, quoted } from "./voices.ts";
 
 const HEADLINE: Record<Opinion["decision"], [Colour, string, string]> = {

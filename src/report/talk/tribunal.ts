@@ -2,9 +2,9 @@ import { flagged } from "../../talk/tribunal/citations.ts";
 import type { Argument, Point } from "../../talk/tribunal/debate.ts";
 import type { ModeName } from "../../talk/tribunal/modes.ts";
 import type { Tribunal, TribunalVerdict } from "../../talk/tribunal/tribunal.ts";
-import { excerpt, placeOf, prose, within } from "../issues.ts";
+import { placeOf } from "../issues.ts";
 import type { Style } from "../style.ts";
-import { counted, folderLine, oneLine, sections } from "../text.ts";
+import { counted, excerpt, folderLine, oneLine, prose, sections, within } from "../text.ts";
 import { colourOf, noteLines, quoted } from "./voices.ts";
 
 const BUDGET = { reasoning: 900, points: 3000, steps: 700, debaters: 900, struck: 500, notes: 900 };
@@ -36,7 +36,7 @@ function headline({ verdict, incomplete, mode }: Tribunal, { paint }: Style): st
 function pointText(point: Point, tags: string[], style: Style): string {
   const basis = point.verified ? `✓ ${excerpt(placeOf(point.evidence), 120)}` : "reasoning only";
   const title = `${style.paint("bold", tags.join(", "))}  ${style.paint("dim", basis)}`;
-  const claim = excerpt(oneLine(flagged(point.claim, point.citations)), 240);
+  const claim = excerpt(flagged(point.claim, point.citations), 240);
   return `${prose(`  ${point.id}  `, title, style)}\n${prose("        ", claim, style)}`;
 }
 
@@ -62,7 +62,7 @@ function debaterText(turns: Argument[], seat: number, style: Style): string {
   const tally = [...Map.groupBy(points, ({ basis }) => basis)].map(([basis, { length }]) => `${length} ${basis}`);
   const failures = turns.flatMap(({ failure, round }) =>
     failure
-      ? style.paint("yellow", excerpt(oneLine(`failed in round ${round} (${failure.kind}): ${failure.message}`), 140))
+      ? style.paint("yellow", excerpt(`failed in round ${round} (${failure.kind}): ${failure.message}`, 140))
       : [],
   );
   const name = style.paint(["bold", colourOf(seat)], oneLine(agent));
@@ -74,7 +74,7 @@ function struckLines({ arguments: debate }: Tribunal, style: Style): string[] {
   return debate
     .flatMap(({ findings }) => findings.filter(({ basis }) => basis === "invented"))
     .map(({ id, evidence, verify_reason }) =>
-      prose(`  ${id}  `, excerpt(oneLine([evidence.file_path, verify_reason].filter(Boolean).join(": ")), 160), style),
+      prose(`  ${id}  `, excerpt([evidence.file_path, verify_reason].filter(Boolean).join(": "), 160), style),
     );
 }
 
@@ -91,12 +91,12 @@ export function tribunalText(result: Tribunal, style: Style): string {
   const { verdict, mode, rounds, question, readings } = result;
   const list = (title: string, bytes: number, entries: string[]): string | false =>
     entries.length > 0 && `${style.paint("bold", title)}\n${within(bytes, entries, "\n", more)}`;
-  const about = `${mode}, ${counted(rounds, "round")}: ${excerpt(oneLine(question), 200)}`;
+  const about = `${mode}, ${counted(rounds, "round")}: ${excerpt(question, 200)}`;
   const debaters = [...Map.groupBy(result.arguments, ({ label }) => label).values()];
   const failedJudges = readings.flatMap(({ agent, failure }) =>
     failure ? oneLine(`${agent} gave no ruling (${failure.kind}): ${failure.message}`) : [],
   );
-  const steps = (verdict?.steps ?? []).map((step) => prose("  - ", excerpt(oneLine(step), 200), style));
+  const steps = (verdict?.steps ?? []).map((step) => prose("  - ", excerpt(step, 200), style));
   const notes = [...result.notes, ...new Set(failedJudges)].map((note) => noteLines([note], style));
   return sections(
     `${headline(result, style)}\n${prose("  ", style.paint("dim", about), style)}`,

@@ -1,7 +1,6 @@
 import type { Speech } from "../../talk/venue.ts";
-import { excerpt, prose, usageText } from "../issues.ts";
 import type { Colour, Style } from "../style.ts";
-import { duration, oneLine, plain } from "../text.ts";
+import { duration, excerpt, oneLine, plain, prose, usageText } from "../text.ts";
 
 const VOICES: Colour[] = ["blue", "magenta", "green", "yellow", "cyan", "red"];
 

@@ -1,8 +1,7 @@
 import type { Locale } from "../../vote/language/locale.ts";
 import type { Attempt, VoteHistory } from "../../vote/result.ts";
-import { prose } from "../issues.ts";
 import type { Style } from "../style.ts";
-import { sections } from "../text.ts";
+import { prose, sections } from "../text.ts";
 import { block, COLOUR, listOf, type Room, statusBlock } from "./lines.ts";
 import * as say from "./phrases.ts";
 

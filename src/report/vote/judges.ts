@@ -1,8 +1,7 @@
 import type { Locale } from "../../vote/language/locale.ts";
 import type { JuryListing } from "../../vote/result.ts";
-import { prose } from "../issues.ts";
 import type { Style } from "../style.ts";
-import { oneLine, sections } from "../text.ts";
+import { oneLine, prose, sections } from "../text.ts";
 import { billing, brief, dotted, ltr, weightText } from "./phrases.ts";
 
 export function juryText({ kind, judges }: JuryListing, locale: Locale, style: Style): string {

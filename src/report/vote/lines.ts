@@ -1,7 +1,8 @@
 import type { Locale } from "../../vote/language/locale.ts";
 import type { IssueSummary } from "../../vote/result.ts";
-import { placeOf, prose, SEVERITY_COLOUR } from "../issues.ts";
+import { placeOf, SEVERITY_COLOUR } from "../issues.ts";
 import type { Colour, Style } from "../style.ts";
+import { prose } from "../text.ts";
 import { brief, dotted, firstOf, pathText } from "./phrases.ts";
 
 /** How much of the judges' text a report shows: entries in a list, and columns in an entry. */

@@ -2,10 +2,10 @@ import type { Finding } from "../../review/finding.ts";
 import type { Issue } from "../../review/issues/issue.ts";
 import type { Locale } from "../../vote/language/locale.ts";
 import type { JudgeResult, SeatedJudge, VoteResult } from "../../vote/result.ts";
-import { excerpt } from "../issues.ts";
-import { oneLine } from "../text.ts";
+import { PASS_PERCENT } from "../../vote/tally.ts";
+import { excerpt, oneLine } from "../text.ts";
 
-export const PASS_SHARE = 0.6;
+export const PASS_SHARE = PASS_PERCENT / 100;
 export const DECISION_EMOJI = { pass: "🎉", fail: "🚧", incomplete: "⏳" } as const;
 export const MARK = { pass: "✓", fail: "✗", incomplete: "?", yes: "✓", no: "✗", unheard: "?" } as const;
 const MAX_NAME_WIDTH = 60;
@@ -24,7 +24,7 @@ export function ltr(text: string, { direction }: Locale): string {
 
 /** Someone else's text, on one line and of a known size. */
 export function brief(text: string, width = MAX_NAME_WIDTH): string {
-  return excerpt(oneLine(text), width);
+  return excerpt(text, width);
 }
 
 export function pathText(path: string, locale: Locale): string {

@@ -3,9 +3,9 @@ import { gravity, isLive } from "../../review/issues/issue.ts";
 import { sum } from "../../system/sum.ts";
 import type { Locale } from "../../vote/language/locale.ts";
 import type { JudgeResult, VoteIssue, VoteResult } from "../../vote/result.ts";
-import { placeOf, prose } from "../issues.ts";
+import { placeOf } from "../issues.ts";
 import type { Style } from "../style.ts";
-import { hang, oneLine, sections } from "../text.ts";
+import { hang, oneLine, prose, sections } from "../text.ts";
 import { AMPLE, block, COLOUR, listOf, problem, type Room, statusBlock } from "./lines.ts";
 import * as say from "./phrases.ts";
 
