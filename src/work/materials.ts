@@ -1,9 +1,10 @@
-import { existsSync, lstatSync, readdirSync, statSync } from "node:fs";
+import { existsSync, readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
 import type { Repo } from "../repo/open.ts";
 import { type Document, masked, readDocument } from "../review/documents.ts";
 import { GodmodeError } from "../system/errors.ts";
 import { typedPath } from "../system/files.ts";
+import { isFolder } from "../workspace/folder-state.ts";
 import type { ReviewRequest } from "./request.ts";
 
 const PLANNING_FOLDER = "planning";
@@ -24,9 +25,7 @@ export interface Materials {
 function usualPlan(repo: Repo, request: ReviewRequest, taskId: string): string | undefined {
   const folder = join(repo.root, PLANNING_FOLDER);
   // Links are skipped: nobody named this file, and one could lead out of the repository.
-  const entries = lstatSync(folder, { throwIfNoEntry: false })?.isDirectory()
-    ? readdirSync(folder, { withFileTypes: true })
-    : [];
+  const entries = isFolder(folder) ? readdirSync(folder, { withFileTypes: true }) : [];
   const plans = entries.filter((entry) => entry.isFile() && /\.md$/i.test(entry.name)).map(({ name }) => name);
   const stems = [taskId, taskId.replaceAll("/", "-")];
   const own = (request.mode === "major-bug" ? [...stems.map((stem) => `bugfix-${stem}`), ...stems] : stems)

@@ -17,6 +17,7 @@ import { SOURCES_FILE } from "../review/sources.ts";
 import { GodmodeError, messageOf } from "../system/errors.ts";
 import { makePrivateFolder, typedPath, writePrivateFile } from "../system/files.ts";
 import type { Machine } from "../system/machine.ts";
+import { isInside } from "../system/paths.ts";
 import { CONVERGE_FILE, RECORD_FILE } from "./folder.ts";
 
 /** Lists what godmode put in the folder. Nothing else there is ever replaced or removed. */
@@ -42,7 +43,7 @@ function refuseToReplace(folder: string, names: string[], where = ""): void {
 async function refuseToJoinChange(machine: Machine, folder: string): Promise<void> {
   const root = await workTreeRoot(machine);
   const real = realpathSync(folder);
-  if (!root || !`${real}/`.startsWith(`${root}/`) || real.split("/").includes(".git")) return;
+  if (!root || !isInside(root, real) || real.split("/").includes(".git")) return;
   const names = [MANIFEST, ...ALWAYS_WRITTEN];
   const ignored = await probe(createGit(machine, real), ["check-ignore", "--", ...names]);
   if (ignored?.split("\n").length === names.length) return;

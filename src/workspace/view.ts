@@ -3,6 +3,7 @@ import { listTree } from "../repo/entries.ts";
 import { MAX_FILE_BYTES, readBlobs, SUBMODULE_MODE } from "../repo/objects.ts";
 import type { Repo } from "../repo/open.ts";
 import { GodmodeError } from "../system/errors.ts";
+import { memoized } from "../system/memoized.ts";
 import { isSecretFile } from "../system/secret-files.ts";
 import { createMasker } from "./credentials.ts";
 import { excludedBy } from "./exclusions.ts";
@@ -46,29 +47,18 @@ export async function viewChange(repo: Repo, change: Change, changes: FileChange
     return content && content.length <= MAX_FILE_BYTES && !content.includes(0) ? content.toString() : null;
   }
 
-  const texts = new Map<string, Promise<string | null>>();
-  let paths: string[] | undefined;
-  let readerTree: Promise<string> | undefined;
   return {
     files,
     credentials: shown.flatMap(({ credentials }) => credentials),
-    async paths() {
-      paths ??= [...new Set([...entries.map(({ path }) => path), ...files.map((file) => file.oldPath ?? file.path)])];
-      return paths;
-    },
-    text(path) {
-      const text = texts.get(path) ?? readText(path);
-      texts.set(path, text);
-      return text;
-    },
+    paths: memoized(async () => [
+      ...new Set([...entries.map(({ path }) => path), ...files.map((file) => file.oldPath ?? file.path)]),
+    ]),
+    text: memoized(readText),
     removed(path) {
       const file = changed.get(path) ?? files.find(({ oldPath }) => oldPath === path);
       return removedLines(file?.patch ?? "");
     },
-    readerTree() {
-      readerTree ??= writeReaderTree(repo, change.tree, entries, { secret, replaced });
-      return readerTree;
-    },
+    readerTree: memoized(() => writeReaderTree(repo, change.tree, entries, { secret, replaced })),
   };
 }
 

@@ -1,4 +1,5 @@
 import type { FileChange } from "../../repo/change.ts";
+import { readPatch } from "../../workspace/patch.ts";
 import { isTestFile } from "../../workspace/test-files.ts";
 
 export interface Measures {
@@ -30,11 +31,8 @@ export function scoredFiles(files: FileChange[]): FileChange[] {
 /** How many more such lines the file has than before, so that editing a bad line is not adding one. */
 export function linesGained({ patch }: FileChange, matches: (line: string) => boolean): number {
   let gained = 0;
-  let inHunk = false;
-  for (const line of patch.split(/\r?\n/)) {
-    if (line.startsWith("@@ ")) inHunk = true;
-    else if (line.startsWith("diff --git ")) inHunk = false;
-    else if (inHunk && /^[+-]/.test(line) && matches(line.slice(1))) gained += line.startsWith("+") ? 1 : -1;
+  for (const { text, sign } of readPatch(patch)) {
+    if ((sign === "+" || sign === "-") && matches(text.slice(1).replace(/\r$/, ""))) gained += sign === "+" ? 1 : -1;
   }
   return Math.max(0, gained);
 }

@@ -5,6 +5,7 @@ import { readBlobs } from "../../repo/objects.ts";
 import type { Repo } from "../../repo/open.ts";
 import { readInputBytes } from "../../system/files.ts";
 import type { Paths } from "../../system/paths.ts";
+import { isFolder } from "../../workspace/folder-state.ts";
 import type { Judge } from "../judge.ts";
 import { badJudge, checkSize, parseJudge } from "./parse.ts";
 
@@ -26,8 +27,7 @@ export async function userJudges(paths: Pick<Paths, "config">): Promise<Judge[]>
 /** The project's judges in the working copy. A repository's links could point anywhere, so none is followed. */
 export async function workingJudges(root: string): Promise<Judge[]> {
   const folder = join(root, PROJECT_FOLDER);
-  const isRealFolder = (path: string): boolean | undefined => lstatSync(path, { throwIfNoEntry: false })?.isDirectory();
-  if (!isRealFolder(join(root, ".godmode")) || !isRealFolder(folder)) return [];
+  if (!isFolder(join(root, ".godmode")) || !isFolder(folder)) return [];
   const names = readdirSync(folder).filter((name) => lstatSync(join(folder, name)).isFile());
   return readFolder(folder, names, PROJECT_FOLDER);
 }
