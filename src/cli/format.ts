@@ -26,7 +26,7 @@ export const FORMAT_FLAG = {
   format: {
     type: "enum",
     options: ["markdown", "sarif", "github"],
-    description: "Print a pull request comment, SARIF or Actions annotations; --json wins over it",
+    description: "Unless --json is given, print the result for a pull request or CI",
   },
 } as const satisfies ArgsDef;
 

@@ -6,7 +6,7 @@ import type { Command, Output } from "./command.ts";
 import { COMMON_FLAGS } from "./flags.ts";
 
 const PITCH = "Puts your code before several model families and turns their opinions into a decision.";
-const EXITS = "Exit codes: 0 yes, 1 no, 2 no verdict, 64 bad input, 70 our fault, 130 interrupted.";
+const EXITS = "Exit codes: 0 yes, 1 no, 2 no verdict, 64 bad input, 70 our fault, 75 still running, 130 interrupted.";
 
 function examples(lines: string[], style: Style): string {
   return titled(lines.length > 1 ? "Examples" : "Example", lines.map((line) => `  ${line}`).join("\n"), style);

@@ -91,7 +91,10 @@ const policy = {
   forge_clear_winner_spread: setting(points, "A lead of no more than this is a close race"),
   forge_enable_synthesis: setting(v.boolean(), "A close race ends with a critique and a refinement"),
   elo_enabled: setting(v.boolean(), "Races are recorded and rated"),
-  tribunal_rounds: setting(v.pipe(count, v.maxValue(10)), "Rounds of a tribunal whose mode does not fix them"),
+  tribunal_rounds: setting(
+    v.pipe(v.number(), v.integer(), v.minValue(1), v.maxValue(10)),
+    "Rounds of a tribunal whose mode does not fix them",
+  ),
 };
 
 /** Policy only: a repository must not be able to name a program, an environment or a URL. */

@@ -65,7 +65,7 @@ export function expandHomes<T>(shape: Shape, value: T, home: string): T {
 export function describe(shape: Shape | string): string {
   if (typeof shape === "string") return JSON.stringify(shape);
   if (shape.options) return new Intl.ListFormat("en", { type: "disjunction" }).format(shape.options.map(describe));
-  if (shape.item) return 'a list such as ["a", "b"]';
+  if (shape.item) return shape.item.entries ? "a list of objects" : 'a list such as ["a", "b"]';
   if (shape.entries || shape.value) return "an object in braces";
   if (shape.type === "literal") return JSON.stringify(shape.literal);
   if (shape.type === "boolean") return "true or false";

@@ -74,5 +74,9 @@ export async function ancestorOf(repo: Repo, tip: string, count: number): Promis
   }
   if (line.length === count) return null;
   const message = `You asked for the last ${count} commits, but the history has only ${line.length}.`;
-  throw new GodmodeError("target.too_far", message, `Use \`last ${line.length} commits\` for all of it.`);
+  throw new GodmodeError(
+    "target.too_far",
+    message,
+    `Use \`last ${line.length === 1 ? "commit" : `${line.length} commits`}\` for all of it.`,
+  );
 }

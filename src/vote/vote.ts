@@ -46,7 +46,7 @@ function describeTarget(target: Target, { change, repo }: Subject, branch: strin
   if (target.kind === "file" || target.kind === "patch") return { kind: target.kind, detail: target.path };
   if (target.kind === "staged" || target.kind === "unstaged") return { kind: target.kind, detail: "" };
   return base && base !== repo.branch
-    ? { kind: "branch", detail: `${branch}..${base}` }
+    ? { kind: "branch", detail: `${base}..${branch}` }
     : { kind: "uncommitted", detail: "" };
 }
 

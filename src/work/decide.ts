@@ -44,7 +44,8 @@ export function castBallot(reading: Reading, truncated: boolean, round: Round): 
   const live = raised.filter(({ finding }) => !dismissalFor(issueOf(finding, round.key), round.dismissals));
   if (live.some(({ holds }) => holds) || (disagrees && upheldLive)) return { vote: "block", raised };
   if (overflow?.grave) return { vote: "none", reason: `gave a reply that ${overflow.message}`, raised };
-  if (verdict === null) return { vote: "none", reason: "gave no clear verdict", raised };
+  const unclear = `gave no clear verdict${reading.doneMarker ? "" : ", or was cut off before ## DONE"}`;
+  if (verdict === null) return { vote: "none", reason: unclear, raised };
   if (live.some(({ finding }) => isBlocker(finding))) {
     return { vote: "none", reason: "listed a blocker whose quote is not in the code", raised };
   }

@@ -23,7 +23,8 @@ export function workState(db: Database, repo: string): WorkState {
   return {
     last_task_id: tasks[0]?.name ?? null,
     last_round: Object.fromEntries(tasks.flatMap(({ name, round }) => (round ? [[name, round.number]] : []))),
-    last_agents: tasks.find(({ round }) => round)?.round?.details.panel.map(({ agent }) => agent) ?? [],
+    last_agents:
+      tasks.find(({ round }) => round?.details.panel.length)?.round?.details.panel.map(({ agent }) => agent) ?? [],
   };
 }
 
