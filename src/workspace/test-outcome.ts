@@ -1,0 +1,100 @@
+import { basename } from "node:path";
+import type { ShellResult } from "./shell.ts";
+import { readTestCounts, type TestCounts } from "./test-report.ts";
+
+/** Only `passed` is a yes, and only `failed` a no. */
+export type TestOutcome = "passed" | "failed" | "timed out" | "no test ran" | "did not start";
+
+/** What kept a test command from starting. */
+export interface StartFailure {
+  kind: "task" | "runner" | "script" | "program" | "not executable";
+  /** Of the runner, script or program. For a task, the task runner's own words. */
+  name: string;
+  /** As in "pytest is not installed". */
+  cause: string;
+}
+
+/** What one run of a test command showed. */
+export interface TestRun extends ShellResult {
+  outcome: TestOutcome;
+  /** Null unless the outcome is `did not start`. */
+  startFailure: StartFailure | null;
+  /** The output tells of a syntax, import or compile error. */
+  failedToLoad: boolean;
+  counts: TestCounts | null;
+}
+
+function anyOf(...patterns: RegExp[]): RegExp {
+  return new RegExp(patterns.map(({ source }) => source).join("|"), "gm");
+}
+
+const NO_TASK = anyOf(
+  /Missing script:.*|ERR_PNPM_NO_SCRIPT.*|Could not read package\.json/,
+  /Script not found "[^"\n]+"|Command "[^"\n]+" not found|Couldn't find a script named.*|Task not found: .*/,
+  /could not determine executable to run|npx canceled due to missing packages/,
+  /No rule to make target [`'][^'\n]+'\.|No targets specified and no makefile found/,
+  /does not contain recipe.*|No justfile found|Task ["'][^"'\n]+["'] (?:does not exist|not found in)/,
+  /Don't know how to build task '[^'\n]+'|The task "[^"\n]+" could not be found|Command "[^"\n]+" is not defined/,
+  /could not find `Cargo\.toml`|no such command: `[^`\n]+`|no test target named `[^`\n]+`|go\.mod file not found/,
+  /file or directory not found: .*|^Could not find '.*|error: unrecognized arguments: --cov.*/,
+);
+/** An interpreter's word for the file that it was told to run. The first group that matched is that file. */
+const NO_SCRIPT = anyOf(
+  /can't open file '([^'\n]+)'|sh: \d+: (?:cannot|Can't) open ([^:\n]+)/,
+  /Cannot find module '([^'\n]+)'\n(?: +at .*\n)+ +code: 'MODULE_NOT_FOUND',\n +requireStack: \[\]/,
+  /^error: Module not found "([^"\n]+)"|Could not open input file: (.+)|Can't open perl script "([^"\n]+)"/,
+  /No such file or directory -- (.+) \(LoadError\)|^stat (\S+\.go): no such file/,
+  /No rule to make target [`']([^'\n]+)', needed by|python[\d.]*: No module named ([\w.]+)$/,
+);
+const NO_MODULE = /(?:No module named|Cannot find (?:module|package)) ['"]?([^'"\s:]+)/g;
+const RUNNER = /^(pytest|nose2?|tox|nox|coverage|mypy|ruff|jest|vitest|mocha|ava|tap|tsx|ts-node)$/;
+const NO_PROGRAM =
+  /^(?:\S*(?:sh|make(?:\[\d+\])?|env)|\S+: (?:line )?\d+): (?:(?:line )?\d+: )?(?:exec: )?['‘]?([^:\n]+?)['’]?: (?:(?:command )?not found|No such file or directory|Permission denied|cannot execute.*)$/gim;
+
+const NOT_LOADED = anyOf(
+  /\b(Syntax|Indentation|Tab|Import|ModuleNotFound|Load|Parse)Error\b|\b[Ss]yntax error\b|ERROR collecting/,
+  /Cannot find (module|package)|ERR_(MODULE_NOT_FOUND|REQUIRE_ESM|UNKNOWN_FILE_EXTENSION)|Failed to (resolve import|load url)/,
+  /(require|describe|it|test|expect|assert) is not defined|does not provide an export|Export named .* not found|suite failed to run/,
+  /error TS\d+|\[(build|setup) failed\]|could not compile|COMPILATION ERROR|Compilation failed|error CS\d+|cannot find symbol/,
+);
+
+function namesIn(output: string, pattern: RegExp): string[] {
+  return [...output.matchAll(pattern)].map((match) => match.slice(1).find(Boolean) ?? match[0]);
+}
+
+/** The modules and packages that an interpreter could not import. */
+export function missingModules(output: string): string[] {
+  return namesIn(output, NO_MODULE);
+}
+
+/** The programs that a shell or make could not start, in the order tried. */
+export function missingPrograms(output: string): string[] {
+  return namesIn(output, NO_PROGRAM);
+}
+
+function startFailureOf({ code, output }: ShellResult): StartFailure | null {
+  const runner = missingModules(output).find((name) => RUNNER.test(name));
+  if (runner) return { kind: "runner", name: runner, cause: `${runner} is not installed` };
+  const [task] = namesIn(output, NO_TASK);
+  if (task) return { kind: "task", name: task, cause: task.replace(/\.$/, "") };
+  const [script] = namesIn(output, NO_SCRIPT);
+  if (script) return { kind: "script", name: script, cause: `${basename(script)} does not exist` };
+
+  if (code !== 126 && code !== 127 && !/\bError 12[67]$/m.test(output)) return null;
+  const name = missingPrograms(output).at(-1) ?? "a program";
+  return code === 126
+    ? { kind: "not executable", name, cause: `${name} is not executable` }
+    : { kind: "program", name, cause: `${name} was not found` };
+}
+
+export function readTestRun(result: ShellResult): TestRun {
+  const counts = readTestCounts(result.output);
+  const failedToLoad = result.output.search(NOT_LOADED) >= 0;
+  const run = { ...result, counts, failedToLoad, startFailure: null };
+  if (result.timedOut) return { ...run, outcome: "timed out" };
+  // Before the exit code, because a pipe or `|| true` can hide a failure behind 0.
+  if (counts && counts.failed > 0) return { ...run, outcome: "failed" };
+  if (result.code === 0) return { ...run, outcome: counts?.passed === 0 ? "no test ran" : "passed" };
+  const startFailure = startFailureOf(result);
+  return { ...run, startFailure, outcome: startFailure ? "did not start" : "failed" };
+}

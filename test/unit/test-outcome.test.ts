@@ -1,0 +1,59 @@
+import { expect, test } from "bun:test";
+import { existsSync } from "node:fs";
+import { openRepo } from "../../src/repo/open.ts";
+import { readTestRun } from "../../src/workspace/test-outcome.ts";
+import { runTests, withCopy } from "../../src/workspace/tests.ts";
+import { Sandbox } from "../support/sandbox.ts";
+
+const FILES = { "package.json": "{}", "needs.js": 'require("./gone")', ".gitignore": ".env\nnode_modules\n" };
+
+async function run(box, command, setup = {}) {
+  const repo = await openRepo(box.machine());
+  const usual = { scratch: box.root, subfolder: "", timeoutSeconds: 0, ignoredFiles: "all" };
+  return withCopy(repo, repo.headTree, { ...usual, ...setup }, (copy) => runTests(copy, command));
+}
+
+test.each([
+  [`${process.execPath} run check`, 'Script not found "check"'],
+  ["node check.js", "check.js does not exist"],
+  [`${process.execPath} check.ts`, "check.ts does not exist"],
+  ["sh check.sh", "check.sh"],
+  ["python3 check.py", "check.py does not exist"],
+  ["python3 -S -m pytest", "pytest is not installed"],
+  ["no-such-runner", "no-such-runner was not found"],
+  ["./needs.js", "./needs.js is not executable"],
+])("%s did not start", async (command, cause) => {
+  using box = new Sandbox(FILES);
+  const { outcome, startFailure } = await run(box, command);
+  expect([outcome, startFailure.cause]).toEqual(["did not start", expect.stringContaining(cause)]);
+});
+
+test("a script that starts and cannot import the code has failed, and did not load", async () => {
+  using box = new Sandbox(FILES);
+  expect(await run(box, "node needs.js")).toMatchObject({ outcome: "failed", failedToLoad: true, startFailure: null });
+});
+
+test.each([
+  ["passed", 0, "3 passed in 0.1s"],
+  ["failed", 0, "1 failed, 2 passed in 0.1s"],
+  ["failed", 1, "AssertionError"],
+  ["failed", 1, "No module named 'pytest'\n1 failed in 0.1s"],
+  ["no test ran", 0, "2 skipped in 0.1s"],
+  ["did not start", 1, '3 passed in 0.1s\nnpm error Missing script: "lint"'],
+  ["did not start", 2, "make: pytest: No such file or directory\nmake: *** [Makefile:2: test] Error 127"],
+])("%s: exit %d with %j", (outcome, code, output) => {
+  expect(readTestRun({ code, output, timedOut: false, milliseconds: 0 }).outcome).toBe(outcome);
+});
+
+test("a copy gets the ignored files that were asked for, and goes afterwards", async () => {
+  using box = new Sandbox(FILES);
+  box.write({ ".env": "A=1\n", "node_modules/x": "" });
+  const list = async (ignoredFiles) => (await run(box, "git ls-files -o", { ignoredFiles })).output;
+  expect(await list("all")).toBe(".env\nnode_modules/x\n");
+  expect(await list("dependencies")).toBe("node_modules/x\n");
+  expect(await list({ setup: "touch made" })).toBe("made\n");
+  expect(await list({ setup: "echo broken; false" })).toBe("broken\n");
+  const repo = await openRepo(box.machine());
+  const setup = { scratch: box.root, subfolder: "", timeoutSeconds: 0, ignoredFiles: "all" };
+  expect(existsSync(await withCopy(repo, repo.headTree, setup, async ({ dir }) => dir))).toBe(false);
+});
