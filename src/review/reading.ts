@@ -4,8 +4,7 @@ import { issueOf, mentionOf } from "./issues/settle.ts";
 import { groupMentions } from "./merge/group.ts";
 import { branch, leaf } from "./pack/xml.ts";
 import repairRequest from "./prompts/repair.md" with { type: "text" };
-import { inconclusive, upheldIn } from "./reply/limits.ts";
-import { readReply } from "./reply/read.ts";
+import { inconclusive, readReply, upheldIn } from "./reply/read.ts";
 
 /** What a reviewer said, with its quotes checked. */
 export interface Reading extends Omit<ParsedReply, "claims"> {

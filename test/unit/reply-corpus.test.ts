@@ -4,10 +4,7 @@ import { join } from "node:path";
 import fc from "fast-check";
 import { checkClaims } from "../../src/review/evidence/check.ts";
 import { isBlocker } from "../../src/review/finding.ts";
-import { interpret } from "../../src/review/reply/interpret.ts";
 import { readReply } from "../../src/review/reply/read.ts";
-import { tolerantTokens } from "../../src/review/reply/tolerant.ts";
-import { wellFormedTokens } from "../../src/review/reply/well-formed.ts";
 
 const corpus = join(import.meta.dir, "../fixtures/replies");
 const read = (name) => readFileSync(join(corpus, name), "utf8");
@@ -29,12 +26,6 @@ test.each(labels)("%s is read as labelled", async (name, label) => {
     verified,
   }));
   expect({ verdict, findings }).toEqual({ verdict: label.verdict, findings: label.findings });
-});
-
-test("both tokenisers give the same result on well-formed replies", () => {
-  const wellFormed = labels.map(([name]) => read(name).replaceAll("\r", "")).filter(wellFormedTokens);
-  expect(wellFormed.length).toBeGreaterThan(15);
-  for (const reply of wellFormed) expect(interpret(tolerantTokens(reply))).toEqual(interpret(wellFormedTokens(reply)));
 });
 
 test("no truncation of a blocking reply passes", () => {

@@ -2,10 +2,7 @@ import { describe, expect, test } from "bun:test";
 import fc from "fast-check";
 import { isBlocker } from "../../src/review/finding.ts";
 import format from "../../src/review/prompts/reply-format.md" with { type: "text" };
-import { interpret } from "../../src/review/reply/interpret.ts";
 import { readReply } from "../../src/review/reply/read.ts";
-import { tolerantTokens } from "../../src/review/reply/tolerant.ts";
-import { wellFormedTokens } from "../../src/review/reply/well-formed.ts";
 
 const cdata = (code) => `<![CDATA[${code.replaceAll("]]>", "]]]]><![CDATA[>")}]]>`;
 const finding = (severity, quote = cdata("total += price;")) => `<finding severity="${severity}" category="bug">
@@ -165,14 +162,17 @@ const code = fc
   })
   .map((parts) => parts.join(""));
 
-test("any quoted code comes back intact from both tokenisers", () => {
+test("any quoted code comes back intact", () => {
   const property = fc.property(code, (quote) => {
     const text = reply(finding("low", cdata(quote)), NO);
-    const read = interpret(wellFormedTokens(text));
-    expect(read.claims.map((claim) => claim.quote)).toEqual([quote]);
-    expect(interpret(tolerantTokens(text))).toEqual(read);
+    expect(readReply(text).claims.map((claim) => claim.quote)).toEqual([quote]);
   });
   fc.assert(property, { seed: 1, numRuns: 200 });
+});
+
+test.each(["a > b", "a “b” c"])("an attribute can hold %s", (title) => {
+  const { claims } = readReply(reply(`<finding title="${title}" severity="low"/>`, NO));
+  expect(claims).toMatchObject([{ claim: title, severity: "low" }]);
 });
 
 test("no truncation of a reply with a blocker passes, whatever it quotes and wherever its verdict is", () => {

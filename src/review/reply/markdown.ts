@@ -1,5 +1,4 @@
-import { type Token, valueField } from "./tokens.ts";
-import { severityNamed } from "./words.ts";
+import { severityNamed, type Token, valueField } from "./tokens.ts";
 
 const VERDICT_LINE = /^[#\s-]*(?:final |overall )?verdict\s*(?:[:：–—-]\s*(.*))?$/i;
 const SCORE_LINE = /^[#\s-]*(?:final |overall )?score\s*:\s*(.+)$/i;

@@ -10,18 +10,24 @@ import {
   type Token,
 } from "./tokens.ts";
 
-const TAG = String.raw`<(?<slash>/?)(?<tag>[a-z][\w-]{0,30})(?<attributes>[\s/][^<>]{0,1000})?(?:>|(?=<)|(?![^]))`;
+/** An attribute's value may hold a `>`. */
+const QUOTED = String.raw`=(?:"[^"<]{0,500}"|'[^'<]{0,500}')(?=[\s/>])`;
+const ATTRIBUTES = String.raw`[\s/](?:${QUOTED}|(?!${QUOTED})[^<>]){0,1000}`;
+const TAG = String.raw`<(?<slash>/?)(?<tag>[a-z][\w-]{0,30})(?<attributes>${ATTRIBUTES})?(?:>|(?=<)|(?![^]))`;
 const FENCE = String.raw`(?<=^[ \t]{0,12})(?<fence>\`\`\`|~~~)[\`~]{0,9}(?<language>[\w+#-]{0,20})[ \t]{0,9}$`;
 const MARK = String.raw`${TAG}|${FENCE}|<!--|<!\[CDATA\[|\{(?=\s{0,200}")`;
-const ATTRIBUTE = /([\w-]{1,30})\s*=\s*(?:["“”]([^"“”]*)["“”]|'([^']*)'|([^\s"'/]+))/g;
+const ATTRIBUTE = /([\w-]{1,30})\s*=\s*(?:"([^"]*)"(?![^\s/])|["“”]([^"“”]*)["“”]|'([^']*)'|([^\s"'/]+))/g;
 const THINKING = /^(?:think|thinking|thoughts?|scratchpad)$/i;
 const REPLY_LANGUAGE = /^(?:|xml|html|jsonc?|json5|text|txt|plaintext|markdown|md)$/i;
 const STARTS_REPLY = /^\s*(?:<\??(?:xml|findings?|verdict|review|score|issue|read-check|!--)|[{[])/i;
 /** Fields that mean something without a `<finding>` or `<verdict>` round them. */
 const STANDALONE: Field[] = ["score", "strength", "readCheck", "reasoning", "quote", "claim"];
 
-/** Finds the tags of the reply format in any text, in one pass. Every other `<` is text. */
-export function tolerantTokens(reply: string): Token[] {
+/**
+ * Finds the tags of the reply format in any text, in one pass. Every other `<` is text.
+ * An XML parser will not do: a bare `a < b` makes it drop the findings that follow.
+ */
+export function scanReply(reply: string): Token[] {
   return new Scanner(reply).scan();
 }
 
@@ -125,7 +131,7 @@ class Scanner {
     const attributes = attributeFields(
       Array.from(attributeText.matchAll(ATTRIBUTE), (match) => [
         match[1] ?? "",
-        match[2] ?? match[3] ?? match[4] ?? "",
+        match[2] ?? match[3] ?? match[4] ?? match[5] ?? "",
       ]),
     );
     if (group) {
