@@ -1,10 +1,11 @@
 // Writes docs/reference.md from the definitions of the commands and settings.
 import { join } from "node:path";
+import * as v from "valibot";
 import { CATALOG } from "../src/cli/catalog.ts";
 import { manualOf } from "../src/cli/help.ts";
 import { effectiveConfig } from "../src/config/load.ts";
 import { AgentSettings, ProjectConfig, UserConfig } from "../src/config/schema.ts";
-import { describe, type Shape } from "../src/config/shape.ts";
+import { describe, type Shape, shapeAt } from "../src/config/shape.ts";
 import { markdownTable } from "../src/report/markdown.ts";
 
 export const REFERENCE_PATH = join(import.meta.dir, "../docs/reference.md");
@@ -56,15 +57,21 @@ async function commands(): Promise<string[]> {
 
 function settings(): string[] {
   const defaults: Record<string, unknown> = effectiveConfig({});
-  const kind = (shape: Shape): string => cell(describe(shape.wrapped ?? shape));
+  const bare = (shape: Shape): Shape => shapeAt(shape, []) ?? shape;
+  const kind = (shape: Shape): string => cell(describe(bare(shape)));
+  const meaning = (shape: Shape): string => v.getDescription(bare(shape)) ?? "";
   const general = Object.entries(UserConfig.entries).map(([key, shape]) => [
     `\`${key}\``,
     kind(shape),
     key in defaults ? `\`${JSON.stringify(defaults[key])}\`` : "",
     key in ProjectConfig.entries ? "yes" : "no",
-    shape.meaning,
+    meaning(shape),
   ]);
-  const agent = Object.entries(AgentSettings.entries).map(([key, shape]) => [`\`${key}\``, kind(shape), shape.meaning]);
+  const agent = Object.entries(AgentSettings.entries).map(([key, shape]) => [
+    `\`${key}\``,
+    kind(shape),
+    meaning(shape),
+  ]);
   return [
     "## Settings",
     markdownTable(["Key", "Value", "Default", "In a project", "Meaning"], general),

@@ -1,5 +1,5 @@
 import { type ArgDef, type ArgsDef, type ParsedArgs, parseArgs } from "citty";
-import { GodmodeError } from "../system/errors.ts";
+import { GodmodeError, messageOf } from "../system/errors.ts";
 import { didYouMean } from "../system/suggest.ts";
 import type { Command } from "./command.ts";
 
@@ -26,26 +26,36 @@ export function spellingsOf(name: string, flag: ArgDef): string[] {
 
 /** Help exits 0, so `--task "$TITLE"` must not turn into it, whatever the title. */
 export function wantsHelp(command: Command, argv: string[]): boolean {
-  const valued = Object.entries<ArgDef>(command.args ?? {})
+  const valued = definitionsOf(command)
     .filter(([, { type }]) => type === "string" || type === "enum")
     .flatMap(([key, flag]) => spellingsOf(key, flag));
   const unclaimed = argv.filter((_, index) => !valued.includes(argv[index - 1] ?? ""));
   return wantsFlag(unclaimed, "--help", "-h");
 }
 
-/** citty accepts unknown flags, missing values and stray words in silence, so it only gets what has been checked here. */
-export function parseFlags(name: string, command: Command, argv: string[]): { args: ParsedArgs; words: string[] } {
-  const refuse = (code: string, message: string, lead = ""): GodmodeError =>
-    new GodmodeError(`usage.${code}`, message, `${lead}See: godmode ${name} --help`);
-  const definitions = Object.entries<ArgDef>({ ...command.args, ...COMMON_FLAGS });
-  const flags = new Map(
-    definitions
-      .filter(([, flag]) => flag.type !== "positional")
-      .flatMap(([key, flag]) => spellingsOf(key, flag).map((spelling) => [spelling, { key, flag }] as const)),
-  );
+/** A command's flags and arguments, with those that every command has. */
+export function definitionsOf(command: Pick<Command, "args">): [string, ArgDef][] {
+  return Object.entries<ArgDef>({ ...command.args, ...COMMON_FLAGS });
+}
 
+type Refuse = (code: string, message: string, lead?: string) => GodmodeError;
+
+interface GivenFlag {
+  key: string;
+  flag: ArgDef;
+  spelling: string;
+  value?: string;
+}
+
+/** Parts the flags from the free words. citty takes an unknown flag or a missing value in silence, so they are refused here. */
+function separate(command: Command, argv: string[], refuse: Refuse): { given: GivenFlag[]; words: string[] } {
+  const flags = new Map(
+    definitionsOf(command)
+      .filter(([, flag]) => flag.type !== "positional")
+      .flatMap(([key, flag]) => spellingsOf(key, flag).map((spelling) => [spelling, { key, flag, spelling }] as const)),
+  );
   const words: string[] = [];
-  const given: Record<string, string | boolean | string[]> = {};
+  const given: GivenFlag[] = [];
   const queue = [...argv];
   for (let word = queue.shift(); word !== undefined; word = queue.shift()) {
     if (word === "--") words.push(...queue.splice(0));
@@ -54,35 +64,54 @@ export function parseFlags(name: string, command: Command, argv: string[]): { ar
       const [spelling = "", attached] = word.split(/=(.*)/s);
       const known = flags.get(spelling);
       if (!known) throw refuse("unknown_flag", `Unknown flag ${spelling}.`, didYouMean(spelling, [...flags.keys()]));
-      const { key, flag } = known;
-      if (flag.type === "boolean") {
-        if (attached !== undefined) throw refuse("bad_value", `${spelling} takes no value.`);
-        given[key] = spelling !== `--no-${key}`;
-        continue;
-      }
-      const value = attached ?? (looksLikeFlag(queue[0] ?? "") ? undefined : queue.shift());
-      if (!value) throw refuse("missing_value", `${spelling} needs a value.`);
-      if (flag.type === "enum" && !flag.options?.includes(value.toLowerCase())) {
-        const message = `${spelling} must be one of ${flag.options?.join(", ")}, not "${value}".`;
-        throw refuse("bad_value", message, didYouMean(value, flag.options ?? []));
-      }
-      if ("multiple" in flag) given[key] = [...((given[key] as string[] | undefined) ?? []), value];
-      else if (key in given) throw refuse("repeated_flag", `${spelling} is given twice.`);
-      else given[key] = flag.type === "enum" ? value.toLowerCase() : value;
+      const takesNext = known.flag.type !== "boolean" && !looksLikeFlag(queue[0] ?? "");
+      given.push({ ...known, value: attached ?? (takesNext ? queue.shift() : undefined) });
     }
   }
+  return { given, words };
+}
 
-  if ([...words, ...Object.values(given).flat()].filter((value) => value === "-").length > 1) {
+/** The flag as one word, which citty cannot misread whatever its value. */
+function checked({ key, flag, spelling, value }: GivenFlag, earlier: GivenFlag[], refuse: Refuse): string {
+  if (flag.type === "boolean") {
+    if (value !== undefined) throw refuse("bad_value", `${spelling} takes no value.`);
+    return `--${key}=${spelling !== `--no-${key}`}`;
+  }
+  if (!value) throw refuse("missing_value", `${spelling} needs a value.`);
+  if (flag.type === "enum" && !flag.options?.includes(value.toLowerCase())) {
+    const message = `${spelling} must be one of ${flag.options?.join(", ")}, not "${value}".`;
+    throw refuse("bad_value", message, didYouMean(value, flag.options ?? []));
+  }
+  if (!("multiple" in flag) && earlier.some((other) => other.key === key)) {
+    throw refuse("repeated_flag", `${spelling} is given twice.`);
+  }
+  return `--${key}=${flag.type === "enum" ? value.toLowerCase() : value}`;
+}
+
+export function parseFlags(name: string, command: Command, argv: string[]): { args: ParsedArgs; words: string[] } {
+  const refuse: Refuse = (code, message, lead = "") =>
+    new GodmodeError(`usage.${code}`, message, `${lead}See: godmode ${name} --help`);
+  const { given, words } = separate(command, argv, refuse);
+  const flags = given.map((flag, index) => checked(flag, given.slice(0, index), refuse));
+  if ([...words, ...given.map(({ value }) => value)].filter((value) => value === "-").length > 1) {
     throw refuse("stdin_twice", "Only one value can be - (stdin).", "Give the others as text or as files. ");
   }
+  const extra = words[definitionsOf(command).filter(([, flag]) => flag.type === "positional").length];
+  if (!command.variadic && extra !== undefined) throw refuse("extra_argument", `Unexpected argument "${extra}".`);
 
-  const positionals = definitions.filter(([, flag]) => flag.type === "positional");
-  const absent = positionals.slice(words.length).find(([, flag]) => flag.required !== false);
-  if (absent) throw refuse("missing_argument", `${absent[0].toUpperCase()} is missing.`);
-  if (!command.variadic && words.length > positionals.length) {
-    throw refuse("extra_argument", `Unexpected argument "${words[positionals.length]}".`);
+  let args: ParsedArgs;
+  try {
+    args = parseArgs([...flags, "--", ...words], Object.fromEntries(definitionsOf(command)));
+  } catch (error) {
+    throw refuse("missing_argument", `${messageOf(error)}.`);
   }
-  return { args: Object.assign(parseArgs(["--", ...words], command.args), given), words };
+  // Of a repeated flag, citty keeps only the last value.
+  const lists = Map.groupBy(
+    given.filter(({ flag }) => "multiple" in flag),
+    ({ key }) => key,
+  );
+  for (const [key, values] of lists) Object.assign(args, { [key]: values.map(({ value }) => value) });
+  return { args, words };
 }
 
 export function numberFlag(

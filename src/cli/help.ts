@@ -3,7 +3,7 @@ import type { Style } from "../report/style.ts";
 import { hang, sections, table, titled } from "../report/text.ts";
 import { CATALOG } from "./catalog.ts";
 import type { Command, Output } from "./command.ts";
-import { COMMON_FLAGS } from "./flags.ts";
+import { definitionsOf } from "./flags.ts";
 
 const PITCH = "Puts your code before several model families and turns their opinions into a decision.";
 const EXITS = "Exit codes: 0 yes, 1 no, 2 no verdict, 64 bad input, 70 our fault, 75 still running, 130 interrupted.";
@@ -58,7 +58,7 @@ interface Manual {
 
 export function manualOf(name: string, command: Command): Manual {
   const summary = CATALOG[name]?.summary ?? "";
-  const definitions = Object.entries<ArgDef>({ ...command.args, ...COMMON_FLAGS });
+  const definitions = definitionsOf(command);
   const positionals = definitions
     .filter(([, flag]) => flag.type === "positional")
     .map(([key, flag]) => (flag.required === false ? `[${spell(key, flag)}]` : spell(key, flag)));

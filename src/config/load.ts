@@ -1,34 +1,14 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
+import * as v from "valibot";
 import { readInputText } from "../system/files.ts";
 import type { Paths } from "../system/paths.ts";
 import { type Document, parseDocument } from "./document.ts";
-import { type Config, ProjectConfig, UserConfig } from "./schema.ts";
+import { Config, ProjectConfig, UserConfig } from "./schema.ts";
 import { expandHomes } from "./shape.ts";
 import { validate } from "./validate.ts";
 
 export const PROJECT_CONFIG_PATH = ".godmode/config.json";
-
-const DEFAULTS: Config = {
-  lineages: "auto",
-  timeout: 600,
-  exclude: [],
-  dismissals: [],
-  forge_auto_accept_score: 88,
-  forge_clear_winner_spread: 8,
-  forge_enable_synthesis: true,
-  elo_enabled: true,
-  tribunal_rounds: 2,
-  conversational: false,
-  cross_examine: false,
-  prove: false,
-  agents: {},
-  transport: "headless",
-  on_refused: "continue",
-  allow_commands: [],
-  memory_dirs: [],
-  journal_dirs: [],
-};
 
 export function userConfigPath(paths: Paths): string {
   return join(paths.config, "config.json");
@@ -51,7 +31,7 @@ export function parseProjectConfig(text: string, source: string): ProjectConfig 
 export function effectiveConfig(user: UserConfig, project: ProjectConfig = {}): Config {
   const exclude = [...(user.exclude ?? []), ...(project.exclude ?? [])];
   const dismissals = [...(user.dismissals ?? []), ...(project.dismissals ?? [])];
-  return { ...DEFAULTS, ...user, ...project, exclude, dismissals };
+  return { ...v.parse(Config, {}), ...user, ...project, exclude, dismissals };
 }
 
 /** The settings as they stand on disk. `root` is the top of the project, if there is one. */

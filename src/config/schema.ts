@@ -6,40 +6,68 @@ export type CliName = (typeof CLI_NAMES)[number];
 export const LANGUAGES = ["uk", "en", "ar", "ru", "pl", "es", "de", "fr", "it"] as const;
 export type Language = (typeof LANGUAGES)[number];
 
-const text = v.pipe(v.string(), v.nonEmpty());
+// Each kind of value reads what people type for it, such as "600", "True" and "Codex". Its title says what fits there.
+const text = v.pipe(v.string(), v.nonEmpty(), v.title("text in double quotes"));
+const word = v.pipe(v.string(), v.trim(), v.toLowerCase());
 /** Text in which a leading `~` stands for the home folder. */
-const path = v.pipe(v.string(), v.metadata({ expandsHome: true }));
+const path = v.pipe(v.string(), v.metadata({ expandsHome: true }), v.title("text in double quotes"));
 const folder = v.pipe(path, v.nonEmpty());
-const seconds = v.pipe(v.number(), v.minValue(0), v.maxValue(604_800));
-const variable = v.pipe(v.string(), v.regex(/^[A-Za-z_]\w*$/, "the name of an environment variable, such as MY_KEY"));
-const agentName = v.pipe(
-  v.string(),
-  v.regex(/^[A-Za-z0-9][\w.-]{0,63}$/, "a name of up to 64 letters, digits, dots, dashes and underscores"),
+const boolean = v.pipe(
+  v.union([v.boolean(), word]),
+  v.parseBoolean({ truthy: [true, "true"], falsy: [false, "false"] }),
+  v.title("true or false"),
 );
-const url = v.pipe(
-  v.string(),
-  v.check((value) => /^https?:\/\//i.test(value) && URL.canParse(value), "a URL that starts with http:// or https://"),
+export const number = v.pipe(v.union([v.number(), v.pipe(word, v.decimal(), v.toNumber())]), v.title("a number"));
+const points = v.pipe(number, v.minValue(0), v.title("a number from 0"));
+const seconds = v.pipe(points, v.maxValue(604_800), v.title("a number from 0 to 604800"));
+const count = v.pipe(number, v.integer(), v.minValue(1), v.title("a whole number from 1"));
+const variable = matching(/^[A-Za-z_]\w*$/, "the name of an environment variable, such as MY_KEY");
+const agentName = matching(
+  /^[A-Za-z0-9][\w.-]{0,63}$/,
+  "a name of up to 64 letters, digits, dots, dashes and underscores",
 );
-const count = v.pipe(v.number(), v.integer(), v.minValue(1));
+const url = v.pipe(matching(/^https?:\/\//i, "a URL that starts with http:// or https://"), v.url());
 /** A model's name, or a model and an effort. */
-const tier = v.optional(v.union([text, v.strictObject({ model: v.optional(text), effort: v.optional(text) })]));
+const tier = v.optional(
+  v.pipe(
+    v.union([text, v.strictObject({ model: v.optional(text), effort: v.optional(text) })]),
+    v.title("text in double quotes or an object in braces"),
+  ),
+);
+const transport = choice(["headless", "tmux"]);
 
-/** An optional key, with the words that the reference gives it. */
-function setting<Schema extends v.GenericSchema>(
-  schema: Schema,
-  meaning: string,
-): v.OptionalSchema<Schema, undefined> & { meaning: string } {
-  return Object.assign(v.optional(schema), { meaning });
+function matching(pattern: RegExp, title: string): v.GenericSchema<string> {
+  return v.pipe(v.string(), v.regex(pattern, title), v.title(title));
 }
 
-const transport = v.picklist(["headless", "tmux"]);
-const points = v.pipe(v.number(), v.minValue(0));
+function choice<const Choice extends string>(choices: readonly Choice[]): v.GenericSchema<string, Choice> {
+  const title = choices
+    .map((each) => `"${each}"`)
+    .join(", ")
+    .replace(/, (?=[^,]*$)/, choices.length > 2 ? ", or " : " or ");
+  return v.pipe(word, v.picklist(choices), v.metadata({ choices }), v.title(title));
+}
+
+type Value<Output> = v.GenericSchema<unknown, Output>;
+
+/** An optional key, with the words that the reference gives it, and its default if it has one. */
+function setting<Output>(schema: Value<Output>, meaning: string): v.OptionalSchema<Value<Output>, undefined>;
+function setting<Output>(
+  schema: Value<Output>,
+  meaning: string,
+  fallback: NoInfer<Output>,
+): v.OptionalSchema<Value<Output>, NonNullable<unknown>>;
+function setting(schema: Value<unknown>, meaning: string, fallback?: unknown): v.GenericSchema {
+  return v.optional(v.pipe(schema, v.description(meaning)), fallback);
+}
 
 export const AgentSettings = v.strictObject({
-  cli: Object.assign(v.picklist(CLI_NAMES), {
-    meaning:
+  cli: v.pipe(
+    choice(CLI_NAMES),
+    v.description(
       "A known CLI, `api` (OpenAI-compatible), `acp` (Agent Client Protocol) or `command` (prompt on stdin, reply on stdout)",
-  }),
+    ),
+  ),
   display: setting(text, "A label for `agents list`"),
   model: setting(text, "As the CLI names it; `api` needs one"),
   effort: setting(text, "The reasoning effort, as the CLI names it"),
@@ -57,16 +85,16 @@ export const AgentSettings = v.strictObject({
   api_key_env: setting(variable, "For `api`: the variable that holds the key"),
   timeout: setting(seconds, "Seconds for this agent's turns"),
   pack_limit: setting(count, "The largest pack in bytes, for a model with a small context"),
-  priority: setting(v.number(), "Lower is seated first; 100 if unset"),
-  disabled: setting(v.boolean(), "Leaves the agent out"),
-  conversational: setting(v.boolean(), "Overrides the general setting"),
+  priority: setting(number, "Lower is seated first; 100 if unset"),
+  disabled: setting(boolean, "Leaves the agent out"),
+  conversational: setting(boolean, "Overrides the general setting"),
   transport: setting(transport, "Overrides the general setting"),
 });
 export type AgentSettings = v.InferOutput<typeof AgentSettings>;
 
 const SharedDismissal = v.strictObject({
   id: text,
-  severity: v.picklist(["critical", "high", "medium", "low"]),
+  severity: choice(["critical", "high", "medium", "low"]),
   file_path: text,
   statements: v.array(v.strictObject({ claim: v.string(), quote: v.nullable(v.string()) })),
   fingerprint: v.optional(text),
@@ -75,55 +103,59 @@ const SharedDismissal = v.strictObject({
 
 const policy = {
   lineages: setting(
-    v.union([v.literal("auto"), count]),
+    v.pipe(v.union([choice(["auto"]), count]), v.title('"auto" or a whole number from 1')),
     "How many lineages must pass. `auto` is three, or as many as you have besides the author's",
+    "auto",
   ),
-  timeout: setting(seconds, "Seconds for each turn, and for the gate's tests; 0 for no limit"),
-  exclude: setting(v.array(text), "gitignore-style patterns of files that reviewers are not shown"),
+  timeout: setting(seconds, "Seconds for each turn, and for the gate's tests; 0 for no limit", 600),
+  exclude: setting(v.array(text), "gitignore-style patterns of files that reviewers are not shown", []),
   test: setting(
-    v.union([v.literal(false), text]),
+    v.pipe(v.union([v.pipe(boolean, v.literal(false)), text]), v.title("false or text in double quotes")),
     "The shell command that runs the tests; `false` waives them at the gate",
   ),
-  dismissals: setting(v.array(SharedDismissal), "Written by `work dismiss --share`"),
-  cross_examine: setting(v.boolean(), "Every review cross-examines its lone blockers"),
-  language: setting(v.picklist(LANGUAGES), "The language of the jury's report"),
-  forge_auto_accept_score: setting(points, "A starter with this many points needs no challengers"),
-  forge_clear_winner_spread: setting(points, "A lead of no more than this is a close race"),
-  forge_enable_synthesis: setting(v.boolean(), "A close race ends with a critique and a refinement"),
-  elo_enabled: setting(v.boolean(), "Races are recorded and rated"),
+  dismissals: setting(v.array(SharedDismissal), "Written by `work dismiss --share`", []),
+  cross_examine: setting(boolean, "Every review cross-examines its lone blockers", false),
+  language: setting(choice(LANGUAGES), "The language of the jury's report"),
+  forge_auto_accept_score: setting(points, "A starter with this many points needs no challengers", 88),
+  forge_clear_winner_spread: setting(points, "A lead of no more than this is a close race", 8),
+  forge_enable_synthesis: setting(boolean, "A close race ends with a critique and a refinement", true),
+  elo_enabled: setting(boolean, "Races are recorded and rated", true),
   tribunal_rounds: setting(
-    v.pipe(v.number(), v.integer(), v.minValue(1), v.maxValue(10)),
+    v.pipe(count, v.maxValue(10), v.title("a whole number from 1 to 10")),
     "Rounds of a tribunal whose mode does not fix them",
+    2,
   ),
 };
 
 /** Policy only: a repository must not be able to name a program, an environment or a URL. */
-export const ProjectConfig = v.strictObject(policy);
+export const ProjectConfig = v.partial(v.strictObject(policy));
 export type ProjectConfig = v.InferOutput<typeof ProjectConfig>;
 
-export const UserConfig = v.strictObject({
+/** The user's settings under the project's, with every default filled in. */
+export const Config = v.strictObject({
   ...policy,
-  agents: setting(v.record(agentName, AgentSettings), "Agents by name"),
-  transport: setting(transport, "How agents that read are run"),
+  agents: setting(v.record(agentName, AgentSettings), "Agents by name", {}),
+  transport: setting(transport, "How agents that read are run", "headless"),
   on_refused: setting(
-    v.picklist(["continue", "wait"]),
+    choice(["continue", "wait"]),
     "What a reviewer in tmux does once the guard has refused it something",
+    "continue",
   ),
   allow_commands: setting(
     v.array(text),
     "Beginnings of commands, by whole words, that the guard allows besides its own",
+    [],
   ),
-  conversational: setting(v.boolean(), "`ask` continues the last conversation by default"),
-  prove: setting(v.boolean(), "Every review has tests written for its blockers. This runs code that models wrote"),
+  conversational: setting(boolean, "`ask` continues the last conversation by default", false),
+  prove: setting(boolean, "Every review has tests written for its blockers. This runs code that models wrote", false),
   memory_dirs: setting(
     v.array(folder),
     "Folders of Markdown notes, in place of Claude Code's memory; `{project}` stands for the project's folder name",
+    [],
   ),
-  journal_dirs: setting(v.array(folder), "Folders of Markdown journals; `{project}` works here too"),
+  journal_dirs: setting(v.array(folder), "Folders of Markdown journals; `{project}` works here too", []),
 });
+export type Config = v.InferOutput<typeof Config>;
+
+export const UserConfig = v.partial(Config);
 export type UserConfig = v.InferOutput<typeof UserConfig>;
-
-type WithoutDefault = "test" | "language";
-
-/** The user's settings under the project's, with every default filled in. */
-export type Config = Required<Omit<UserConfig, WithoutDefault>> & Pick<UserConfig, WithoutDefault>;

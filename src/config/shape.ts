@@ -8,12 +8,8 @@ export type KeyPath = (string | number)[];
 export interface Shape extends v.GenericSchema {
   wrapped?: Shape;
   entries?: Record<string, Shape>;
-  key?: Shape;
   value?: Shape;
   item?: Shape;
-  options?: readonly (Shape | string)[];
-  literal?: unknown;
-  pipe?: readonly { type: string; requirement?: unknown; message?: unknown }[];
 }
 
 export function isRecord(value: unknown): value is Record<string, unknown> {
@@ -25,55 +21,33 @@ export function ownValue<T>(record: Record<string, T> | undefined, key: string |
 }
 
 /** The shape of the value at `path`, if the schema has such a place. */
-export function shapeAt(root: Shape | undefined, [key, ...rest]: KeyPath): Shape | undefined {
-  const shape = root?.wrapped ?? root;
+export function shapeAt(shape: Shape | undefined, path: KeyPath): Shape | undefined {
+  if (shape?.wrapped) return shapeAt(shape.wrapped, path);
+  const [key, ...rest] = path;
   if (!shape || key === undefined) return shape;
   return shapeAt(typeof key === "number" ? shape.item : (shape.value ?? ownValue(shape.entries, key)), rest);
 }
 
-/** Rewrites every string in `value` according to the shape of its place. */
-function mapText(shape: Shape | undefined, value: unknown, change: (text: string, shape: Shape) => unknown): unknown {
-  if (!shape) return value;
-  const within = (key: string | number, inner: unknown): unknown => mapText(shapeAt(shape, [key]), inner, change);
-  if (Array.isArray(value)) return value.map((item, index) => within(index, item));
-  if (isRecord(value)) return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, within(key, item)]));
-  return typeof value === "string" ? change(value, shape) : value;
-}
-
-function readText(text: string, shape: Shape | string): unknown {
-  const word = text.trim().toLowerCase();
-  if (typeof shape === "string") return word === shape ? shape : undefined;
-  if (shape.options) return shape.options.map((option) => readText(text, option)).find((read) => read !== undefined);
-  if (shape.type === "literal") return word === String(shape.literal) ? shape.literal : undefined;
-  if (shape.type === "number") return /^-?\d+(\.\d+)?$/.test(word) ? Number(word) : undefined;
-  if (shape.type === "boolean") return word === "true" || word === "false" ? word === "true" : undefined;
-  return undefined;
-}
-
-/** Turns `"600"`, `"True"` and `"Codex"` into the number, boolean or choice that the schema expects there. */
+/** A typed value as it is to be stored. One that does not fit stays as typed, for the check of the whole file to name. */
 export function coerce(shape: Shape, value: unknown): unknown {
-  return mapText(shape, value, (text, place) => readText(text, place) ?? text);
+  return v.parse(
+    v.fallback(shape, () => value),
+    value,
+  );
 }
 
-export function expandHomes<T>(shape: Shape, value: T, home: string): T {
+export function expandHomes<T>(shape: Shape | undefined, value: T, home: string): T {
+  const within = (key: string | number, inner: unknown): unknown => expandHomes(shapeAt(shape, [key]), inner, home);
+  if (Array.isArray(value)) return value.map((item, index) => within(index, item)) as T;
+  if (isRecord(value))
+    return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, within(key, item)])) as T;
+  if (!shape || typeof value !== "string" || !("expandsHome" in v.getMetadata(shape))) return value;
   // After each colon too, as a shell does for a list of folders.
-  const expand = (text: string): string => text.replace(/[^:]+/g, (part) => expandHome(part, home));
-  return mapText(shape, value, (text, place) => ("expandsHome" in v.getMetadata(place) ? expand(text) : text)) as T;
+  return value.replace(/[^:]+/g, (part) => expandHome(part, home)) as T;
 }
 
 /** What belongs in a place, in words. */
-export function describe(shape: Shape | string): string {
-  if (typeof shape === "string") return JSON.stringify(shape);
-  if (shape.options) return new Intl.ListFormat("en", { type: "disjunction" }).format(shape.options.map(describe));
+export function describe(shape: Shape): string {
   if (shape.item) return shape.item.entries ? "a list of objects" : 'a list such as ["a", "b"]';
-  if (shape.entries || shape.value) return "an object in braces";
-  if (shape.type === "literal") return JSON.stringify(shape.literal);
-  if (shape.type === "boolean") return "true or false";
-  const rule = (type: string) => shape.pipe?.find((step) => step.type === type);
-  if (shape.type !== "number") {
-    return String(shape.pipe?.find((step) => typeof step.message === "string")?.message ?? "text in double quotes");
-  }
-  const [least, most] = [rule("min_value"), rule("max_value")];
-  const range = `${least ? ` from ${least.requirement}` : ""}${most ? ` to ${most.requirement}` : ""}`;
-  return `a ${rule("integer") ? "whole " : ""}number${range}`;
+  return v.getTitle(shape) ?? (shape.entries || shape.value ? "an object in braces" : "text in double quotes");
 }

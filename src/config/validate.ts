@@ -3,7 +3,7 @@ import * as v from "valibot";
 import { didYouMean } from "../system/suggest.ts";
 import { type Document, invalidAt } from "./document.ts";
 import { type AgentSettings, UserConfig } from "./schema.ts";
-import { coerce, describe, isRecord, type KeyPath, type Shape, shapeAt } from "./shape.ts";
+import { describe, isRecord, type KeyPath, type Shape, shapeAt } from "./shape.ts";
 
 export interface Problem {
   path: KeyPath;
@@ -40,7 +40,7 @@ function explain(schema: Shape, issue: v.BaseIssue<unknown>): Problem {
     return { path, message: `${name} is not a usable name.`, fix: `Use ${issue.message}.` };
   }
   if (issue.type === "non_empty") return { path, message: `${name} is empty.`, fix: "Fill it in, or remove it." };
-  const choices = shape.options?.filter((option) => typeof option === "string") ?? [];
+  const { choices = [] } = v.getMetadata(shape) as { choices?: string[] };
   const guess = typeof issue.input === "string" && issue.input ? didYouMean(issue.input, choices) : "";
   return { path, message: `${name} has a value that does not fit.`, fix: `${guess}Set it to ${expected}.` };
 }
@@ -62,18 +62,17 @@ function agentProblems(name: string, agent: AgentSettings): Problem[] {
 
 /** Everything that is wrong with the settings in `value`. */
 export function findProblems(schema: Shape, value: unknown): Problem[] {
-  const settings = coerce(schema, value);
-  const issues = v.safeParse(schema, settings).issues ?? [];
+  const { output, issues = [] } = v.safeParse(schema, value);
   const problems = issues.map((issue) => explain(schema, issue));
-  const agents = isRecord(settings) && shapeAt(schema, ["agents"]) ? (settings.agents ?? {}) : {};
+  if (!shapeAt(schema, ["agents"]) || !isRecord(value) || value.agents === undefined) return problems;
   // Valibot takes a list for a record, with its indexes as names.
-  if (!isRecord(agents)) {
+  if (!isRecord(value.agents)) {
     const fix = 'Write it as "agents": { "NAME": { "cli": "codex" } }.';
     return [{ path: ["agents"], message: "agents is not an object of named agents.", fix }];
   }
   const faulty = new Set(problems.flatMap(({ path }) => (path[0] === "agents" ? [path[1]] : [])));
-  const wellFormed = Object.entries(agents).filter(([name]) => !faulty.has(name));
-  return [...problems, ...wellFormed.flatMap(([name, agent]) => agentProblems(name, agent as AgentSettings))];
+  const wellFormed = Object.entries((output as UserConfig).agents ?? {}).filter(([name]) => !faulty.has(name));
+  return [...problems, ...wellFormed.flatMap(([name, agent]) => agentProblems(name, agent))];
 }
 
 function offsetOf(document: Document, path: KeyPath): number {
@@ -86,5 +85,5 @@ export function validate<Schema extends Shape>(schema: Schema, document: Documen
   // A misspelt key also leaves the right one missing, and is the better clue.
   const problem = problems.find(({ path }) => !shapeAt(schema, path)) ?? problems[0];
   if (problem) throw invalidAt(document, offsetOf(document, problem.path), problem.message, problem.fix);
-  return v.parse(schema, coerce(schema, document.value));
+  return v.parse(schema, document.value);
 }

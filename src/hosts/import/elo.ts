@@ -1,5 +1,6 @@
 import * as v from "valibot";
-import { coerce, isRecord } from "../../config/shape.ts";
+import { number } from "../../config/schema.ts";
+import { isRecord } from "../../config/shape.ts";
 import { TASK_CLASSES } from "../../ratings/task-class.ts";
 import { failed, misfit, type Offer, readFields, skipped } from "./offer.ts";
 
@@ -9,8 +10,8 @@ const GAMES = "a whole number from 0";
 /** `provisional` follows from the games. */
 const Standing = v.object(
   {
-    rating: v.pipe(v.number(POINTS), v.minValue(0, POINTS), v.maxValue(10_000, POINTS)),
-    games: v.pipe(v.number(GAMES), v.safeInteger(GAMES), v.minValue(0, GAMES)),
+    rating: v.message(v.pipe(number, v.minValue(0), v.maxValue(10_000)), POINTS),
+    games: v.message(v.pipe(number, v.safeInteger(), v.minValue(0)), GAMES),
   },
   "an object",
 );
@@ -19,7 +20,7 @@ function ratingOffer(file: string, agent: string, setting: string, standing: unk
   const origin = { file, agent, setting };
   const taskClass = TASK_CLASSES.find((known) => known === setting.toLowerCase());
   if (!taskClass) return skipped(origin, `The classes are ${TASK_CLASSES.join(", ")}.`);
-  const { success, output, issues } = v.safeParse(Standing, coerce(Standing, standing));
+  const { success, output, issues } = v.safeParse(Standing, standing);
   if (!success) return misfit(origin, issues);
   if (output.games === 0) return skipped(origin, "It has played no game.");
   return { ...origin, change: { kind: "rating", seed: { agent, class: taskClass, ...output } } };
