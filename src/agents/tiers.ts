@@ -4,7 +4,7 @@ import { DRIVERS } from "./registry.ts";
 export type Tier = keyof NonNullable<Driver["tiers"]>;
 
 /** The agent with the model and effort for a tier. Its own `tiers` win, then its `model` and `effort`, then its CLI's. */
-export function withTier(agent: Agent, tier: Tier): Agent {
+export function withTier<Who extends Agent>(agent: Who, tier: Tier): Who {
   const driver = DRIVERS[agent.cli];
   const usual = driver.tiers?.[tier];
   const configured = agent.tiers?.[tier];

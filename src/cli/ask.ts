@@ -1,5 +1,5 @@
 import type { AgentEvent } from "../agents/driver.ts";
-import type { Progress } from "../panel/session.ts";
+import type { Progress } from "../panel/run.ts";
 import { costOf } from "../report/talk/voices.ts";
 import { inert, oneLine } from "../report/text.ts";
 import { Exit, GodmodeError } from "../system/errors.ts";
@@ -27,7 +27,7 @@ export default askingCommand({
     thread: { type: "string", valueHint: "NAME", description: "Go on with the named conversation, or start it" },
     new: { type: "boolean", description: 'Start afresh, although "conversational" is set' },
   },
-  async run({ app, args, argv, words, json, session }) {
+  async run({ app, args, argv, words, json, context }) {
     if (args.new && (args.continue || args.thread)) {
       const other = args.continue ? "--continue" : "--thread";
       throw new GodmodeError("usage.bad_value", `--new and ${other} do not go together.`, "Drop one of them.");
@@ -47,7 +47,7 @@ export default askingCommand({
         endLine();
         return;
       }
-      if (!streamed) session.progress.clear();
+      if (!streamed) context.progress.clear();
       heard += event.text;
       const piece = held + event.text;
       held = UNFINISHED.exec(piece)?.[0] ?? "";
@@ -55,15 +55,15 @@ export default askingCommand({
     }
     // Once words flow, the progress display would draw over them.
     const progress: Progress = {
-      ...session.progress,
-      seat: (update) => (streamed ? endLine() : app.live && session.progress.seat(update)),
+      ...context.progress,
+      seat: (update) => (streamed ? endLine() : app.live && context.progress.seat(update)),
     };
 
     const stdinIsTaken = argv.some((word) => /^(--[\w-]+=)?-$/.test(word));
     const attachment = stdinIsTaken ? Promise.resolve("") : pipedText(app);
     const continues = args.new ? false : args.continue;
     const result = await ask(
-      { ...session, progress },
+      { ...context, progress },
       { agent: args.agent, prompt, attachment, continues, thread: args.thread, onEvent },
     );
     endLine();
@@ -76,7 +76,7 @@ export default askingCommand({
     }
     const text = inert(result.text ?? "").trimEnd();
     if (!json && ![streamed, inert(heard)].some((shown) => shown.includes(text.trim()))) write(`${text}\n`);
-    session.progress.clear();
+    context.progress.clear();
     app.log(`${app.progressStyle.paint("dim", oneLine(`${agent}: ${costOf(result)}`))}\n`);
     return { exit: Exit.yes, json: result, text, rest: "" };
   },

@@ -1,9 +1,7 @@
 import type { ArgsDef, ParsedArgs } from "citty";
-import type { Session } from "../panel/session.ts";
+import { type Context, type RunSetup, withRun } from "../panel/run.ts";
 import { liveProgress, plainProgress } from "../report/progress.ts";
-import { trimRuns } from "../store/cleanup.ts";
-import { openDatabase } from "../store/database.ts";
-import { beginRun, type OpenRun, type Run } from "../store/runs.ts";
+import type { RunFolder, RunKind } from "../store/runs.ts";
 import { Exit, GodmodeError } from "../system/errors.ts";
 import { readInputText, typedPath } from "../system/files.ts";
 import type { App } from "./app.ts";
@@ -13,7 +11,6 @@ import { failureOutput } from "./failure.ts";
 import { secondsFlag } from "./flags.ts";
 import { type FORMAT_FLAG, inFormat } from "./format.ts";
 import { refuseCodexSandbox } from "./host-sandbox.ts";
-import { tidyDaily } from "./runs/tidy.ts";
 
 export const CONTEXT_FLAGS = {
   context: {
@@ -68,13 +65,12 @@ function interrupted(output: Output, app: App): Output {
 }
 
 interface AskingCommand<Args extends ArgsDef> extends Omit<Command<Args>, "run"> {
-  /** The command's name, as it is stored with the run. */
-  kind: string;
+  kind: RunKind;
   /** It reads piped input that no argument names. */
   takesStdin?: boolean;
   /** In place of the shared flags, for a long command that asks nobody. */
   sharedFlags?: ArgsDef;
-  run(invocation: Invocation<Args> & { session: Session }): Promise<Output>;
+  run(invocation: Invocation<Args> & { context: Context }): Promise<Output>;
 }
 
 function sharedArgs({ args }: { args: unknown }): ParsedArgs<typeof ASKING_FLAGS & typeof FORMAT_FLAG> {
@@ -84,39 +80,27 @@ function sharedArgs({ args }: { args: unknown }): ParsedArgs<typeof ASKING_FLAGS
 async function record<Args extends ArgsDef>(
   definition: AskingCommand<Args>,
   invocation: Invocation<Args>,
-  onBegin?: (run: Run) => Promise<void>,
+  onStart?: (run: RunFolder) => Promise<void>,
 ): Promise<Output> {
   const { app, json } = invocation;
   const args = sharedArgs(invocation);
   const timeout = secondsFlag("timeout", args.timeout);
-  const context = await contextOf(app, args);
-  const db = openDatabase(app.paths);
+  const notes = await contextOf(app, args);
   const progress = app.live ? await liveProgress(app.progressStyle) : plainProgress(app.log);
-  let run: OpenRun | undefined;
-  const session: Session = {
-    ...app,
-    db,
+  const setup: RunSetup<Output> = {
+    kind: definition.kind,
+    options: { agents: args.agents, tmux: args.tmux, timeout, notes },
     progress,
-    timeout,
-    context,
-    agents: args.agents,
-    tmux: args.tmux,
-    async beginRun(about) {
-      run = beginRun(db, app.paths, { ...about, kind: definition.kind });
-      await onBegin?.(run);
-      trimRuns(db, app.paths);
-      return run;
-    },
+    onStart,
+    stored: (output) => ({ ...output, report: undefined, rest: undefined, asJson: json }),
   };
-
-  const ended = await definition
-    .run({ ...invocation, session })
-    .catch((error) => failureOutput(error, app.progressStyle))
-    .finally(progress.stop);
-  const output = inFormat(app, app.signal.aborted ? interrupted(ended, app) : ended, args.format);
-  run?.finish({ ...output, report: undefined, rest: undefined, asJson: json });
-  if (!app.signal.aborted) await tidyDaily(db, app);
-  return output;
+  return withRun(app, setup, async (context) => {
+    const ended = await definition
+      .run({ ...invocation, context })
+      .catch((error) => failureOutput(error, app.progressStyle))
+      .finally(progress.stop);
+    return inFormat(app, app.signal.aborted ? interrupted(ended, app) : ended, args.format);
+  }).finally(progress.stop);
 }
 
 /** A command with a progress display, and a run that records how it ended. */

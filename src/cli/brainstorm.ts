@@ -12,8 +12,8 @@ export default askingCommand({
     task: { type: "positional", required: true, description: "What is to be built; - reads stdin" },
     class: { type: "enum", options: [...TASK_CLASSES], description: "The kind of task, whose forge record is used" },
   },
-  async run({ app, args, words, session }) {
-    const result = await brainstorm(session, await requireText(words, "TASK"), args.class);
+  async run({ app, args, words, context }) {
+    const result = await brainstorm(context, await requireText(words, "TASK"), args.class);
     const exit = result.bids.some(({ confidence }) => confidence !== undefined) ? Exit.yes : Exit.noVerdict;
     return { exit, json: result, text: brainstormText(result, app.style) };
   },

@@ -22,14 +22,14 @@ export default askingCommand({
     },
     continue: { type: "boolean", alias: "c", description: "Add this remark to the last campfire in this project" },
   },
-  async run({ app, args, words, json, session }) {
+  async run({ app, args, words, json, context }) {
     const onStage = isWatched(app, json);
-    const result = await campfire(session, {
+    const result = await campfire(context, {
       topic: await requireText(words, "TOPIC"),
       rounds: numberFlag("rounds", args.rounds, { min: 1, max: 10 }) ?? 1,
       continues: Boolean(args.continue),
       onTurn(turn, seat) {
-        if (onStage) session.progress.scene(turnText(turn, seat, app.style));
+        if (onStage) context.progress.scene(turnText(turn, seat, app.style));
       },
     });
     const exit = result.turns.some(({ text }) => text) ? Exit.yes : Exit.noVerdict;

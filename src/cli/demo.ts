@@ -14,8 +14,8 @@ export default recordedCommand({
   kind: "demo",
   examples: ["godmode demo"],
   args: {},
-  async run({ app, session }) {
-    const result = await demo(session);
+  async run({ app, context }) {
+    const result = await demo(context);
     saveResult(result.dir, result);
     const text = sections(
       hang("", app.style.paint("cyan", NOTICE), app.style),

@@ -2,7 +2,7 @@ import { closeSync, existsSync, openSync, readFileSync, renameSync, rmSync, writ
 import { join } from "node:path";
 import { isatty } from "node:tty";
 import type { Subprocess } from "bun";
-import { PROGRESS_FILE, type Run, runsFolder, STARTING_PREFIX } from "../store/runs.ts";
+import { PROGRESS_FILE, type RunFolder, runsFolder, STARTING_PREFIX } from "../store/runs.ts";
 import { Exit, GodmodeError } from "../system/errors.ts";
 import { makePrivateFolder } from "../system/files.ts";
 import type { App } from "./app.ts";
@@ -67,7 +67,7 @@ export async function detach(app: App, argv: string[], takesStdin: boolean): Pro
 export interface Caller {
   /** The app without the mark, which no descendant may inherit. */
   app: App;
-  begun(run: Run): Promise<void>;
+  begun(run: RunFolder): Promise<void>;
   /** Returns what is left to print: nothing, since the caller or `runs wait` prints the result. */
   ended(output: Output): Promise<Output>;
 }

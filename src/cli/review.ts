@@ -14,13 +14,13 @@ export default askingCommand({
     ...TARGET_FLAGS,
     focus: { type: "string", valueHint: "TEXT", description: "What to look at most; - reads stdin" },
   },
-  async run({ app, args, words, session }) {
+  async run({ app, args, words, context }) {
     if (TARGET_WORDS.includes(args.agent.split(/[: ]/)[0] ?? "")) {
       const hint = "Name one before the target (see godmode agents list), or ask a whole panel: godmode work review";
       throw new GodmodeError("usage.missing_argument", "AGENT is missing.", hint);
     }
     const target = parseTarget(words.slice(1), { patch: args.patch }, { kind: "current" });
-    const result = await opinion(session, args.agent, target, await freeText(args.focus, "--focus"));
+    const result = await opinion(context, args.agent, target, await freeText(args.focus, "--focus"));
     return { exit: EXIT_FOR[result.decision], json: result, text: opinionText(result, app.style) };
   },
 });

@@ -26,11 +26,11 @@ export default askingCommand({
     against: { type: "string", valueHint: "C,D", description: "Who argues against, or makes the second" },
     judge: { type: "string", valueHint: "AGENT", description: "Who judges; none leaves the verdict to you" },
   },
-  async run({ app, args, words, session }) {
+  async run({ app, args, words, context }) {
     const [mode = "adversarial", another] = MODE_NAMES.filter((name) => args[name] || args.mode === name);
     if (another)
       throw new GodmodeError("usage.two_modes", `Both ${mode} and ${another} are asked for.`, "Choose one mode.");
-    const result = await tribunal(session, {
+    const result = await tribunal(context, {
       question: await requireText(words, "QUESTION"),
       mode,
       rounds: numberFlag("rounds", args.rounds, { min: 1, max: 10 }),

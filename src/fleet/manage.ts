@@ -3,7 +3,7 @@ import type { Machine } from "../system/machine.ts";
 import { blankCheckout } from "./blank.ts";
 import { Member, type PaneState } from "./member.ts";
 import { makeReady } from "./ready.ts";
-import { Station } from "./station.ts";
+import { PaneSlot } from "./station.ts";
 import { Tmux } from "./tmux.ts";
 
 /** What a fleet command did with one agent. */
@@ -13,7 +13,7 @@ export interface Change {
   detail?: string;
 }
 
-export interface Standing {
+export interface PaneStatus {
   member: Member;
   seen: PaneState;
   /** The run that it serves. */
@@ -50,7 +50,8 @@ export async function bringUp(
 export async function takeDown(machine: Machine, names: string[], force: boolean): Promise<Change[]> {
   const tmux = new Tmux(machine);
   const open = await tmux.sessions();
-  const stations = names.length > 0 ? names.map((name) => Station.of(machine.paths, name)) : Station.all(machine.paths);
+  const stations =
+    names.length > 0 ? names.map((name) => PaneSlot.of(machine.paths, name)) : PaneSlot.all(machine.paths);
   const changes: Change[] = [];
   for (const [index, station] of stations.entries()) {
     const agent = names[index] ?? station.tenant?.agent ?? station.session;
@@ -69,8 +70,8 @@ export async function takeDown(machine: Machine, names: string[], force: boolean
 }
 
 /** How each agent that was started stands now. Needs no tmux if none was. */
-export async function surveyFleet(machine: Machine): Promise<Standing[]> {
-  const tenants = Station.all(machine.paths).flatMap(({ tenant }) => tenant ?? []);
+export async function surveyFleet(machine: Machine): Promise<PaneStatus[]> {
+  const tenants = PaneSlot.all(machine.paths).flatMap(({ tenant }) => tenant ?? []);
   const members = await Promise.all(
     tenants.map(({ agent, cli }) => Member.of(machine, { name: agent, cli, lineage: null })),
   );

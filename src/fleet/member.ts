@@ -12,7 +12,7 @@ import { type Env, inheritable } from "../system/environment.ts";
 import { makePrivateFolder, writePrivateFile } from "../system/files.ts";
 import type { Machine } from "../system/machine.ts";
 import { shellWords } from "../system/shell-words.ts";
-import { EXIT_FILE, Station } from "./station.ts";
+import { EXIT_FILE, PaneSlot } from "./station.ts";
 import { type Sight, Tmux, type Watched } from "./tmux.ts";
 
 /** The pane has a terminal of its own, and a CLI that believes it is in CI is not interactive. */
@@ -24,7 +24,7 @@ export type PaneState = ScreenState | { state: "dead"; failure: Failure };
 
 /** An agent's interactive program in its pane. */
 export class Member implements Watched {
-  readonly station: Station;
+  readonly station: PaneSlot;
   readonly session: string;
   readonly unwrap: boolean;
   readonly tmux: Tmux;
@@ -37,7 +37,7 @@ export class Member implements Watched {
     readonly tui: Tui,
     private readonly roleEnv: Env,
   ) {
-    this.station = Station.of(machine.paths, agent.name);
+    this.station = PaneSlot.of(machine.paths, agent.name);
     this.session = this.station.session;
     this.unwrap = Boolean(tui.anyProgram);
     this.tmux = new Tmux(machine);

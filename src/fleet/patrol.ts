@@ -10,7 +10,7 @@ interface Post {
 }
 
 /** The safety check for what has no event: one tmux call for all of a run's panes. */
-export class Patrol {
+export class PaneWatcher {
   private readonly posts = new Set<Post>();
   private timer: Timer | undefined;
 

@@ -3,14 +3,14 @@ import type { PermissionRequest } from "../agents/tui.ts";
 import type { Config } from "../config/schema.ts";
 import { type Judgement, judgeCommand, judgeRead } from "../guard/guard.ts";
 import { type PermissionRow, recordPermission } from "../store/permissions.ts";
-import type { Run } from "../store/runs.ts";
+import type { RunFolder } from "../store/runs.ts";
 import { appendLog } from "./logs.ts";
 import type { Member } from "./member.ts";
 
 export interface Warden {
   db: Database;
   config: Config;
-  run?: Run;
+  run?: RunFolder;
 }
 
 function judge({ pane }: Member, { action }: PermissionRequest, config: Config): Judgement & { request: string } {

@@ -12,7 +12,7 @@ import { folderName } from "../workspace/checkout.ts";
 import type { Place } from "../workspace/restore.ts";
 import { fleetFolder } from "./tmux.ts";
 
-const Tenant = v.object({
+const PaneProcess = v.object({
   agent: v.string(),
   cli: v.picklist(CLI_NAMES),
   /** A digest of what the program was started with. */
@@ -22,12 +22,12 @@ const Tenant = v.object({
   /** The run whose turn is under way. */
   run: v.nullable(v.string()),
 });
-export type Tenant = v.InferOutput<typeof Tenant>;
+export type PaneProcess = v.InferOutput<typeof PaneProcess>;
 
 export const EXIT_FILE = "exited";
 
 /** An agent's lasting place in the fleet: its tmux session, its folders and its lock. */
-export class Station {
+export class PaneSlot {
   readonly folder: string;
   readonly checkout: Place;
   readonly inbox: string;
@@ -45,14 +45,14 @@ export class Station {
     this.mark = `fleet-${digest(this.folder)}`;
   }
 
-  static of(paths: Paths, agent: string): Station {
-    return new Station(paths, folderName(agent));
+  static of(paths: Paths, agent: string): PaneSlot {
+    return new PaneSlot(paths, folderName(agent));
   }
 
-  static all(paths: Paths): Station[] {
+  static all(paths: Paths): PaneSlot[] {
     return subfolders(fleetFolder(paths))
       .sort()
-      .map((session) => new Station(paths, session));
+      .map((session) => new PaneSlot(paths, session));
   }
 
   /** Null while the agent serves someone else. */
@@ -69,18 +69,18 @@ export class Station {
   }
 
   /** Null unless a program was started here, and not stopped since. */
-  get tenant(): Tenant | null {
+  get tenant(): PaneProcess | null {
     const path = join(this.folder, "tenant.json");
-    return existsSync(path) ? (parseJson(Tenant, readFileSync(path, "utf8")) ?? null) : null;
+    return existsSync(path) ? (parseJson(PaneProcess, readFileSync(path, "utf8")) ?? null) : null;
   }
 
-  set tenant(tenant: Tenant | null) {
+  set tenant(tenant: PaneProcess | null) {
     const path = join(this.folder, "tenant.json");
     if (tenant) writeJsonFile(path, tenant);
     else rmSync(path, { force: true });
   }
 
-  update(change: Partial<Tenant>): void {
+  update(change: Partial<PaneProcess>): void {
     const { tenant } = this;
     if (tenant) this.tenant = { ...tenant, ...change };
   }
@@ -94,7 +94,7 @@ export class Station {
 
 /** A turn whose lock is free belongs to a run that died. */
 export function stopAbandonedTurns(paths: Paths): void {
-  for (const station of Station.all(paths)) {
+  for (const station of PaneSlot.all(paths)) {
     const lock = station.tenant?.run ? station.claim() : null;
     if (lock && station.tenant?.run) station.evict();
     lock?.release();

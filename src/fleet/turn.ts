@@ -3,13 +3,13 @@ import { join } from "node:path";
 import type { Failure, Outcome, Reply } from "../agents/driver.ts";
 import { failure, replied } from "../agents/failure.ts";
 import type { PermissionRequest, TuiEvent } from "../agents/tui.ts";
-import { fileNameFor, type Run } from "../store/runs.ts";
+import { fileNameFor, type RunFolder } from "../store/runs.ts";
 import { killMarked } from "../system/descendants.ts";
 import { messageOf } from "../system/errors.ts";
 import { Handover } from "./handover.ts";
 import { appendLog } from "./logs.ts";
 import type { Member, PaneState } from "./member.ts";
-import type { Patrol } from "./patrol.ts";
+import type { PaneWatcher } from "./patrol.ts";
 import { rule, type Warden } from "./permission.ts";
 import { dismiss, MAX_POPUPS, makeReady, settle, stopTurn, type Waiting } from "./ready.ts";
 import { EXIT_FILE } from "./station.ts";
@@ -24,8 +24,8 @@ const SILENCE_MS = 4000;
 export type Trouble = "PERM-PROMPT" | "POPUP-STUCK" | "DEAD";
 
 export interface PaneTurn extends Warden {
-  run: Run;
-  patrol: Patrol;
+  run: RunFolder;
+  patrol: PaneWatcher;
   prompt: string;
   /** The conversation is cleared if it was about anything else. */
   topic: string;

@@ -1,7 +1,7 @@
 import { basename, join } from "node:path";
-import { DRIVERS } from "../agents/registry.ts";
-import type { Answer, Panel } from "../panel/panel.ts";
-import { addUsage } from "../panel/usage.ts";
+import { addUsage } from "../agents/usage.ts";
+import type { Answer } from "../panel/question.ts";
+import type { Run } from "../panel/run.ts";
 import { diffChange } from "../repo/diff.ts";
 import { masked } from "../review/documents.ts";
 import { fileNameFor } from "../store/runs.ts";
@@ -20,7 +20,7 @@ import { addedLint } from "./score/lint.ts";
 import { type Measures, measure } from "./score/measure.ts";
 
 export interface Race {
-  panel: Panel;
+  run: Run;
   arena: Arena;
   baseline: Baseline;
   /** The user's code, which patches apply to. */
@@ -59,17 +59,16 @@ export async function examine(
   built: Built,
   name: string,
 ): Promise<Pick<Attempt, "trial" | "patch" | "whole">> {
-  const { arena, baseline, original, panel } = race;
+  const { arena, baseline, original, run } = race;
   const save = async (tree: string, as = name): Promise<string | null> =>
-    tree === arena.base ? null : savePatch(arena.repo, panel.run.dir, as, original, tree);
+    tree === arena.base ? null : savePatch(arena.repo, run.dir, as, original, tree);
   const first = await save(built.real);
   const tried = await tryPatch(arena, baseline, built.real, async (dir, tree) => {
     const files = await diffChange(arena.repo, { baseTree: arena.base, tree, baseCommit: null });
     const { added, broken } = await addedLint(arena, baseline.dir, dir, files);
     return { ...measure(files), lint: added, brokenLinters: broken };
   });
-  if (tried.output)
-    writePrivateFile(join(panel.run.dir, `${fileNameFor(name)}-fitness.log`), await masked(tried.output));
+  if (tried.output) writePrivateFile(join(run.dir, `${fileNameFor(name)}-fitness.log`), await masked(tried.output));
   const spoilt = `changed a line that holds a credential, in ${built.masked.join(", ")}`;
   const trial: Trial<Inspection> =
     built.masked.length > 0 ? { ...tried, status: "failed", reason: spoilt, tampered: [] } : tried;
@@ -83,9 +82,9 @@ export function buildPrompt(race: Race, extraAsk = "", elements: string[] = []):
 }
 
 export async function attempt(race: Race, contestant: Contestant): Promise<Attempt> {
-  const { panel, arena } = race;
+  const { run, arena } = race;
   const turn = async (from: Trees, prompt: string, earlier: Answer[]): Promise<Attempt> => {
-    const built = await build(panel, arena, contestant, from, "build", prompt);
+    const built = await build(run, arena, contestant, from, "build", prompt);
     return {
       ...contestant,
       built,
@@ -97,8 +96,7 @@ export async function attempt(race: Race, contestant: Contestant): Promise<Attem
   const first = await turn(race.start, buildPrompt(race), []);
   const { trial, built } = first;
   const mendable = trial.status === "failed" && !trial.failedHoldout && built.masked.length === 0;
-  if (!mendable || built.answer.failure || gaveUp(first) !== undefined || DRIVERS[contestant.agent.cli].runsTests)
-    return first;
+  if (!mendable || built.answer.failure || gaveUp(first) !== undefined || contestant.agent.runsTests) return first;
   const second = await turn(
     built,
     buildPrompt(race, mendRequest, [await outputElement("failing-output", trial.output)]),

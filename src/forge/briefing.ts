@@ -1,6 +1,6 @@
+import type { ChangeUnderReview } from "../review/change.ts";
 import { masked } from "../review/documents.ts";
 import { branch, leaf } from "../review/pack/xml.ts";
-import type { Subject } from "../review/subject.ts";
 import { survey } from "./survey.ts";
 
 const MAX_GUIDE_CHARACTERS = 20_000;
@@ -14,16 +14,16 @@ export async function outputElement(name: string, output: string): Promise<strin
 
 /** What every agent in a race is told about the task and the project. It never mentions the holdout. */
 export async function briefing(
-  subject: Subject,
+  reviewed: ChangeUnderReview,
   task: string,
   context: string,
   baselineOutput: string,
   holdoutFiles: string[],
 ): Promise<string[]> {
-  const paths = [...new Set(await subject.view.paths()).difference(new Set(holdoutFiles))];
+  const paths = [...new Set(await reviewed.view.paths()).difference(new Set(holdoutFiles))];
   const { languages, conventions, likelyFiles } = survey(paths, task, baselineOutput);
   const list = (name: string, items: string[]): string | false => items.length > 0 && leaf(name, {}, items.join("\n"));
-  const guides = subject.guides
+  const guides = reviewed.guides
     .slice(0, MAX_GUIDES)
     .map(({ path, text }) => leaf("doc", { path }, text.slice(0, MAX_GUIDE_CHARACTERS)));
   return [

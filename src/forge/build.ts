@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import { askOne } from "../panel/ask.ts";
-import type { Answer, Panel } from "../panel/panel.ts";
+import type { Answer } from "../panel/question.ts";
+import type { Run } from "../panel/run.ts";
 import { writersPlace } from "../review/place.ts";
 import { fileNameFor } from "../store/runs.ts";
 import { writePrivateFile } from "../system/files.ts";
@@ -18,7 +19,7 @@ export interface Built extends Edited {
  * that its CLI would run.
  */
 export async function build(
-  panel: Panel,
+  run: Run,
   arena: Arena,
   contestant: Contestant,
   from: Trees,
@@ -28,15 +29,14 @@ export async function build(
   const site = await openSite(arena, from.visible);
   // What set-up writes is not the agent's work.
   const start = arena.setup ? await site.capture() : from.visible;
-  const answer = await askOne(panel, contestant, {
+  const answer = await askOne(run, contestant, {
     role,
     access: "write",
     prompt: () => prompt,
     place: writersPlace(site.dir),
   });
   const edited = await takeEdits(arena.repo, from, start, await site.capture());
-  if (answer.texts[0])
-    writePrivateFile(join(panel.run.dir, `${fileNameFor(contestant.name)}-${role}.md`), answer.texts[0]);
+  if (answer.texts[0]) writePrivateFile(join(run.dir, `${fileNameFor(contestant.name)}-${role}.md`), answer.texts[0]);
   removeWorktree(site.dir);
   return { ...edited, answer };
 }

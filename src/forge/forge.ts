@@ -1,10 +1,9 @@
-import type { Panel } from "../panel/panel.ts";
-import type { Session } from "../panel/session.ts";
+import { type Context, startRun } from "../panel/run.ts";
 import { classOf } from "../ratings/task-class.ts";
 import { currentSubfolder, type Repo } from "../repo/open.ts";
+import { loadChange } from "../review/change.ts";
 import { masked } from "../review/documents.ts";
 import { leaf } from "../review/pack/xml.ts";
-import { loadSubject } from "../review/subject.ts";
 import { GodmodeError } from "../system/errors.ts";
 import { findIgnored } from "../workspace/dependencies.ts";
 import { type Arena, createQueue } from "./arena.ts";
@@ -21,7 +20,7 @@ import type { ForgeResult } from "./result.ts";
 const TITLE_LENGTH = 80;
 
 async function earlierProposal(
-  { db }: Session,
+  { db }: Context,
   repo: Repo,
   { run, agent }: { run: string; agent: string },
 ): Promise<ChosenTests> {
@@ -33,24 +32,23 @@ async function earlierProposal(
   throw new GodmodeError("forge.no_proposal", `Run ${run} has no tests by ${agent}.`, hint);
 }
 
-export async function forge(session: Session, request: ForgeRequest): Promise<ForgeResult> {
+export async function forge(context: Context, request: ForgeRequest): Promise<ForgeResult> {
   const { task, holdout = null, setup = null, protect, allow } = request;
-  const subject = await loadSubject(session, { kind: "uncommitted" });
-  const { repo, change, view, config } = subject;
+  const reviewed = await loadChange(context, { kind: "uncommitted" });
+  const { repo, change, view, config } = reviewed;
   const taskClass = request.taskClass ?? classOf(task);
   const [field, chosen, visible, dependencies] = await Promise.all([
-    contestants(session, config, taskClass, request.starter),
-    request.tests ? earlierProposal(session, repo, request.tests) : null,
+    contestants(context, config, taskClass, request.starter),
+    request.tests ? earlierProposal(context, repo, request.tests) : null,
     view.readerTree(),
     setup ? [] : findIgnored(repo, "dependencies"),
   ]);
   const fitness = request.fitness ?? ((request.refactor && config.test) || "");
-  requireRelative("--fitness", fitness, repo.root, session.env.HOME);
-  requireRelative("--holdout", holdout ?? "", repo.root, session.env.HOME);
+  requireRelative("--fitness", fitness, repo.root, context.env.HOME);
+  requireRelative("--holdout", holdout ?? "", repo.root, context.env.HOME);
 
-  const run = await session.beginRun({ repo: repo.id, title: task.slice(0, TITLE_LENGTH) });
+  const run = await startRun(context, { config, repo: repo.id, title: task.slice(0, TITLE_LENGTH) });
   markOrigin(run.dir, repo);
-  const panel: Panel = { session, run, config, spares: [] };
   const arena: Arena = {
     repo,
     scratch: run.scratch,
@@ -66,8 +64,8 @@ export async function forge(session: Session, request: ForgeRequest): Promise<Fo
     inTurn: createQueue(),
   };
   const search = await findProof(
-    panel,
-    { subject, arena, start: { real: change.tree, visible }, field },
+    run,
+    { reviewed, arena, start: { real: change.tree, visible }, field },
     request,
     chosen,
   );
@@ -97,14 +95,14 @@ export async function forge(session: Session, request: ForgeRequest): Promise<Fo
     const hidden = holdoutFiles(proof.arena, proof.baseline);
     const start = await hiding(arena, proof.start, hidden);
     const told = [
-      ...(await briefing(subject, task, session.context, output, hidden)),
+      ...(await briefing(reviewed, task, context.options.notes, output, hidden)),
       leaf("fitness", { folder: arena.subfolder || ".", "passes-now": passes }, await masked(proof.arena.fitness)),
       passes ? "" : await outputElement("fitness-output-now", output),
     ];
     // An interrupted race still reports the patches that were finished.
-    await runRace({ panel, ...proof, start, original: change.tree, briefing: told }, field, request, result).catch(
+    await runRace({ run, ...proof, start, original: change.tree, briefing: told }, field, request, result).catch(
       (error: unknown) => {
-        if (!session.signal.aborted) throw error;
+        if (!context.signal.aborted) throw error;
       },
     );
   }

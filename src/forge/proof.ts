@@ -1,6 +1,6 @@
-import type { Panel } from "../panel/panel.ts";
+import type { Run } from "../panel/run.ts";
 import { readBlobs } from "../repo/objects.ts";
-import type { Subject } from "../review/subject.ts";
+import type { ChangeUnderReview } from "../review/change.ts";
 import { Exit, GodmodeError } from "../system/errors.ts";
 import { withPaths } from "../workspace/worktree.ts";
 import type { Arena } from "./arena.ts";
@@ -70,12 +70,13 @@ async function withTests(arena: Arena, start: Trees, { run_cmd, tree, files }: C
 }
 
 export async function findProof(
-  panel: Panel,
-  { subject, arena, start, field }: { subject: Subject; arena: Arena; start: Trees; field: Contestant[] },
+  run: Run,
+  { reviewed, arena, start, field }: { reviewed: ChangeUnderReview; arena: Arena; start: Trees; field: Contestant[] },
   request: ForgeRequest,
   chosen: ChosenTests | null,
 ): Promise<Search> {
-  const { progress, context } = panel.session;
+  const { progress } = run;
+  const context = run.options.notes;
   if (chosen) {
     await requireRoom(arena, chosen);
     const proof = await withTests(arena, start, chosen);
@@ -105,11 +106,11 @@ export async function findProof(
 
   const hidden = baseline ? holdoutFiles(arena, baseline) : [];
   const proposals = await gatherProposals(
-    panel,
+    run,
     arena,
     await hiding(arena, start, hidden),
     field,
-    await briefing(subject, request.task, context, "", hidden),
+    await briefing(reviewed, request.task, context, "", hidden),
   );
   for (const agent of await request.choose(proposals)) {
     const proposal = proposals[agent] as Proposal;

@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import type { Panel } from "../panel/panel.ts";
+import type { Run } from "../panel/run.ts";
 import { changedPaths } from "../repo/diff.ts";
 import { readBlobs } from "../repo/objects.ts";
 import { masked } from "../review/documents.ts";
@@ -44,14 +44,14 @@ function needsReview(command: string, files: string[]): boolean {
 }
 
 async function propose(
-  panel: Panel,
+  run: Run,
   arena: Arena,
   start: Trees,
   contestant: Contestant,
   prompt: string,
 ): Promise<Proposal> {
   const { repo, subfolder } = arena;
-  const { answer, real } = await build(panel, arena, contestant, start, "propose", prompt);
+  const { answer, real } = await build(run, arena, contestant, start, "propose", prompt);
   const command = commandIn(answer.texts[0] ?? "");
   const none = { run_cmd: command, needs_review: true, files: [], tree: null, patch: null, diff: "" };
   if (answer.failure)
@@ -77,7 +77,7 @@ async function propose(
   );
   if (files.length === 0) return { ...none, status: "unusable", reason: "wrote no new test file" };
   const tree = await withPaths(repo, start.real, real, files);
-  const patch = await savePatch(repo, panel.run.dir, `${contestant.name}-tests`, start.real, tree);
+  const patch = await savePatch(repo, run.dir, `${contestant.name}-tests`, start.real, tree);
   const whole = patch ? await masked(await Bun.file(patch).text()) : "";
   const rest = whole.length > SHOWN_DIFF_CHARACTERS ? "\n… cut here: read the rest in the patch file" : "";
   const diff = whole.slice(0, SHOWN_DIFF_CHARACTERS) + rest;
@@ -95,15 +95,15 @@ async function propose(
 
 /** Each agent writes tests and names a command. Nothing that they propose is run here. */
 export async function gatherProposals(
-  panel: Panel,
+  run: Run,
   arena: Arena,
   start: Trees,
   field: Contestant[],
   briefing: string[],
 ): Promise<Record<string, Proposal>> {
-  panel.session.progress.note("Nothing is failing yet, so the agents first propose tests");
+  run.progress.note("Nothing is failing yet, so the agents first propose tests");
   const prompt = promptOf(proposeRequest, briefing);
   return Object.fromEntries(
-    await Promise.all(field.map(async (one) => [one.name, await propose(panel, arena, start, one, prompt)])),
+    await Promise.all(field.map(async (one) => [one.name, await propose(run, arena, start, one, prompt)])),
   );
 }

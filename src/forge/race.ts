@@ -16,8 +16,8 @@ export async function runRace(
   request: ForgeRequest,
   result: ForgeResult,
 ): Promise<void> {
-  const { panel, arena, baseline } = race;
-  const { config, session } = panel;
+  const { run, arena, baseline } = race;
+  const { config } = run;
   const order = field.map(({ name }) => name);
   const attempts = new Map<string, Attempt>();
   const post = (name: string, entry: Entry): void => {
@@ -33,7 +33,7 @@ export async function runRace(
     if (made.whole)
       result.notes.push(`With its edits to protected files, the work of ${made.name} is in ${made.whole}`);
     post(contestant.name, entry);
-    session.progress.note(`${contestant.name}: ${entry.pass ? `passes, with ${entry.score} points` : entry.reason}`);
+    run.progress.note(`${contestant.name}: ${entry.pass ? `passes, with ${entry.score} points` : entry.reason}`);
     return entry;
   };
 
@@ -67,7 +67,7 @@ export async function runRace(
   if (config.elo_enabled && !request.refactor && contenders.length > 0) {
     result.rated = new Set(contenders.map(({ agent }) => agent)).size > 1;
     const scores = contenders.map(({ agent, pass, score }) => ({ agent, passed: pass, score }));
-    recordRace(session.db, { run: result.run, taskClass: result.class, rated: result.rated, entries: scores });
+    recordRace(run.db, { run: result.run, taskClass: result.class, rated: result.rated, entries: scores });
   }
   saveRace(result);
 

@@ -1,6 +1,6 @@
+import { addUsage } from "../agents/usage.ts";
 import { askOne } from "../panel/ask.ts";
-import type { Question } from "../panel/panel.ts";
-import { addUsage } from "../panel/usage.ts";
+import type { Question } from "../panel/question.ts";
 import { diffChange } from "../repo/diff.ts";
 import { leaf } from "../review/pack/xml.ts";
 import { readersPlace } from "../review/place.ts";
@@ -34,18 +34,18 @@ async function shownPatch({ arena }: Race, tree: string): Promise<string> {
 }
 
 async function opinion(
-  { panel }: Race,
+  { run }: Race,
   contestant: Contestant,
   question: Omit<Question, "prompt">,
   prompt: string,
 ): Promise<string> {
-  const answer = await askOne(panel, contestant, { ...question, prompt: () => prompt });
+  const answer = await askOne(run, contestant, { ...question, prompt: () => prompt });
   return answer.texts[0] ?? "";
 }
 
 /** The others critique, the winner refines, and another lineage must prefer the refinement in both orders. `entry` is charged for the turn. */
 export async function synthesise(race: Race, winner: Attempt, others: Contestant[], entry: Entry): Promise<Synthesis> {
-  const { panel, arena, briefing } = race;
+  const { run, arena, briefing } = race;
   const judge = others.find(
     ({ agent }) => agent.lineage && winner.agent.lineage && agent.lineage !== winner.agent.lineage,
   );
@@ -62,7 +62,7 @@ export async function synthesise(race: Race, winner: Attempt, others: Contestant
   const original = await shownPatch(race, winner.trial.tree);
   if (original.length > MAX_PATCH_CHARACTERS) return { ...outcome, reason: "the patch is too large to compare" };
 
-  panel.session.progress.note(`A close race: the others critique the patch by ${winner.name}`);
+  run.progress.note(`A close race: the others critique the patch by ${winner.name}`);
   const place = readersPlace(arena.repo, async () => winner.built.visible);
   const request = promptOf(critiqueRequest, [...briefing, leaf("patch", {}, original)]);
   const said = await Promise.all(
@@ -74,7 +74,7 @@ export async function synthesise(race: Race, winner: Attempt, others: Contestant
   if (critiques.length === 0) return { ...outcome, reason: "nobody found anything to change" };
 
   const points = critiques.map(({ text }) => leaf("critique", {}, text.slice(0, MAX_CRITIQUE_CHARACTERS)));
-  const built = await build(panel, arena, winner, winner.built, "build", buildPrompt(race, refineRequest, points));
+  const built = await build(run, arena, winner, winner.built, "build", buildPrompt(race, refineRequest, points));
   const { failure, usage, milliseconds } = built.answer;
   entry.turns++;
   entry.milliseconds += milliseconds;
@@ -101,7 +101,7 @@ export async function synthesise(race: Race, winner: Attempt, others: Contestant
     const question = {
       role: "compare",
       label: () => `${judge.name}, order ${order}`,
-      topic: `${panel.run.id}/${order}`,
+      topic: `${run.id}/${order}`,
     };
     return preference(await opinion(race, judge, question, prompt));
   };

@@ -1,13 +1,13 @@
 import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
+import { type Availability, availabilityOf } from "../agents/availability.ts";
 import type { Agent, Launch, Login } from "../agents/driver.ts";
 import { reported } from "../agents/failure.ts";
 import { askProgram, unexplained } from "../agents/headless.ts";
 import { withLaunch } from "../agents/launch.ts";
 import { DRIVERS } from "../agents/registry.ts";
 import { locateProgram, programOf } from "../agents/roster.ts";
-import { type Standing, standingOf } from "../agents/standing.ts";
-import { probeAgent } from "../panel/probe.ts";
+import { probeAgent } from "../panel/turn.ts";
 import type { Machine } from "../system/machine.ts";
 
 interface Advice {
@@ -17,7 +17,7 @@ interface Advice {
   fix?: string;
 }
 
-export interface Examination extends Standing {
+export interface Examination extends Availability {
   path: string | null;
   version: string | null;
   login: Login;
@@ -137,16 +137,16 @@ function advise(
 
 export async function examine(machine: Machine, listed: Agent, options: ExamineOptions): Promise<Examination> {
   const path = locateProgram(machine, listed);
-  const standing = standingOf(machine, listed, options.restUntil);
+  const availability = availabilityOf(machine, listed, options.restUntil);
   const unknown: Login = { state: "unknown" };
   if (listed.disabled || (programOf(listed) && !path)) {
     const advice = listed.disabled ? [] : missing(machine, listed, options.configured);
-    return { ...(await standing), path, version: null, login: unknown, live: null, advice };
+    return { ...(await availability), path, version: null, login: unknown, live: null, advice };
   }
   const probe = <T>(use: (launch: Launch) => Promise<T>): Promise<T> =>
     withLaunch(machine, listed, { signal: AbortSignal.any([machine.signal, AbortSignal.timeout(PROBE_MS)]) }, use);
   const [found, { version, fault }, login] = await Promise.all([
-    standing,
+    availability,
     probe(askVersion),
     probe((launch) => DRIVERS[listed.cli].checkLogin(launch)).catch(() => unknown),
   ]);

@@ -1,41 +1,37 @@
 import { appendLog } from "../fleet/logs.ts";
 import { askAgent } from "./answer.ts";
-import type { Answer, Panel, Question } from "./panel.ts";
-import type { Member } from "./roll.ts";
-import type { Seat } from "./seating.ts";
+import type { Answer, Question } from "./question.ts";
+import type { Run } from "./run.ts";
+import type { Member, Seat } from "./seating.ts";
 import { checkTransport, firstFree } from "./transport.ts";
 
-function logFailure({ run }: Panel, { agent, failure }: Answer, response: string): void {
+function logFailure(run: Run, { agent, failure }: Answer, response: string): void {
   appendLog(run.dir, "error-retries", agent.name, response, `${failure?.kind}: ${failure?.message}`);
 }
 
-/** Asks the seat's agents in turn, then spares, until one replies. Returns an answer for each that was asked. */
-export async function askSeat(panel: Panel, seat: Seat, question: Question): Promise<Answer[]> {
+/** Asks the seat's agents in turn, then spares, until one replies. Spares are taken first come, first served. */
+export async function askSeat(run: Run, seat: Seat, question: Question, spares: Seat[] = []): Promise<Answer[]> {
   const answers: Answer[] = [];
-  const everyone = [seat, ...panel.spares].flatMap(({ agents }) => agents);
-  await checkTransport(panel, everyone, question);
-  for (let bench: Seat | undefined = seat; bench; bench = panel.spares.shift()) {
-    for (let [next, ...peers] = bench.agents; next; ) {
-      const { agent, booking } = await firstFree(panel, [next, ...peers], question);
+  const everyone = [seat, ...spares].flatMap(({ agents }) => agents);
+  await checkTransport(run, everyone, question);
+  for (let current: Seat | undefined = seat; current; current = spares.shift()) {
+    for (let [next, ...peers] = current.agents; next; ) {
+      const { agent, lease } = await firstFree(run, [next, ...peers], question);
       [next, ...peers] = [next, ...peers].filter((other) => other !== agent);
       const failed = answers.at(-1);
-      if (failed) logFailure(panel, failed, `swap to ${agent.name}`);
-      const answer = await askAgent(panel, agent, seat.name, question, booking).finally(() => booking?.lock.release());
+      if (failed) logFailure(run, failed, `swap to ${agent.name}`);
+      const answer = await askAgent(run, agent, seat.name, question, lease).finally(() => lease?.lock.release());
       answers.push(answer);
-      if (!answer.failure || panel.session.signal.aborted) return answers;
+      if (!answer.failure || run.signal.aborted) return answers;
     }
   }
   const last = answers.at(-1);
-  if (last) logFailure(panel, last, "no stand-in");
+  if (last) logFailure(run, last, "no stand-in");
   return answers;
 }
 
 /** Asks one agent, under the name that it goes by in its group. Nobody stands in for it. */
-export async function askOne(panel: Panel, { agent, name }: Member, question: Question): Promise<Answer> {
-  const [answer] = await askSeat(
-    { ...panel, spares: [] },
-    { name, agents: [agent] },
-    { label: () => name, ...question },
-  );
+export async function askOne(run: Run, { agent, name }: Member, question: Question): Promise<Answer> {
+  const [answer] = await askSeat(run, { name, agents: [agent] }, { label: () => name, ...question });
   return answer as Answer;
 }

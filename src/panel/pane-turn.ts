@@ -3,34 +3,35 @@ import { blankCheckout } from "../fleet/blank.ts";
 import { Member } from "../fleet/member.ts";
 import { runInPane, type Trouble } from "../fleet/turn.ts";
 import { digest } from "../system/digest.ts";
-import { post } from "./board.ts";
-import type { Answer, Panel } from "./panel.ts";
-import type { Booking } from "./transport.ts";
+import type { Answer } from "./question.ts";
+import type { Run } from "./run.ts";
+import { logSeat } from "./seat-log.ts";
+import type { PaneLease } from "./transport.ts";
 import { type TurnRequest, underDeadline } from "./turn.ts";
 
 /** One turn in the agent's tmux pane, under its deadline. */
 export async function takePaneTurn(
-  { session, run, config }: Panel,
+  run: Run,
   { agent, label, lineage }: Answer,
-  booking: Booking,
+  lease: PaneLease,
   { prompt, role, env, cwd, topic = run.id, timeoutSeconds }: TurnRequest & { topic?: string },
 ): Promise<Outcome> {
-  const { station, patrol } = booking;
-  if (cwd === undefined) await blankCheckout(session, station);
+  const { station, patrol } = lease;
+  if (cwd === undefined) await blankCheckout(run, station);
   else if (cwd !== station.checkout.dir)
     throw new Error(`The place for ${role} is not the folder of the agent's pane.`);
 
   function onTrouble(trouble: Trouble | null, detail?: string): void {
     const { name } = agent;
-    post(run.dir, { label, agent: name, lineage, transport: "tmux", state: trouble ?? "WORKING", detail });
+    logSeat(run.dir, { label, agent: name, lineage, transport: "tmux", state: trouble ?? "WORKING", detail });
     if (trouble === "PERM-PROMPT") {
-      session.progress.note(
+      run.progress.note(
         `${name} waits for a permission that the guard refused. Answer it: godmode fleet attach ${name}`,
       );
-    } else booking.trouble = trouble ?? undefined;
+    } else lease.trouble = trouble ?? undefined;
   }
 
-  const member = await Member.of(session, agent, { ...env, GODMODE_ROLE: role });
-  const turn = { db: session.db, config, run, patrol, prompt, topic: digest([topic, role, env]), onTrouble };
-  return underDeadline(session, timeoutSeconds, (signal) => runInPane(member, { ...turn, signal }));
+  const member = await Member.of(run, agent, { ...env, GODMODE_ROLE: role });
+  const turn = { db: run.db, config: run.config, run, patrol, prompt, topic: digest([topic, role, env]), onTrouble };
+  return underDeadline(run, timeoutSeconds, (signal) => runInPane(member, { ...turn, signal }));
 }

@@ -1,5 +1,11 @@
+import type { Database } from "bun:sqlite";
 import type { Agent } from "../agents/driver.ts";
-import type { AgentState } from "../store/agent-state.ts";
+import { DRIVERS } from "../agents/registry.ts";
+import { identify, listAgents, namedAgents } from "../agents/roster.ts";
+import type { Config } from "../config/schema.ts";
+import { type AgentState, agentStates, isResting } from "../store/agent-state.ts";
+import { Exit, GodmodeError } from "../system/errors.ts";
+import type { Machine } from "../system/machine.ts";
 import { HOUR_MS } from "../system/time.ts";
 
 export const UNKNOWN_LINEAGE = "unknown";
@@ -8,11 +14,48 @@ export const DEFAULT_PRIORITY = 100;
 /** How long an agent that ran out of quota, and named no reset time, goes to the back of the queue. */
 const COOLING_MS = HOUR_MS;
 
-export interface Seat {
+export interface Candidate extends Agent {
+  /** The user asked for it by name, which overrules its rest. */
+  named: boolean;
+  resting: boolean;
+  seesFiles: boolean;
+  runsTests: boolean;
+}
+
+/** The agents in `named` (as typed), or else all that are enabled, each with its lineage settled. Never empty. */
+export async function availableAgents(
+  context: Machine & { db: Database },
+  config: Config,
+  named?: string,
+): Promise<Candidate[]> {
+  const known = named ? namedAgents(context, config, named) : listAgents(context, config);
+  const enabled = known.filter((agent) => !agent.disabled);
+  if (enabled.length === 0) throw noAgent(known[0]);
+  const states = agentStates(context.db);
+  return Promise.all(
+    enabled.map(async (agent) => {
+      const { seesFiles, runsTests = false } = DRIVERS[agent.cli];
+      const resting = isResting(states.get(agent.name));
+      return { ...(await identify(context, agent)), named: Boolean(named), resting, seesFiles, runsTests };
+    }),
+  );
+}
+
+function noAgent(disabled: Agent | undefined): GodmodeError {
+  const [message, hint] = disabled
+    ? ["Every agent is disabled.", `Enable one with: godmode agents enable ${disabled.name}`]
+    : [
+        "No agent is installed: claude, codex, gemini, qwen and opencode are not on PATH, and none is configured.",
+        "Run godmode doctor to see how to add one, or godmode demo to watch a review without any.",
+      ];
+  return new GodmodeError("agents.none", message, hint, Exit.noVerdict);
+}
+
+export interface Seat<Who = Candidate> {
   /** The lineage that the seat was given to. A stand-in of another lineage does not change it. */
   name: string;
   /** Who is asked, in order, until one answers. */
-  agents: Agent[];
+  agents: Who[];
 }
 
 export interface Lineup {
@@ -21,7 +64,7 @@ export interface Lineup {
   spares: Seat[];
 }
 
-export interface Standing {
+export interface RankingState {
   states: Map<string, AgentState>;
   now: number;
   /** Who to keep if they can serve, most wanted first. */
@@ -29,7 +72,7 @@ export interface Standing {
 }
 
 /** Agents grouped by lineage, the groups and their members in the order that they should be asked. */
-export function rankLineages(agents: Agent[], { states, now, keep }: Standing): Seat[] {
+export function rankLineages<Who extends Agent>(agents: Who[], { states, now, keep }: RankingState): Seat<Who>[] {
   const position = (index: number): number => (index < 0 ? keep.length : index);
   const rank = (agent: Agent): number[] => {
     const { restUntil = 0, exhaustedAt = 0, lastUsed = 0 } = states.get(agent.name) ?? {};
@@ -82,6 +125,20 @@ export function seatByLineage(ranked: Seat[], rule: QuorumRule): Lineup & { need
 }
 
 /** Each named agent gets a seat, and none is replaced. */
-export function seatByName(agents: Agent[]): Lineup {
+export function seatByName(agents: Candidate[]): Lineup {
   return { seats: agents.map((agent) => ({ name: agent.lineage ?? UNKNOWN_LINEAGE, agents: [agent] })), spares: [] };
+}
+
+/** An agent in a group, where it may have more than one seat. */
+export interface Member {
+  agent: Candidate;
+  /** The agent's name, with `#2` for its second seat. */
+  name: string;
+}
+
+export function uniqueNames(agents: Candidate[]): Member[] {
+  return agents.map((agent, index) => {
+    const earlier = agents.slice(0, index).filter(({ name }) => name === agent.name).length;
+    return { agent, name: earlier > 0 ? `${agent.name}#${earlier + 1}` : agent.name };
+  });
 }

@@ -2,23 +2,23 @@ import type { Database } from "bun:sqlite";
 import { countLogs, type LogName } from "../fleet/logs.ts";
 import { findRun, listRuns, type RunRow, runFolder } from "../store/runs.ts";
 import type { Paths } from "../system/paths.ts";
-import { type BoardEntry, readBoard } from "./board.ts";
+import { readSeatLog, type SeatLogEntry } from "./seat-log.ts";
 
 const MAX_SHOWN = 3;
 const RECENT_RUNS = 200;
-const ENDED: BoardEntry["state"][] = ["DONE", "ERRORED", "POPUP-STUCK", "DEAD"];
+const ENDED: SeatLogEntry["state"][] = ["DONE", "ERRORED", "POPUP-STUCK", "DEAD"];
 
 export interface RunStatus {
   run: RunRow;
   dir: string;
-  seats: BoardEntry[];
+  seats: SeatLogEntry[];
   logs: Record<LogName, number>;
 }
 
 function statusOf(paths: Paths, run: RunRow): RunStatus {
   const dir = runFolder(paths, run.id);
-  const seats = readBoard(dir).map(
-    (seat): BoardEntry =>
+  const seats = readSeatLog(dir).map(
+    (seat): SeatLogEntry =>
       run.status === "running" || ENDED.includes(seat.state)
         ? seat
         : { ...seat, state: "DEAD", detail: "Its run ended first." },
@@ -31,6 +31,6 @@ export function runStatuses(db: Database, paths: Paths, named?: string): RunStat
   if (named) return [statusOf(paths, findRun(db, named))];
   const recent = listRuns(db, { limit: RECENT_RUNS });
   const running = recent.filter(({ status }) => status === "running").slice(0, MAX_SHOWN);
-  const latest = running.length > 0 ? undefined : recent.find(({ id }) => readBoard(runFolder(paths, id)).length > 0);
+  const latest = running.length > 0 ? undefined : recent.find(({ id }) => readSeatLog(runFolder(paths, id)).length > 0);
   return (latest ? [latest] : running).map((run) => statusOf(paths, run));
 }

@@ -1,62 +1,45 @@
 import type { Agent } from "../agents/driver.ts";
 import { DRIVERS } from "../agents/registry.ts";
-import { Patrol } from "../fleet/patrol.ts";
-import { Station, stopAbandonedTurns } from "../fleet/station.ts";
+import type { PaneWatcher } from "../fleet/patrol.ts";
+import { PaneSlot } from "../fleet/station.ts";
 import { findTmux } from "../fleet/tmux.ts";
-import type { Run } from "../store/runs.ts";
 import type { Lock } from "../system/lock.ts";
-import { post } from "./board.ts";
-import type { Panel, Question } from "./panel.ts";
+import type { Question } from "./question.ts";
+import type { Run } from "./run.ts";
+import { logSeat } from "./seat-log.ts";
+
+import type { Candidate } from "./seating.ts";
 
 const QUEUE_POLL_MS = 200;
 
 /** A pane that one seat has to itself. */
-export interface Booking {
-  station: Station;
+export interface PaneLease {
+  station: PaneSlot;
   lock: Lock;
-  patrol: Patrol;
+  patrol: PaneWatcher;
   /** What stopped the agent, where that says more than its failure. */
   trouble?: "DEAD" | "POPUP-STUCK";
 }
 
-/** What the seats of one run share. */
-interface Shared {
-  patrol: Patrol;
-  /** Why the run cannot go ahead. */
-  refusal?: unknown;
+function wantsTmux({ options, config }: Run, agent: Agent): boolean {
+  return Boolean(options.tmux) || (agent.transport ?? config.transport) === "tmux";
 }
 
-const SHARED = new WeakMap<Run, Shared>();
-
-function sharedBy({ run, session }: Panel): Shared {
-  let shared = SHARED.get(run);
-  if (!shared) {
-    stopAbandonedTurns(session.paths);
-    shared = { patrol: new Patrol() };
-    SHARED.set(run, shared);
-  }
-  return shared;
+export function usesTmux(run: Run, agent: Agent, question: Pick<Question, "access">): boolean {
+  return wantsTmux(run, agent) && question.access !== "write" && DRIVERS[agent.cli].tui !== undefined;
 }
 
-function wantsTmux({ session, config }: Panel, agent: Agent): boolean {
-  return Boolean(session.tmux) || (agent.transport ?? config.transport) === "tmux";
-}
-
-export function usesTmux(panel: Panel, agent: Agent, question: Pick<Question, "access">): boolean {
-  return wantsTmux(panel, agent) && question.access !== "write" && DRIVERS[agent.cli].tui !== undefined;
-}
-
-export function noteIfHeadless(panel: Panel, agent: Agent, question: Question): void {
-  if (!wantsTmux(panel, agent) || usesTmux(panel, agent, question)) return;
+export function noteIfHeadless(run: Run, agent: Agent, question: Question): void {
+  if (!wantsTmux(run, agent) || usesTmux(run, agent, question)) return;
   const why = question.access === "write" ? "an agent in tmux may only read" : "it has no interactive mode";
-  panel.session.progress.note(`${agent.name} runs headless: ${why}`);
+  run.progress.note(`${agent.name} runs headless: ${why}`);
 }
 
 /** Seats are asked together. If one of them needs tmux and there is none, all refuse before any agent is called. */
-export async function checkTransport(panel: Panel, agents: Agent[], question: Question): Promise<void> {
-  const shared = sharedBy(panel);
+export async function checkTransport(run: Run, agents: Agent[], question: Question): Promise<void> {
+  const shared = run.panes();
   try {
-    if (agents.some((agent) => usesTmux(panel, agent, question))) findTmux(panel.session);
+    if (agents.some((agent) => usesTmux(run, agent, question))) findTmux(run);
   } catch (error) {
     shared.refusal = error;
   }
@@ -64,25 +47,24 @@ export async function checkTransport(panel: Panel, agents: Agent[], question: Qu
   if (shared.refusal) throw shared.refusal;
 }
 
-/** The first of `agents` that is free, after a wait if all are busy. Without a booking once the run is cancelled. */
+/** The first of `agents` that is free, after a wait if all are busy. Without a lease once the run is cancelled. */
 export async function firstFree(
-  panel: Panel,
-  agents: [Agent, ...Agent[]],
+  run: Run,
+  agents: [Candidate, ...Candidate[]],
   question: Question,
-): Promise<{ agent: Agent; booking?: Booking }> {
-  const { session, run } = panel;
+): Promise<{ agent: Candidate; lease?: PaneLease }> {
   const [first] = agents;
-  for (let queued = false; !session.signal.aborted; queued = true) {
+  for (let queued = false; !run.signal.aborted; queued = true) {
     for (const agent of agents) {
-      if (!usesTmux(panel, agent, question) || question.recall?.(agent)) return { agent };
-      const station = Station.of(session.paths, agent.name);
+      if (!usesTmux(run, agent, question) || question.recall?.(agent)) return { agent };
+      const station = PaneSlot.of(run.paths, agent.name);
       const lock = station.claim();
-      if (lock) return { agent, booking: { station, lock, patrol: sharedBy(panel).patrol } };
+      if (lock) return { agent, lease: { station, lock, patrol: run.panes().patrol } };
     }
     if (!queued) {
       const label = question.label?.(first) ?? first.name;
-      session.progress.note(`${label} waits for its pane, which is busy`);
-      post(run.dir, { label, agent: first.name, lineage: first.lineage, transport: "tmux", state: "QUEUED" });
+      run.progress.note(`${label} waits for its pane, which is busy`);
+      logSeat(run.dir, { label, agent: first.name, lineage: first.lineage, transport: "tmux", state: "QUEUED" });
     }
     await Bun.sleep(QUEUE_POLL_MS);
   }

@@ -40,3 +40,9 @@ export function takeTurn(machine: Machine, agent: Agent, request: TurnRequest): 
     ),
   );
 }
+
+/** The smallest real turn, to see that an agent answers at all. */
+export function probeAgent(machine: Machine, agent: Agent, timeoutSeconds: number): Promise<Outcome> {
+  const prompt = "Reply with the single word: ready";
+  return takeTurn(machine, agent, { prompt, role: "probe", access: "read", timeoutSeconds, onEvent: () => {} });
+}

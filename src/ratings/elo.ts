@@ -1,16 +1,16 @@
 import type { RaceEntry } from "../store/races.ts";
 import { sum } from "../system/sum.ts";
 
-export interface Standing {
+export interface Elo {
   rating: number;
   /** One for each rival in each race. */
   games: number;
 }
 
 /** Each agent's standing in one class. */
-export type Ladder = Map<string, Standing>;
+export type Ladder = Map<string, Elo>;
 
-export const NEWCOMER: Standing = { rating: 1200, games: 0 };
+export const NEWCOMER: Elo = { rating: 1200, games: 0 };
 export const PROVISIONAL_GAMES = 10;
 const K = 32;
 
@@ -36,7 +36,7 @@ export function playRace(ladder: Ladder, entries: RaceEntry[]): void {
 }
 
 /** Several standings as one: their mean, weighted by games. */
-export function pooled(standings: Standing[]): Standing {
+export function pooled(standings: Elo[]): Elo {
   const games = sum(standings.map((standing) => standing.games));
   const points = sum(standings.map((standing) => standing.rating * standing.games));
   return games === 0 ? NEWCOMER : { rating: points / games, games };

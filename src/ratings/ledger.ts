@@ -1,11 +1,11 @@
 import type { Database } from "bun:sqlite";
 import { appendRace, listSeeds, type RaceEntry, type RatingSeed, ratedRaces, saveSeed } from "../store/races.ts";
-import { type Ladder, NEWCOMER, outcome, PROVISIONAL_GAMES, playRace, pooled, type Standing } from "./elo.ts";
+import { type Elo, type Ladder, NEWCOMER, outcome, PROVISIONAL_GAMES, playRace, pooled } from "./elo.ts";
 import { TASK_CLASSES, type TaskClass } from "./task-class.ts";
 
 export const RATING_CLASSES = ["overall", ...TASK_CLASSES] as const;
 
-export interface Rating extends Standing {
+export interface Rating extends Elo {
   agent: string;
   class: (typeof RATING_CLASSES)[number];
   provisional: boolean;

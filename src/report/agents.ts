@@ -1,5 +1,5 @@
+import type { Availability, Readiness } from "../agents/availability.ts";
 import type { Agent } from "../agents/driver.ts";
-import type { Readiness, Standing } from "../agents/standing.ts";
 import type { Colour, Style } from "./style.ts";
 import { clip, duration, hang, oneLine, table } from "./text.ts";
 
@@ -17,7 +17,7 @@ export function restingUntil(time: number): string {
   return `resting until ${local} (in ${duration(time - Date.now())})`;
 }
 
-export function agentJson({ agent, state, restingUntil }: Standing): object {
+export function agentJson({ agent, state, restingUntil }: Availability): object {
   return {
     name: agent.name,
     display: agent.display ?? agent.name,
@@ -30,9 +30,9 @@ export function agentJson({ agent, state, restingUntil }: Standing): object {
   };
 }
 
-export function renderAgents(standings: Standing[], style: Style): string {
-  if (standings.length === 0) return "No agents yet. `godmode doctor` shows how to install or add one.";
-  const rows = standings.map(({ agent, state, restingUntil: until }) => [
+export function renderAgents(availabilities: Availability[], style: Style): string {
+  if (availabilities.length === 0) return "No agents yet. `godmode doctor` shows how to install or add one.";
+  const rows = availabilities.map(({ agent, state, restingUntil: until }) => [
     oneLine(agent.display ? `${agent.name} (${agent.display})` : agent.name),
     agent.cli,
     clip(oneLine(agent.model ?? "-"), Math.max(24, style.width - 56)),

@@ -1,7 +1,7 @@
-import type { Change, Standing } from "../fleet/manage.ts";
+import type { Change, PaneStatus } from "../fleet/manage.ts";
 import type { PaneState } from "../fleet/member.ts";
 import type { Tended } from "../fleet/tend.ts";
-import type { BoardEntry } from "../panel/board.ts";
+import type { SeatLogEntry } from "../panel/seat-log.ts";
 import type { RunStatus } from "../panel/status.ts";
 import type { PermissionRow } from "../store/permissions.ts";
 import type { Colour, Style } from "./style.ts";
@@ -9,7 +9,7 @@ import { clip, counted, duration, oneLine, sections, table } from "./text.ts";
 
 const MAX_DETAIL = 300;
 
-type State = BoardEntry["state"] | "IDLE" | "STARTING" | "DOWN" | "DISABLED";
+type State = SeatLogEntry["state"] | "IDLE" | "STARTING" | "DOWN" | "DISABLED";
 
 const PANE_STATES: Record<PaneState["state"], State> = {
   starting: "STARTING",
@@ -54,7 +54,7 @@ function detailOf(seen: PaneState): string | undefined {
   return action.kind === "shell" ? action.command : action.kind === "read" ? action.path : action.detail;
 }
 
-export function paneRow({ member, seen, run }: Standing): PaneRow {
+export function paneRow({ member, seen, run }: PaneStatus): PaneRow {
   // The screen of an unknown program does not tell rest from work.
   const isQuiet = member.tui.anyProgram && (seen.state === "idle" || seen.state === "starting");
   const state = isQuiet ? (run ? "WORKING" : "IDLE") : PANE_STATES[seen.state];

@@ -1,5 +1,5 @@
 import { createConsola } from "consola/core";
-import type { Progress, SeatProgress } from "../panel/session.ts";
+import type { Progress, SeatProgress } from "../panel/run.ts";
 import type { Colour, Style } from "./style.ts";
 import { clip, duration, oneLine, pad } from "./text.ts";
 

@@ -1,4 +1,4 @@
-import type { Convergence } from "../work/converge.ts";
+import type { ReviewResult } from "../work/converge.ts";
 import { reportMarkdown } from "./markdown.ts";
 import type { Report } from "./report.ts";
 import { nextSteps, reviewedSummary, reviewerRemarks, unreviewedNote, verdictSummary, voteWord } from "./review.ts";
@@ -6,7 +6,7 @@ import { duration, usageText } from "./text.ts";
 
 const OUTCOME = { agree: "pass", disagree: "fail", incomplete: "no verdict" } as const;
 
-export function reviewReport(result: Convergence): Report {
+export function reviewReport(result: ReviewResult): Report {
   const agents = Object.entries(result.per_agent);
   const rows = agents.map(([name, agent]) => [
     name,
@@ -30,6 +30,6 @@ export function reviewReport(result: Convergence): Report {
 }
 
 /** The whole result, for `SUMMARY.md`. */
-export function reviewMarkdown(result: Convergence): string {
+export function reviewMarkdown(result: ReviewResult): string {
   return reportMarkdown(reviewReport(result));
 }

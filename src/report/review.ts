@@ -1,6 +1,6 @@
 import { isLive } from "../review/issues/issue.ts";
 import { agreementSection } from "../work/agreement.ts";
-import type { AgentResult, Convergence } from "../work/converge.ts";
+import type { AgentResult, ReviewResult } from "../work/converge.ts";
 import { MAX_DISAGREEMENTS, waysOn } from "../work/rounds.ts";
 import { issueCard, issueLine, SEVERITY_COLOUR } from "./issues.ts";
 import type { Colour, Style } from "./style.ts";
@@ -22,7 +22,7 @@ import {
   within,
 } from "./text.ts";
 
-const VERDICT: Record<Convergence["decision"], [Colour, string]> = {
+const VERDICT: Record<ReviewResult["decision"], [Colour, string]> = {
   agree: ["green", "✓ AGREE"],
   disagree: ["red", "✗ DISAGREE"],
   incomplete: ["yellow", "? INCOMPLETE"],
@@ -30,7 +30,7 @@ const VERDICT: Record<Convergence["decision"], [Colour, string]> = {
 /** Bytes for each list, which together keep the report under the 8 KB that hosts show whole. */
 const BUDGET = { blockers: 3000, others: 1000, closed: 500, reviewers: 1600, notes: 900 };
 
-export function verdictSummary(result: Convergence): string {
+export function verdictSummary(result: ReviewResult): string {
   const blockers = result.issues.filter(({ blocking }) => blocking).length;
   const passed = `${result.passed_lineages.length} of ${counted(result.lineages_needed, "lineage")} passed`;
   const stage = result.stage === "code" ? "" : result.mode === "plan" ? "plan " : "diagnosis ";
@@ -40,7 +40,7 @@ export function verdictSummary(result: Convergence): string {
   return [...facts, ...(result.self_review ? ["SELF-REVIEW"] : [])].join(", ");
 }
 
-export function reviewedSummary({ reviewed, size }: Pick<Convergence, "reviewed" | "size">): string {
+export function reviewedSummary({ reviewed, size }: Pick<ReviewResult, "reviewed" | "size">): string {
   return oneLine(
     size.files > 0 ? `${reviewed} (${counted(size.files, "file")}, +${size.added} -${size.removed})` : reviewed,
   );
@@ -61,7 +61,7 @@ export function reviewerRemarks(result: AgentResult): string[] {
   ].filter((remark) => typeof remark === "string");
 }
 
-export function unreviewedNote({ unreviewed }: Pick<Convergence, "unreviewed">, most: number): string[] {
+export function unreviewedNote({ unreviewed }: Pick<ReviewResult, "unreviewed">, most: number): string[] {
   const names = unreviewed
     .slice(0, most)
     .map(({ path, reason }) => `${oneLine(path)} (${reason.replaceAll("_", " ")})`);
@@ -69,7 +69,7 @@ export function unreviewedNote({ unreviewed }: Pick<Convergence, "unreviewed">, 
   return names.length > 0 ? [`Not reviewed: ${names.join(", ")}${more}.`] : [];
 }
 
-function reviewers(result: Convergence, style: Style): string[] {
+function reviewers(result: ReviewResult, style: Style): string[] {
   const rows = Object.entries(result.per_agent).map(([name, agent]) => {
     const marks: Record<AgentResult["vote"], [Colour, string]> = {
       pass: ["green", "✓"],
@@ -92,7 +92,7 @@ function reviewers(result: Convergence, style: Style): string[] {
   );
 }
 
-export function nextSteps(result: Convergence): string[] {
+export function nextSteps(result: ReviewResult): string[] {
   if (result.decision === "agree") return [];
   if (result.rounds_without_agreement >= MAX_DISAGREEMENTS) {
     return [`${result.rounds_without_agreement} rounds without agreement. Choose:`, ...waysOn(result.round + 1)];
@@ -122,7 +122,7 @@ export function nextSteps(result: Convergence): string[] {
   ];
 }
 
-export function reviewText(result: Convergence, style: Style, next = nextSteps(result)): string {
+export function reviewText(result: ReviewResult, style: Style, next = nextSteps(result)): string {
   const { paint } = style;
   const [colour, word] = VERDICT[result.decision];
   const more = (count: number): string => paint("dim", `  ${count} more in SUMMARY.md, in the run folder`);

@@ -1,20 +1,22 @@
 import { join } from "node:path";
 import type { Agent } from "../agents/driver.ts";
-import type { Answer, Panel, Question } from "../panel/panel.ts";
+import type { Answer, Question } from "../panel/question.ts";
+import type { Run } from "../panel/run.ts";
+import type { Candidate } from "../panel/seating.ts";
 import { findReply, forgetReply, saveReply } from "../store/replies.ts";
 import { fileNameFor } from "../store/runs.ts";
 import { digest } from "../system/digest.ts";
 import { writePrivateFile } from "../system/files.ts";
+import type { ChangeUnderReview } from "./change.ts";
 import type { Sources } from "./finding.ts";
 import type { KnownIssue } from "./issues/issue.ts";
 import { PACK_LIMIT, type Pack } from "./pack/build.ts";
 import { readersPlace } from "./place.ts";
-import { faultsOf, type Reading, readAnswer, repairPrompt } from "./reading.ts";
-import type { Subject } from "./subject.ts";
+import { type CheckedReply, faultsOf, readAnswer, repairPrompt } from "./reading.ts";
 
 /** A pack put before reviewers, each in a checkout of its own. */
 export interface Hearing {
-  subject: Subject;
+  reviewed: ChangeUnderReview;
   sources: Sources;
   role: string;
   /** An agent in tmux keeps its conversation for as long as this stays the same. */
@@ -40,23 +42,24 @@ export function replyFiles({ agent, texts }: Answer, seat?: string): string[] {
   return [`${name}-before-repair.md`, `${name}-findings.md`].slice(2 - texts.length);
 }
 
-function overflowNote({ agent }: Answer, { message, grave }: NonNullable<Reading["overflow"]>): string {
+function overflowNote({ agent }: Answer, { message, grave }: NonNullable<CheckedReply["overflow"]>): string {
   const next = grave
     ? "It cannot count as a pass: review a smaller change, or ask another agent."
     : "No blocker is lost.";
   return `The reply of ${agent.name} ${message}. ${next} The whole reply is in the run folder.`;
 }
 
-export function hearingQuestion({ session, run }: Panel, hearing: Hearing): Question {
-  const { subject, sources, conclusion, open, inputs } = hearing;
+export function hearingQuestion(run: Run, hearing: Hearing): Question {
+  const { reviewed, sources, conclusion, open, inputs } = hearing;
   const openIds = open.map(({ id }) => id);
-  const keyOf = ({ priority, timeout, transport, ...agent }: Agent): string => digest([inputs, agent, hearing.seat]);
-  const faults = (reading: Reading): string[] => [
+  const keyOf = ({ priority, timeout, transport, named, resting, seesFiles, runsTests, ...agent }: Candidate): string =>
+    digest([inputs, agent, hearing.seat]);
+  const faults = (reading: CheckedReply): string[] => [
     ...(reading[conclusion] === null ? [`It has no single, clear ${conclusion}.`] : []),
     ...faultsOf(reading, openIds),
   ];
 
-  function keep(answer: Answer, reading: Reading): void {
+  function keep(answer: Answer, reading: CheckedReply): void {
     const { agent, texts, lineage, model } = answer;
     const owesAnswer = open.some(
       ({ id, holders }) => !reading.answers[id] && holders.some(({ seat }) => seat === (lineage ?? answer.seat)),
@@ -64,16 +67,16 @@ export function hearingQuestion({ session, run }: Panel, hearing: Hearing): Ques
     const counts = conclusion === "score" || reading.verdict === "disagree" || faultsOf(reading, []).length === 0;
     // A reply that settles nothing would, if reused, leave the round stuck.
     if (owesAnswer || reading[conclusion] === null || !counts) {
-      forgetReply(session.db, keyOf(agent));
+      forgetReply(run.db, keyOf(agent));
       return;
     }
     const { truncated } = packFor(hearing, agent);
-    saveReply(session.db, keyOf(agent), run.id, { texts, lineage, model, shown: openIds, truncated });
+    saveReply(run.db, keyOf(agent), run.id, { texts, lineage, model, shown: openIds, truncated });
   }
 
   return {
     role: hearing.role,
-    topic: hearing.task && !hearing.fresh ? `${subject.repo.id}/${hearing.task}` : undefined,
+    topic: hearing.task && !hearing.fresh ? `${reviewed.repo.id}/${hearing.task}` : undefined,
     prompt(agent) {
       const { xml, bytes } = packFor(hearing, agent);
       const limit = agent.pack_limit ?? PACK_LIMIT;
@@ -81,9 +84,9 @@ export function hearingQuestion({ session, run }: Panel, hearing: Hearing): Ques
         ? xml
         : { kind: "too_large", message: `The pack needs ${bytes} bytes; its limit is ${limit}.` };
     },
-    place: readersPlace(subject.repo, subject.view.readerTree),
+    place: readersPlace(reviewed.repo, reviewed.view.readerTree),
     recall(agent) {
-      const stored = hearing.fresh ? null : findReply(session.db, keyOf(agent));
+      const stored = hearing.fresh ? null : findReply(run.db, keyOf(agent));
       const isCurrent = open.every(({ id, raised_in }) => stored?.shown.includes(id) || raised_in.startsWith(inputs));
       // Either pack may have been cut, as open issues take room.
       if (!stored || !isCurrent || stored.truncated !== packFor(hearing, agent).truncated) return null;
@@ -101,7 +104,7 @@ export function hearingQuestion({ session, run }: Panel, hearing: Hearing): Ques
       }
       if (answer.failure || answer.reused) return;
       const reading = await readAnswer(answer.texts, sources);
-      if (reading.overflow) session.progress.note(overflowNote(answer, reading.overflow));
+      if (reading.overflow) run.progress.note(overflowNote(answer, reading.overflow));
       keep(answer, reading);
     },
   };

@@ -7,18 +7,18 @@ import repairRequest from "./prompts/repair.md" with { type: "text" };
 import { inconclusive, readReply, upheldIn } from "./reply/read.ts";
 
 /** What a reviewer said, with its quotes checked. */
-export interface Reading extends Omit<ParsedReply, "claims"> {
+export interface CheckedReply extends Omit<ParsedReply, "claims"> {
   findings: Finding[];
 }
 
 const SHOWN_REPLY_CHARACTERS = 40_000;
 
-async function readOne(text: string, sources: Sources): Promise<Reading> {
+async function readOne(text: string, sources: Sources): Promise<CheckedReply> {
   const { claims, ...reply } = readReply(text);
   return { ...reply, findings: await checkClaims(claims, sources) };
 }
 
-function unverifiedBlockers({ findings }: Reading): Finding[] {
+function unverifiedBlockers({ findings }: CheckedReply): Finding[] {
   return findings.filter((finding) => isBlocker(finding) && !finding.verified);
 }
 
@@ -38,7 +38,7 @@ function withBlockers(kept: Finding[], others: Finding[]): Finding[] {
 }
 
 /** A repair mends what was asked; it cannot take back what already stood. */
-function repaired(first: Reading, second: Reading): Reading {
+function repaired(first: CheckedReply, second: CheckedReply): CheckedReply {
   const answers = { ...first.answers, ...second.answers, ...upheldIn(first) };
   if (second.verdict === null && second.score === null) {
     return { ...first, answers, findings: withBlockers(first.findings, second.findings.filter(isBlocker)) };
@@ -51,7 +51,7 @@ function repaired(first: Reading, second: Reading): Reading {
 }
 
 /** Reads a reply and its repair as one. */
-export async function readAnswer([original = "", repair]: string[], sources: Sources): Promise<Reading> {
+export async function readAnswer([original = "", repair]: string[], sources: Sources): Promise<CheckedReply> {
   const first = await readOne(original, sources);
   if (repair === undefined) return first;
   const second = await readOne(repair, sources);
@@ -60,7 +60,7 @@ export async function readAnswer([original = "", repair]: string[], sources: Sou
 }
 
 /** What a repair turn should ask for, besides a missing verdict or score. */
-export function faultsOf(reading: Reading, openIssues: string[]): string[] {
+export function faultsOf(reading: CheckedReply, openIssues: string[]): string[] {
   const unfound = unverifiedBlockers(reading).map(
     ({ claim, verify_reason }) => `The evidence for this finding failed (${verify_reason}): ${claim}`,
   );

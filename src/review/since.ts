@@ -1,15 +1,15 @@
 import { diffChange } from "../repo/diff.ts";
 import { Exit, GodmodeError } from "../system/errors.ts";
 import { type ShownFile, viewChange } from "../workspace/view.ts";
-import type { Subject } from "./subject.ts";
+import type { ChangeUnderReview } from "./change.ts";
 
 /** What changed in the files at `paths` since an earlier snapshot; null if git no longer has that snapshot. */
 export async function changesSince(
-  subject: Subject,
+  reviewed: ChangeUnderReview,
   earlierTree: string,
   paths: Set<string>,
 ): Promise<ShownFile[] | null> {
-  const { repo, change, config, view } = subject;
+  const { repo, change, config, view } = reviewed;
   const step = { ...change, baseTree: earlierTree };
   const hidden = new Set(view.files.filter((file) => file.hidden).map(({ path }) => path));
   try {

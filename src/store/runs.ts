@@ -7,10 +7,23 @@ import { makePrivateFolder, writeJsonFile } from "../system/files.ts";
 import { tryLock } from "../system/lock.ts";
 import { type Paths, scratchRoot } from "../system/paths.ts";
 
+/** The commands that record a run, as they are typed. */
+export type RunKind =
+  | "work review"
+  | "work pack"
+  | "work gate"
+  | "vote"
+  | "forge"
+  | "ask"
+  | "review"
+  | "campfire"
+  | "brainstorm"
+  | "tribunal"
+  | "demo";
+
 export interface RunRow {
   id: string;
-  /** The command, as typed: "work review". */
-  kind: string;
+  kind: RunKind;
   repo: string | null;
   title: string;
   status: "running" | "finished" | "interrupted" | "dead";
@@ -21,14 +34,14 @@ export interface RunRow {
   exit: ExitCode | null;
 }
 
-export interface Run {
+export interface RunFolder {
   id: string;
   dir: string;
   /** For what must not outlive the run. Made by whoever first needs it. */
   scratch: string;
 }
 
-export interface OpenRun extends Run {
+export interface OpenRun extends RunFolder {
   /** Keeps what the command printed, for `runs show` and `runs wait`. */
   finish<Result extends { exit: ExitCode }>(result: Result): void;
 }

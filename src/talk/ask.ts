@@ -1,10 +1,11 @@
-import type { Agent, AgentEvent, FailureKind } from "../agents/driver.ts";
+import type { AgentEvent, FailureKind } from "../agents/driver.ts";
 import type { Config } from "../config/schema.ts";
 import { askOne } from "../panel/ask.ts";
-import { candidates } from "../panel/candidates.ts";
-import type { Answer } from "../panel/panel.ts";
+import type { Answer } from "../panel/question.ts";
 import { remedies } from "../panel/remedies.ts";
-import type { Session } from "../panel/session.ts";
+import type { Context } from "../panel/run.ts";
+import type { Candidate } from "../panel/seating.ts";
+import { availableAgents } from "../panel/seating.ts";
 import { usesTmux } from "../panel/transport.ts";
 import { masked } from "../review/documents.ts";
 import { leaf } from "../review/pack/xml.ts";
@@ -37,9 +38,9 @@ export interface AskResult extends Speech {
 }
 
 /** The one agent that a command's argument names. */
-export async function soleAgent(session: Session, config: Config, typed: string): Promise<Agent> {
-  const [agent, another] = await candidates(session, config, typed);
-  if (agent && !another && !session.agents) return agent;
+export async function soleAgent(context: Context, config: Config, typed: string): Promise<Candidate> {
+  const [agent, another] = await availableAgents(context, config, typed);
+  if (agent && !another && !context.options.agents) return agent;
   throw new GodmodeError(
     "usage.one_agent",
     "This command takes one agent, as its first argument.",
@@ -47,21 +48,20 @@ export async function soleAgent(session: Session, config: Config, typed: string)
   );
 }
 
-export async function ask(session: Session, request: AskRequest): Promise<AskResult> {
-  const [venue, attachment] = await Promise.all([openVenue(session), request.attachment]);
-  const { config, project, context } = venue;
-  const agent = await soleAgent(session, config, request.agent);
+export async function ask(context: Context, request: AskRequest): Promise<AskResult> {
+  const [venue, attachment] = await Promise.all([openVenue(context), request.attachment]);
+  const { config, project, notes } = venue;
+  const agent = await soleAgent(context, config, request.agent);
   const continues =
     request.thread !== undefined || (request.continues ?? agent.conversational ?? config.conversational);
-  const thread = continues ? findThread(session.db, project, "ask", { name: request.thread, agent: agent.name }) : null;
-  // Naming the agent overrules its rest.
-  const panel = await openPanel({ ...session, agents: request.agent }, venue, request.prompt);
+  const thread = continues ? findThread(context.db, project, "ask", { name: request.thread, agent: agent.name }) : null;
+  const run = await openPanel(context, venue, request.prompt);
   if (request.continues && !thread)
-    session.progress.note(`There is no earlier conversation with ${agent.name} here, so this starts one.`);
+    context.progress.note(`There is no earlier conversation with ${agent.name} here, so this starts one.`);
 
   const said = [
     await masked(request.prompt),
-    context && leaf("context", {}, context),
+    notes && leaf("context", {}, notes),
     attachment && leaf("attached", {}, await masked(attachment)),
   ]
     .filter(Boolean)
@@ -74,23 +74,23 @@ export async function ask(session: Session, request: AskRequest): Promise<AskRes
       .filter(Boolean)
       .join("\n\n");
     const question = { role: "chat", resume, place: venue.place, prompt: () => prompt, onEvent: request.onEvent };
-    return askOne(panel, member, question);
+    return askOne(run, member, question);
   };
 
   const resume =
-    thread?.agent === agent.name && !usesTmux(panel, agent, {}) ? (thread.conversation ?? undefined) : undefined;
+    thread?.agent === agent.name && !usesTmux(run, agent, {}) ? (thread.conversation ?? undefined) : undefined;
   const first = await turn(resume);
   const lost = resume !== undefined && first.failure !== null && LOST.includes(first.failure.kind);
   const answer = lost ? await turn(undefined) : first;
   const speech = speechOf(agent.name, answer);
-  const name = request.thread ?? thread?.name ?? panel.run.id;
+  const name = request.thread ?? thread?.name ?? run.id;
   if (speech.text !== null) {
     const remarks = [
       { speaker: null, text: said },
       { speaker: agent.name, text: speech.text },
     ];
     extendThread(
-      session.db,
+      context.db,
       { project, kind: "ask", name, agent: agent.name, conversation: answer.conversation ?? null },
       remarks,
     );
@@ -98,8 +98,8 @@ export async function ask(session: Session, request: AskRequest): Promise<AskRes
   const remembered = resume && !lost ? "resumed" : "replayed";
   const next_steps = answer.failure ? remedies(agent, answer.failure) : [];
   return {
-    run: panel.run.id,
-    dir: panel.run.dir,
+    run: run.id,
+    dir: run.dir,
     ...speech,
     thread: name,
     memory: thread ? remembered : "none",

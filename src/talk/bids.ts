@@ -52,20 +52,20 @@ export function calibrate(confidence: number, { tried, passed }: { tried: number
   return tried === 0 ? null : Math.round((confidence * RACES_PER_BID + passed * 100) / (RACES_PER_BID + tried));
 }
 
-export interface Standing extends Offer {
+export interface RankedBid extends Offer {
   agent: string;
   calibrated: number | null;
 }
 
 /** The best bid, unless another is close behind. */
-export function recommend(bids: Standing[]): string | null {
-  const worth = ({ calibrated, confidence }: Standing): number => calibrated ?? confidence;
+export function recommend(bids: RankedBid[]): string | null {
+  const worth = ({ calibrated, confidence }: RankedBid): number => calibrated ?? confidence;
   const [best, second] = bids.toSorted((a, b) => worth(b) - worth(a));
   return best && (!second || worth(best) - worth(second) >= CLEAR_LEAD) ? best.agent : null;
 }
 
 /** Where the bids part ways, judged by their numbers and wording. */
-export function disagreements(bids: Standing[]): string[] {
+export function disagreements(bids: RankedBid[]): string[] {
   const [low, ...rest] = bids.toSorted((a, b) => a.confidence - b.confidence);
   const high = rest.at(-1);
   if (!low || !high) return [];

@@ -1,5 +1,4 @@
-import { DRIVERS } from "../agents/registry.ts";
-import type { Session } from "../panel/session.ts";
+import type { Context } from "../panel/run.ts";
 import { classOf, type TaskClass } from "../ratings/task-class.ts";
 import { masked } from "../review/documents.ts";
 import { branch, leaf } from "../review/pack/xml.ts";
@@ -35,19 +34,19 @@ export interface Brainstorm {
 }
 
 export async function brainstorm(
-  session: Session,
+  context: Context,
   task: string,
   chosenClass: TaskClass | undefined,
 ): Promise<Brainstorm> {
-  const venue = await openVenue(session);
-  const { members, notes } = await gather(session, venue, SEATS_FOR_ONE);
-  const panel = await openPanel(session, venue, task);
+  const venue = await openVenue(context);
+  const { members, notes } = await gather(context, venue, SEATS_FOR_ONE);
+  const run = await openPanel(context, venue, task);
   const taskClass = chosenClass ?? classOf(task);
-  const told = [leaf("task", {}, await masked(task)), venue.context && leaf("notes", {}, venue.context)];
-  const builders = members.flatMap(({ agent }) => (DRIVERS[agent.cli].seesFiles ? agent.name : []));
+  const told = [leaf("task", {}, await masked(task)), venue.notes && leaf("notes", {}, venue.notes)];
+  const builders = members.flatMap(({ agent }) => (agent.seesFiles ? agent.name : []));
   const carried = [
     ...(chosenClass ? ["--class", chosenClass] : []),
-    ...(session.agents ? ["--agents", builders.join(",")] : []),
+    ...(context.options.agents ? ["--agents", builders.join(",")] : []),
   ];
 
   const bids = await Promise.all(
@@ -56,9 +55,9 @@ export async function brainstorm(
       const prompt = branch("brainstorm", {}, [leaf("ask", {}, `${request}\n${surroundings(venue, member)}`), ...told]);
       const repair = async (text: string): Promise<string | null> =>
         readOffer(text) ? null : `${prompt}\n${REMINDER}`;
-      const speech = await speak(panel, venue, member, { role: "bid", step: "bid", prompt, repair });
+      const speech = await speak(run, venue, member, { role: "bid", step: "bid", prompt, repair });
       const offer = readOffer(speech.text ?? "");
-      const record = countEntries(session.db, name, taskClass);
+      const record = countEntries(context.db, name, taskClass);
       const command =
         offer && builders.includes(name)
           ? shellWords([
@@ -79,8 +78,8 @@ export async function brainstorm(
   const recommended = recommend(made.filter(({ command }) => command));
   const command = made.find(({ agent }) => agent === recommended)?.command ?? null;
   return {
-    run: panel.run.id,
-    dir: panel.run.dir,
+    run: run.id,
+    dir: run.dir,
     task,
     class: taskClass,
     bids,

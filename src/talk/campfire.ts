@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import type { Session } from "../panel/session.ts";
+import type { Context } from "../panel/run.ts";
 import { masked } from "../review/documents.ts";
 import { branch, leaf } from "../review/pack/xml.ts";
 import { extendThread, findThread, type Remark } from "../store/threads.ts";
@@ -34,10 +34,10 @@ export interface Campfire {
   notes: string[];
 }
 
-export async function campfire(session: Session, request: CampfireRequest): Promise<Campfire> {
-  const venue = await openVenue(session);
-  const { project, context } = venue;
-  const thread = request.continues ? findThread(session.db, project, "campfire", {}) : null;
+export async function campfire(context: Context, request: CampfireRequest): Promise<Campfire> {
+  const venue = await openVenue(context);
+  const { project } = venue;
+  const thread = request.continues ? findThread(context.db, project, "campfire", {}) : null;
   if (request.continues && !thread) {
     throw new GodmodeError(
       "campfire.no_thread",
@@ -45,22 +45,22 @@ export async function campfire(session: Session, request: CampfireRequest): Prom
       "Run it without --continue.",
     );
   }
-  const { members, notes } = await gather(session, venue, SEATS_FOR_ONE);
-  const panel = await openPanel(session, venue, request.topic);
+  const { members, notes } = await gather(context, venue, SEATS_FOR_ONE);
+  const run = await openPanel(context, venue, request.topic);
 
   const added: Remark[] = [
-    { speaker: null, text: [await masked(request.topic), context].filter(Boolean).join("\n\n") },
+    { speaker: null, text: [await masked(request.topic), venue.notes].filter(Boolean).join("\n\n") },
   ];
   const turns: CampfireTurn[] = [];
   let present = members;
-  for (let round = 1; round <= request.rounds && !session.signal.aborted; round++) {
+  for (let round = 1; round <= request.rounds && !context.signal.aborted; round++) {
     const heard = [...(thread?.remarks ?? []), ...added];
     const spoken = await Promise.all(
       present.map(async (member) => {
         const ask = leaf("ask", {}, `${round === 1 ? opening : responding}\n${surroundings(venue, member)}`);
         const prompt = branch("campfire", { round }, [ask, transcriptElement(heard, member.name)]);
         const turn = {
-          ...(await speak(panel, venue, member, { role: "chat", step: `round-${round}`, prompt })),
+          ...(await speak(run, venue, member, { role: "chat", step: `round-${round}`, prompt })),
           round,
         };
         request.onTurn(turn, members.indexOf(member));
@@ -74,10 +74,10 @@ export async function campfire(session: Session, request: CampfireRequest): Prom
     if (present.length < 2) break;
   }
 
-  const { id, dir } = panel.run;
+  const { id, dir } = run;
   if (added.length > 1)
     extendThread(
-      session.db,
+      context.db,
       { project, kind: "campfire", name: thread?.name ?? id, agent: null, conversation: null },
       added,
     );

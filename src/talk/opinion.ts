@@ -1,9 +1,9 @@
 import { join } from "node:path";
 import { askOne } from "../panel/ask.ts";
-import type { Panel } from "../panel/panel.ts";
 import { remedies } from "../panel/remedies.ts";
-import type { Session } from "../panel/session.ts";
+import { type Context, startRun } from "../panel/run.ts";
 import type { Target } from "../repo/change.ts";
+import { loadChange, requireSomething, sizeOf, type Unreviewed } from "../review/change.ts";
 import { masked } from "../review/documents.ts";
 import { type Finding, isBlocker, type Verdict } from "../review/finding.ts";
 import { type Hearing, hearingQuestion, packFor } from "../review/hearing.ts";
@@ -15,9 +15,8 @@ import { buildPack, wholeCopies } from "../review/pack/build.ts";
 import { VERDICT_SCHEMA } from "../review/pack/schema.ts";
 import { leaf } from "../review/pack/xml.ts";
 import groundRules from "../review/prompts/ground-rules.md" with { type: "text" };
-import { type Reading, readAnswer } from "../review/reading.ts";
+import { type CheckedReply, readAnswer } from "../review/reading.ts";
 import { liveSources } from "../review/sources.ts";
-import { loadSubject, requireSomething, sizeOf, type Unreviewed } from "../review/subject.ts";
 import { writePrivateFile } from "../system/files.ts";
 import { memoized } from "../system/memoized.ts";
 import { soleAgent } from "./ask.ts";
@@ -43,22 +42,22 @@ export interface Opinion extends Omit<Speech, "text"> {
   next_steps: string[];
 }
 
-function decisionOf(reading: Reading | null, blocked: boolean, truncated: boolean): Opinion["decision"] {
+function decisionOf(reading: CheckedReply | null, blocked: boolean, truncated: boolean): Opinion["decision"] {
   if (blocked || reading?.verdict === "disagree") return "disagree";
   return !reading?.verdict || truncated || reading.findings.some(isBlocker) ? "incomplete" : "agree";
 }
 
 /** One reviewer's opinion, with its quotes checked. It leaves no round and no issue behind, so no gate can see it. */
-export async function opinion(session: Session, typedAgent: string, target: Target, focus: string): Promise<Opinion> {
-  const subject = await loadSubject(session, target);
-  requireSomething(subject);
-  const { repo, change, view, config, guides, unreviewed } = subject;
-  const agent = await soleAgent(session, config, typedAgent);
+export async function opinion(context: Context, typedAgent: string, target: Target, focus: string): Promise<Opinion> {
+  const reviewed = await loadChange(context, target);
+  requireSomething(reviewed);
+  const { repo, change, view, config, guides, unreviewed } = reviewed;
+  const agent = await soleAgent(context, config, typedAgent);
   const opening = [
     leaf("ask", {}, `${request}\n${groundRules}`),
     leaf("response-schema", {}, VERDICT_SCHEMA),
     focus && leaf("focus", {}, await masked(focus)),
-    session.context && leaf("author-notes", {}, await masked(session.context)),
+    context.options.notes && leaf("author-notes", {}, await masked(context.options.notes)),
   ];
   const content = {
     attributes: { mode: "opinion" },
@@ -72,11 +71,10 @@ export async function opinion(session: Session, typedAgent: string, target: Targ
     buildPack({ ...content, essentials: [], since: [], closing: [], notes: NO_NOTES }, limit),
   );
 
-  const run = await session.beginRun({ repo: repo.id, title: `${agent.name}: ${change.label}` });
-  const panel: Panel = { session: { ...session, agents: typedAgent }, run, config, spares: [] };
+  const run = await startRun(context, { config, repo: repo.id, title: `${agent.name}: ${change.label}` });
   const sources = liveSources(view, []);
   const hearing: Hearing = {
-    subject,
+    reviewed,
     sources,
     packWithin,
     open: [],
@@ -87,7 +85,7 @@ export async function opinion(session: Session, typedAgent: string, target: Targ
   };
   const pack = packFor(hearing, agent);
   writePrivateFile(join(run.dir, "pack.xml"), pack.xml);
-  const answer = await askOne(panel, { agent, name: agent.name }, hearingQuestion(panel, hearing));
+  const answer = await askOne(run, { agent, name: agent.name }, hearingQuestion(run, hearing));
 
   const reading = answer.failure ? null : await readAnswer(answer.texts, sources);
   const findings = reading?.findings ?? [];
@@ -108,7 +106,7 @@ export async function opinion(session: Session, typedAgent: string, target: Targ
     verdict_reason: reading?.reasoning ?? "",
     findings,
     unreviewed: pack.unreviewed,
-    notes: subject.notes,
+    notes: reviewed.notes,
     issues: issues.map((issue) => ({ ...issue, blocking: stands(issue) })),
     unparsed: reading?.verdict || findings.length > 0 ? null : text,
     next_steps: answer.failure ? remedies(agent, answer.failure) : [],

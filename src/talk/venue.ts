@@ -1,20 +1,19 @@
 import { join } from "node:path";
 import type { Failure, Usage } from "../agents/driver.ts";
 import { reported } from "../agents/failure.ts";
-import { DRIVERS } from "../agents/registry.ts";
 import { loadWorkingConfig } from "../config/load.ts";
 import type { Config } from "../config/schema.ts";
 import { askOne } from "../panel/ask.ts";
-import { candidates } from "../panel/candidates.ts";
-import type { Answer, Panel, Question } from "../panel/panel.ts";
-import { type Member, roll } from "../panel/roll.ts";
-import type { Session } from "../panel/session.ts";
+import type { Answer, Question } from "../panel/question.ts";
+import type { Run } from "../panel/run.ts";
+import { type Context, startRun } from "../panel/run.ts";
+import { availableAgents, type Member, uniqueNames } from "../panel/seating.ts";
 import { findRepo } from "../repo/open.ts";
+import { loadChangeIn } from "../review/change.ts";
 import { masked } from "../review/documents.ts";
 import type { Sources } from "../review/finding.ts";
 import { readersPlace } from "../review/place.ts";
 import { liveSources, restoreSources } from "../review/sources.ts";
-import { subjectIn } from "../review/subject.ts";
 import { fileNameFor } from "../store/runs.ts";
 import { writePrivateFile } from "../system/files.ts";
 import { leaseEmptyCheckout } from "../workspace/empty-checkout.ts";
@@ -35,14 +34,14 @@ export interface Venue {
   sources: Sources;
   place: NonNullable<Question["place"]>;
   /** From `--context`, masked. */
-  context: string;
+  notes: string;
 }
 
-export async function openVenue(session: Session): Promise<Venue> {
-  const [repo, context] = await Promise.all([findRepo(session), masked(session.context)]);
-  const common = { repo: repo?.id ?? null, project: repo?.id ?? session.cwd, context };
+export async function openVenue(context: Context): Promise<Venue> {
+  const [repo, notes] = await Promise.all([findRepo(context), masked(context.options.notes)]);
+  const common = { repo: repo?.id ?? null, project: repo?.id ?? context.cwd, notes };
   if (repo?.head) {
-    const { config, view } = await subjectIn(repo, { kind: "uncommitted" });
+    const { config, view } = await loadChangeIn(repo, { kind: "uncommitted" });
     return {
       ...common,
       config,
@@ -52,10 +51,10 @@ export async function openVenue(session: Session): Promise<Venue> {
     };
   }
   const place: Venue["place"] = async (agent, pane) =>
-    pane ? undefined : leaseEmptyCheckout(session.paths, agent.name);
+    pane ? undefined : leaseEmptyCheckout(context.paths, agent.name);
   return {
     ...common,
-    config: await loadWorkingConfig(session.paths),
+    config: await loadWorkingConfig(context.paths),
     hasCode: false,
     sources: restoreSources([]),
     place,
@@ -64,12 +63,11 @@ export async function openVenue(session: Session): Promise<Venue> {
 
 /** The sentence that tells an agent what it can see. */
 export function surroundings(venue: Venue, { agent }: Member): string {
-  return venue.hasCode && DRIVERS[agent.cli].seesFiles ? WITH_CODE : NO_CODE;
+  return venue.hasCode && agent.seesFiles ? WITH_CODE : NO_CODE;
 }
 
-export async function openPanel(session: Session, venue: Venue, title: string): Promise<Panel> {
-  const run = await session.beginRun({ repo: venue.repo, title: title.slice(0, TITLE_LENGTH) });
-  return { session, run, config: venue.config, spares: [] };
+export async function openPanel(context: Context, venue: Venue, title: string): Promise<Run> {
+  return startRun(context, { config: venue.config, repo: venue.repo, title: title.slice(0, TITLE_LENGTH) });
 }
 
 export interface Group {
@@ -78,8 +76,8 @@ export interface Group {
 }
 
 /** Every agent at hand. A lone one takes `seats` seats, and the notes say so. */
-export async function gather(session: Session, venue: Venue, seats: number): Promise<Group> {
-  const found = await candidates(session, venue.config, session.agents);
+export async function gather(context: Context, venue: Venue, seats: number): Promise<Group> {
+  const found = await availableAgents(context, venue.config, context.options.agents);
   const agents = found.length === 1 ? Array.from({ length: seats }, () => found).flat() : found;
   const isAlone = new Set(agents.map(({ name }) => name)).size === 1;
   const notes = [
@@ -87,7 +85,7 @@ export async function gather(session: Session, venue: Venue, seats: number): Pro
       `There is one agent, ${agents[0]?.name}, seated ${agents.length} times. Its voices share their blind spots.`,
     !venue.hasCode && "There is no git repository with a commit here, so no code was in view.",
   ];
-  return { members: roll(agents), notes: notes.filter((note) => note !== false) };
+  return { members: uniqueNames(agents), notes: notes.filter((note) => note !== false) };
 }
 
 /** What one member said in one turn. */
@@ -107,20 +105,16 @@ export function speechOf(name: string, { lineage, texts, failure, usage, millise
 
 /** One self-contained, read-only turn. The words are in the run folder as soon as they arrive. */
 export async function speak(
-  panel: Panel,
+  run: Run,
   venue: Venue,
   { agent, name }: Member,
   turn: { role: string; step: string; prompt: string } & Pick<Question, "repair">,
 ): Promise<Speech> {
   const { role, step, prompt, repair } = turn;
   // A topic of its own, or an agent in tmux would remember what it said in another seat.
-  const topic = `${panel.run.id}/${name}/${step}`;
-  const answer = await askOne(
-    panel,
-    { agent, name },
-    { role, repair, topic, place: venue.place, prompt: () => prompt },
-  );
+  const topic = `${run.id}/${name}/${step}`;
+  const answer = await askOne(run, { agent, name }, { role, repair, topic, place: venue.place, prompt: () => prompt });
   const speech = speechOf(name, answer);
-  if (speech.text) writePrivateFile(join(panel.run.dir, `${fileNameFor(`${name}-${step}`)}.md`), speech.text);
+  if (speech.text) writePrivateFile(join(run.dir, `${fileNameFor(`${name}-${step}`)}.md`), speech.text);
   return speech;
 }

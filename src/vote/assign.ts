@@ -1,6 +1,5 @@
-import type { Agent } from "../agents/driver.ts";
 import type { Tier } from "../agents/tiers.ts";
-import type { Seat } from "../panel/seating.ts";
+import type { Candidate, Seat } from "../panel/seating.ts";
 import type { Judge } from "./judge.ts";
 import type { VoteMode } from "./result.ts";
 
@@ -9,7 +8,7 @@ const ONE_TIER: Partial<Record<VoteMode, Tier>> = { lightning: "cheapest", flash
 export interface Assignment {
   tier: Tier;
   /** Who plays the judge, then who stands in. */
-  agents: Agent[];
+  agents: Candidate[];
 }
 
 function rotated<T>(items: T[], by: number): T[] {

@@ -2,8 +2,9 @@ import { join } from "node:path";
 import { reported } from "../agents/failure.ts";
 import { withTier } from "../agents/tiers.ts";
 import { askSeat } from "../panel/ask.ts";
-import type { Answer, Panel } from "../panel/panel.ts";
+import type { Answer } from "../panel/question.ts";
 import { remedies } from "../panel/remedies.ts";
+import type { Run } from "../panel/run.ts";
 import type { IssueAnswer, Sources } from "../review/finding.ts";
 import { type Hearing, hearingQuestion, packFor } from "../review/hearing.ts";
 import { PACK_LIMIT } from "../review/pack/build.ts";
@@ -20,7 +21,7 @@ import type { JudgeResult } from "./result.ts";
 import { YES_FROM } from "./tally.ts";
 
 export interface Trial extends Case {
-  panel: Panel;
+  run: Run;
   sources: Sources;
   inputs: string;
   fresh: boolean;
@@ -50,12 +51,12 @@ export async function hearJudge(
   persona: Persona,
   { tier, agents }: Assignment,
 ): Promise<HeardJudge> {
-  const { panel, subject, sources, inputs, fresh } = trial;
+  const { run, reviewed, sources, inputs, fresh } = trial;
   const { type, weight } = judge;
   const packWithin = memoized((limit: number) => judgePack(trial, judge, persona, limit));
   const open = openIssues(trial.carried);
   const hearing: Hearing = {
-    subject,
+    reviewed,
     sources,
     inputs,
     fresh,
@@ -65,14 +66,14 @@ export async function hearJudge(
     conclusion: "score",
     seat: type,
   };
-  const question = hearingQuestion(panel, hearing);
+  const question = hearingQuestion(run, hearing);
 
   // Whoever answered this before, a stand-in included, answers it again from the store.
   const tiered = agents.map((agent) => withTier(agent, tier));
   const remembered = tiered.find((agent) => question.recall?.(agent));
-  if (!remembered) writePrivateFile(join(panel.run.dir, `${fileNameFor(type)}-pack.xml`), packWithin(PACK_LIMIT).xml);
+  if (!remembered) writePrivateFile(join(run.dir, `${fileNameFor(type)}-pack.xml`), packWithin(PACK_LIMIT).xml);
   const asked = await askSeat(
-    panel,
+    run,
     { name: type, agents: remembered ? [remembered] : tiered },
     {
       ...question,

@@ -1,5 +1,5 @@
 import { gravity, type Issue, isLive, stands } from "../review/issues/issue.ts";
-import type { Round, Testimony } from "../review/issues/settle.ts";
+import type { ReviewerFindings, Round } from "../review/issues/settle.ts";
 import type { HeardJudge } from "./hear.ts";
 import type { VoteIssue, VoteResult } from "./result.ts";
 import type { Veto } from "./tally.ts";
@@ -7,7 +7,7 @@ import type { Veto } from "./tally.ts";
 const CONSENSUS = 3;
 const TIPS = 3;
 
-export function testimoniesOf(heard: HeardJudge[], { known }: Round): Testimony[] {
+export function testimoniesOf(heard: HeardJudge[], { known }: Round): ReviewerFindings[] {
   const seated = heard.map(({ result }) => result.type);
   // After a reshuffle, the new jury answers for the judges who have left.
   const vacant = known

@@ -16,7 +16,7 @@ export interface JuryRequest {
   reshuffle: boolean;
 }
 
-export interface Courtroom {
+export interface JuryOptions {
   db: Database;
   paths: Paths;
   repo: Repo | null;
@@ -26,7 +26,7 @@ export interface Courtroom {
   sensitive: boolean;
 }
 
-export interface Empanelled {
+export interface ChosenJury {
   jury: Jury;
   members: { judge: Judge; name: number }[];
   kept: boolean;
@@ -46,7 +46,7 @@ function requireKnown(type: string, known: string[]): void {
   );
 }
 
-export async function empanel(court: Courtroom, request: JuryRequest): Promise<Empanelled> {
+export async function chooseJury(court: JuryOptions, request: JuryRequest): Promise<ChosenJury> {
   const { db, paths, repo, branch, baseCommit, sensitive } = court;
   const [own, committed] = await Promise.all([userJudges(paths), repo ? committedJudges(repo, baseCommit) : []]);
   const drawable = byType(BUILT_IN_JUDGES, own, committed);

@@ -1,13 +1,13 @@
 import type { Database } from "bun:sqlite";
 import { loadWorkingConfig } from "../config/load.ts";
 import { branchName, findRepo, type Repo } from "../repo/open.ts";
-import { loadSubject } from "../review/subject.ts";
+import { loadChange } from "../review/change.ts";
 import { Exit, GodmodeError } from "../system/errors.ts";
 import type { Machine } from "../system/machine.ts";
 import { type Judge, NAME_COUNT } from "./judge.ts";
 import { BUILT_IN_JUDGES } from "./judges/built-in.ts";
 import { userJudges, workingJudges } from "./judges/custom.ts";
-import { byType, empanel, type JuryRequest } from "./jury.ts";
+import { byType, chooseJury, type JuryRequest } from "./jury.ts";
 import { chooseLanguage } from "./language/choose.ts";
 import { type Locale, loadLocale, personaOf } from "./language/locale.ts";
 import type { JuryListing } from "./result.ts";
@@ -30,8 +30,8 @@ async function changeInHand(
   repo: Repo | null,
 ): Promise<{ baseCommit: string | null; sensitive: boolean }> {
   try {
-    const subject = repo && (await loadSubject(machine, { kind: "current" }));
-    if (subject) return { baseCommit: subject.change.baseCommit, sensitive: needsSecurityJudge(subject.view.files) };
+    const reviewed = repo && (await loadChange(machine, { kind: "current" }));
+    if (reviewed) return { baseCommit: reviewed.change.baseCommit, sensitive: needsSecurityJudge(reviewed.view.files) };
   } catch (error) {
     if (!(error instanceof GodmodeError && error.code.startsWith("repo.") && error.exit === Exit.usage)) throw error;
   }
@@ -65,6 +65,6 @@ export async function listJudges(
     );
   }
   const court = { db, paths, repo, branch: repo ? branchName(repo) : "", ...(await changeInHand(machine, repo)) };
-  const { members, kept } = await empanel(court, request);
+  const { members, kept } = await chooseJury(court, request);
   return shown(kept ? "kept" : "draw", members);
 }

@@ -1,3 +1,4 @@
+import type { ChangeUnderReview } from "../review/change.ts";
 import type { Carried } from "../review/issues/ledger.ts";
 import { NO_NOTES } from "../review/notes.ts";
 import { buildPack, type Pack, wholeCopies } from "../review/pack/build.ts";
@@ -5,7 +6,6 @@ import { historyElements } from "../review/pack/history.ts";
 import { schemaEndingIn } from "../review/pack/schema.ts";
 import { branch, leaf } from "../review/pack/xml.ts";
 import groundRules from "../review/prompts/ground-rules.md" with { type: "text" };
-import type { Subject } from "../review/subject.ts";
 import type { Judge, Persona } from "./judge.ts";
 import judging from "./prompts/judge.md" with { type: "text" };
 import score from "./prompts/score.md" with { type: "text" };
@@ -14,7 +14,7 @@ import score from "./prompts/score.md" with { type: "text" };
 export const INSTRUCTIONS = [`${judging}\n${groundRules}`, schemaEndingIn(score)] as const;
 
 export interface Case {
-  subject: Subject;
+  reviewed: ChangeUnderReview;
   carried: Carried;
   context: string;
   /** In English, such as "Ukrainian". */
@@ -23,12 +23,12 @@ export interface Case {
 
 /** The judge's own part comes last, so that a provider's cache serves the rest to the whole jury. */
 export function judgePack(
-  { subject, carried, context, language }: Case,
+  { reviewed, carried, context, language }: Case,
   judge: Judge,
   persona: Persona,
   limit: number,
 ): Pack {
-  const { view, guides, unreviewed } = subject;
+  const { view, guides, unreviewed } = reviewed;
   const tongue = `Write your claims, suggestions and strengths in ${language}. Tags, attribute values, paths and quotes stay exactly as they are. Give exactly one score.`;
   return buildPack(
     {

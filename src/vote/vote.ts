@@ -1,8 +1,8 @@
-import { candidates } from "../panel/candidates.ts";
-import { rankLineages, type Seat } from "../panel/seating.ts";
-import type { Session } from "../panel/session.ts";
+import { type Context, startRun } from "../panel/run.ts";
+import { availableAgents, rankLineages, type Seat } from "../panel/seating.ts";
 import type { Target } from "../repo/change.ts";
 import { branchName } from "../repo/open.ts";
+import { type ChangeUnderReview, loadChange, requireSomething, sizeOf } from "../review/change.ts";
 import { masked } from "../review/documents.ts";
 import { credentialIssue } from "../review/issues/credentials.ts";
 import { recordCredit } from "../review/issues/credit.ts";
@@ -10,8 +10,7 @@ import { carriedIssues, ledgerOf, recordIssues } from "../review/issues/ledger.t
 import { settle } from "../review/issues/settle.ts";
 import { openIssues } from "../review/pack/history.ts";
 import { liveSources } from "../review/sources.ts";
-import { loadSubject, requireSomething, type Subject, sizeOf } from "../review/subject.ts";
-import { agentStates, isResting } from "../store/agent-state.ts";
+import { agentStates } from "../store/agent-state.ts";
 import { atomically } from "../store/database.ts";
 import { saveJury, saveVote, votesOf } from "../store/votes.ts";
 import { digest } from "../system/digest.ts";
@@ -20,7 +19,7 @@ import { attemptOf, repeatedAttempt, type StoredVote, shareVote, VOTES_REF } fro
 import { SECURITY_JUDGE } from "./draw.ts";
 import { hearJudge, type Trial } from "./hear.ts";
 import { ranked, testimoniesOf, tipsFrom, vetoes, vetoState } from "./issues.ts";
-import { empanel, type JuryRequest } from "./jury.ts";
+import { chooseJury, type JuryRequest } from "./jury.ts";
 import { chooseLanguage } from "./language/choose.ts";
 import { type Locale, loadLocale, personaOf } from "./language/locale.ts";
 import { INSTRUCTIONS } from "./pack.ts";
@@ -38,7 +37,7 @@ export interface VoteRequest extends JuryRequest {
   onJudge(judge: JudgeResult, locale: Locale): void;
 }
 
-function describeTarget(target: Target, { change, repo }: Subject, branch: string): VoteResult["target"] {
+function describeTarget(target: Target, { change, repo }: ChangeUnderReview, branch: string): VoteResult["target"] {
   const [, base] = / against ([^\s,]+)/.exec(change.label) ?? [];
   if (target.kind === "last") return { kind: "last", detail: String(target.commits) };
   if (target.kind === "commit") return { kind: "commit", detail: target.ref };
@@ -51,27 +50,33 @@ function describeTarget(target: Target, { change, repo }: Subject, branch: strin
 }
 
 /** In a fixed order, not by least recent use: a judge should meet the same model in the next attempt. */
-async function lineagesAtHand(session: Session, { config }: Subject): Promise<[serving: Seat[], resting: Seat[]]> {
+async function lineagesAtHand(
+  context: Context,
+  { config }: ChangeUnderReview,
+): Promise<[serving: Seat[], resting: Seat[]]> {
   const now = Date.now();
-  const states = new Map([...agentStates(session.db)].map(([name, state]) => [name, { ...state, lastUsed: 0 }]));
-  const lineages = rankLineages(await candidates(session, config, session.agents), { states, now, keep: [] });
-  const serves = ({ agents }: Seat): boolean =>
-    Boolean(session.agents) || agents.some(({ name }) => !isResting(states.get(name), now));
+  const states = new Map([...agentStates(context.db)].map(([name, state]) => [name, { ...state, lastUsed: 0 }]));
+  const lineages = rankLineages(await availableAgents(context, config, context.options.agents), {
+    states,
+    now,
+    keep: [],
+  });
+  const serves = ({ agents }: Seat): boolean => agents.some(({ named, resting }) => named || !resting);
   return [lineages.filter(serves), lineages.filter((lineage) => !serves(lineage))];
 }
 
-export async function vote(session: Session, request: VoteRequest): Promise<{ result: VoteResult; locale: Locale }> {
-  const { db, paths, env } = session;
+export async function vote(context: Context, request: VoteRequest): Promise<{ result: VoteResult; locale: Locale }> {
+  const { db, paths, env } = context;
   const { target, mode, fresh } = request;
-  const subject = await loadSubject(session, target);
-  requireSomething(subject);
-  const { repo, change, view, config } = subject;
+  const reviewed = await loadChange(context, target);
+  requireSomething(reviewed);
+  const { repo, change, view, config } = reviewed;
   const branch = target.kind === "branch" ? target.name : branchName(repo);
   const sensitive = needsSecurityJudge(view.files);
   const [language, { jury, members }, lineages] = await Promise.all([
-    chooseLanguage({ flag: request.language, config: config.language, context: session.context, env }),
-    empanel({ db, paths, repo, branch, baseCommit: change.baseCommit, sensitive }, request),
-    lineagesAtHand(session, subject),
+    chooseLanguage({ flag: request.language, config: config.language, context: context.options.notes, env }),
+    chooseJury({ db, paths, repo, branch, baseCommit: change.baseCommit, sensitive }, request),
+    lineagesAtHand(context, reviewed),
   ]);
   const locale = await loadLocale(language);
   const judges = members.map(({ judge }) => judge);
@@ -97,16 +102,16 @@ export async function vote(session: Session, request: VoteRequest): Promise<{ re
   const repeated = fresh ? undefined : repeatedAttempt(past, inputs, open);
   const expected = repeated?.attempt ?? (past.at(-1)?.attempt ?? 0) + 1;
 
-  const run = await session.beginRun({ repo: repo.id, title: `${branch}, attempt ${expected}` });
+  const run = await startRun(context, { config, repo: repo.id, title: `${branch}, attempt ${expected}` });
   saveJury(db, repo.id, branch, jury);
   const trial: Trial = {
-    subject,
+    reviewed,
     carried,
     inputs,
     fresh,
     language: locale.englishName,
-    context: await masked(session.context),
-    panel: { session, run, config, spares: [] },
+    context: await masked(context.options.notes),
+    run,
     sources: liveSources(view, []),
   };
   const heard = await Promise.all(
@@ -129,7 +134,7 @@ export async function vote(session: Session, request: VoteRequest): Promise<{ re
   const issues = ranked([...settled, ...closedBefore], vetoing);
   const results = heard.map(({ result }) => result);
   const cut = [...new Set(heard.flatMap((one) => one.cut))].map((path) => ({ path, reason: "truncated" as const }));
-  const shares = request.share && !session.signal.aborted;
+  const shares = request.share && !context.signal.aborted;
   const seatsSecurity = judges.some(({ type }) => type === SECURITY_JUDGE);
   const result: VoteResult = {
     ...tally(results, { enabled: request.veto, state: vetoState(vetoing, heard) }),
@@ -142,7 +147,7 @@ export async function vote(session: Session, request: VoteRequest): Promise<{ re
     reviewed: change.label,
     tree: change.tree,
     cached: results.every(({ cached }) => cached),
-    target: describeTarget(target, subject, branch),
+    target: describeTarget(target, reviewed, branch),
     size: sizeOf(view.files),
     previous_score:
       past.findLast(({ attempt, vote }) => attempt < expected && vote.decision !== "incomplete")?.vote.weighted_score ??
@@ -150,8 +155,8 @@ export async function vote(session: Session, request: VoteRequest): Promise<{ re
     judges: results,
     issues,
     tips: tipsFrom(issues),
-    unreviewed: [...subject.unreviewed, ...cut],
-    policy_files: subject.policyFiles,
+    unreviewed: [...reviewed.unreviewed, ...cut],
+    policy_files: reviewed.policyFiles,
     security_judge: sensitive ? (seatsSecurity ? "required" : "left_out") : null,
     shared: shares ? VOTES_REF : null,
   };

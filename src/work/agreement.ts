@@ -1,7 +1,7 @@
-import type { Convergence } from "./converge.ts";
+import type { ReviewResult } from "./converge.ts";
 
 /** The section to append to a plan that its reviewers have agreed. It holds no model's words. */
-export function agreementSection(result: Convergence): string | undefined {
+export function agreementSection(result: ReviewResult): string | undefined {
   const { per_agent, round, self_review, issues, run } = result;
   if (result.stage !== "plan" || result.decision !== "agree") return undefined;
   const reviewers = Object.entries(per_agent)

@@ -1,8 +1,8 @@
 import { UNKNOWN_LINEAGE } from "../panel/seating.ts";
 import { type Finding, isBlocker, SEVERITIES, type Sources } from "../review/finding.ts";
 import { type Issue, stands } from "../review/issues/issue.ts";
-import { type Round, settle, type Testimony } from "../review/issues/settle.ts";
-import { type Reading, readAnswer } from "../review/reading.ts";
+import { type ReviewerFindings, type Round, settle } from "../review/issues/settle.ts";
+import { type CheckedReply, readAnswer } from "../review/reading.ts";
 import {
   type Ballot,
   type CountedVote,
@@ -33,7 +33,7 @@ type Copied =
   "run" | "task_id" | "mode" | "stage" | "round" | "reviewed" | "size" | "tree" | "base_tree" | "unreviewed" | "notes";
 
 /** The result of a round: `--json`, and `converge.json`. */
-export interface Convergence extends Pick<ReviewRecord, Copied> {
+export interface ReviewResult extends Pick<ReviewRecord, Copied> {
   decision: Decision;
   dir: string;
   author: string | null;
@@ -57,10 +57,10 @@ export interface Convergence extends Pick<ReviewRecord, Copied> {
 }
 
 interface Heard extends Reviewer, Ballot {
-  reading: Reading | null;
+  reading: CheckedReply | null;
 }
 
-function testimonyOf({ agent, seat, lineage, inherits, truncated, reading, raised, vote }: Heard): Testimony[] {
+function testimonyOf({ agent, seat, lineage, inherits, truncated, reading, raised, vote }: Heard): ReviewerFindings[] {
   if (!reading) return [];
   const own = lineage ?? UNKNOWN_LINEAGE;
   const sawAll = reading.verdict !== null && !truncated && vote !== "none";
@@ -101,8 +101,8 @@ function agentResult({ agent, files, inherits, reading, raised, reason, ...rest 
   ];
 }
 
-function lineageStatus(votes: CountedVote[], record: ReviewRecord): Convergence["lineage_status"] {
-  const status: Convergence["lineage_status"] = {};
+function lineageStatus(votes: CountedVote[], record: ReviewRecord): ReviewResult["lineage_status"] {
+  const status: ReviewResult["lineage_status"] = {};
   for (const lineage of record.quorum.disabled) status[lineage] = "disabled";
   for (const lineage of record.quorum.seats) status[lineage] = "missing";
   for (const { lineage, vote } of votes) {
@@ -135,7 +135,7 @@ export async function converge(
   textsOf: (reviewer: Reviewer) => Promise<string[]>,
   sources: Sources,
   dir: string,
-): Promise<Convergence> {
+): Promise<ReviewResult> {
   const { quorum, known, dismissals } = record;
   const round = { key: record.round_key, known, dismissals };
   const first = await Promise.all(

@@ -1,8 +1,8 @@
 import { countable, UNKNOWN_LINEAGE } from "../panel/seating.ts";
 import { type Finding, isBlocker } from "../review/finding.ts";
 import { stands } from "../review/issues/issue.ts";
-import { dismissalFor, issueOf, type Round, type Testimony } from "../review/issues/settle.ts";
-import type { Reading } from "../review/reading.ts";
+import { dismissalFor, issueOf, type ReviewerFindings, type Round } from "../review/issues/settle.ts";
+import type { CheckedReply } from "../review/reading.ts";
 import type { Quorum } from "./record.ts";
 
 export type Vote = "pass" | "block" | "none";
@@ -12,7 +12,7 @@ export interface Ballot {
   vote: Vote;
   /** Why there is no vote. */
   reason?: string;
-  raised: Testimony["raised"];
+  raised: ReviewerFindings["raised"];
 }
 
 /** Gives a bare rejection something that can be answered or dismissed. */
@@ -23,7 +23,7 @@ function objection(reasoning: string): Finding {
 }
 
 /** What one reply counts as, once the user's dismissals are set aside. */
-export function castBallot(reading: Reading, truncated: boolean, round: Round): Ballot {
+export function castBallot(reading: CheckedReply, truncated: boolean, round: Round): Ballot {
   const { verdict, findings, answers, overflow } = reading;
   const disagrees = verdict === "disagree";
   const raised: Ballot["raised"] = findings.map((finding, index) => ({

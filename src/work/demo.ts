@@ -1,9 +1,9 @@
 import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import type { Session } from "../panel/session.ts";
+import type { Context } from "../panel/run.ts";
 import { createGit } from "../repo/git.ts";
 import { makePrivateFolder } from "../system/files.ts";
-import type { Convergence } from "./converge.ts";
+import type { ReviewResult } from "./converge.ts";
 import { review } from "./review.ts";
 
 const BEFORE = `export function total(items) {
@@ -61,8 +61,8 @@ function write(file: string, text: string): void {
 }
 
 /** The real pipeline, on a throwaway repository with a planted bug and three programs that print fixed replies. */
-export async function demo(session: Session): Promise<Convergence> {
-  const folder = mkdtempSync(join(makePrivateFolder(session.paths.cache), "demo-"));
+export async function demo(context: Context): Promise<ReviewResult> {
+  const folder = mkdtempSync(join(makePrivateFolder(context.paths.cache), "demo-"));
   const cwd = join(folder, "shop");
   const agents = SCRIPTS.map((text, index) => {
     const command = ["sh", "-c", 'sleep "$1"; printf %s "$2"', "sh", String(0.5 * (index + 1)), text];
@@ -71,11 +71,17 @@ export async function demo(session: Session): Promise<Convergence> {
   write(join(folder, "config.json"), JSON.stringify({ agents: Object.fromEntries(agents) }));
   write(join(cwd, "src/cart.js"), BEFORE);
 
-  const { PATH, HOME, GODMODE_DEBUG } = session.env;
+  const { PATH, HOME, GODMODE_DEBUG } = context.env;
   const env = { PATH, HOME, GODMODE_DEBUG, GIT_CONFIG_GLOBAL: "/dev/null", GIT_CONFIG_SYSTEM: "/dev/null" };
   // Snapshots and checkouts go under the demo's own folder, and leave with it.
-  const paths = { ...session.paths, config: folder, state: join(folder, "state"), cache: join(folder, "cache") };
-  const staged: Session = { ...session, cwd, env, paths, agents: agents.map(([name]) => name).join(",") };
+  const paths = { ...context.paths, config: folder, state: join(folder, "state"), cache: join(folder, "cache") };
+  const staged: Context = {
+    ...context,
+    cwd,
+    env,
+    paths,
+    options: { notes: "", agents: agents.map(([name]) => name).join(",") },
+  };
   try {
     const git = createGit(staged, cwd);
     await git(["init", "--initial-branch=main"]);

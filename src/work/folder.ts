@@ -5,8 +5,8 @@ import { restoreSources, SavedSources, SOURCES_FILE } from "../review/sources.ts
 import { fileNameFor } from "../store/runs.ts";
 import { Exit, GodmodeError, messageOf } from "../system/errors.ts";
 import { writeJsonFile, writePrivateFile } from "../system/files.ts";
-import type { Brief } from "./brief.ts";
-import { type Convergence, converge } from "./converge.ts";
+import { converge, type ReviewResult } from "./converge.ts";
+import type { PreparedRound } from "./prepare.ts";
 import { ReviewRecord } from "./record.ts";
 
 export const RECORD_FILE = "review.json";
@@ -33,25 +33,25 @@ export interface PackMeta {
   unreviewed: ReviewRecord["unreviewed"];
 }
 
-export function writePack(dir: string, brief: Brief): PackMeta {
-  const { xml, bytes, truncated, shown, dropped, diffBytes, unreviewed } = brief.packWithin(PACK_LIMIT);
-  const { label, tree } = brief.subject.change;
+export function writePack(dir: string, prepared: PreparedRound): PackMeta {
+  const { xml, bytes, truncated, shown, dropped, diffBytes, unreviewed } = prepared.packWithin(PACK_LIMIT);
+  const { label, tree } = prepared.reviewed.change;
   const meta: PackMeta = {
     pack: join(dir, "pack.xml"),
     bytes,
     truncated,
     reviewed: label,
     tree,
-    round: brief.position.number,
+    round: prepared.position.number,
     context: {
       arch_docs: shown.docs,
-      planning_docs: brief.plan ? [brief.plan.path] : [],
+      planning_docs: prepared.plan ? [prepared.plan.path] : [],
       memory_files: shown.memory,
       journals: shown.journals,
       code_files: shown.files,
       diff_files: shown.diff,
       diff_bytes: diffBytes,
-      keywords_used: brief.keywords,
+      keywords_used: prepared.keywords,
     },
     left_out_for_size: dropped,
     unreviewed,
@@ -97,7 +97,7 @@ export function readRecord(dir: string): Promise<ReviewRecord> {
 }
 
 /** Decides from the folder alone. Only the replies that the record names count, so a stale file adds no vote. */
-export async function convergeFolder(dir: string, record: ReviewRecord): Promise<Convergence> {
+export async function convergeFolder(dir: string, record: ReviewRecord): Promise<ReviewResult> {
   const sources = restoreSources(await readPart(dir, SOURCES_FILE, SavedSources));
   const textOf = async (name: string): Promise<string> => {
     const file = Bun.file(join(dir, name));

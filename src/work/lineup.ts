@@ -1,14 +1,21 @@
 import { detectHost } from "../agents/host.ts";
 import { normalizeLineage } from "../agents/lineage.ts";
 import { listAgents } from "../agents/roster.ts";
-import { candidates } from "../panel/candidates.ts";
-import { countable, type Lineup, rankLineages, seatByLineage, seatByName, UNKNOWN_LINEAGE } from "../panel/seating.ts";
-import type { Session } from "../panel/session.ts";
+import type { Context } from "../panel/run.ts";
+import {
+  availableAgents,
+  countable,
+  type Lineup,
+  rankLineages,
+  seatByLineage,
+  seatByName,
+  UNKNOWN_LINEAGE,
+} from "../panel/seating.ts";
 import { openIssues } from "../review/pack/history.ts";
 import { agentStates } from "../store/agent-state.ts";
 import { Exit, GodmodeError } from "../system/errors.ts";
 import { didYouMean } from "../system/suggest.ts";
-import type { Brief } from "./brief.ts";
+import type { PreparedRound } from "./prepare.ts";
 import type { Quorum } from "./record.ts";
 import type { PanelRequest } from "./request.ts";
 
@@ -41,12 +48,12 @@ function refuseTypo(author: string, lineages: (string | null)[]): void {
   throw new GodmodeError("usage.bad_value", `--author "${author}" is no known lineage.`, hint);
 }
 
-export async function seatReviewers(session: Session, brief: Brief, request: PanelRequest): Promise<Seated> {
-  const { config } = brief.subject;
-  const everyone = await candidates(session, config, session.agents);
+export async function seatReviewers(context: Context, prepared: PreparedRound, request: PanelRequest): Promise<Seated> {
+  const { config } = prepared.reviewed;
+  const everyone = await availableAgents(context, config, context.options.agents);
   const agents = [...new Map(everyone.map((agent) => [agent.name, agent])).values()];
   // `--author` may name an agent in place of a lineage.
-  const roster = listAgents(session, config);
+  const roster = listAgents(context, config);
   const authorAgent = [...agents, ...roster].find(({ name }) => name === request.author);
   const typed = request.author && (authorAgent?.lineage ?? normalizeLineage(request.author));
   if (typed)
@@ -54,13 +61,13 @@ export async function seatReviewers(session: Session, brief: Brief, request: Pan
       typed,
       [...agents, ...roster].map(({ lineage }) => lineage),
     );
-  const author = typed || (detectHost(session.env)?.lineage ?? null);
+  const author = typed || (detectHost(context.env)?.lineage ?? null);
   const rule = { lineages: request.lineages ?? config.lineages, author, selfReview: request.selfReview };
 
-  const holders = openIssues(brief.carried).flatMap((issue) => issue.holders);
-  const lastPanel = brief.lastRound?.details.panel ?? [];
+  const holders = openIssues(prepared.carried).flatMap((issue) => issue.holders);
+  const lastPanel = prepared.lastRound?.details.panel ?? [];
   const keep = [...holders, ...lastPanel];
-  const ranked = rankLineages(agents, { states: agentStates(session.db), now: Date.now(), keep });
+  const ranked = rankLineages(agents, { states: agentStates(context.db), now: Date.now(), keep });
   const counted = countable(
     ranked.map(({ name }) => name),
     rule,
@@ -70,7 +77,7 @@ export async function seatReviewers(session: Session, brief: Brief, request: Pan
     : agents.filter(({ lineage }) => !lineage).map(({ name }) => name);
   if (author && counted.length === 0) throw noOtherLineage(author, unnamed);
 
-  const named = session.agents !== undefined;
+  const named = context.options.agents !== undefined;
   const atLeast = typeof request.lineages === "number" ? request.lineages : 1;
   const { seats, spares, needed } = named
     ? { ...seatByName(agents), needed: Math.max(counted.length, atLeast) }

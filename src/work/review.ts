@@ -1,9 +1,11 @@
 import { reported } from "../agents/failure.ts";
 import { askSeat } from "../panel/ask.ts";
-import type { Answer, Panel } from "../panel/panel.ts";
+import type { Answer } from "../panel/question.ts";
 import { remedies } from "../panel/remedies.ts";
+import type { Run } from "../panel/run.ts";
+import { type Context, startRun } from "../panel/run.ts";
 import { UNKNOWN_LINEAGE } from "../panel/seating.ts";
-import type { Session } from "../panel/session.ts";
+import { sizeOf } from "../review/change.ts";
 import { type Hearing, hearingQuestion, packFor, replyFiles } from "../review/hearing.ts";
 import { credentialIssue } from "../review/issues/credentials.ts";
 import { recordCredit } from "../review/issues/credit.ts";
@@ -11,21 +13,19 @@ import { recordIssues } from "../review/issues/ledger.ts";
 import { PACK_LIMIT } from "../review/pack/build.ts";
 import { openIssues } from "../review/pack/history.ts";
 import { liveSources } from "../review/sources.ts";
-import { sizeOf } from "../review/subject.ts";
 import { atomically } from "../store/database.ts";
-import type { Run } from "../store/runs.ts";
 import { addRound, touchTask } from "../store/tasks.ts";
-import { type Brief, prepareBrief } from "./brief.ts";
-import { type Convergence, converge } from "./converge.ts";
+import { converge, type ReviewResult } from "./converge.ts";
 import { writeFailures, writePack, writeRound } from "./folder.ts";
 import { type Seated, seatReviewers } from "./lineup.ts";
 import { emptyPanel } from "./minor-bug.ts";
+import { type PreparedRound, prepareRound } from "./prepare.ts";
 import type { Reviewer, ReviewRecord } from "./record.ts";
 import type { PanelRequest, ReviewRequest } from "./request.ts";
 import { type RoundDetails, roundTitle, tooManyRounds } from "./rounds.ts";
 import { scrutinise, scrutinyFor } from "./scrutiny/scrutinise.ts";
 
-function reviewerOf(answer: Answer, brief: Brief, seated: Seated): Reviewer {
+function reviewerOf(answer: Answer, prepared: PreparedRound, seated: Seated): Reviewer {
   const { agent, seat, lineage, model, failure, usage, milliseconds, touched, reused } = answer;
   return {
     agent: agent.name,
@@ -37,44 +37,44 @@ function reviewerOf(answer: Answer, brief: Brief, seated: Seated): Reviewer {
     reused,
     inherits: seated.inherits(seat),
     files: replyFiles(answer),
-    truncated: packFor(brief, agent).truncated,
+    truncated: packFor(prepared, agent).truncated,
     failure: reported(failure),
     next_steps: failure ? remedies(agent, failure) : [],
     usage: usage && { ...usage },
   };
 }
 
-function recordOf(run: Run, brief: Brief, seated: Seated, answers: Answer[]): ReviewRecord {
-  const { subject, mode, stage, position } = brief;
-  const { change, view } = subject;
+function recordOf(run: Run, prepared: PreparedRound, seated: Seated, answers: Answer[]): ReviewRecord {
+  const { reviewed, mode, stage, position } = prepared;
+  const { change, view } = reviewed;
   const files = stage === "code" ? view.files : [];
-  const packs = [brief.packWithin(PACK_LIMIT), ...answers.map(({ agent }) => packFor(brief, agent))];
+  const packs = [prepared.packWithin(PACK_LIMIT), ...answers.map(({ agent }) => packFor(prepared, agent))];
   return {
     format: 1,
     run: run.id,
-    task_id: brief.taskId,
+    task_id: prepared.taskId,
     mode,
     stage,
     tree: change.tree,
     base_tree: change.baseTree,
     round: position.number,
-    round_key: `${brief.inputs}:${position.number}`,
+    round_key: `${prepared.inputs}:${position.number}`,
     disagreements: position.disagreements,
-    reviewed: stage === "code" ? change.label : brief.documents.map(({ path }) => path).join(", "),
+    reviewed: stage === "code" ? change.label : prepared.documents.map(({ path }) => path).join(", "),
     size: sizeOf(files),
     quorum: seated.quorum,
-    reviewers: answers.map((answer) => reviewerOf(answer, brief, seated)),
+    reviewers: answers.map((answer) => reviewerOf(answer, prepared, seated)),
     unreviewed: [...new Map(packs.flatMap((pack) => pack.unreviewed).map((file) => [file.path, file])).values()],
-    ...brief.carried,
+    ...prepared.carried,
     credentials: stage === "code" ? view.credentials.map(credentialIssue) : [],
     proofs: [],
-    exchanges: [...brief.exchanges],
-    notes: [...brief.notes, ...seated.notes],
+    exchanges: [...prepared.exchanges],
+    notes: [...prepared.notes, ...seated.notes],
   };
 }
 
-function remember({ db }: Session, brief: Brief, record: ReviewRecord, result: Convergence): void {
-  const { repo, view } = brief.subject;
+function remember({ db }: Context, prepared: PreparedRound, record: ReviewRecord, result: ReviewResult): void {
+  const { repo, view } = prepared.reviewed;
   const lastOfSeat = record.reviewers.filter(
     (reviewer, index) =>
       !reviewer.failure || !record.reviewers.slice(index + 1).some(({ seat }) => seat === reviewer.seat),
@@ -86,13 +86,13 @@ function remember({ db }: Session, brief: Brief, record: ReviewRecord, result: C
   }));
   atomically(db, () => {
     recordIssues(
-      brief.ledger,
+      prepared.ledger,
       result.issues.map(({ blocking, reproduced, contested, proof, cross_examination, ...issue }) => issue),
     );
-    recordCredit(brief.ledger, {
+    recordCredit(prepared.ledger, {
       run: record.run,
       key: record.round_key,
-      inputs: brief.inputs,
+      inputs: prepared.inputs,
       known: record.known,
       issues: result.issues,
       voices: Object.entries(result.per_agent).map(([agent, one]) => ({
@@ -108,67 +108,74 @@ function remember({ db }: Session, brief: Brief, record: ReviewRecord, result: C
       branch: repo.branch,
       stage: record.stage,
       tree: record.tree,
-      task: touchTask(db, repo.id, brief.taskId, brief.description).id,
+      task: touchTask(db, repo.id, prepared.taskId, prepared.description).id,
       number: record.round,
-      inputs: brief.inputs,
+      inputs: prepared.inputs,
       outcome: result.decision,
       details: {
         panel,
         paths: view.files.map(({ path }) => path),
-        plan: record.stage === "plan" ? brief.plan : null,
-        mode: brief.mode,
+        plan: record.stage === "plan" ? prepared.plan : null,
+        mode: prepared.mode,
         exchanges: record.exchanges,
-        failingTest: brief.failingTest,
+        failingTest: prepared.failingTest,
       },
     });
   });
 }
 
 /** One round: pack, panel, evidence, decision. */
-export async function review(session: Session, request: ReviewRequest, wishes: PanelRequest): Promise<Convergence> {
-  const brief = await prepareBrief(session, session.db, request, wishes.fresh);
-  const { subject, position, inputs, packWithin } = brief;
+export async function review(context: Context, request: ReviewRequest, wishes: PanelRequest): Promise<ReviewResult> {
+  const prepared = await prepareRound(context, context.db, request, wishes.fresh);
+  const { reviewed, position, inputs, packWithin } = prepared;
   if (position.overLimit) throw tooManyRounds(position);
-  const scrutiny = scrutinyFor(wishes, brief);
+  const scrutiny = scrutinyFor(wishes, prepared);
   const seated =
-    brief.mode === "minor-bug" ? emptyPanel(subject.view.files) : await seatReviewers(session, brief, wishes);
+    prepared.mode === "minor-bug" ? emptyPanel(reviewed.view.files) : await seatReviewers(context, prepared, wishes);
 
-  const run = await session.beginRun({ repo: subject.repo.id, title: roundTitle(brief.taskId) + position.number });
-  writePack(run.dir, brief);
-  session.progress.note(`Reviewing ${brief.stage === "code" ? subject.change.label : "the plan"}`);
+  const run = await startRun(context, {
+    config: reviewed.config,
+    repo: reviewed.repo.id,
+    title: roundTitle(prepared.taskId) + position.number,
+  });
+  writePack(run.dir, prepared);
+  context.progress.note(`Reviewing ${prepared.stage === "code" ? reviewed.change.label : "the plan"}`);
 
-  const sources = liveSources(subject.view, brief.documents);
-  const panel: Panel = { session, run, config: subject.config, spares: seated.spares };
-  const open = openIssues(brief.carried);
+  const sources = liveSources(reviewed.view, prepared.documents);
+  const open = openIssues(prepared.carried);
   const hearing: Hearing = {
-    subject,
+    reviewed,
     sources,
     inputs,
     packWithin,
     open,
     role: "review",
-    task: brief.taskId,
+    task: prepared.taskId,
     conclusion: "verdict",
     fresh: wishes.fresh,
   };
-  const question = hearingQuestion(panel, hearing);
-  const answers = (await Promise.all(seated.seats.map((seat) => askSeat(panel, seat, question)))).flat();
+  const question = hearingQuestion(run, hearing);
+  const answers = (await Promise.all(seated.seats.map((seat) => askSeat(run, seat, question, seated.spares)))).flat();
 
-  const record = recordOf(run, brief, seated, answers);
+  const record = recordOf(run, prepared, seated, answers);
   record.notes.push(...scrutiny.notes);
   const texts = new Map(answers.map((answer) => [answer.agent.name, answer.texts]));
-  const decide = (): Promise<Convergence> =>
+  const decide = (): Promise<ReviewResult> =>
     converge(record, async ({ agent }) => texts.get(agent) ?? [], sources, run.dir);
   const reviewers = answers.filter(({ failure }) => !failure);
-  const bench = { panel, hearing, reviewers, spares: seated.spares.flatMap(({ agents }) => agents) };
+  const bench = { run, hearing, reviewers, spares: seated.spares.flatMap(({ agents }) => agents) };
   // An interrupted round is still recorded, with what had been shown by then.
   await scrutinise(bench, scrutiny, record, decide).catch((error: unknown) => {
-    if (!session.signal.aborted) throw error;
+    if (!context.signal.aborted) throw error;
   });
   const result = await decide();
   writeFailures(run.dir, record);
   // The ledger first: a blocker must never be in a report and not on record.
-  remember(session, brief, record, result);
-  writeRound(run.dir, record, await sources.save([...subject.view.files, ...brief.documents].map(({ path }) => path)));
+  remember(context, prepared, record, result);
+  writeRound(
+    run.dir,
+    record,
+    await sources.save([...reviewed.view.files, ...prepared.documents].map(({ path }) => path)),
+  );
   return result;
 }

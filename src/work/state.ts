@@ -1,6 +1,6 @@
 import type { Database } from "bun:sqlite";
+import { availabilityOf } from "../agents/availability.ts";
 import { listAgents } from "../agents/roster.ts";
-import { standingOf } from "../agents/standing.ts";
 import type { Config } from "../config/schema.ts";
 import { rankLineages } from "../panel/seating.ts";
 import { agentStates, markUsed } from "../store/agent-state.ts";
@@ -37,11 +37,11 @@ export interface Picks {
 /** One ready agent for each lineage. Being picked counts as use, so that peers take turns. */
 export async function pickAgents(machine: Machine, db: Database, config: Config, exclude: string[]): Promise<Picks> {
   const states = agentStates(db);
-  const standings = await Promise.all(
-    listAgents(machine, config).map((agent) => standingOf(machine, agent, states.get(agent.name)?.restUntil)),
+  const availabilities = await Promise.all(
+    listAgents(machine, config).map((agent) => availabilityOf(machine, agent, states.get(agent.name)?.restUntil)),
   );
-  const ready = new Set(standings.filter(({ state }) => state === "ready").map(({ agent }) => agent.name));
-  const known = standings.map(({ agent }) => agent).filter(({ lineage }) => lineage);
+  const ready = new Set(availabilities.filter(({ state }) => state === "ready").map(({ agent }) => agent.name));
+  const known = availabilities.map(({ agent }) => agent).filter(({ lineage }) => lineage);
   const picks: Picks = { picked: {}, disabled: [] };
   for (const { name: lineage, agents } of rankLineages(known, { states, now: Date.now(), keep: [] })) {
     const agent = agents.find(({ name }) => ready.has(name) && !exclude.includes(name));

@@ -1,7 +1,7 @@
 import { expect, test } from "bun:test";
 import { existsSync, rmSync, utimesSync } from "node:fs";
 import { join } from "node:path";
-import { tidyDaily } from "../../src/cli/runs/tidy.ts";
+import { tidyDaily } from "../../src/panel/tidy.ts";
 import { gitText } from "../../src/repo/git.ts";
 import { openRepo } from "../../src/repo/open.ts";
 import { openDatabase } from "../../src/store/database.ts";

@@ -1,5 +1,5 @@
+import { availabilityOf } from "../../agents/availability.ts";
 import { listAgents } from "../../agents/roster.ts";
-import { standingOf } from "../../agents/standing.ts";
 import { loadWorkingConfig } from "../../config/load.ts";
 import { agentJson, renderAgents } from "../../report/agents.ts";
 import { agentStates } from "../../store/agent-state.ts";
@@ -14,9 +14,13 @@ export default command({
     const agents = listAgents(app, await loadWorkingConfig(app.paths));
     using db = openDatabase(app.paths);
     const states = agentStates(db);
-    const standings = await Promise.all(
-      agents.map((agent) => standingOf(app, agent, states.get(agent.name)?.restUntil)),
+    const availabilities = await Promise.all(
+      agents.map((agent) => availabilityOf(app, agent, states.get(agent.name)?.restUntil)),
     );
-    return { exit: Exit.yes, json: { agents: standings.map(agentJson) }, text: renderAgents(standings, app.style) };
+    return {
+      exit: Exit.yes,
+      json: { agents: availabilities.map(agentJson) },
+      text: renderAgents(availabilities, app.style),
+    };
   },
 });

@@ -1,5 +1,5 @@
 import { isatty } from "node:tty";
-import { Station } from "../../fleet/station.ts";
+import { PaneSlot } from "../../fleet/station.ts";
 import { Tmux } from "../../fleet/tmux.ts";
 import { Exit, GodmodeError } from "../../system/errors.ts";
 import { command } from "../command.ts";
@@ -11,7 +11,7 @@ export default command({
   async run({ app, args }) {
     const tmux = new Tmux(app);
     const name = args.agent && (await knownName(app, args.agent));
-    const session = (await tmux.sessions()).find((open) => !name || open === Station.of(app.paths, name).session);
+    const session = (await tmux.sessions()).find((open) => !name || open === PaneSlot.of(app.paths, name).session);
     if (!session) {
       const message = name ? `${name} is not up.` : "No agent is up.";
       throw new GodmodeError("fleet.not_up", message, `Run: godmode fleet up ${name ?? ""}`.trim());

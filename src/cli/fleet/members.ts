@@ -3,10 +3,11 @@ import { DRIVERS } from "../../agents/registry.ts";
 import { findAgent } from "../../agents/roster.ts";
 import { loadWorkingConfig } from "../../config/load.ts";
 import type { Change } from "../../fleet/manage.ts";
-import { Station } from "../../fleet/station.ts";
+import { PaneSlot } from "../../fleet/station.ts";
 import { findTmux } from "../../fleet/tmux.ts";
-import { candidates } from "../../panel/candidates.ts";
+import { availableAgents } from "../../panel/seating.ts";
 import { changesText } from "../../report/fleet.ts";
+import { openDatabase } from "../../store/database.ts";
 import { Exit } from "../../system/errors.ts";
 import type { App } from "../app.ts";
 import type { Output } from "../command.ts";
@@ -20,7 +21,7 @@ export const FORCE_FLAG = { force: { type: "boolean", description: "Even an agen
 
 /** An agent's name as the fleet spells it. One that was started is known even if the config has lost it. */
 export async function knownName(app: App, typed: string): Promise<string> {
-  return Station.of(app.paths, typed).tenant?.agent ?? findAgent(app, await loadWorkingConfig(app.paths), typed).name;
+  return PaneSlot.of(app.paths, typed).tenant?.agent ?? findAgent(app, await loadWorkingConfig(app.paths), typed).name;
 }
 
 export function changesOutput(app: App, changes: Change[]): Output {
@@ -37,7 +38,11 @@ export async function changeEach(
 ): Promise<Output> {
   findTmux(app);
   const names = [...new Set(words.flatMap(listFlag))].join(",");
-  const agents = await candidates(app, await loadWorkingConfig(app.paths), names);
+  const agents = await availableAgents(
+    { ...app, db: openDatabase(app.paths) },
+    await loadWorkingConfig(app.paths),
+    names,
+  );
   const changes = agents.map(
     async (agent): Promise<Change> =>
       DRIVERS[agent.cli].tui

@@ -1,6 +1,6 @@
 import type { ForgeRequest } from "../../forge/request.ts";
 import type { ForgeResult, Proposal } from "../../forge/result.ts";
-import type { Session } from "../../panel/session.ts";
+import type { Context } from "../../panel/run.ts";
 import { proposalText } from "../../report/forge.ts";
 import { GodmodeError } from "../../system/errors.ts";
 import { shellWords } from "../../system/shell-words.ts";
@@ -21,7 +21,7 @@ export function parseTests(typed: string | undefined): ForgeRequest["tests"] {
 /** No proposed command runs unless the user picked it, or said `--yes` and it is a plain one. */
 export async function chooseTests(
   app: App,
-  { progress }: Session,
+  { progress }: Context,
   proposals: Record<string, Proposal>,
   how: "first" | "ask" | "show",
 ): Promise<string[]> {

@@ -2,7 +2,7 @@ import { applyPatch, choosePatch } from "../../forge/apply.ts";
 import { FORGE_KIND } from "../../forge/folder.ts";
 import { forge } from "../../forge/forge.ts";
 import type { ForgeResult } from "../../forge/result.ts";
-import type { Session } from "../../panel/session.ts";
+import type { Context } from "../../panel/run.ts";
 import { TASK_CLASSES } from "../../ratings/task-class.ts";
 import { openRepo } from "../../repo/open.ts";
 import { forgeText } from "../../report/forge.ts";
@@ -21,12 +21,12 @@ const EXIT_FOR: Partial<Record<ForgeResult["outcome"], ExitCode>> = { winner: Ex
 /** Shows the scoreboard and asks. Returns what is left to say. */
 async function offerToApply(
   app: App,
-  session: Session,
+  context: Context,
   result: ForgeResult,
   text: string,
 ): Promise<{ said: string; failed?: boolean }> {
-  session.progress.clear();
-  session.progress.scene(text);
+  context.progress.clear();
+  context.progress.scene(text);
   if (!/^y(es)?$/i.test(await promptLine(app, "Apply the winning patch to your files? [y/N] ")))
     return { said: "Not applied." };
   return applyPatch(await openRepo(app), choosePatch(result, undefined)).then(
@@ -80,11 +80,11 @@ export default askingCommand({
     tests: { type: "string", valueHint: "RUN:AGENT", description: "Race on tests that an agent proposed in that run" },
     yes: { type: "boolean", description: "Take the first proposed tests that fail and have a plain command" },
   },
-  async run({ app, args, argv, words, json, session }) {
+  async run({ app, args, argv, words, json, context }) {
     const task = await readTask(words, Boolean(args.fitness ?? args.tests ?? args.refactor));
     const interactive = canPrompt(app, json);
     const patterns = (given: unknown): string[] => ((given ?? []) as string[]).flatMap(listFlag);
-    const raced = await forge(session, {
+    const raced = await forge(context, {
       task,
       taskClass: args.class,
       fitness: args.fitness?.trim() || undefined,
@@ -97,18 +97,18 @@ export default askingCommand({
       allow: patterns(args.allow),
       fitnessTimeout: secondsFlag("fitness-timeout", args["fitness-timeout"]) ?? 0,
       tests: parseTests(args.tests),
-      choose: (proposals) => chooseTests(app, session, proposals, args.yes ? "first" : interactive ? "ask" : "show"),
+      choose: (proposals) => chooseTests(app, context, proposals, args.yes ? "first" : interactive ? "ask" : "show"),
     });
 
     // A command to go on with cannot read the same stdin again.
-    const piped = args.context === "-" ? session.context : words[0] === "-" && task;
+    const piped = args.context === "-" ? context.options.notes : words[0] === "-" && task;
     const result = withNextCommands(
       raced,
       argv.map((word) => (word === "-" && piped) || word),
     );
     const text = forgeText(result, app.style);
     const offers = interactive && result.winner && !app.signal.aborted;
-    const offer = offers ? await offerToApply(app, session, result, text) : undefined;
+    const offer = offers ? await offerToApply(app, context, result, text) : undefined;
     const exit = offer?.failed ? Exit.no : (EXIT_FOR[result.outcome] ?? Exit.noVerdict);
     return { exit, json: result, text, rest: offer?.said };
   },

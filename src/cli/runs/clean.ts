@@ -1,3 +1,4 @@
+import { pruneObjects } from "../../panel/tidy.ts";
 import { counted } from "../../report/text.ts";
 import { cleanRun, runsEndedBy, staleScratch } from "../../store/cleanup.ts";
 import { openDatabase } from "../../store/database.ts";
@@ -7,7 +8,6 @@ import { DAY_MS } from "../../system/time.ts";
 import { remove } from "../../workspace/folder-state.ts";
 import { command } from "../command.ts";
 import { numberFlag } from "../flags.ts";
-import { pruneObjects } from "./tidy.ts";
 
 export default command({
   examples: ["godmode runs clean", "godmode runs clean --older-than 30 --dry-run"],

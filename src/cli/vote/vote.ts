@@ -47,10 +47,10 @@ export default askingCommand({
     share: { type: "boolean", description: "Record the vote as a git note, for teammates" },
     format: { ...FORMAT_FLAG.format, options: [...FORMAT_FLAG.format.options, "html"] },
   },
-  async run({ app, args, words, json, session }) {
+  async run({ app, args, words, json, context }) {
     refuseMistypedSubcommand(words);
     const onStage = isWatched(app, json) && !args.format;
-    const { result, locale } = await vote(session, {
+    const { result, locale } = await vote(context, {
       ...juryRequest(args),
       target: parseTarget(words, { patch: args.patch }, { kind: "current" }),
       mode: args.mode,
@@ -59,7 +59,7 @@ export default askingCommand({
       fresh: Boolean(args.fresh),
       share: Boolean(args.share),
       onJudge(judge, tongue) {
-        if (onStage) session.progress.scene(judgeCard(judge, tongue, app.style));
+        if (onStage) context.progress.scene(judgeCard(judge, tongue, app.style));
       },
     });
 

@@ -16,8 +16,8 @@ export default askingCommand({
     "in-place": { type: "boolean", description: "Run the tests in your own folder, not in a copy of it" },
     ...TASK_ID_FLAG,
   },
-  async run({ app, args, session }) {
-    const result = await gate(session, {
+  async run({ app, args, context }) {
+    const result = await gate(context, {
       taskId: args["task-id"],
       test: args.test?.trim() || undefined,
       inPlace: Boolean(args["in-place"]),

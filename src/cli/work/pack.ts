@@ -1,8 +1,9 @@
+import { startRun } from "../../panel/run.ts";
 import { packText } from "../../report/pack.ts";
 import { Exit } from "../../system/errors.ts";
-import { prepareBrief } from "../../work/brief.ts";
 import { writePack } from "../../work/folder.ts";
 import { copyRunFiles, prepareOutFolder } from "../../work/out-folder.ts";
+import { prepareRound } from "../../work/prepare.ts";
 import { CONTEXT_FLAGS, recordedCommand } from "../asking.ts";
 import { PACK_FLAGS, reviewRequest } from "./review-flags.ts";
 
@@ -11,18 +12,27 @@ export default recordedCommand({
   examples: ["godmode work pack", "godmode work pack staged --out /tmp/pack"],
   variadic: true,
   args: { ...PACK_FLAGS, ...CONTEXT_FLAGS },
-  async run({ app, args, words, session }) {
-    const brief = await prepareBrief(app, session.db, await reviewRequest(args, words, session.context), false);
+  async run({ app, args, words, context }) {
+    const prepared = await prepareRound(
+      app,
+      context.db,
+      await reviewRequest(args, words, context.options.notes),
+      false,
+    );
     const out = args.out && (await prepareOutFolder(app, args.out));
-    const run = await session.beginRun({ repo: brief.subject.repo.id, title: brief.taskId });
-    const meta = writePack(run.dir, brief);
+    const run = await startRun(context, {
+      config: prepared.reviewed.config,
+      repo: prepared.reviewed.repo.id,
+      title: prepared.taskId,
+    });
+    const meta = writePack(run.dir, prepared);
     if (out) copyRunFiles(run.dir, out);
     const dir = out || run.dir;
     const shown = { ...meta, pack: `${dir}/pack.xml` };
     return {
       exit: Exit.yes,
       json: { run: run.id, dir, ...shown },
-      text: packText(shown, brief.subject.notes, app.style),
+      text: packText(shown, prepared.reviewed.notes, app.style),
     };
   },
 });

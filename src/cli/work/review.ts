@@ -33,11 +33,11 @@ export default askingCommand({
     },
     ...FORMAT_FLAG,
   },
-  async run({ app, args, words, session }) {
-    const request = await reviewRequest(args, words, session.context);
+  async run({ app, args, words, context }) {
+    const request = await reviewRequest(args, words, context.options.notes);
     const lineages =
       args.lineages?.toLowerCase() === "auto" ? "auto" : numberFlag("lineages", args.lineages, { min: 1, max: 20 });
-    if (args.mode === "minor-bug" && (session.agents || lineages)) {
+    if (args.mode === "minor-bug" && (context.options.agents || lineages)) {
       const message = "--mode minor-bug asks no model, so --agents and --lineages cannot be met.";
       throw new GodmodeError("usage.bad_value", message, "Leave them out, or choose another mode.");
     }
@@ -51,7 +51,7 @@ export default askingCommand({
       prove: args.prove,
       test: args.test,
     } as const;
-    const result = await review(session, request, wishes);
+    const result = await review(context, request, wishes);
 
     const shown = { ...result, dir: out || result.dir };
     saveResult(result.dir, shown);

@@ -31,7 +31,7 @@ function row(attempt: Attempt & { author?: string }, locale: Locale, style: Styl
   ];
   const words = say.dotted(
     paint(COLOUR[decision], `${say.MARK[decision]} ${locale.decision[decision]}`),
-    author ? say.brief(author) : paint("dim", locale.mode[attempt.mode]),
+    author ? say.prepared(author) : paint("dim", locale.mode[attempt.mode]),
   );
   const lead = ` ${say.ltr(columns.join("  "), locale)}`;
   return style.width < ONE_LINE_WIDTH ? `${lead}\n${prose("      ", words, style)}` : prose(`${lead}  `, words, style);

@@ -2,13 +2,13 @@ import type { Locale } from "../../vote/language/locale.ts";
 import type { JuryListing } from "../../vote/result.ts";
 import type { Style } from "../style.ts";
 import { oneLine, prose, sections } from "../text.ts";
-import { billing, brief, dotted, ltr, weightText } from "./phrases.ts";
+import { billing, dotted, ltr, prepared, weightText } from "./phrases.ts";
 
 export function juryText({ kind, judges }: JuryListing, locale: Locale, style: Style): string {
   const { paint } = style;
   const { listing } = locale;
   const entries = judges.map((judge) => {
-    const type = paint("cyan", ltr(brief(judge.type), locale));
+    const type = paint("cyan", ltr(prepared(judge.type), locale));
     const facts = dotted(weightText(judge, locale), listing[judge.tier], judge.custom && listing.custom);
     return [
       prose("", paint("bold", billing(judge)), style),

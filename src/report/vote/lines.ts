@@ -3,7 +3,7 @@ import type { IssueSummary } from "../../vote/result.ts";
 import { placeOf, SEVERITY_COLOUR } from "../issues.ts";
 import type { Colour, Style } from "../style.ts";
 import { prose } from "../text.ts";
-import { brief, dotted, firstOf, pathText } from "./phrases.ts";
+import { dotted, firstOf, pathText, prepared } from "./phrases.ts";
 
 /** How much of the judges' text a report shows: entries in a list, and columns in an entry. */
 export interface Room {
@@ -51,7 +51,7 @@ export function problem(
     place && style.paint("cyan", place),
     ...tags.map((tag) => style.paint("dim", tag)),
   );
-  return prose(lead, `${title}\n${brief(claim, room.width)}`.trimEnd(), style);
+  return prose(lead, `${title}\n${prepared(claim, room.width)}`.trimEnd(), style);
 }
 
 export function listOf<T>(items: T[], room: Room, show: (item: T) => string, locale: Locale, indent = "  "): string[] {

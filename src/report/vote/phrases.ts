@@ -23,12 +23,12 @@ export function ltr(text: string, { direction }: Locale): string {
 }
 
 /** Someone else's text, on one line and of a known size. */
-export function brief(text: string, width = MAX_NAME_WIDTH): string {
+export function prepared(text: string, width = MAX_NAME_WIDTH): string {
   return excerpt(text, width);
 }
 
 export function pathText(path: string, locale: Locale): string {
-  return ltr(brief(path, MAX_PATH_WIDTH), locale);
+  return ltr(prepared(path, MAX_PATH_WIDTH), locale);
 }
 
 function formatted(value: number, { language }: Locale, options: Intl.NumberFormatOptions): string {
@@ -56,7 +56,7 @@ export function stars(score: number): string {
 }
 
 export function billing({ emoji, name, title }: SeatedJudge): string {
-  return `${brief(emoji, 16)} ${dotted(brief(name), brief(title))}`;
+  return `${prepared(emoji, 16)} ${dotted(prepared(name), prepared(title))}`;
 }
 
 export function weightText({ weight }: SeatedJudge, locale: Locale): string {
@@ -64,7 +64,7 @@ export function weightText({ weight }: SeatedJudge, locale: Locale): string {
 }
 
 export function agentText({ agent, model }: JudgeResult, locale: Locale): string {
-  return ltr(model && !agent.includes(model) ? `${brief(agent)} (${brief(model)})` : brief(agent), locale);
+  return ltr(model && !agent.includes(model) ? `${prepared(agent)} (${prepared(model)})` : prepared(agent), locale);
 }
 
 /** Why a judge has no vote; empty if it has one. */
@@ -124,7 +124,7 @@ export function scoresText({ weighted_score, average_score, previous_score }: Vo
 }
 
 export function namesOf(types: string[], { judges }: VoteResult, locale: Locale): string {
-  const names = types.map((type) => brief(judges.find((judge) => judge.type === type)?.name ?? type));
+  const names = types.map((type) => prepared(judges.find((judge) => judge.type === type)?.name ?? type));
   return new Intl.ListFormat(locale.language).format(names);
 }
 

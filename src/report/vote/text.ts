@@ -25,7 +25,7 @@ function scoreText({ score, verdict }: JudgeResult, locale: Locale, { paint }: S
 
 function remarks(judge: JudgeResult, room: Room, locale: Locale, style: Style): string[] {
   const { paint } = style;
-  const praise = (text: string): string => prose(`${paint("green", "+")} `, say.brief(text, room.width), style);
+  const praise = (text: string): string => prose(`${paint("green", "+")} `, say.prepared(text, room.width), style);
   const objection = (finding: Finding): string => {
     const about = { ...finding, ...finding.evidence, tags: say.findingTags(finding, locale) };
     return problem(`${paint("red", "-")} `, about, room, locale, style);
@@ -36,7 +36,7 @@ function remarks(judge: JudgeResult, room: Room, locale: Locale, style: Style): 
     block(locale.label.disliked, listOf(worstFirst, room, objection, locale), style),
     judge.verdict === "yes" && worstFirst.length === 0 ? paint("dim", locale.label.content) : "",
     prose("", paint("yellow", say.silence(judge, locale)), style),
-    judge.failure ? prose("", paint("dim", say.brief(judge.failure.message, room.width)), style) : "",
+    judge.failure ? prose("", paint("dim", say.prepared(judge.failure.message, room.width)), style) : "",
   ].filter((text) => Bun.stripANSI(text));
 }
 
@@ -48,7 +48,7 @@ function card(judge: JudgeResult, room: Room, locale: Locale, style: Style): str
   const credits = say.dotted(say.weightText(judge, locale), say.agentText(judge, locale));
   const [title, ...body] = [
     prose("", paint("bold", say.billing(judge)), inside),
-    prose("", paint("dim", say.brief(judge.focus, room.width)), inside),
+    prose("", paint("dim", say.prepared(judge.focus, room.width)), inside),
     prose("", paint("dim", credits), inside),
     "",
     ...remarks(judge, room, locale, inside),
@@ -130,11 +130,11 @@ function advice(result: VoteResult, room: Room, locale: Locale, style: Style): s
   const tips = result.tips.map(({ issue: id, text, judges }, index) => {
     const issue = result.issues.find((candidate) => candidate.id === id);
     const source = say.dotted(issue && say.pathText(placeOf(issue), locale), locale.judges(judges));
-    return prose(`  ${index + 1}. `, `${say.brief(text, room.width * 1.5)}\n${paint("dim", source)}`, style);
+    return prose(`  ${index + 1}. `, `${say.prepared(text, room.width * 1.5)}\n${paint("dim", source)}`, style);
   });
   const notes = say.voteNotes(result, locale, room.entries).map((note) => prose("  • ", note, style));
   // Commands are neither wrapped nor isolated, so that they can be copied.
-  const steps = say.firstOf(say.nextSteps(result), room.entries * 3, (step) => say.brief(step, 200), locale);
+  const steps = say.firstOf(say.nextSteps(result), room.entries * 3, (step) => say.prepared(step, 200), locale);
   return sections(
     block(`💡 ${locale.heading.tips}`, tips, style),
     block(locale.heading.notes, notes, style),

@@ -5,7 +5,7 @@ import { covers } from "./dismissal.ts";
 import { type Dismissal, gravity, type Issue, isLive, type KnownIssue, stands } from "./issue.ts";
 
 /** One reviewer's part in a round. */
-export interface Testimony {
+export interface ReviewerFindings {
   agent: string;
   seat: string;
   /** The seats whose issues it may close. None if it gave no usable review of the whole change. */
@@ -64,7 +64,7 @@ function distinct<T>(items: T[]): T[] {
 }
 
 /** Silence never closes an issue: each holder, or whoever took its seat, must say so. */
-function applyAnswers(issue: KnownIssue, testimonies: Testimony[]): Issue {
+function applyAnswers(issue: KnownIssue, testimonies: ReviewerFindings[]): Issue {
   const closings: IssueAnswer[] = [];
   const holders = issue.holders.filter((holder) => {
     const itself = testimonies.filter(({ agent }) => agent === holder.agent);
@@ -124,7 +124,7 @@ function byUrgency(a: Issue, b: Issue): number {
 }
 
 /** This round's issues: earlier ones as they were answered, and new findings merged with them and each other. */
-export function settle(round: Round, testimonies: Testimony[], automatic: KnownIssue[] = []): Issue[] {
+export function settle(round: Round, testimonies: ReviewerFindings[], automatic: KnownIssue[] = []): Issue[] {
   const candidates: { issue: Issue; source: string }[] = [
     ...round.known.map((issue) => ({ issue: applyAnswers(issue, testimonies), source: "" })),
     ...automatic.map((issue) => ({ issue: { ...issue, status: "new" as const, findings: [] }, source: "" })),

@@ -1,10 +1,10 @@
 import { memoized } from "../../system/memoized.ts";
 import { sum } from "../../system/sum.ts";
 import type { ShownFile } from "../../workspace/view.ts";
+import type { Unreviewed } from "../change.ts";
 import type { Document } from "../documents.ts";
 import type { Notes } from "../notes.ts";
 import cutWarning from "../prompts/cut-warning.md" with { type: "text" };
-import type { Unreviewed } from "../subject.ts";
 import { DROP_ORDER, fitPieces, type Piece, type Pieces } from "./fit.ts";
 import { type Attributes, branch, leaf, legible } from "./xml.ts";
 

@@ -20,7 +20,7 @@ export function anonymous(
 ): string {
   const name = agent.toLowerCase().replace(/#\d+$/, "");
   const names = [name, ...name.split(":")].filter(({ length }) => length >= DISTINCT_NAME);
-  const subject = new Set(topic.toLowerCase().match(WORD));
+  const reviewed = new Set(topic.toLowerCase().match(WORD));
   return text.replace(WORD, (written, at: number) => {
     const word = written.toLowerCase().replace(/#\d+$/, "");
     // An agent's own folder may be named after it.
@@ -31,7 +31,7 @@ export function anonymous(
     if (PATH.test(word) && !names.includes(word)) return written;
     const isOwn = names.includes(word) || normalizeLineage(word) === lineage;
     const introduces = INTRODUCTION.test(text.slice(Math.max(0, at - 20), at));
-    return (introduces ? isOwn || lineageOfModel(word) : isOwn && !subject.has(word)) ? HIDDEN : written;
+    return (introduces ? isOwn || lineageOfModel(word) : isOwn && !reviewed.has(word)) ? HIDDEN : written;
   });
 }
 

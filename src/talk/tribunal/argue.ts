@@ -17,16 +17,21 @@ function isReadable(text: string): boolean {
 }
 
 async function argue(court: Court, debater: Debater, round: number, earlier: Argument[]): Promise<Argument> {
-  const { panel, venue, mode } = court;
+  const { run, venue, mode } = court;
   const { label, roles } = debater;
-  const brief = [...roles, round === 1 ? "opening" : "later"].map((heading) => instruction(mode, heading));
+  const prepared = [...roles, round === 1 ? "opening" : "later"].map((heading) => instruction(mode, heading));
   const heard = earlier.map((argument) => argumentElement(argument, { topic: topicOf(court), isJudge: false }));
-  const ask = [`You are Debater ${label}, and this is round ${round}.`, ...brief, surroundings(venue, debater), format];
+  const ask = [
+    `You are Debater ${label}, and this is round ${round}.`,
+    ...prepared,
+    surroundings(venue, debater),
+    format,
+  ];
   const prompt = courtPrompt(court, ask, [branch("debate", {}, heard)]);
   const repair = async (text: string): Promise<string | null> =>
     isReadable(text) ? null : askAgain(prompt, text, UNREADABLE);
 
-  const { text, ...speech } = await speak(panel, venue, debater, {
+  const { text, ...speech } = await speak(run, venue, debater, {
     role: "debate",
     step: `round-${round}`,
     prompt,
@@ -51,7 +56,7 @@ async function argue(court: Court, debater: Debater, round: number, earlier: Arg
 export async function holdDebate(court: Court, debaters: Debater[], rounds: number): Promise<Argument[]> {
   const debate: Argument[] = [];
   let seated = debaters;
-  for (let round = 1; round <= rounds && !court.panel.session.signal.aborted; round++) {
+  for (let round = 1; round <= rounds && !court.run.signal.aborted; round++) {
     const earlier = debate.filter(({ counted }) => counted);
     const made = await Promise.all(seated.map((debater) => argue(court, debater, round, earlier)));
     seated = stillSeated(

@@ -1,5 +1,5 @@
-import type { Agent } from "../../agents/driver.ts";
-import { type Member, roll } from "../../panel/roll.ts";
+import type { Candidate } from "../../panel/seating.ts";
+import { type Member, uniqueNames } from "../../panel/seating.ts";
 import { GodmodeError } from "../../system/errors.ts";
 import type { Mode } from "./modes.ts";
 
@@ -16,27 +16,27 @@ export interface Bench {
   /** Opponents alternate, so that A faces B and C faces D. */
   debaters: Debater[];
   /** The judge, then its stand-ins. */
-  judges: Agent[];
+  judges: Candidate[];
 }
 
 export interface Wishes {
   /** Who is to take each side; empty leaves it open. */
-  sides: [Agent[], Agent[]];
-  judge: Agent | "none" | undefined;
+  sides: [Candidate[], Candidate[]];
+  judge: Candidate | "none" | undefined;
 }
 
-function without(agents: Agent[], taken: Agent[]): Agent[] {
+function without(agents: Candidate[], taken: Candidate[]): Candidate[] {
   return agents.filter(({ name }) => !taken.some((other) => other.name === name));
 }
 
 /** One of each lineage before a second of any. */
-function mixed(agents: Agent[]): Agent[] {
-  const turn = (agent: Agent): number => agents.filter(({ lineage }) => lineage === agent.lineage).indexOf(agent);
+function mixed(agents: Candidate[]): Candidate[] {
+  const turn = (agent: Candidate): number => agents.filter(({ lineage }) => lineage === agent.lineage).indexOf(agent);
   return agents.toSorted((a, b) => turn(a) - turn(b));
 }
 
 /** The agent to keep out of the debate: from the smallest lineage that has no chosen debater. */
-function heldBack(pool: Agent[], chosen: Agent[]): Agent | undefined {
+function heldBack(pool: Candidate[], chosen: Candidate[]): Candidate | undefined {
   const families = Map.groupBy([...chosen, ...pool], ({ lineage }) => lineage);
   families.delete(null);
   if (families.size < LINEAGES_TO_SPARE_ONE) return undefined;
@@ -44,11 +44,11 @@ function heldBack(pool: Agent[], chosen: Agent[]): Agent | undefined {
   return free.toSorted((a, b) => b.length - a.length).at(-1)?.[0];
 }
 
-function cycle(agents: Agent[], length: number): Agent[] {
+function cycle(agents: Candidate[], length: number): Candidate[] {
   return Array.from({ length }, (_, index) => agents[index % agents.length] ?? []).flat();
 }
 
-function opponents(free: Agent[], [pro, con]: Wishes["sides"], perSide: number): Agent[] {
+function opponents(free: Candidate[], [pro, con]: Wishes["sides"], perSide: number): Candidate[] {
   const size = Math.max(pro.length, con.length) || Math.min(perSide, Math.max(1, Math.floor(free.length / 2)));
   const fill = cycle(free, size * 2);
   return Array.from({ length: size }, (_, index) => [pro[index] ?? fill.shift(), con[index] ?? fill.shift()])
@@ -71,7 +71,7 @@ function checkSides({ perSide }: Mode, [pro, con]: Wishes["sides"]): void {
   }
 }
 
-export function seatBench(mode: Mode, pool: Agent[], { sides, judge }: Wishes): Bench {
+export function seatBench(mode: Mode, pool: Candidate[], { sides, judge }: Wishes): Bench {
   checkSides(mode, sides);
   const chosen = sides.flat();
   const rest = mixed(without(pool, chosen));
@@ -83,14 +83,14 @@ export function seatBench(mode: Mode, pool: Agent[], { sides, judge }: Wishes): 
   const { roles, perSide } = mode;
   const inquirers = free.length === 1 ? cycle(free, roles.length) : free.slice(0, MAX_INQUIRERS);
   const seated = perSide ? opponents(free, sides, perSide) : inquirers;
-  const debaters = roll(seated).map((member, seat) => ({
+  const debaters = uniqueNames(seated).map((member, seat) => ({
     ...member,
     label: String.fromCharCode(65 + seat),
     roles: roles.filter((_, index) => index % seated.length === seat % roles.length),
   }));
   if (judge === "none") return { debaters, judges: [] };
 
-  const isRelated = (agent: Agent): number => Number(seated.some(({ lineage }) => lineage === agent.lineage));
+  const isRelated = (agent: Candidate): number => Number(seated.some(({ lineage }) => lineage === agent.lineage));
   const idle = without(others, seated).toSorted((a, b) => isRelated(a) - isRelated(b));
   const judges = presiding ? [presiding, ...idle] : idle;
   return { debaters, judges: judges.length > 0 ? judges : seated.slice(-1) };

@@ -1,4 +1,4 @@
-import type { Panel } from "../../panel/panel.ts";
+import type { Run } from "../../panel/run.ts";
 import { branch, leaf } from "../../review/pack/xml.ts";
 import { earlierReply } from "../../review/reading.ts";
 import type { Venue } from "../venue.ts";
@@ -6,7 +6,7 @@ import type { Mode } from "./modes.ts";
 
 /** What every turn of one tribunal shares. */
 export interface Court {
-  panel: Panel;
+  run: Run;
   venue: Venue;
   mode: Mode;
   /** Masked. */
@@ -14,11 +14,11 @@ export interface Court {
 }
 
 export function topicOf({ question, venue }: Court): string {
-  return `${question}\n${venue.context}`;
+  return `${question}\n${venue.notes}`;
 }
 
 export function courtPrompt({ question, venue }: Court, ask: string[], record: string[]): string {
-  const notes = venue.context && leaf("notes", {}, venue.context);
+  const notes = venue.notes && leaf("notes", {}, venue.notes);
   return branch("tribunal", {}, [leaf("question", {}, question), notes, ...record, leaf("ask", {}, ask.join("\n\n"))]);
 }
 

@@ -1,4 +1,4 @@
-import type { Agent } from "../../agents/driver.ts";
+import type { Candidate } from "../../panel/seating.ts";
 import type { Verdict } from "../../review/finding.ts";
 import { branch } from "../../review/pack/xml.ts";
 import { readReply } from "../../review/reply/read.ts";
@@ -45,8 +45,8 @@ function recordFor(court: Court, debate: Argument[], swapped: boolean): string[]
   );
 }
 
-async function read(court: Court, agent: Agent, debate: Argument[], swapped: boolean): Promise<Reading> {
-  const { panel, venue, mode } = court;
+async function read(court: Court, agent: Candidate, debate: Argument[], swapped: boolean): Promise<Reading> {
+  const { run, venue, mode } = court;
   const member = { agent, name: `${agent.name} (judge${swapped ? ", swapped" : ""})` };
   const ask = [
     format.replace("{{marks}}", mode.marks.join("|")),
@@ -65,7 +65,7 @@ async function read(court: Court, agent: Agent, debate: Argument[], swapped: boo
     return unmarked.length > 0 ? askAgain(prompt, text, `These points have no mark: ${unmarked.join(", ")}.`) : null;
   }
 
-  const { text, ...speech } = await speak(panel, venue, member, { role: "judge", step: "ruling", prompt, repair });
+  const { text, ...speech } = await speak(run, venue, member, { role: "judge", step: "ruling", prompt, repair });
   const turn = { ...speech, agent: agent.name, swapped };
   const said = rulingIn(text ?? "") ?? drafts[0];
   if (!said) return { ...turn, failure: speech.failure ?? { kind: "empty", message: UNCLEAR }, ruling: null };
@@ -80,11 +80,11 @@ async function read(court: Court, agent: Agent, debate: Argument[], swapped: boo
 }
 
 /** Asks each judge in turn until one rules in every order. Returns each one's readings. */
-export async function hearJudges(court: Court, judges: Agent[], debate: Argument[]): Promise<Reading[][]> {
+export async function hearJudges(court: Court, judges: Candidate[], debate: Argument[]): Promise<Reading[][]> {
   const orders = court.mode.perSide ? [false, true] : [false];
   const sittings: Reading[][] = [];
   for (const agent of judges) {
-    if (court.panel.session.signal.aborted) break;
+    if (court.run.signal.aborted) break;
     const readings = await Promise.all(orders.map((swapped) => read(court, agent, debate, swapped)));
     sittings.push(readings);
     if (readings.every(({ ruling }) => ruling)) break;

@@ -1,11 +1,9 @@
 import { join } from "node:path";
-import type { Agent } from "../../agents/driver.ts";
 import type { Config } from "../../config/schema.ts";
-import { candidates } from "../../panel/candidates.ts";
-import { rankLineages } from "../../panel/seating.ts";
-import type { Session } from "../../panel/session.ts";
+import type { Context } from "../../panel/run.ts";
+import type { Candidate } from "../../panel/seating.ts";
+import { availableAgents, rankLineages } from "../../panel/seating.ts";
 import { masked } from "../../review/documents.ts";
-import { agentStates, isResting } from "../../store/agent-state.ts";
 import { GodmodeError } from "../../system/errors.ts";
 import { writePrivateFile } from "../../system/files.ts";
 import { openPanel, openVenue } from "../venue.ts";
@@ -49,11 +47,15 @@ export interface Tribunal {
   notes: string[];
 }
 
-async function convene(session: Session, config: Config, request: TribunalRequest): Promise<Bench & { pool: Agent[] }> {
-  const named = async (list?: string): Promise<Agent[]> => (list ? candidates(session, config, list) : []);
+async function convene(
+  context: Context,
+  config: Config,
+  request: TribunalRequest,
+): Promise<Bench & { pool: Candidate[] }> {
+  const named = async (list?: string): Promise<Candidate[]> => (list ? availableAgents(context, config, list) : []);
   const isUnjudged = request.judge?.toLowerCase() === "none";
   const [found, pro, con, [judge, another]] = await Promise.all([
-    candidates(session, config, session.agents).catch((error) => {
+    availableAgents(context, config, context.options.agents).catch((error) => {
       // Agents named as CLI:MODEL need no others beside them.
       if (request.for && request.against && error?.code === "agents.none") return [];
       throw error;
@@ -63,10 +65,9 @@ async function convene(session: Session, config: Config, request: TribunalReques
     named(isUnjudged ? undefined : request.judge),
   ]);
   if (another) throw new GodmodeError("usage.one_judge", "--judge takes one agent.", "Name one, or none.");
-  const states = agentStates(session.db);
-  const awake = found.filter(({ name }) => !isResting(states.get(name)));
+  const awake = found.filter(({ resting }) => !resting);
   const ranked = rankLineages(awake, { states: new Map(), now: Date.now(), keep: [] }).flatMap(({ agents }) => agents);
-  const pool = session.agents || awake.length === 0 ? found : ranked;
+  const pool = context.options.agents || awake.length === 0 ? found : ranked;
   return { ...seatBench(MODES[request.mode], pool, { sides: [pro, con], judge: isUnjudged ? "none" : judge }), pool };
 }
 
@@ -97,7 +98,11 @@ function verdictOf(mode: Mode, debate: Argument[], readings: Reading[]): Tribuna
   return { ...decision, judge: reading.agent, independent, reasoning, steps };
 }
 
-function seatingNotes({ debaters, pool }: Bench & { pool: Agent[] }, readings: Reading[], wasNamed: boolean): string[] {
+function seatingNotes(
+  { debaters, pool }: Bench & { pool: Candidate[] },
+  readings: Reading[],
+  wasNamed: boolean,
+): string[] {
   const seats = Map.groupBy(debaters, ({ agent }) => agent.name);
   const idle = pool.filter(({ name }) => !seats.has(name) && !readings.some(({ agent }) => agent === name));
   return [
@@ -116,15 +121,13 @@ function judgeNote(verdict: TribunalVerdict | null, lineage: string | null | und
   return `${doubt}, so the verdict is not independent.`;
 }
 
-export async function tribunal(session: Session, request: TribunalRequest): Promise<Tribunal> {
+export async function tribunal(context: Context, request: TribunalRequest): Promise<Tribunal> {
   const mode = MODES[request.mode];
-  const venue = await openVenue(session);
-  const bench = await convene(session, venue.config, request);
+  const venue = await openVenue(context);
+  const bench = await convene(context, venue.config, request);
   const rounds = mode.rounds ?? request.rounds ?? venue.config.tribunal_rounds;
-  // Naming an agent overrules its rest.
-  const agents = session.agents ?? request.for ?? request.against ?? (bench.judges[0] && request.judge);
-  const panel = await openPanel({ ...session, agents }, venue, request.question);
-  const court = { panel, venue, mode, question: await masked(request.question) };
+  const run = await openPanel(context, venue, request.question);
+  const court = { run, venue, mode, question: await masked(request.question) };
 
   const debate = await holdDebate(court, bench.debaters, rounds);
   const isJudged = bench.judges.length > 0;
@@ -133,12 +136,12 @@ export async function tribunal(session: Session, request: TribunalRequest): Prom
   const verdict = verdictOf(mode, debate, sittings.at(-1) ?? []);
   const readings = sittings.flat();
 
-  const { id, dir } = panel.run;
+  const { id, dir } = run;
   writePrivateFile(join(dir, "transcript.md"), transcriptOf(court.question, debate, readings));
   const setAside = obstacle ? [] : debate.filter(({ counted, failure }) => !counted && !failure);
   const notes = [
     judgeNote(verdict, readings.at(-1)?.lineage),
-    ...seatingNotes(bench, readings, Boolean(session.agents) && !obstacle),
+    ...seatingNotes(bench, readings, Boolean(context.options.agents) && !obstacle),
     ...setAside.map(({ agent, round }) => `${agent} was set aside from round ${round}, to keep the sides equal.`),
     (request.rounds ?? rounds) !== rounds && `This mode always has ${rounds} rounds, so --rounds was not used.`,
     !venue.hasCode && "There is no git repository with a commit here, so every point stands as reasoning.",

@@ -1,8 +1,8 @@
 import type { FailureKind } from "../../agents/driver.ts";
 import type { Language } from "../../config/schema.ts";
+import type { Unreviewed } from "../../review/change.ts";
 import type { Category, Severity } from "../../review/finding.ts";
 import type { Issue } from "../../review/issues/issue.ts";
-import type { Unreviewed } from "../../review/subject.ts";
 import type { BuiltInType } from "../judge.ts";
 import type { JuryListing, VoteDecision, VoteMode } from "../result.ts";
 

@@ -1,15 +1,15 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { identify, listAgents } from "../../agents/roster.ts";
+import type { Context } from "../../panel/run.ts";
 import { countable, lineagesNeeded, UNKNOWN_LINEAGE } from "../../panel/seating.ts";
-import type { Session } from "../../panel/session.ts";
 import { changedPaths } from "../../repo/diff.ts";
+import type { ChangeUnderReview } from "../../review/change.ts";
 import type { KnownIssue } from "../../review/issues/issue.ts";
 import type { Carried } from "../../review/issues/ledger.ts";
 import { openIssues } from "../../review/pack/history.ts";
-import type { Subject } from "../../review/subject.ts";
 import { listRuns, type RunRow, runFolder } from "../../store/runs.ts";
-import type { Convergence } from "../converge.ts";
+import type { ReviewResult } from "../converge.ts";
 import { CONVERGE_FILE, convergeFolder, readRecord } from "../folder.ts";
 import type { Quorum } from "../record.ts";
 import { type PastRound, roundTitle } from "../rounds.ts";
@@ -21,23 +21,23 @@ const RUNS_LOOKED_AT = 200;
 export interface Consensus {
   check: Check;
   /** The last round, decided again with today's dismissals; null unless it was of exactly this change. */
-  review: Convergence | null;
+  review: ReviewResult | null;
   /** All that blocks this code, whichever round raised it. */
   blockers: KnownIssue[];
   /** Changed since the last round. */
   stale: string[];
 }
 
-async function configuredLineages(session: Session, { config }: Subject, quorum: Quorum): Promise<number> {
+async function configuredLineages(context: Context, { config }: ChangeUnderReview, quorum: Quorum): Promise<number> {
   if (config.lineages !== "auto") return config.lineages;
-  const enabled = listAgents(session, config).filter(({ disabled }) => !disabled);
-  const agents = await Promise.all(enabled.map((agent) => identify(session, agent)));
+  const enabled = listAgents(context, config).filter(({ disabled }) => !disabled);
+  const agents = await Promise.all(enabled.map((agent) => identify(context, agent)));
   const lineages = agents.map(({ lineage }) => lineage ?? UNKNOWN_LINEAGE);
   return lineagesNeeded("auto", countable(lineages, { author: quorum.author, selfReview: false }).length);
 }
 
 /** A review of the task that is under way, or was killed after its last round. It may hold a blocker that is not on record. */
-function unfinishedReview({ db }: Session, last: PastRound, task: string): RunRow | undefined {
+function unfinishedReview({ db }: Context, last: PastRound, task: string): RunRow | undefined {
   const runs = listRuns(db, { repo: last.repo, limit: RUNS_LOOKED_AT });
   const since = runs.find(({ id }) => id === last.run)?.started_at ?? 0;
   return runs.find(
@@ -49,13 +49,13 @@ function unfinishedReview({ db }: Session, last: PastRound, task: string): RunRo
 }
 
 export async function findConsensus(
-  session: Session,
-  subject: Subject,
+  context: Context,
+  reviewed: ChangeUnderReview,
   last: PastRound | null,
   carried: Carried,
   again: string,
 ): Promise<Consensus> {
-  const { repo, change } = subject;
+  const { repo, change } = reviewed;
   const open = openIssues(carried);
   const lacking = (detail: string, stale: string[] = []): Consensus => ({
     check: { status: "unknown", detail, next: again },
@@ -69,7 +69,7 @@ export async function findConsensus(
     const stale = await changedPaths(repo, last.tree, change.tree);
     return lacking(`stale: ${someOf(stale) || "the code"} changed after round ${last.number}`, stale);
   }
-  const dir = runFolder(session.paths, last.run);
+  const dir = runFolder(context.paths, last.run);
   if (!existsSync(join(dir, CONVERGE_FILE))) return lacking(`the files of round ${last.number} are gone`);
   const record = await readRecord(dir);
   if (record.base_tree !== change.baseTree) {
@@ -88,14 +88,14 @@ export async function findConsensus(
     selfReview: review.self_review,
     blockers: blockers.map(({ id }) => id),
     passed: review.passed_lineages,
-    needed: await configuredLineages(session, subject, record.quorum),
+    needed: await configuredLineages(context, reviewed, record.quorum),
     unseen: await unseenText(
-      subject,
+      reviewed,
       leftOut.map(({ path }) => path),
     ),
   };
   const check = consensusCheck(facts, again);
-  const unfinished = check.status === "pass" && unfinishedReview(session, last, record.task_id);
+  const unfinished = check.status === "pass" && unfinishedReview(context, last, record.task_id);
   if (!unfinished) return { check, review, blockers, stale: [] };
   const next = unfinished.status === "running" ? `godmode runs wait ${unfinished.id}` : again;
   return {

@@ -1,13 +1,13 @@
-import type { Session } from "../../panel/session.ts";
+import { type Context, startRun } from "../../panel/run.ts";
 import { changedPaths } from "../../repo/diff.ts";
 import { treeOf } from "../../repo/history.ts";
 import { branchName, currentSubfolder } from "../../repo/open.ts";
 import { snapshotWorktree } from "../../repo/snapshot.ts";
+import { type ChangeUnderReview, loadChange } from "../../review/change.ts";
 import { masked } from "../../review/documents.ts";
 import type { Category } from "../../review/finding.ts";
 import { type Dismissal, isLive, type KnownIssue } from "../../review/issues/issue.ts";
 import { carriedIssues } from "../../review/issues/ledger.ts";
-import { loadSubject, type Subject } from "../../review/subject.ts";
 import { findOverride } from "../../store/overrides.ts";
 import { endTask, lastRound, openTasks, roundsOf } from "../../store/tasks.ts";
 import { workLedger } from "../ledger.ts";
@@ -69,7 +69,7 @@ function categoryCheck(category: Category, { review, blockers }: Consensus, over
   return driftCheck([...new Map(all.map((issue) => [issue.id, issue])).values()], overridden);
 }
 
-function dismissalsIn({ view }: Subject, { review, dismissals }: OnRecord): Receipt["dismissals"] {
+function dismissalsIn({ view }: ChangeUnderReview, { review, dismissals }: OnRecord): Receipt["dismissals"] {
   const touches = ({ id, file_path }: Dismissal): boolean =>
     file_path === null ||
     view.files.some(({ path }) => path === file_path) ||
@@ -84,9 +84,9 @@ function dismissalsIn({ view }: Subject, { review, dismissals }: OnRecord): Rece
 }
 
 /** What is on record about the review of this change. */
-async function lookUp(session: Session, subject: Subject, taskId: string | undefined): Promise<OnRecord> {
-  const { db } = session;
-  const { repo, view, config } = subject;
+async function lookUp(context: Context, reviewed: ChangeUnderReview, taskId: string | undefined): Promise<OnRecord> {
+  const { db } = context;
+  const { repo, view, config } = reviewed;
   const named = taskName(repo, taskId);
   const last = lastRound<RoundDetails>(db, repo.id, "code", named, taskId ? undefined : repo.branch);
   const ledger = workLedger(db, repo, "code", named, view.files);
@@ -94,7 +94,7 @@ async function lookUp(session: Session, subject: Subject, taskId: string | undef
   const task = openTasks(db, repo.id).find(({ id }) => id === last?.task)?.name ?? named;
   const again = reviewAgain(task, branchName(repo));
   return {
-    ...(await findConsensus(session, subject, last, carried, again)),
+    ...(await findConsensus(context, reviewed, last, carried, again)),
     last,
     dismissals: carried.dismissals,
     again,
@@ -102,7 +102,7 @@ async function lookUp(session: Session, subject: Subject, taskId: string | undef
 }
 
 /** The failing tests that the task's rounds named; null unless it is a major bug. */
-function regressionOf({ db }: Session, { last, review }: OnRecord): TestPlan["regression"] {
+function regressionOf({ db }: Context, { last, review }: OnRecord): TestPlan["regression"] {
   const rounds =
     last && review ? ["plan", "code"].flatMap((stage) => roundsOf<RoundDetails>(db, last.task, stage)) : [];
   const isMajorBug = rounds.some(({ details }) => details.mode === "major-bug");
@@ -132,28 +132,28 @@ async function receiptOf(facts: Facts, task: string, { review }: Consensus, test
 }
 
 /** Decides from facts whether the code as it is now may be merged. It never merges, commits or pushes. */
-export async function gate(session: Session, request: GateRequest): Promise<GateResult> {
-  const { db } = session;
-  const subject = await loadSubject(session, { kind: "since-base" });
-  const { repo, change, config } = subject;
+export async function gate(context: Context, request: GateRequest): Promise<GateResult> {
+  const { db } = context;
+  const reviewed = await loadChange(context, { kind: "since-base" });
+  const { repo, change, config } = reviewed;
   requireChange(change);
   const named = taskName(repo, request.taskId);
   const override = findOverride(db, repo.id, change);
-  const run = await session.beginRun({ repo: repo.id, title: named });
+  const run = await startRun(context, { config, repo: repo.id, title: named });
 
-  const before = await lookUp(session, subject, request.taskId);
+  const before = await lookUp(context, reviewed, request.taskId);
   const tests: TestCheck =
     before.review || override
-      ? await checkTests(session, run, subject, {
+      ? await checkTests(run, reviewed, {
           command: request.test ?? config.test,
           subfolder: request.test ? currentSubfolder(repo) : "",
           inPlace: request.inPlace,
-          regression: regressionOf(session, before),
+          regression: regressionOf(context, before),
         })
       : { status: "unknown", detail: "not run until the code is reviewed" };
   // Tests take time, in which the code can be edited and another review can end.
   const now = tests.command ? (await snapshotWorktree(repo)).tree : change.tree;
-  const found = tests.command ? await lookUp(session, subject, request.taskId) : before;
+  const found = tests.command ? await lookUp(context, reviewed, request.taskId) : before;
   const edited = now === change.tree ? null : await changedPaths(repo, change.tree, now);
 
   const checklist = {
@@ -169,9 +169,9 @@ export async function gate(session: Session, request: GateRequest): Promise<Gate
     base: change.baseCommit,
     round: found.review?.round ?? null,
     self_review: found.review?.self_review ?? false,
-    dismissals: dismissalsIn(subject, found),
+    dismissals: dismissalsIn(reviewed, found),
     override,
-    unreviewed: subject.unreviewed,
+    unreviewed: reviewed.unreviewed,
   };
   const receipt = decision === "pass" ? await receiptOf(facts, task, found, tests) : null;
   if (receipt) {
@@ -191,6 +191,6 @@ export async function gate(session: Session, request: GateRequest): Promise<Gate
     stale_files: edited ?? found.stale,
     ...facts,
     receipt,
-    notes: isUncommitted ? [...subject.notes, COMMIT_FIRST] : subject.notes,
+    notes: isUncommitted ? [...reviewed.notes, COMMIT_FIRST] : reviewed.notes,
   };
 }

@@ -1,9 +1,8 @@
 import { mkdirSync } from "node:fs";
 import { join } from "node:path";
-import type { Session } from "../../panel/session.ts";
+import type { Run } from "../../panel/run.ts";
+import type { ChangeUnderReview } from "../../review/change.ts";
 import { masked } from "../../review/documents.ts";
-import type { Subject } from "../../review/subject.ts";
-import type { Run } from "../../store/runs.ts";
 import { writePrivateFile } from "../../system/files.ts";
 import { copyIgnored, findIgnored } from "../../workspace/dependencies.ts";
 import { runShell, type ShellResult } from "../../workspace/shell.ts";
@@ -38,8 +37,8 @@ function summary(result: ShellResult): string {
   return counts ? `${counts.passed} passed, ${counts.failed} failed` : `exit ${result.code}`;
 }
 
-export async function checkTests(session: Session, run: Run, subject: Subject, plan: TestPlan): Promise<TestCheck> {
-  const { repo, change, view, config } = subject;
+export async function checkTests(run: Run, reviewed: ChangeUnderReview, plan: TestPlan): Promise<TestCheck> {
+  const { repo, change, view, config } = reviewed;
   const { command, regression } = plan;
   if (command === false) return { status: "pass", detail: 'WAIVED by "test": false' };
   if (!command?.trim()) {
@@ -53,18 +52,18 @@ export async function checkTests(session: Session, run: Run, subject: Subject, p
     if (!inPlace) await copyIgnored(repo, await findIgnored(repo, "all"), root);
     const cwd = join(root, plan.subfolder);
     mkdirSync(cwd, { recursive: true });
-    const result = await runShell(session, command, {
+    const result = await runShell(run, command, {
       cwd,
       worktreeRoot: root,
       userRoot: repo.root,
-      timeoutSeconds: session.timeout ?? config.timeout,
+      timeoutSeconds: run.options.timeout ?? config.timeout,
     });
     const output = await masked(result.output);
     writePrivateFile(join(run.dir, `${name}.log`), output);
     return { ...result, output };
   };
 
-  session.progress.note(`Running the tests: ${command}`);
+  run.progress.note(`Running the tests: ${command}`);
   const green = await runOn(change.tree, "tests", plan.inPlace);
   const outcome = suiteOutcome(green);
   if (outcome === "timed out") {
@@ -89,7 +88,7 @@ export async function checkTests(session: Session, run: Run, subject: Subject, p
     const next = "Give a --test that runs the new test from a copy; see tests-in-copy.log in the run folder.";
     return { command, status: "unknown", detail: "passed in place, but cannot be tried without the fix", next };
   }
-  session.progress.note("Running them again without the fix");
+  run.progress.note("Running them again without the fix");
   const unfixed = await withPaths(
     repo,
     change.baseTree,

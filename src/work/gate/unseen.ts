@@ -1,7 +1,7 @@
 import { isUtf8 } from "node:buffer";
 import { join } from "node:path";
 import { SUBMODULE_MODE } from "../../repo/objects.ts";
-import type { Subject } from "../../review/subject.ts";
+import type { ChangeUnderReview } from "../../review/change.ts";
 import { excludedBy } from "../../workspace/exclusions.ts";
 
 const SAMPLE_BYTES = 8000;
@@ -18,7 +18,7 @@ async function holdsText(file: string): Promise<boolean> {
 }
 
 /** Changed text that the review left out, under its settings or today's, although it is not excluded now. */
-export async function unseenText({ repo, view, config }: Subject, leftOutThen: string[]): Promise<string[]> {
+export async function unseenText({ repo, view, config }: ChangeUnderReview, leftOutThen: string[]): Promise<string[]> {
   const isExcluded = excludedBy(config.exclude);
   const missed = new Set(leftOutThen);
   const unseen: string[] = [];

@@ -1,7 +1,8 @@
 import { join } from "node:path";
-import type { Agent } from "../../agents/driver.ts";
 import { askOne } from "../../panel/ask.ts";
-import type { Answer, Panel } from "../../panel/panel.ts";
+import type { Answer } from "../../panel/question.ts";
+import type { Run } from "../../panel/run.ts";
+import type { Candidate } from "../../panel/seating.ts";
 import { type Hearing, packFor } from "../../review/hearing.ts";
 import { statementElements } from "../../review/pack/history.ts";
 import { branch, leaf } from "../../review/pack/xml.ts";
@@ -15,10 +16,10 @@ import type { ReviewIssue } from "./outcome.ts";
 
 /** Who can be asked: those who reviewed this round, then spare lineages. */
 export interface Bench {
-  panel: Panel;
+  run: Run;
   hearing: Hearing;
   reviewers: Answer[];
-  spares: Agent[];
+  spares: Candidate[];
 }
 
 /** A blocker that rests on the word of one lineage alone, and has not been examined. */
@@ -34,18 +35,18 @@ function issueElement(issue: ReviewIssue, extra: string[] = []): string {
 
 /** Nobody is named in the question, and it is asked with the whole pack again. */
 async function put(
-  { panel, hearing }: Bench,
-  agent: Agent,
+  { run, hearing }: Bench,
+  agent: Candidate,
   role: Exchange["role"],
   elements: string[],
 ): Promise<string | null> {
-  const { repo, view } = hearing.subject;
+  const { repo, view } = hearing.reviewed;
   const request = branch("cross-examination", {}, [
     branch("disputed", {}, elements),
     leaf("ask", {}, role === "examiner" ? examineRequest : rebutRequest),
   ]);
   const answer = await askOne(
-    panel,
+    run,
     { agent, name: agent.name },
     {
       role: role === "examiner" ? "cross-examine" : "rebut",
@@ -55,7 +56,7 @@ async function put(
     },
   );
   const text = answer.texts[0] ?? null;
-  if (text) writePrivateFile(join(panel.run.dir, `${fileNameFor(agent.name)}-as-${role}.md`), text);
+  if (text) writePrivateFile(join(run.dir, `${fileNameFor(agent.name)}-as-${role}.md`), text);
   return text;
 }
 
@@ -87,7 +88,7 @@ export async function crossExamine(
       }),
   );
 
-  const disputes: { agent: Agent; holder: string; id: string; element: string }[] = [];
+  const disputes: { agent: Candidate; holder: string; id: string; element: string }[] = [];
   for (const issue of issues.filter(isLone)) {
     const examination = await examinationOf(issue, rulings, bench.hearing.sources);
     if (examination?.outcome !== "contested") continue;

@@ -1,6 +1,6 @@
 import type { Sources } from "../../review/finding.ts";
 import { type Issue, stands } from "../../review/issues/issue.ts";
-import type { Testimony } from "../../review/issues/settle.ts";
+import type { ReviewerFindings } from "../../review/issues/settle.ts";
 import type { ReviewRecord } from "../record.ts";
 import { type Examination, examinationOf } from "./exchange.ts";
 import type { Proof } from "./proof.ts";
@@ -16,7 +16,7 @@ export interface ReviewIssue extends Issue {
 }
 
 /** Nobody's word closes a reproduced issue unless its test was seen to pass in this round. */
-export function heldToProofs(testimony: Testimony, { known, proofs }: ReviewRecord): Testimony {
+export function heldToProofs(testimony: ReviewerFindings, { known, proofs }: ReviewRecord): ReviewerFindings {
   const isUnmended = (id: string): boolean =>
     known.some((issue) => issue.id === id && issue.reproduction) &&
     !proofs.some(({ issue, outcome }) => issue === id && outcome === "mended");

@@ -1,7 +1,6 @@
 import { join } from "node:path";
-import type { Agent } from "../../agents/driver.ts";
-import { DRIVERS } from "../../agents/registry.ts";
 import { askOne } from "../../panel/ask.ts";
+import type { Candidate } from "../../panel/seating.ts";
 import { diffChange, patchBetween } from "../../repo/diff.ts";
 import { writeBlob } from "../../repo/entries.ts";
 import { readBlobs } from "../../repo/objects.ts";
@@ -28,27 +27,28 @@ const MAX_PROOFS = 8;
 const MAX_TEST_BYTES = 100_000;
 
 async function inWorktree<T>(
-  { panel, hearing }: Bench,
+  { run, hearing }: Bench,
   tree: string,
   use: (worktree: Worktree) => Promise<T>,
 ): Promise<T> {
-  const { repo } = hearing.subject;
-  const worktree = await createWorktree(repo, tree, join(panel.run.scratch, crypto.randomUUID().slice(0, 8)));
+  const { repo } = hearing.reviewed;
+  const worktree = await createWorktree(repo, tree, join(run.scratch, crypto.randomUUID().slice(0, 8)));
   await copyIgnored(repo, await findIgnored(repo, "dependencies"), worktree.dir);
   return use(worktree).finally(() => removeWorktree(worktree.dir));
 }
 
 function runTests(bench: Bench, tree: string, command: string): Promise<ShellResult> {
-  const { session, config } = bench.panel;
-  const userRoot = bench.hearing.subject.repo.root;
+  const { run } = bench;
+  const { config } = run;
+  const userRoot = bench.hearing.reviewed.repo.root;
   return inWorktree(bench, tree, ({ dir }) =>
-    runShell(session, command, { cwd: dir, userRoot, timeoutSeconds: session.timeout ?? config.timeout }),
+    runShell(run, command, { cwd: dir, userRoot, timeoutSeconds: run.options.timeout ?? config.timeout }),
   );
 }
 
 /** The snapshot with the test as it was written, whatever the author has made of that file since. */
 function withTest({ hearing }: Bench, { path, content, executable }: Reproduction): Promise<string> {
-  const { repo, change } = hearing.subject;
+  const { repo, change } = hearing.reviewed;
   return withTreeIndex(repo, change.tree, async (git) => {
     const oid = await writeBlob(repo, content);
     await git(["update-index", "--add", "--replace", "--cacheinfo", executable ? "100755" : "100644", oid, path]);
@@ -57,15 +57,15 @@ function withTest({ hearing }: Bench, { path, content, executable }: Reproductio
 }
 
 async function keepEvidence(
-  { panel, hearing }: Bench,
+  { run, hearing }: Bench,
   id: string,
   tree: string,
   failure: ShellResult,
 ): Promise<string | null> {
-  const { repo, change } = hearing.subject;
-  writePrivateFile(join(panel.run.dir, `proof-${id}.log`), await masked(failure.output));
+  const { repo, change } = hearing.reviewed;
+  writePrivateFile(join(run.dir, `proof-${id}.log`), await masked(failure.output));
   if (tree === change.tree) return null;
-  const patch = join(panel.run.dir, `proof-${id}.patch`);
+  const patch = join(run.dir, `proof-${id}.patch`);
   writePrivateFile(patch, await patchBetween(repo, change.tree, tree));
   return patch;
 }
@@ -73,11 +73,11 @@ async function keepEvidence(
 /** The test that the agent wrote, or why there is none. */
 async function writeTest(
   bench: Bench,
-  agent: Agent,
+  agent: Candidate,
   issue: ReviewIssue,
   command: string,
 ): Promise<Reproduction | string> {
-  const { repo, view } = bench.hearing.subject;
+  const { repo, view } = bench.hearing.reviewed;
   const baseTree = await view.readerTree();
   const prompt = branch("proof", {}, [
     leaf("ask", {}, proveRequest),
@@ -86,7 +86,7 @@ async function writeTest(
   ]);
   const { failure, tree } = await inWorktree(bench, baseTree, async ({ dir, capture }) => {
     const answer = await askOne(
-      bench.panel,
+      bench.run,
       { agent, name: agent.name },
       {
         role: "prove",
@@ -135,16 +135,14 @@ export async function prove(bench: Bench, issues: ReviewIssue[], command: string
   const blockers = issues.filter(
     ({ blocking, fingerprint, reproduction }) => blocking && !fingerprint && !reproduction,
   );
-  const writers = [...bench.reviewers.map(({ agent }) => agent), ...bench.spares].filter(
-    ({ cli }) => DRIVERS[cli].seesFiles,
-  );
+  const writers = [...bench.reviewers.map(({ agent }) => agent), ...bench.spares].filter(({ seesFiles }) => seesFiles);
   const [anyWriter] = writers;
   if (blockers.length === 0) return [];
   if (!anyWriter) return blockers.map((issue) => unproved(issue, "no agent here can write files"));
-  bench.panel.session.progress.note("Running the tests, to prove the blockers");
-  const baseline = await runTests(bench, bench.hearing.subject.change.tree, command);
+  bench.run.progress.note("Running the tests, to prove the blockers");
+  const baseline = await runTests(bench, bench.hearing.reviewed.change.tree, command);
   if (!["passed", "no test ran"].includes(suiteOutcome(baseline))) {
-    writePrivateFile(join(bench.panel.run.dir, "tests.log"), await masked(baseline.output));
+    writePrivateFile(join(bench.run.dir, "tests.log"), await masked(baseline.output));
     return blockers.map((issue) =>
       unproved(issue, "the suite fails without a new test; see tests.log in the run folder"),
     );
@@ -170,7 +168,7 @@ export async function rerunProofs(bench: Bench, open: KnownIssue[]): Promise<Pro
   const proofs: Proof[] = [];
   for (const { id, reproduction } of open) {
     if (!reproduction) continue;
-    bench.panel.session.progress.note(`Running the test of issue ${id} again`);
+    bench.run.progress.note(`Running the test of issue ${id} again`);
     const tree = await withTest(bench, reproduction);
     const result = await runTests(bench, tree, reproduction.command);
     const proof = { issue: id, reproduction };

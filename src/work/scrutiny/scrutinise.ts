@@ -1,8 +1,8 @@
 import { currentSubfolder } from "../../repo/open.ts";
 import { GodmodeError } from "../../system/errors.ts";
 import { shellWords } from "../../system/shell-words.ts";
-import type { Brief } from "../brief.ts";
-import type { Convergence } from "../converge.ts";
+import type { ReviewResult } from "../converge.ts";
+import type { PreparedRound } from "../prepare.ts";
 import type { ReviewRecord } from "../record.ts";
 import type { PanelRequest } from "../request.ts";
 import type { Bench } from "./cross-examine.ts";
@@ -14,8 +14,8 @@ export interface Scrutiny {
   notes: string[];
 }
 
-export function scrutinyFor(wishes: PanelRequest, { subject, stage }: Brief): Scrutiny {
-  const { repo, config } = subject;
+export function scrutinyFor(wishes: PanelRequest, { reviewed, stage }: PreparedRound): Scrutiny {
+  const { repo, config } = reviewed;
   // Later rounds run it again from wherever they start, so the folder is part of the command.
   const folder = wishes.test && currentSubfolder(repo);
   const command = folder ? `cd ${shellWords([`./${folder}`])} || exit; ${wishes.test}` : (wishes.test ?? config.test);
@@ -37,7 +37,7 @@ export async function scrutinise(
   bench: Bench,
   { crossExamine, proveWith }: Scrutiny,
   record: ReviewRecord,
-  decide: () => Promise<Convergence>,
+  decide: () => Promise<ReviewResult>,
 ): Promise<void> {
   const { open } = bench.hearing;
   if (open.some(({ reproduction }) => reproduction))

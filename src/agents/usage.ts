@@ -1,4 +1,4 @@
-import type { Usage } from "../agents/driver.ts";
+import type { Usage } from "./driver.ts";
 
 export function addUsage(sum: Usage | null, turn: Usage | null): Usage | null {
   if (!sum || !turn) return turn ?? sum;

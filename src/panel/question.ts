@@ -1,30 +1,19 @@
-import type { Agent, AgentEvent, Failure, Usage } from "../agents/driver.ts";
-import type { Config } from "../config/schema.ts";
-import type { Run } from "../store/runs.ts";
+import type { AgentEvent, Failure, Usage } from "../agents/driver.ts";
 import type { Env } from "../system/environment.ts";
 import type { Checkout } from "../workspace/checkout.ts";
 import type { Place } from "../workspace/restore.ts";
-import type { Seat } from "./seating.ts";
-import type { Session } from "./session.ts";
-
-export interface Panel {
-  session: Session;
-  run: Run;
-  config: Config;
-  /** Taken, first come first served, by seats with nobody left. */
-  spares: Seat[];
-}
+import type { Candidate } from "./seating.ts";
 
 export interface Question {
   role: string;
   /** `read` by default. A writer always runs headless. */
   access?: "read" | "write";
   /** Tells apart the seats of an agent that has several; its name by default. */
-  label?(agent: Agent): string;
+  label?(agent: Candidate): string;
   /** A failure here, such as a pack past the agent's limit, passes the seat on. */
-  prompt(agent: Agent): string | Failure;
+  prompt(agent: Candidate): string | Failure;
   /** Where the agent works; an empty folder by default. An agent in tmux cannot move: fill `at` for it. */
-  place?(agent: Agent, at?: Place): Promise<Checkout | undefined>;
+  place?(agent: Candidate, at?: Place): Promise<Checkout | undefined>;
   /** An agent in tmux keeps its conversation while this, the role and `env` stay the same. By default, for one run. */
   topic?: string;
   env?: Env;
@@ -32,16 +21,16 @@ export interface Question {
   resume?: string;
   onEvent?(event: AgentEvent): void;
   /** What this agent said before to exactly this question. */
-  recall?(agent: Agent): Pick<Answer, "texts" | "lineage" | "model"> | null;
+  recall?(agent: Candidate): Pick<Answer, "texts" | "lineage" | "model"> | null;
   /** The prompt for one more turn, if the reply needs repair. */
-  repair?(text: string, agent: Agent): Promise<string | null>;
+  repair?(text: string, agent: Candidate): Promise<string | null>;
   /** Called as each agent finishes, so that nothing is lost to a later interruption. */
   onAnswer?(answer: Answer): Promise<void>;
 }
 
 /** What came of asking one agent. */
 export interface Answer {
-  agent: Agent;
+  agent: Candidate;
   seat: string;
   label: string;
   /** Of the model that really answered, where the CLI says. */

@@ -1,5 +1,6 @@
 import type { Database } from "bun:sqlite";
 import { basename } from "node:path";
+import { type ChangeUnderReview, loadChange, requireSomething } from "../review/change.ts";
 import { type Document, masked } from "../review/documents.ts";
 import { type Carried, carriedIssues, type Ledger } from "../review/issues/ledger.ts";
 import { NO_NOTES, relatedNotes } from "../review/notes.ts";
@@ -7,23 +8,22 @@ import { buildPack, PACK_LIMIT, type Pack, type PackContent, wholeCopies } from 
 import { historyElements, openIssues } from "../review/pack/history.ts";
 import { branch, leaf } from "../review/pack/xml.ts";
 import { changesSince } from "../review/since.ts";
-import { loadSubject, requireSomething, type Subject } from "../review/subject.ts";
 import { findOpenTask, lastRound, roundsOf } from "../store/tasks.ts";
 import { digest } from "../system/digest.ts";
 import { GodmodeError } from "../system/errors.ts";
 import type { Machine } from "../system/machine.ts";
 import { memoized } from "../system/memoized.ts";
+import { type AuthorInputs, readAuthorInputs } from "./author-inputs.ts";
 import { instructions, LAST_WORD } from "./instructions.ts";
 import { workLedger } from "./ledger.ts";
-import { type Materials, readMaterials } from "./materials.ts";
 import type { Mode, ReviewRecord } from "./record.ts";
 import type { ReviewRequest } from "./request.ts";
 import { type PastRound, type Position, positionAfter, type RoundDetails, taskName } from "./rounds.ts";
 import type { Exchange } from "./scrutiny/exchange.ts";
 
 /** All that a round needs before anyone is asked. Making one changes no task and calls no one. */
-export interface Brief {
-  subject: Subject;
+export interface PreparedRound {
+  reviewed: ChangeUnderReview;
   mode: Mode;
   stage: ReviewRecord["stage"];
   taskId: string;
@@ -46,7 +46,7 @@ export interface Brief {
 }
 
 /** A bug's diagnosis is reviewed while the change holds nothing but it and the failing test. */
-function stageOf(mode: Mode, { view }: Subject, { plan, failingTest }: Materials): ReviewRecord["stage"] {
+function stageOf(mode: Mode, { view }: ChangeUnderReview, { plan, failingTest }: AuthorInputs): ReviewRecord["stage"] {
   const preparations = [plan?.path, failingTest?.path].filter(Boolean);
   const unfixed = preparations.length > 0 && view.files.every(({ path }) => preparations.includes(path));
   return mode === "plan" || (mode === "major-bug" && unfixed) ? "plan" : "code";
@@ -63,7 +63,7 @@ function stageNotes(mode: Mode, stage: ReviewRecord["stage"], lastPlanRound: Pas
   ];
 }
 
-function essentialElements({ plan, failingTest, failingOutput }: Materials, agreed: Document | null): string[] {
+function essentialElements({ plan, failingTest, failingOutput }: AuthorInputs, agreed: Document | null): string[] {
   const revised = plan && agreed && !plan.text.startsWith(agreed.text.trimEnd());
   const plans = [
     plan && leaf("doc", { path: plan.path, agreed: agreed ? !revised : undefined }, plan.text),
@@ -85,14 +85,14 @@ function essentialElements({ plan, failingTest, failingOutput }: Materials, agre
 /** A later round leaves out what has not changed and is not in dispute, and says so. */
 async function forLaterRound(
   content: PackContent,
-  { subject, position, carried, documents }: Pick<Brief, "subject" | "position" | "carried" | "documents">,
+  { reviewed, position, carried, documents }: Pick<PreparedRound, "reviewed" | "position" | "carried" | "documents">,
 ): Promise<PackContent> {
   const { previous } = position;
   const paths = new Set([
     ...[...content.files, ...documents].map(({ path }) => path),
     ...(previous?.details.paths ?? []),
   ]);
-  const since = previous ? await changesSince(subject, previous.tree, paths) : null;
+  const since = previous ? await changesSince(reviewed, previous.tree, paths) : null;
   const wanted = new Set([...(since ?? []), ...documents].map(({ path }) => path));
   for (const { file_path } of openIssues(carried)) wanted.add(file_path ?? "");
   const copies = since ? content.copies.filter(({ path }) => wanted.has(path)) : content.copies;
@@ -103,35 +103,35 @@ async function forLaterRound(
   return { ...content, copies, since: since ?? [], closing: [unchanged, skipped, ...content.closing] };
 }
 
-export async function prepareBrief(
+export async function prepareRound(
   machine: Machine,
   db: Database,
   request: ReviewRequest,
   fresh: boolean,
-): Promise<Brief> {
+): Promise<PreparedRound> {
   const { mode } = request;
-  const subject = await loadSubject(machine, request.target);
-  const { repo, change, view, config, guides } = subject;
+  const reviewed = await loadChange(machine, request.target);
+  const { repo, change, view, config, guides } = reviewed;
   const taskId = taskName(repo, request.taskId);
-  const materials = await readMaterials(repo, request, taskId);
-  const stage = stageOf(mode, subject, materials);
-  if (stage === "code") requireSomething(subject);
+  const given = await readAuthorInputs(repo, request, taskId);
+  const stage = stageOf(mode, reviewed, given);
+  if (stage === "code") requireSomething(reviewed);
 
   const task = findOpenTask(db, repo.id, taskId);
   const past = (of: string): PastRound[] => (task ? roundsOf<RoundDetails>(db, task.id, of) : []);
   const agreedPlan = stage === "code" ? past("plan").findLast(({ outcome }) => outcome === "agree") : undefined;
   const agreed = agreedPlan?.details.plan ?? null;
-  const plan = materials.plan ?? agreed;
+  const plan = given.plan ?? agreed;
   const description = (await masked(request.task)) || (task?.description ?? "");
-  const documents = [plan, materials.failingTest, ...materials.extras].filter((document) => document !== null);
+  const documents = [plan, given.failingTest, ...given.extras].filter((document) => document !== null);
 
   const opening = [
     ...instructions(mode, stage),
     leaf("task", {}, description || "None was given. Work out the intent from the material."),
-    materials.context && leaf("author-notes", {}, materials.context),
+    given.context && leaf("author-notes", {}, given.context),
   ];
-  const essentials = essentialElements(materials, agreed);
-  const { answers, extras } = materials;
+  const essentials = essentialElements(given, agreed);
+  const { answers, extras } = given;
   const inputs = digest([
     repo.id,
     taskId,
@@ -158,7 +158,7 @@ export async function prepareBrief(
     essentials,
     files,
     since: [],
-    unreviewed: stage === "code" ? subject.unreviewed : [],
+    unreviewed: stage === "code" ? reviewed.unreviewed : [],
     copies: [...extras, ...wholeCopies(files).filter(({ path }) => !extras.some((extra) => extra.path === path))],
     notes: position.number === 1 ? await relatedNotes(repo, config, topic) : NO_NOTES,
     closing: [
@@ -169,7 +169,9 @@ export async function prepareBrief(
     ],
   };
   const content =
-    position.number === 1 ? firstContent : await forLaterRound(firstContent, { subject, position, carried, documents });
+    position.number === 1
+      ? firstContent
+      : await forLaterRound(firstContent, { reviewed, position, carried, documents });
 
   const packWithin = memoized((limit: number) => buildPack(content, limit));
   const { bytes } = packWithin(PACK_LIMIT);
@@ -186,19 +188,19 @@ export async function prepareBrief(
   const latest = lastRound<RoundDetails>(db, repo.id, stage, taskId);
   const isReplay = !fresh && latest?.inputs === inputs && latest.number === position.number;
   return {
-    subject,
+    reviewed,
     mode,
     stage,
     taskId,
     description,
     plan,
-    failingTest: materials.failingTest?.path ?? null,
+    failingTest: given.failingTest?.path ?? null,
     documents,
     inputs,
     position,
     lastRound: rounds.at(-1),
     exchanges: isReplay ? latest.details.exchanges : [],
-    notes: [...stageNotes(mode, stage, past("plan").at(-1)), ...subject.notes],
+    notes: [...stageNotes(mode, stage, past("plan").at(-1)), ...reviewed.notes],
     ledger,
     carried,
     keywords,

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import * as v from "valibot";
 import { parseJson } from "../system/json.ts";
 
-const BOARD_FILE = "seats.jsonl";
+const SEAT_LOG_FILE = "seats.jsonl";
 
 const Entry = v.object({
   /** Unique within the run. */
@@ -15,16 +15,16 @@ const Entry = v.object({
   detail: v.optional(v.string()),
   since: v.number(),
 });
-export type BoardEntry = v.InferOutput<typeof Entry>;
+export type SeatLogEntry = v.InferOutput<typeof Entry>;
 
 /** Keeps how a seat stands in the run folder, for other processes to see. */
-export function post(runDir: string, entry: Omit<BoardEntry, "since">): void {
-  appendFileSync(join(runDir, BOARD_FILE), `${JSON.stringify({ ...entry, since: Date.now() })}\n`, { mode: 0o600 });
+export function logSeat(runDir: string, entry: Omit<SeatLogEntry, "since">): void {
+  appendFileSync(join(runDir, SEAT_LOG_FILE), `${JSON.stringify({ ...entry, since: Date.now() })}\n`, { mode: 0o600 });
 }
 
 /** The latest entry for each label. */
-export function readBoard(runDir: string): BoardEntry[] {
-  const path = join(runDir, BOARD_FILE);
+export function readSeatLog(runDir: string): SeatLogEntry[] {
+  const path = join(runDir, SEAT_LOG_FILE);
   const lines = existsSync(path) ? readFileSync(path, "utf8").split("\n") : [];
   const entries = lines.flatMap((line) => parseJson(Entry, line) ?? []);
   return [...new Map(entries.map((entry) => [entry.label, entry])).values()];

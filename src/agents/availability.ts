@@ -5,14 +5,14 @@ import { identify, isInstalled } from "./roster.ts";
 export type Readiness = "ready" | "disabled" | "not_installed" | "resting" | "lineage_unknown";
 
 /** Whether an agent can be seated, as far as is known without asking about its log-in. */
-export interface Standing {
+export interface Availability {
   agent: Agent;
   state: Readiness;
   /** Epoch milliseconds; null unless that is still to come. */
   restingUntil: number | null;
 }
 
-export async function standingOf(machine: Machine, listed: Agent, restUntil = 0): Promise<Standing> {
+export async function availabilityOf(machine: Machine, listed: Agent, restUntil = 0): Promise<Availability> {
   const restingUntil = restUntil > Date.now() ? restUntil : null;
   if (listed.disabled) return { agent: listed, state: "disabled", restingUntil };
   if (!isInstalled(machine, listed)) return { agent: listed, state: "not_installed", restingUntil };

@@ -39,7 +39,7 @@ export interface Unreviewed {
 }
 
 /** The code in question, under the policy of its base commit. */
-export interface Subject {
+export interface ChangeUnderReview {
   repo: Repo;
   change: Change;
   config: Config;
@@ -83,11 +83,11 @@ async function readGuides(repo: Repo, change: Change, paths: string[]): Promise<
   return Promise.all(written.map(async ({ path, text }) => ({ path, text: await masked(text) })));
 }
 
-export async function loadSubject(machine: Machine, target: Target): Promise<Subject> {
-  return subjectIn(await openRepo(machine), target);
+export async function loadChange(machine: Machine, target: Target): Promise<ChangeUnderReview> {
+  return loadChangeIn(await openRepo(machine), target);
 }
 
-export async function subjectIn(repo: Repo, target: Target): Promise<Subject> {
+export async function loadChangeIn(repo: Repo, target: Target): Promise<ChangeUnderReview> {
   const [user, change] = await Promise.all([loadUserConfig(repo.machine.paths), resolveChange(repo, target)]);
   const source = `${PROJECT_CONFIG_PATH} at ${change.baseCommit?.slice(0, 7)}`;
   const [files, [projectText]] = await Promise.all([
@@ -123,7 +123,7 @@ export async function subjectIn(repo: Repo, target: Target): Promise<Subject> {
 }
 
 /** An empty change is never a yes, and nor is one of which nothing can be shown. */
-export function requireSomething({ change, view, unreviewed }: Subject): void {
+export function requireSomething({ change, view, unreviewed }: ChangeUnderReview): void {
   if (view.files.some(({ hidden }) => !hidden) || view.credentials.length > 0) return;
   const unseen = unreviewed.slice(0, 5).map(({ path, reason }) => `${path} (${reason})`);
   const [cause, hint] = unseen.length

@@ -12,7 +12,7 @@ const PROJECT_RULES = /^(CODING-PRINCIPLES|ARCHITECTURE|PAGE-TEMPLATE|README)\.m
 const MAX_OUTPUT_CHARACTERS = 20_000;
 
 /** What the author supplies beside the change, with credentials masked. */
-export interface Materials {
+export interface AuthorInputs {
   plan: Document | null;
   failingTest: Document | null;
   failingOutput: string;
@@ -44,7 +44,7 @@ function abridged(output: string): string {
   return text.length <= MAX_OUTPUT_CHARACTERS ? text : `${text.slice(0, half)}\n[…]\n${text.slice(-half)}`;
 }
 
-export async function readMaterials(repo: Repo, request: ReviewRequest, taskId: string): Promise<Materials> {
+export async function readAuthorInputs(repo: Repo, request: ReviewRequest, taskId: string): Promise<AuthorInputs> {
   const read = async (path: string | undefined, flag: string): Promise<Document | null> =>
     path ? readDocument(repo, path, flag) : null;
   const plan = await read(request.planningDoc ?? usualPlan(repo, request, taskId), "--planning-doc");
