@@ -5,7 +5,7 @@ import { inert, oneLine } from "../report/text.ts";
 import { Exit, GodmodeError } from "../system/errors.ts";
 import { ask } from "../talk/ask.ts";
 import { AGENT_ARGUMENT, askingCommand, requireText } from "./asking.ts";
-import { pipedText } from "./piped.ts";
+import { pipedText } from "./stdin.ts";
 
 /** The start of a line break or an escape sequence, whose end is in the next piece. */
 // biome-ignore lint/suspicious/noControlCharactersInRegex: it looks for them

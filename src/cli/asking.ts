@@ -4,7 +4,7 @@ import { liveProgress, plainProgress } from "../report/progress.ts";
 import type { RunFolder, RunKind } from "../store/runs.ts";
 import { Exit, GodmodeError } from "../system/errors.ts";
 import { readInputText, typedPath } from "../system/files.ts";
-import type { App } from "./app.ts";
+import type { App } from "./command.ts";
 import { type Command, command, type Invocation, type Output } from "./command.ts";
 import { callerOf, detach } from "./detach.ts";
 import { failureOutput } from "./failure.ts";

@@ -3,7 +3,7 @@ import { Exit } from "../system/errors.ts";
 import { campfire } from "../talk/campfire.ts";
 import { askingCommand, requireText } from "./asking.ts";
 import { numberFlag } from "./flags.ts";
-import { isWatched } from "./prompt.ts";
+import { isWatched } from "./stdin.ts";
 
 export default askingCommand({
   kind: "campfire",
@@ -23,13 +23,13 @@ export default askingCommand({
     continue: { type: "boolean", alias: "c", description: "Add this remark to the last campfire in this project" },
   },
   async run({ app, args, words, json, context }) {
-    const onStage = isWatched(app, json);
+    const watched = isWatched(app, json);
     const result = await campfire(context, {
       topic: await requireText(words, "TOPIC"),
       rounds: numberFlag("rounds", args.rounds, { min: 1, max: 10 }) ?? 1,
       continues: Boolean(args.continue),
       onTurn(turn, seat) {
-        if (onStage) context.progress.scene(turnText(turn, seat, app.style));
+        if (watched) context.progress.scene(turnText(turn, seat, app.style));
       },
     });
     const exit = result.turns.some(({ text }) => text) ? Exit.yes : Exit.noVerdict;
@@ -37,7 +37,7 @@ export default askingCommand({
       exit,
       json: result,
       text: campfireText(result, app.style),
-      rest: onStage ? campfireClose(result, app.style) : undefined,
+      rest: watched ? campfireClose(result, app.style) : undefined,
     };
   },
 });

@@ -1,7 +1,8 @@
 import type { ArgsDef, ParsedArgs } from "citty";
 import type { Report } from "../report/report.ts";
+import type { Style } from "../report/style.ts";
 import type { ExitCode } from "../system/errors.ts";
-import type { App } from "./app.ts";
+import type { Machine } from "../system/machine.ts";
 
 export interface Output {
   /** Always stated: a command must not say yes by leaving it out. */
@@ -39,4 +40,17 @@ export interface Command<Args extends ArgsDef = ArgsDef> {
 
 export function command<const Args extends ArgsDef>(definition: Command<Args>): Command {
   return definition as unknown as Command;
+}
+
+export interface App extends Machine {
+  /** For results, on stdout. */
+  style: Style;
+  /** For progress, on stderr. */
+  progressStyle: Style;
+  /** Whether stderr is a terminal that can be redrawn. */
+  live: boolean;
+  /** Writes to stderr. */
+  log(text: string): void;
+  /** Writes to stdout ahead of the result, in order with `log`. */
+  print(content: string | Uint8Array): void;
 }

@@ -5,7 +5,7 @@ import { overview } from "../insights/overview.ts";
 import { dashboardPage } from "../report/dashboard/page.ts";
 import { counted, oneLine } from "../report/text.ts";
 import { openDatabase } from "../store/database.ts";
-import { buryDeadRuns } from "../store/runs.ts";
+import { closeDeadRuns } from "../store/runs.ts";
 import { type Env, inheritable } from "../system/environment.ts";
 import { codeOf, Exit, GodmodeError, messageOf } from "../system/errors.ts";
 import { typedPath, writePrivateFile } from "../system/files.ts";
@@ -46,7 +46,7 @@ export default command({
   async run({ app, args, json }) {
     const file = args.out === undefined ? join(app.paths.state, "dashboard.html") : typedPath(app, args.out);
     const db = openDatabase(app.paths);
-    buryDeadRuns(db, app.paths);
+    closeDeadRuns(db, app.paths);
     const shown = await overview(db, app.paths);
     writePage(file, dashboardPage(shown));
     const opened = args.open && !json && openInBrowser(file, app.env);

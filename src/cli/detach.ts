@@ -5,8 +5,7 @@ import type { Subprocess } from "bun";
 import { PROGRESS_FILE, type RunFolder, runsFolder, STARTING_PREFIX } from "../store/runs.ts";
 import { Exit, GodmodeError } from "../system/errors.ts";
 import { makePrivateFolder } from "../system/files.ts";
-import type { App } from "./app.ts";
-import type { Output } from "./command.ts";
+import type { App, Output } from "./command.ts";
 import { parseOutput } from "./runs/stored.ts";
 
 /** Marks the detached copy, and names the file that is its stderr. */

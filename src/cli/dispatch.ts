@@ -1,9 +1,8 @@
 import { version } from "../../package.json";
 import { Exit, type ExitCode, GodmodeError } from "../system/errors.ts";
 import { didYouMean } from "../system/suggest.ts";
-import type { App } from "./app.ts";
 import { ALIASES, CATALOG } from "./catalog.ts";
-import type { Output } from "./command.ts";
+import type { App, Output } from "./command.ts";
 import { failureOutput } from "./failure.ts";
 import { parseFlags, wantsFlag, wantsHelp } from "./flags.ts";
 import { commandHelp, groupHelp } from "./help.ts";

@@ -5,8 +5,7 @@ import { pullRequestComment } from "../report/markdown.ts";
 import type { Report } from "../report/report.ts";
 import { sarif } from "../report/sarif.ts";
 import { Exit } from "../system/errors.ts";
-import type { App } from "./app.ts";
-import type { Output } from "./command.ts";
+import type { App, Output } from "./command.ts";
 
 const RENDERERS: Record<string, (report: Report) => string> = {
   markdown: pullRequestComment,

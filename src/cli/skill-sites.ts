@@ -3,7 +3,7 @@ import type { SkillHost } from "../hosts/hosts.ts";
 import { type Site, siteOf } from "../hosts/site.ts";
 import { workTreeRoot } from "../repo/open.ts";
 import { GodmodeError } from "../system/errors.ts";
-import type { App } from "./app.ts";
+import type { App } from "./command.ts";
 
 export const SITE_FLAGS = {
   global: { type: "boolean", description: "In your own folders, for every project; the default" },

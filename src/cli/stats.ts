@@ -2,7 +2,7 @@ import { parseSince } from "../insights/since.ts";
 import { statistics } from "../insights/statistics.ts";
 import { statsText } from "../report/stats.ts";
 import { openDatabase } from "../store/database.ts";
-import { historySince } from "../store/history.ts";
+import { historySince } from "../store/statistics.ts";
 import { Exit } from "../system/errors.ts";
 import { command } from "./command.ts";
 

@@ -1,8 +1,8 @@
 import type { Database } from "bun:sqlite";
 import { basename, dirname, join } from "node:path";
 import { type Rating, type RatingPoint, ratingHistory, ratings } from "../ratings/ledger.ts";
-import { allVotes, countRuns, historySince, type VotePoint } from "../store/history.ts";
 import { listRuns, type RunRow, runFolder } from "../store/runs.ts";
+import { allVotes, countRuns, historySince, type VotePoint } from "../store/statistics.ts";
 import { type Paths, reposFolder } from "../system/paths.ts";
 import { createMasker } from "../workspace/credentials.ts";
 import { issuesOfRun, type RunIssues } from "./run-issues.ts";

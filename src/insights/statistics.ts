@@ -1,5 +1,5 @@
 import { UNKNOWN_LINEAGE } from "../panel/seating.ts";
-import type { History } from "../store/history.ts";
+import type { History } from "../store/statistics.ts";
 import { sum } from "../system/sum.ts";
 
 /** Under this many cases, a rate or a median is not given. */

@@ -3,7 +3,7 @@ import { lineageOfModel } from "../agents/lineage.ts";
 import { addUsage } from "../agents/usage.ts";
 import { appendLog } from "../fleet/logs.ts";
 import { agentStates, markUsed, restAgent } from "../store/agent-state.ts";
-import { recordCall } from "../store/calls.ts";
+import { recordCall } from "../store/statistics.ts";
 import type { Checkout } from "../workspace/checkout.ts";
 import type { Answer, Question } from "./question.ts";
 import type { Run, SeatProgress } from "./run.ts";

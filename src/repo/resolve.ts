@@ -69,11 +69,11 @@ function short(commit: string): string {
   return commit.slice(0, 8);
 }
 
-function ofSnapshot(subject: string, { tree, leftOut }: Snapshot, baseTree: string, baseCommit: string): Change {
-  if (leftOut.length === 0) return { label: subject, baseTree, tree, baseCommit };
+function ofSnapshot(what: string, { tree, leftOut }: Snapshot, baseTree: string, baseCommit: string): Change {
+  if (leftOut.length === 0) return { label: what, baseTree, tree, baseCommit };
   const named = leftOut.slice(0, 3).join(", ") + (leftOut.length > 3 ? ` and ${leftOut.length - 3} more` : "");
   return {
-    label: `${subject} (not the edits in ${named}, which git would not commit)`,
+    label: `${what} (not the edits in ${named}, which git would not commit)`,
     baseTree,
     tree,
     baseCommit,
@@ -104,8 +104,8 @@ async function sinceBase(repo: Repo, head: string, finding: Promise<Base>, takin
   const snapshot = await taking;
 
   const isDirty = snapshot.tree !== repo.headTree;
-  const subject = `${repo.branch ?? short(head)} against ${base.label}${isDirty ? ", with uncommitted work" : ""}`;
-  const label = base.label === repo.branch ? `uncommitted work on ${repo.branch}` : subject;
+  const what = `${repo.branch ?? short(head)} against ${base.label}${isDirty ? ", with uncommitted work" : ""}`;
+  const label = base.label === repo.branch ? `uncommitted work on ${repo.branch}` : what;
   return ofSnapshot(label, snapshot, baseTree, start);
 }
 

@@ -1,4 +1,4 @@
-import { createConsola } from "consola/core";
+import { type ConsolaInstance, createConsola, LogLevels } from "consola/core";
 import type { Progress, SeatProgress } from "../panel/run.ts";
 import type { Colour, Style } from "./style.ts";
 import { clip, duration, oneLine, pad } from "./text.ts";
@@ -33,28 +33,33 @@ function elapsed({ startedAt, endedAt = Date.now() }: Row): string {
   return duration(endedAt - startedAt);
 }
 
+/**
+ * Each argument of a message becomes one harmless line. The level is stated, since consola would
+ * otherwise take it from the environment, and nothing is throttled, since two agents can say the same.
+ */
+function logTo(write: (text: string) => void): ConsolaInstance {
+  return createConsola({
+    level: LogLevels.info,
+    throttle: 0,
+    reporters: [{ log: ({ args }) => write(args.map(oneLine).join("\n")) }],
+  });
+}
+
 /** A line for each event, and a heartbeat, since hosts end a command that stays silent. */
 export function plainProgress(write: (text: string) => void): ProgressDisplay {
-  const log = createConsola({
-    level: 3,
-    throttle: 0,
-    reporters: [{ log: ({ args }) => write(`${args.join(" ")}\n`) }],
-  });
+  const log = logTo((text) => write(`${text}\n`));
   const rows = new Map<string, Row>();
   const heartbeat = setInterval(() => {
     const busy = [...rows.values()].filter(({ endedAt }) => !endedAt);
-    log.info(["Still working", ...busy.map((row) => `${oneLine(row.label)} ${elapsed(row)}`)].join(", "));
+    log.info(["Still working", ...busy.map((row) => `${row.label} ${elapsed(row)}`)].join(", "));
   }, HEARTBEAT_MS);
   return {
-    note: (text) => log.info(text.split("\n").map(oneLine).join("\n")),
+    note: (text) => log.info(...(text.split("\n") as [string])),
     seat(update) {
       const row = track(rows, update);
       const time = row.endedAt && row.state !== "reused" ? ` after ${elapsed(row)}` : "";
-      log.info(
-        oneLine(
-          `${row.label} (${row.lineage ?? "unknown lineage"}): ${row.state}${time}${row.detail ? `, ${row.detail}` : ""}`,
-        ),
-      );
+      const detail = row.detail ? `, ${row.detail}` : "";
+      log.info(`${row.label} (${row.lineage ?? "unknown lineage"}): ${row.state}${time}${detail}`);
     },
     scene: () => {},
     clear: () => {},
@@ -89,12 +94,13 @@ export async function liveProgress(style: Style): Promise<ProgressDisplay> {
     screen(lines.join("\n"));
   }
 
+  const log = logTo((text) => {
+    screen.persist(style.paint("dim", text));
+    draw();
+  });
   const timer = setInterval(draw, FRAME_MS);
   return {
-    note(text) {
-      screen.persist(style.paint("dim", text.split("\n").map(oneLine).join("\n")));
-      draw();
-    },
+    note: (text) => log.info(...(text.split("\n") as [string])),
     scene(text) {
       screen.persist(`${text}\n\n`);
       draw();

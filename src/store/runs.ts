@@ -74,7 +74,7 @@ function newRunId(): string {
 }
 
 /** A running run holds its lock. Where the lock is free its process died, and what it left is cleared away. */
-export function buryDeadRuns(db: Database, paths: Paths): void {
+export function closeDeadRuns(db: Database, paths: Paths): void {
   for (const run of db.query<RunRow, []>("SELECT * FROM runs WHERE status = 'running'").all()) {
     const folder = runFolder(paths, run.id);
     const lock = existsSync(folder) ? tryLock(join(folder, LOCK_FILE)) : undefined;
@@ -90,7 +90,7 @@ export function buryDeadRuns(db: Database, paths: Paths): void {
 }
 
 export function beginRun(db: Database, paths: Paths, about: Pick<RunRow, "kind" | "repo" | "title">): OpenRun {
-  buryDeadRuns(db, paths);
+  closeDeadRuns(db, paths);
   const id = newRunId();
   const dir = makePrivateFolder(runFolder(paths, id));
   const scratch = scratchFolder(paths, id);

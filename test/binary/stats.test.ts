@@ -1,8 +1,8 @@
 import { expect, test } from "bun:test";
 import { existsSync, lstatSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
-import { recordCall } from "../../src/store/calls.ts";
 import { openDatabase } from "../../src/store/database.ts";
+import { recordCall } from "../../src/store/statistics.ts";
 import { serveModel } from "../agents/model/server.ts";
 import { Jury, scored } from "../support/judges.ts";
 import { AGREE, answerAll, BLOCK, finding, reply, Scripted } from "../support/reviewers.ts";

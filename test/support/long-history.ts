@@ -1,8 +1,7 @@
 import { recordRace } from "../../src/ratings/ledger.ts";
-import { recordCall } from "../../src/store/calls.ts";
 import { openDatabase } from "../../src/store/database.ts";
-import { addRaising, addReview } from "../../src/store/findings.ts";
 import { saveIssue } from "../../src/store/issues.ts";
+import { addRaising, addReview, recordCall } from "../../src/store/statistics.ts";
 import { saveVote } from "../../src/store/votes.ts";
 
 const AGENTS = Object.entries({ codex: "openai", gemini: "google", kimi: "moonshot", qwen: "alibaba" });

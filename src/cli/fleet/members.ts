@@ -9,8 +9,7 @@ import { availableAgents } from "../../panel/seating.ts";
 import { changesText } from "../../report/fleet.ts";
 import { openDatabase } from "../../store/database.ts";
 import { Exit } from "../../system/errors.ts";
-import type { App } from "../app.ts";
-import type { Output } from "../command.ts";
+import type { App, Output } from "../command.ts";
 import { listFlag } from "../flags.ts";
 
 export const NAMES_ARGUMENT = {

@@ -4,8 +4,8 @@ import type { Context } from "../../panel/run.ts";
 import { proposalText } from "../../report/forge.ts";
 import { GodmodeError } from "../../system/errors.ts";
 import { shellWords } from "../../system/shell-words.ts";
-import type { App } from "../app.ts";
-import { promptLine } from "../prompt.ts";
+import type { App } from "../command.ts";
+import { promptLine } from "../stdin.ts";
 
 export function parseTests(typed: string | undefined): ForgeRequest["tests"] {
   if (typed === undefined) return undefined;

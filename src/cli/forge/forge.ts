@@ -8,11 +8,11 @@ import { openRepo } from "../../repo/open.ts";
 import { forgeText } from "../../report/forge.ts";
 import { counted } from "../../report/text.ts";
 import { Exit, type ExitCode } from "../../system/errors.ts";
-import type { App } from "../app.ts";
 import { askingCommand } from "../asking.ts";
+import type { App } from "../command.ts";
 import { failureOutput } from "../failure.ts";
 import { listFlag, secondsFlag } from "../flags.ts";
-import { canPrompt, promptLine } from "../prompt.ts";
+import { canPrompt, promptLine } from "../stdin.ts";
 import { chooseTests, parseTests, withNextCommands } from "./choose-tests.ts";
 import { readTask } from "./task.ts";
 

@@ -1,8 +1,8 @@
 import { findRace, type SavedRace } from "../../forge/folder.ts";
 import { openRepo, type Repo } from "../../repo/open.ts";
 import { openDatabase } from "../../store/database.ts";
-import { buryDeadRuns } from "../../store/runs.ts";
-import type { App } from "../app.ts";
+import { closeDeadRuns } from "../../store/runs.ts";
+import type { App } from "../command.ts";
 
 export const RACE_ARGUMENT = {
   run: { type: "positional", required: false, description: "The race; this worktree's latest by default" },
@@ -15,6 +15,6 @@ export const AGENT_FLAG = {
 export async function openRace(app: App, typed: string | undefined): Promise<{ repo: Repo; race: SavedRace }> {
   const repo = await openRepo(app);
   const db = openDatabase(app.paths);
-  buryDeadRuns(db, app.paths);
+  closeDeadRuns(db, app.paths);
   return { repo, race: await findRace(db, repo, typed) };
 }

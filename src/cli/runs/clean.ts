@@ -2,7 +2,7 @@ import { pruneObjects } from "../../panel/tidy.ts";
 import { counted } from "../../report/text.ts";
 import { cleanRun, runsEndedBy, staleScratch } from "../../store/cleanup.ts";
 import { openDatabase } from "../../store/database.ts";
-import { buryDeadRuns } from "../../store/runs.ts";
+import { closeDeadRuns } from "../../store/runs.ts";
 import { Exit } from "../../system/errors.ts";
 import { DAY_MS } from "../../system/time.ts";
 import { remove } from "../../workspace/folder-state.ts";
@@ -19,7 +19,7 @@ export default command({
     const days = numberFlag("older-than", args["older-than"], { min: 0, max: 36_500, whole: false }) ?? 0;
     const dryRun = Boolean(args["dry-run"]);
     const db = openDatabase(app.paths);
-    buryDeadRuns(db, app.paths);
+    closeDeadRuns(db, app.paths);
     const cutoff = Date.now() - days * DAY_MS;
     const runs = runsEndedBy(db, app.paths, cutoff);
     const scratch = staleScratch(db, app.paths);

@@ -1,8 +1,8 @@
 import { closeSync, existsSync, openSync, readFileSync, watch } from "node:fs";
 import { join } from "node:path";
 import { duration } from "../../report/text.ts";
-import { buryDeadRuns, findRun, PROGRESS_FILE, type RunRow } from "../../store/runs.ts";
-import type { App } from "../app.ts";
+import { closeDeadRuns, findRun, PROGRESS_FILE, type RunRow } from "../../store/runs.ts";
+import type { App } from "../command.ts";
 import type { FoundRun } from "./stored.ts";
 
 /** A killed process makes no file event. */
@@ -27,7 +27,7 @@ export async function follow(app: App, { db, run, dir }: FoundRun, seconds: numb
     for (;;) {
       const now = Date.now();
       if (now - checkedAt >= DEATH_CHECK_MS || now >= deadline) {
-        buryDeadRuns(db, app.paths);
+        closeDeadRuns(db, app.paths);
         checkedAt = now;
       }
       const current = findRun(db, run.id);

@@ -1,7 +1,7 @@
 import { findRepo } from "../../repo/open.ts";
 import { runJson, runsText } from "../../report/runs.ts";
 import { openDatabase } from "../../store/database.ts";
-import { buryDeadRuns, listRuns, runFolder } from "../../store/runs.ts";
+import { closeDeadRuns, listRuns, runFolder } from "../../store/runs.ts";
 import { Exit } from "../../system/errors.ts";
 import { command } from "../command.ts";
 import { numberFlag } from "../flags.ts";
@@ -16,7 +16,7 @@ export default command({
     const limit = numberFlag("limit", args.limit, { min: 1, max: 100_000 }) ?? 0;
     const repo = args.all ? null : await findRepo(app);
     const db = openDatabase(app.paths);
-    buryDeadRuns(db, app.paths);
+    closeDeadRuns(db, app.paths);
     const runs = listRuns(db, { repo: repo?.id, limit });
     return {
       exit: Exit.yes,

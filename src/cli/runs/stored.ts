@@ -3,10 +3,9 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import * as v from "valibot";
 import { openDatabase } from "../../store/database.ts";
-import { buryDeadRuns, findRun, RESULT_FILE, type RunRow, runFolder } from "../../store/runs.ts";
+import { closeDeadRuns, findRun, RESULT_FILE, type RunRow, runFolder } from "../../store/runs.ts";
 import { Exit, GodmodeError } from "../../system/errors.ts";
-import type { App } from "../app.ts";
-import type { Output } from "../command.ts";
+import type { App, Output } from "../command.ts";
 
 export const RUN_ARGUMENT = {
   id: { type: "positional", required: true, description: "A run's id, or its last six characters" },
@@ -32,7 +31,7 @@ export interface FoundRun {
 
 export function openRun(app: App, typed: string): FoundRun {
   const db = openDatabase(app.paths);
-  buryDeadRuns(db, app.paths);
+  closeDeadRuns(db, app.paths);
   const run = findRun(db, typed);
   return { db, run, dir: runFolder(app.paths, run.id) };
 }

@@ -10,7 +10,7 @@ import { VOTE_MODES } from "../../vote/result.ts";
 import { vote } from "../../vote/vote.ts";
 import { askingCommand } from "../asking.ts";
 import { FORMAT_FLAG } from "../format.ts";
-import { isWatched } from "../prompt.ts";
+import { isWatched } from "../stdin.ts";
 import { TARGET_FLAGS } from "../target-flags.ts";
 import { JURY_FLAGS, juryRequest } from "./jury-flags.ts";
 

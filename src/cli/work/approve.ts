@@ -12,12 +12,12 @@ export default command({
   args: { agent: { type: "positional", required: true, description: "An agent in tmux" } },
   async run({ app, args }) {
     const agent = await knownName(app, args.agent);
-    const standing = (await surveyFleet(app)).find(({ member }) => member.agent.name === agent);
-    if (!standing || standing.seen.state === "dead") {
+    const pane = (await surveyFleet(app)).find(({ member }) => member.agent.name === agent);
+    if (!pane || pane.seen.state === "dead") {
       throw new GodmodeError("fleet.not_up", `${agent} is not up.`, `Run: godmode fleet up ${agent}`, Exit.no);
     }
     using db = openDatabase(app.paths);
-    const done = await approve(standing.member, { db, config: await loadWorkingConfig(app.paths) });
+    const done = await approve(pane.member, { db, config: await loadWorkingConfig(app.paths) });
     if (!done) return { exit: Exit.yes, json: { agent, action: null }, text: `${agent} is not asking for anything.` };
     return { exit: done.action === "approved" ? Exit.yes : Exit.no, json: done, text: tendedText(done) };
   },

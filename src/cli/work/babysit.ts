@@ -19,15 +19,15 @@ export default command({
     const seconds = numberFlag("interval", args.interval, { min: 0.1, max: 3600, whole: false }) ?? 0;
     findTmux(app);
     using db = openDatabase(app.paths);
-    const sitter = new Babysitter(app, { db, config: await loadWorkingConfig(app.paths) });
+    const babysitter = new Babysitter(app, { db, config: await loadWorkingConfig(app.paths) });
     if (args.once) {
-      const actions = await sitter.round();
+      const actions = await babysitter.round();
       return { exit: Exit.yes, json: { actions }, text: actions.map(tendedText).join("\n") || "Nothing is waiting." };
     }
     app.log("Answering prompts and closing popups until Ctrl-C.\n");
     const actions: Tended[] = [];
     while (!app.signal.aborted) {
-      const done = await sitter.round();
+      const done = await babysitter.round();
       actions.push(...done);
       for (const action of done) app.log(`${tendedText(action)}\n`);
       await pause(seconds * 1000, undefined, { signal: app.signal }).catch(() => {});

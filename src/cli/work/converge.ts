@@ -1,7 +1,7 @@
 import { statSync } from "node:fs";
 import { typedPath } from "../../system/files.ts";
 import { convergeFolder, readRecord } from "../../work/folder.ts";
-import type { App } from "../app.ts";
+import type { App } from "../command.ts";
 import { command, type Output } from "../command.ts";
 import { failureOutput } from "../failure.ts";
 import { FORMAT_FLAG, inFormat } from "../format.ts";

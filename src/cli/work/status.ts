@@ -8,15 +8,15 @@ import { runStatuses } from "../../panel/status.ts";
 import { paneRow, statusText } from "../../report/fleet.ts";
 import { runJson } from "../../report/runs.ts";
 import { openDatabase } from "../../store/database.ts";
-import { buryDeadRuns } from "../../store/runs.ts";
+import { closeDeadRuns } from "../../store/runs.ts";
 import { Exit } from "../../system/errors.ts";
-import type { App } from "../app.ts";
+import type { App } from "../command.ts";
 import { command, type Output } from "../command.ts";
 
 const WATCH_MS = 2000;
 
 async function status(app: App, db: Database, named: string | undefined): Promise<Output> {
-  buryDeadRuns(db, app.paths);
+  closeDeadRuns(db, app.paths);
   stopAbandonedTurns(app.paths);
   const runs = runStatuses(db, app.paths, named && basename(named));
   const fleet = named ? [] : (await surveyFleet(app)).map(paneRow);

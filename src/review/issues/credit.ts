@@ -1,4 +1,4 @@
-import { addRaising, addReview, hasReview } from "../../store/findings.ts";
+import { addRaising, addReview, hasReview } from "../../store/statistics.ts";
 import { digest } from "../../system/digest.ts";
 import { type Finding, isBlocker } from "../finding.ts";
 import { type Issue, type KnownIssue, stands } from "./issue.ts";

@@ -1,6 +1,4 @@
 import type { Database } from "bun:sqlite";
-import type { Call } from "./calls.ts";
-import type { RaisingRow, ReviewRow } from "./findings.ts";
 import type { IssueRow } from "./issues.ts";
 
 /** What agents did in the runs that began at or after some time. Demos are left out. */
@@ -58,4 +56,69 @@ export function allVotes(db: Database): VotePoint[] {
 
 export function countRuns(db: Database): number {
   return db.query<{ n: number }, []>("SELECT count(*) AS n FROM runs").get()?.n ?? 0;
+}
+
+/** One turn of one agent. */
+export interface Call {
+  run: string;
+  agent: string;
+  lineage: string | null;
+  model: string | null;
+  role: string;
+  failure: string | null;
+  started_at: number;
+  milliseconds: number;
+  input_tokens: number | null;
+  output_tokens: number | null;
+  cost_usd: number | null;
+}
+
+export function recordCall(db: Database, call: Call): void {
+  db.query(
+    `INSERT INTO calls VALUES ($run, $agent, $lineage, $model, $role, $failure, $started_at, $milliseconds,
+       $input_tokens, $output_tokens, $cost_usd)`,
+  ).run({ ...call });
+}
+
+/** One reply of a reviewer or a judge. */
+export interface ReviewRow {
+  run: string;
+  /** The same for the reviews that can be compared with each other. */
+  round: string;
+  /** A digest of all that it was asked, and in which seat. */
+  question: string;
+  agent: string;
+  lineage: string | null;
+  findings: number;
+  verified: number;
+}
+
+/** That an agent raised an issue: one row, however many rounds it goes on doing so. */
+export interface RaisingRow {
+  repo: string;
+  scope: string;
+  issue: string;
+  agent: string;
+  lineage: string | null;
+  run: string;
+  /** The round that first raised the issue, if the agent did so there. Later, it may only repeat what it was shown. */
+  found_in: string | null;
+  blocker: boolean;
+}
+
+export function hasReview(db: Database, question: string): boolean {
+  return db.query("SELECT 1 FROM reviews WHERE question = ?").get(question) !== null;
+}
+
+export function addReview(db: Database, review: ReviewRow): void {
+  db.query("INSERT INTO reviews VALUES ($run, $round, $question, $agent, $lineage, $findings, $verified)").run({
+    ...review,
+  });
+}
+
+export function addRaising(db: Database, raising: RaisingRow): void {
+  db.query(
+    `INSERT INTO raisings VALUES ($repo, $scope, $issue, $agent, $lineage, $run, $found_in, $blocker)
+     ON CONFLICT DO UPDATE SET blocker = max(blocker, $blocker)`,
+  ).run({ ...raising });
 }
