@@ -1,6 +1,6 @@
 import type { AgentEvent } from "../agents/driver.ts";
 import type { Progress } from "../panel/run.ts";
-import { costOf } from "../report/talk/voices.ts";
+import { costOf } from "../report/talk/reply.ts";
 import { inert, oneLine } from "../report/text.ts";
 import { Exit, GodmodeError } from "../system/errors.ts";
 import { ask } from "../talk/ask.ts";

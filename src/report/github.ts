@@ -1,7 +1,6 @@
 import { isLive } from "../review/issues/issue.ts";
-import { levelOf, locationOf, type Report, type ReportedIssue } from "./report.ts";
+import { levelOf, locationOf, REVIEW_WORDING, type Report, type ReportedIssue, type Wording } from "./report.ts";
 import { plain } from "./text.ts";
-import { REVIEW_WORDING, type Wording } from "./wording.ts";
 
 type Properties = Record<string, string | number | undefined>;
 

@@ -2,8 +2,8 @@ import type { Issue } from "../review/issues/issue.ts";
 import { isLive } from "../review/issues/issue.ts";
 import { placeOf, scrutinyRemarks } from "./issues.ts";
 import type { Report, ReportedIssue } from "./report.ts";
+import { REVIEW_WORDING, type Wording } from "./report.ts";
 import { oneLine, plain, sections } from "./text.ts";
-import { REVIEW_WORDING, type Wording } from "./wording.ts";
 
 /** One line that renders as itself: no markup, link, image, mention or issue reference. */
 function escaped(text: string): string {

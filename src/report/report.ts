@@ -1,5 +1,6 @@
+import type { Category, Severity } from "../review/finding.ts";
 import type { Issue } from "../review/issues/issue.ts";
-import type { Wording } from "./wording.ts";
+import { issueTags } from "./issues.ts";
 
 export type ReportedIssue = Issue & { blocking: boolean };
 
@@ -32,3 +33,31 @@ export function locationOf({ file_path, line_number, verified, removed }: Issue)
   if (!file_path || /^\/|(^|\/)\.\.(\/|$)/.test(file_path)) return {};
   return { path: file_path, line: verified && !removed && line_number ? line_number : undefined };
 }
+
+/** The words that the `--format` renderers put around a report's own text. */
+export interface Wording
+  extends Record<"blockers" | "others" | "closed" | "notes" | "next" | "issue" | "fix" | "alsoPut", string> {
+  severity(severity: Severity): string;
+  category(category: Category): string;
+  status(status: Issue["status"]): string;
+  raisedBy(agents: string[]): string;
+  tags(issue: Issue): string[];
+  more(count: number): string;
+}
+
+export const REVIEW_WORDING: Wording = {
+  blockers: "Blockers",
+  others: "Other findings",
+  closed: "Closed",
+  notes: "Notes",
+  next: "Next",
+  issue: "Issue",
+  fix: "Fix",
+  alsoPut: "Also put as",
+  severity: String,
+  category: String,
+  status: String,
+  raisedBy: (agents) => `raised by ${agents.join(", ")}`,
+  tags: issueTags,
+  more: (count) => `${count} more in SUMMARY.md, in the run folder.`,
+};

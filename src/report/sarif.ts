@@ -1,9 +1,8 @@
 import { version } from "../../package.json";
 import { isLive } from "../review/issues/issue.ts";
 import { issueTags } from "./issues.ts";
-import { levelOf, locationOf, type Report, type ReportedIssue } from "./report.ts";
+import { levelOf, locationOf, REVIEW_WORDING, type Report, type ReportedIssue, type Wording } from "./report.ts";
 import { plain } from "./text.ts";
-import { REVIEW_WORDING, type Wording } from "./wording.ts";
 
 /** In a SARIF message `{0}` is a placeholder and `[text](target)` a link. */
 function message(text: string): { text: string } {

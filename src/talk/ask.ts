@@ -11,8 +11,7 @@ import { masked } from "../review/documents.ts";
 import { leaf } from "../review/pack/xml.ts";
 import { extendThread, findThread } from "../store/threads.ts";
 import { GodmodeError } from "../system/errors.ts";
-import { transcriptElement } from "./transcript.ts";
-import { openPanel, openVenue, type Speech, speechOf, surroundings } from "./venue.ts";
+import { fileAccessNote, openProject, type Reply, replyOf, startTalk, transcriptElement } from "./conversation.ts";
 
 /** How a CLI may fail when it has lost the conversation. */
 const LOST: FailureKind[] = ["crashed", "provider", "empty", "too_large"];
@@ -28,7 +27,7 @@ export interface AskRequest {
   onEvent(event: AgentEvent): void;
 }
 
-export interface AskResult extends Speech {
+export interface AskResult extends Reply {
   run: string;
   dir: string;
   thread: string;
@@ -49,13 +48,13 @@ export async function soleAgent(context: Context, config: Config, typed: string)
 }
 
 export async function ask(context: Context, request: AskRequest): Promise<AskResult> {
-  const [venue, attachment] = await Promise.all([openVenue(context), request.attachment]);
-  const { config, project, notes } = venue;
+  const [project, attachment] = await Promise.all([openProject(context), request.attachment]);
+  const { config, key, notes } = project;
   const agent = await soleAgent(context, config, request.agent);
   const continues =
     request.thread !== undefined || (request.continues ?? agent.conversational ?? config.conversational);
-  const thread = continues ? findThread(context.db, project, "ask", { name: request.thread, agent: agent.name }) : null;
-  const run = await openPanel(context, venue, request.prompt);
+  const thread = continues ? findThread(context.db, key, "ask", { name: request.thread, agent: agent.name }) : null;
+  const run = await startTalk(context, project, request.prompt);
   if (request.continues && !thread)
     context.progress.note(`There is no earlier conversation with ${agent.name} here, so this starts one.`);
 
@@ -70,10 +69,10 @@ export async function ask(context: Context, request: AskRequest): Promise<AskRes
   const turn = (resume: string | undefined): Promise<Answer> => {
     const history = thread && !resume ? transcriptElement(thread.remarks, agent.name) : "";
     // It starts with fixed words: a CLI would run a leading slash as a command.
-    const prompt = [resume ? "" : surroundings(venue, member), history, `The user says:\n${said}`]
+    const prompt = [resume ? "" : fileAccessNote(project, member), history, `The user says:\n${said}`]
       .filter(Boolean)
       .join("\n\n");
-    const question = { role: "chat", resume, place: venue.place, prompt: () => prompt, onEvent: request.onEvent };
+    const question = { role: "chat", resume, place: project.place, prompt: () => prompt, onEvent: request.onEvent };
     return askOne(run, member, question);
   };
 
@@ -82,16 +81,16 @@ export async function ask(context: Context, request: AskRequest): Promise<AskRes
   const first = await turn(resume);
   const lost = resume !== undefined && first.failure !== null && LOST.includes(first.failure.kind);
   const answer = lost ? await turn(undefined) : first;
-  const speech = speechOf(agent.name, answer);
+  const reply = replyOf(agent.name, answer);
   const name = request.thread ?? thread?.name ?? run.id;
-  if (speech.text !== null) {
+  if (reply.text !== null) {
     const remarks = [
       { speaker: null, text: said },
-      { speaker: agent.name, text: speech.text },
+      { speaker: agent.name, text: reply.text },
     ];
     extendThread(
       context.db,
-      { project, kind: "ask", name, agent: agent.name, conversation: answer.conversation ?? null },
+      { project: key, kind: "ask", name, agent: agent.name, conversation: answer.conversation ?? null },
       remarks,
     );
   }
@@ -100,7 +99,7 @@ export async function ask(context: Context, request: AskRequest): Promise<AskRes
   return {
     run: run.id,
     dir: run.dir,
-    ...speech,
+    ...reply,
     thread: name,
     memory: thread ? remembered : "none",
     next_steps,

@@ -5,14 +5,14 @@ import { branch, leaf } from "../review/pack/xml.ts";
 import { countEntries } from "../store/races.ts";
 import { shellWords } from "../system/shell-words.ts";
 import { calibrate, disagreements, type Offer, readOffer, recommend } from "./bids.ts";
+import { askMember, chooseMembers, fileAccessNote, openProject, type Reply, startTalk } from "./conversation.ts";
 import request from "./prompts/bid.md" with { type: "text" };
-import { gather, openPanel, openVenue, type Speech, speak, surroundings } from "./venue.ts";
 
 const SEATS_FOR_ONE = 3;
 const REMINDER = "Your last answer lacked the four fields. Send it again with CONFIDENCE, APPROACH, RISKS and NEEDS.";
 
 /** The offer's fields are absent when the agent failed or its answer could not be read. */
-export interface Bid extends Speech, Partial<Offer> {
+export interface Bid extends Reply, Partial<Offer> {
   calibrated: number | null;
   /** Its forge record in this class of task. */
   record: { tried: number; passed: number };
@@ -38,11 +38,11 @@ export async function brainstorm(
   task: string,
   chosenClass: TaskClass | undefined,
 ): Promise<Brainstorm> {
-  const venue = await openVenue(context);
-  const { members, notes } = await gather(context, venue, SEATS_FOR_ONE);
-  const run = await openPanel(context, venue, task);
+  const project = await openProject(context);
+  const { members, notes } = await chooseMembers(context, project, SEATS_FOR_ONE);
+  const run = await startTalk(context, project, task);
   const taskClass = chosenClass ?? classOf(task);
-  const told = [leaf("task", {}, await masked(task)), venue.notes && leaf("notes", {}, venue.notes)];
+  const told = [leaf("task", {}, await masked(task)), project.notes && leaf("notes", {}, project.notes)];
   const builders = members.flatMap(({ agent }) => (agent.seesFiles ? agent.name : []));
   const carried = [
     ...(chosenClass ? ["--class", chosenClass] : []),
@@ -52,11 +52,14 @@ export async function brainstorm(
   const bids = await Promise.all(
     members.map(async (member): Promise<Bid> => {
       const { name } = member.agent;
-      const prompt = branch("brainstorm", {}, [leaf("ask", {}, `${request}\n${surroundings(venue, member)}`), ...told]);
+      const prompt = branch("brainstorm", {}, [
+        leaf("ask", {}, `${request}\n${fileAccessNote(project, member)}`),
+        ...told,
+      ]);
       const repair = async (text: string): Promise<string | null> =>
         readOffer(text) ? null : `${prompt}\n${REMINDER}`;
-      const speech = await speak(run, venue, member, { role: "bid", step: "bid", prompt, repair });
-      const offer = readOffer(speech.text ?? "");
+      const reply = await askMember(run, project, member, { role: "bid", step: "bid", prompt, repair });
+      const offer = readOffer(reply.text ?? "");
       const record = countEntries(context.db, name, taskClass);
       const command =
         offer && builders.includes(name)
@@ -70,7 +73,7 @@ export async function brainstorm(
               task,
             ])
           : null;
-      return { ...speech, ...offer, record, calibrated: offer && calibrate(offer.confidence, record), command };
+      return { ...reply, ...offer, record, calibrated: offer && calibrate(offer.confidence, record), command };
     }),
   );
 

@@ -5,14 +5,21 @@ import { branch, leaf } from "../review/pack/xml.ts";
 import { extendThread, findThread, type Remark } from "../store/threads.ts";
 import { GodmodeError } from "../system/errors.ts";
 import { writePrivateFile } from "../system/files.ts";
+import {
+  askMember,
+  chooseMembers,
+  fileAccessNote,
+  openProject,
+  type Reply,
+  startTalk,
+  transcriptElement,
+} from "./conversation.ts";
 import opening from "./prompts/campfire-open.md" with { type: "text" };
 import responding from "./prompts/campfire-reply.md" with { type: "text" };
-import { transcriptElement } from "./transcript.ts";
-import { gather, openPanel, openVenue, type Speech, speak, surroundings } from "./venue.ts";
 
 const SEATS_FOR_ONE = 3;
 
-export interface CampfireTurn extends Speech {
+export interface CampfireTurn extends Reply {
   round: number;
 }
 
@@ -20,7 +27,7 @@ export interface CampfireRequest {
   topic: string;
   rounds: number;
   continues: boolean;
-  /** `seat` is the speaker's place round the fire, which sets its colour. */
+  /** `seat` is the agent's place in the group, which sets its colour. */
   onTurn(turn: CampfireTurn, seat: number): void;
 }
 
@@ -35,9 +42,9 @@ export interface Campfire {
 }
 
 export async function campfire(context: Context, request: CampfireRequest): Promise<Campfire> {
-  const venue = await openVenue(context);
-  const { project } = venue;
-  const thread = request.continues ? findThread(context.db, project, "campfire", {}) : null;
+  const project = await openProject(context);
+  const { key } = project;
+  const thread = request.continues ? findThread(context.db, key, "campfire", {}) : null;
   if (request.continues && !thread) {
     throw new GodmodeError(
       "campfire.no_thread",
@@ -45,31 +52,31 @@ export async function campfire(context: Context, request: CampfireRequest): Prom
       "Run it without --continue.",
     );
   }
-  const { members, notes } = await gather(context, venue, SEATS_FOR_ONE);
-  const run = await openPanel(context, venue, request.topic);
+  const { members, notes } = await chooseMembers(context, project, SEATS_FOR_ONE);
+  const run = await startTalk(context, project, request.topic);
 
   const added: Remark[] = [
-    { speaker: null, text: [await masked(request.topic), venue.notes].filter(Boolean).join("\n\n") },
+    { speaker: null, text: [await masked(request.topic), project.notes].filter(Boolean).join("\n\n") },
   ];
   const turns: CampfireTurn[] = [];
   let present = members;
   for (let round = 1; round <= request.rounds && !context.signal.aborted; round++) {
-    const heard = [...(thread?.remarks ?? []), ...added];
-    const spoken = await Promise.all(
+    const earlier = [...(thread?.remarks ?? []), ...added];
+    const replies = await Promise.all(
       present.map(async (member) => {
-        const ask = leaf("ask", {}, `${round === 1 ? opening : responding}\n${surroundings(venue, member)}`);
-        const prompt = branch("campfire", { round }, [ask, transcriptElement(heard, member.name)]);
+        const ask = leaf("ask", {}, `${round === 1 ? opening : responding}\n${fileAccessNote(project, member)}`);
+        const prompt = branch("campfire", { round }, [ask, transcriptElement(earlier, member.name)]);
         const turn = {
-          ...(await speak(run, venue, member, { role: "chat", step: `round-${round}`, prompt })),
+          ...(await askMember(run, project, member, { role: "chat", step: `round-${round}`, prompt })),
           round,
         };
         request.onTurn(turn, members.indexOf(member));
         return turn;
       }),
     );
-    turns.push(...spoken);
-    added.push(...spoken.flatMap(({ agent, text }) => (text === null ? [] : [{ speaker: agent, text }])));
-    present = present.filter((_, index) => spoken[index]?.text);
+    turns.push(...replies);
+    added.push(...replies.flatMap(({ agent, text }) => (text === null ? [] : [{ speaker: agent, text }])));
+    present = present.filter((_, index) => replies[index]?.text);
     // With nobody else left, there is nothing to respond to.
     if (present.length < 2) break;
   }
@@ -78,7 +85,7 @@ export async function campfire(context: Context, request: CampfireRequest): Prom
   if (added.length > 1)
     extendThread(
       context.db,
-      { project, kind: "campfire", name: thread?.name ?? id, agent: null, conversation: null },
+      { project: key, kind: "campfire", name: thread?.name ?? id, agent: null, conversation: null },
       added,
     );
   const transcript = [...(thread?.remarks ?? []), ...added].map(

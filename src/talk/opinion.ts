@@ -20,10 +20,10 @@ import { liveSources } from "../review/sources.ts";
 import { writePrivateFile } from "../system/files.ts";
 import { memoized } from "../system/memoized.ts";
 import { soleAgent } from "./ask.ts";
+import { type Reply, replyOf } from "./conversation.ts";
 import request from "./prompts/opinion.md" with { type: "text" };
-import { type Speech, speechOf } from "./venue.ts";
 
-export interface Opinion extends Omit<Speech, "text"> {
+export interface Opinion extends Omit<Reply, "text"> {
   decision: "agree" | "disagree" | "incomplete";
   run: string;
   dir: string;
@@ -92,7 +92,7 @@ export async function opinion(context: Context, typedAgent: string, target: Targ
   const raised = findings.map((finding, index) => ({ finding, index, holds: isBlocker(finding) && finding.verified }));
   const testimony = { agent: agent.name, seat: agent.name, speaksFor: [], answers: {}, seconds: false, raised };
   const issues = settle({ key: run.id, known: [], dismissals: [] }, [testimony], view.credentials.map(credentialIssue));
-  const { text, ...speech } = speechOf(agent.name, answer);
+  const { text, ...speech } = replyOf(agent.name, answer);
   return {
     decision: decisionOf(reading, issues.some(stands), pack.truncated),
     run: run.id,

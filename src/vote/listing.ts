@@ -8,8 +8,7 @@ import { type Judge, NAME_COUNT } from "./judge.ts";
 import { BUILT_IN_JUDGES } from "./judges/built-in.ts";
 import { userJudges, workingJudges } from "./judges/custom.ts";
 import { byType, chooseJury, type JuryRequest } from "./jury.ts";
-import { chooseLanguage } from "./language/choose.ts";
-import { type Locale, loadLocale, personaOf } from "./language/locale.ts";
+import { chooseLanguage, type Locale, loadLocale, personaOf } from "./language/locale.ts";
 import type { JuryListing } from "./result.ts";
 import { needsSecurityJudge } from "./sensitive.ts";
 
@@ -25,7 +24,7 @@ export async function localeFor(
 }
 
 /** What a plain `vote` would look at. A draw can still be shown where there is no such change. */
-async function changeInHand(
+async function currentChange(
   machine: Machine,
   repo: Repo | null,
 ): Promise<{ baseCommit: string | null; sensitive: boolean }> {
@@ -64,7 +63,7 @@ export async function listJudges(
       [...everyone.values()].map((judge, index) => ({ judge, name: index % NAME_COUNT })),
     );
   }
-  const court = { db, paths, repo, branch: repo ? branchName(repo) : "", ...(await changeInHand(machine, repo)) };
-  const { members, kept } = await chooseJury(court, request);
+  const options = { db, paths, repo, branch: repo ? branchName(repo) : "", ...(await currentChange(machine, repo)) };
+  const { members, kept } = await chooseJury(options, request);
   return shown(kept ? "kept" : "draw", members);
 }

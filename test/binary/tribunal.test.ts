@@ -25,7 +25,7 @@ const byOrder = (loopFirst, loopSecond) => ({
 });
 const FAVOURS_LOOP = byOrder(ruling(true), ruling(false));
 
-class Court extends Scripted {
+class Debaters extends Scripted {
   constructor(agents = THREE, files = { "src/cart.js": "" }) {
     super(agents, files);
     this.write({ "src/cart.js": BUGGY });
@@ -86,7 +86,7 @@ const MODES = [
 
 describe.each(MODES)("$mode", ({ mode, judge, verdict, headline, alone }) => {
   test.concurrent("reaches its verdict, in which an invented citation counts for nothing", async () => {
-    using box = new Court();
+    using box = new Debaters();
     box.script("judy", judge);
     const { exit, json } = await box.hear(`--${mode}`);
     expect(json).toMatchObject({ mode, verdict: { ...verdict, judge: "judy", independent: true, flipped: false } });
@@ -100,7 +100,7 @@ describe.each(MODES)("$mode", ({ mode, judge, verdict, headline, alone }) => {
   });
 
   test.concurrent("keeps the other's arguments when a debater fails", async () => {
-    using box = new Court();
+    using box = new Debaters();
     box.script("bravo", FAILS);
     box.script("judy", judge);
     const { exit, json } = await box.hear("--mode", mode);
@@ -111,7 +111,7 @@ describe.each(MODES)("$mode", ({ mode, judge, verdict, headline, alone }) => {
 });
 
 test.concurrent("the first round is blind, nobody is named, and a ruling that flips is a tie", async () => {
-  using box = new Court();
+  using box = new Debaters();
   box.script("bravo", block(reasoned("As Gemini, made by Google, I (bravo) say that migrating is dear.")));
   box.script("judy", ruling(true));
   const before = box.fingerprint();
@@ -127,7 +127,7 @@ test.concurrent("the first round is blind, nobody is named, and a ruling that fl
 });
 
 test.concurrent("chosen sides stay equal after a failure", async () => {
-  using box = new Court(FIVE);
+  using box = new Debaters(FIVE);
   box.script("delta", FAILS);
   box.script("carol", block(reasoned("An extra voice.")));
   box.script("judy", FAVOURS_LOOP);
@@ -139,7 +139,7 @@ test.concurrent("chosen sides stay equal after a failure", async () => {
 });
 
 test.concurrent("an unusable judge gets one repair, then a stand-in; without one there is no verdict", async () => {
-  using box = new Court({ alpha: "openai", bravo: "google", spare: "xai", judy: "moonshot" });
+  using box = new Debaters({ alpha: "openai", bravo: "google", spare: "xai", judy: "moonshot" });
   box.set({ tribunal_rounds: 1 });
   box.script("judy", "Both have merit.");
   box.script("spare", FAVOURS_LOOP);
@@ -150,7 +150,7 @@ test.concurrent("an unusable judge gets one repair, then a stand-in; without one
 });
 
 test.concurrent("one agent outside a repository takes every seat, and the report says so", async () => {
-  using box = new Court({ alpha: "openai" }, null);
+  using box = new Debaters({ alpha: "openai" }, null);
   box.set({ tribunal_rounds: 3 });
   box.script("alpha", { sh: `[ $GODMODE_ROLE = debate ] && say || echo '${ruling(true)}'`, reply: ALPHA });
   const { exit, json } = await box.hear("--synthesis", "--rounds", "4");
@@ -160,7 +160,7 @@ test.concurrent("one agent outside a repository takes every seat, and the report
 });
 
 test.concurrent("with no judge the text is short and inert, and all failing is exit 2", async () => {
-  using box = new Court();
+  using box = new Debaters();
   const noisy = (n) => reasoned(`\x1b]0;title\x07\x1b[2J ${n % 2 ? "src/gone.js" : ""}:${n} ${"語".repeat(900)}`);
   box.everyone(block(...Array.from({ length: 40 }, (_, n) => noisy(n))));
   const { exit, stdout } = await box.godmode(["tribunal", QUESTION, "--judge", "none"]);
@@ -177,7 +177,7 @@ test.concurrent("with no judge the text is short and inert, and all failing is e
 });
 
 test.concurrent("two modes at once are refused", async () => {
-  using box = new Court();
+  using box = new Debaters();
   expect(await box.hear("--steelman", "--mode", "socratic")).toMatchObject({
     exit: 64,
     json: { error: { code: "usage.two_modes" } },

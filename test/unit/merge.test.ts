@@ -1,7 +1,6 @@
 import { describe, expect, test } from "bun:test";
 import fc from "fast-check";
-import { groupMentions } from "../../src/review/merge/group.ts";
-import { cluster } from "../../src/review/merge/linkage.ts";
+import { cluster, groupMentions } from "../../src/review/merge/group.ts";
 import { isSameClaim } from "../../src/review/merge/wording.ts";
 
 const at = (line, endLine = line, path = "src/a.ts") => ({ path, line, endLine });

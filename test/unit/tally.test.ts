@@ -1,8 +1,8 @@
 import { expect, test } from "bun:test";
 import fc from "fast-check";
 import { assign } from "../../src/vote/assign.ts";
-import { drawJury } from "../../src/vote/draw.ts";
 import { BUILT_IN_TYPES } from "../../src/vote/judge.ts";
+import { drawJury } from "../../src/vote/jury.ts";
 import { tally } from "../../src/vote/tally.ts";
 
 const vote = (weight, score) => ({ weight, score, verdict: score === null ? null : score >= 7 ? "yes" : "no" });

@@ -1,9 +1,9 @@
 import { expect, test } from "bun:test";
 import { restoreSources } from "../../src/review/sources.ts";
 import { anonymous, relabelled } from "../../src/talk/tribunal/anonymity.ts";
-import { seatBench } from "../../src/talk/tribunal/bench.ts";
 import { checkPoints, citationsIn } from "../../src/talk/tribunal/citations.ts";
 import { MODES } from "../../src/talk/tribunal/modes.ts";
+import { chooseParticipants } from "../../src/talk/tribunal/participants.ts";
 
 const files = { "src/cart.js": "const total = 0;\nexport { total };\n", Justfile: "all:\n" };
 const code = {
@@ -51,7 +51,7 @@ test("relabelling swaps opponents and nothing else", () => {
 // An agent's lineage is the first letter of its name.
 const agents = (names = "") => names.split(" ").flatMap((name) => (name ? { name, lineage: name[0] } : []));
 const seat = (mode, pool, { pro, con, judge } = {}) =>
-  seatBench(MODES[mode], agents(pool), { sides: [agents(pro), agents(con)], judge: agents(judge)[0] });
+  chooseParticipants(MODES[mode], agents(pool), { sides: [agents(pro), agents(con)], judge: agents(judge)[0] });
 
 test.each([
   ["adversarial", "a b c", {}, "a b", "c"],
@@ -64,9 +64,9 @@ test.each([
   ["synthesis", "a b c d e", {}, "a b", "e c d"],
   ["red-team", "a", {}, "a a#2 a#3", "a"],
 ])("%s among %s with %j seats %s before %s", (mode, pool, wishes, debaters, judges) => {
-  const bench = seat(mode, pool, wishes);
+  const seated = seat(mode, pool, wishes);
   const names = (list) => list.map(({ name }) => name).join(" ");
-  expect([names(bench.debaters), names(bench.judges)]).toEqual([debaters, judges]);
+  expect([names(seated.debaters), names(seated.judges)]).toEqual([debaters, judges]);
 });
 
 test("two inquirers cover all three angles, and sides that cannot be seated are refused", () => {
@@ -92,12 +92,12 @@ test.each([
 ])("%s with %s points and rulings %j is %s", (name, basis, rulings, outcome) => {
   const { rule, roles, marks } = MODES[name];
   const point = { claim: "The loop overruns the array.", basis, verified: basis === "verified", evidence: {} };
-  const debate = [1, 2].map((round) => ({
+  const record = [1, 2].map((round) => ({
     label: "A",
     side: roles[0],
     round,
     counted: true,
     findings: [{ ...point, id: `A${round}.1` }],
   }));
-  expect(rule({ debate, rulings, roles, marks }).outcome).toBe(outcome);
+  expect(rule({ record, rulings, roles, marks }).outcome).toBe(outcome);
 });

@@ -1,8 +1,7 @@
 import { describe, expect, test } from "bun:test";
 import { LANGUAGES } from "../../src/config/schema.ts";
 import { BUILT_IN_TYPES, NAME_COUNT } from "../../src/vote/judge.ts";
-import { chooseLanguage } from "../../src/vote/language/choose.ts";
-import { loadLocale, personaOf } from "../../src/vote/language/locale.ts";
+import { chooseLanguage, loadLocale, personaOf } from "../../src/vote/language/locale.ts";
 
 const choose = (from) => chooseLanguage({ context: "", env: {}, ...from });
 const judge = (type, custom = undefined) => ({ type, weight: 1, tier: "light", focus: "Own", checklist: "", custom });

@@ -1,16 +1,16 @@
 import type { Bid, Brainstorm } from "../../talk/brainstorm.ts";
 import type { Style } from "../style.ts";
 import { excerpt, folderLine, oneLine, plain, prose, sections, titled, within } from "../text.ts";
-import { failureLine, nameplate, noteLines, quoted } from "./voices.ts";
+import { failureLine, noteLines, quoted, replyHeading } from "./reply.ts";
 
 const BUDGET = { bids: 4500, disagreements: 1200, commands: 1200 };
 
 function bidText(bid: Bid, seat: number, taskClass: string, style: Style): string {
   const { confidence, calibrated, record, approach = "", risks = [], needs, text } = bid;
-  const plate = nameplate(bid, seat, style);
-  if (text === null) return `${plate}\n${failureLine(bid, style)}`;
+  const heading = replyHeading(bid, seat, style);
+  if (text === null) return `${heading}\n${failureLine(bid, style)}`;
   if (confidence === undefined)
-    return `${plate}\n  It made no bid that could be read:\n${quoted(text, seat, style, 400)}`;
+    return `${heading}\n  It made no bid that could be read:\n${quoted(text, seat, style, 400)}`;
   const adjusted =
     calibrated === null
       ? `no forge record in ${taskClass} tasks yet`
@@ -18,7 +18,7 @@ function bidText(bid: Bid, seat: number, taskClass: string, style: Style): strin
   const field = (name: string, value: string): string =>
     prose(`  ${style.paint("dim", name.padEnd(10))}`, value, style);
   return [
-    plate,
+    heading,
     field("bid", `${confidence}%, ${adjusted}`),
     field("approach", excerpt(approach, 450)),
     ...risks.slice(0, 2).map((risk, index) => field(index === 0 ? "risks" : "", excerpt(risk, 200))),

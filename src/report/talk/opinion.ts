@@ -3,7 +3,7 @@ import { issueCard } from "../issues.ts";
 import { reviewedSummary, unreviewedNote } from "../review.ts";
 import type { Colour, Style } from "../style.ts";
 import { counted, excerpt, folderLine, oneLine, prose, sections, within } from "../text.ts";
-import { costOf, failureLine, noteLines, quoted } from "./voices.ts";
+import { costOf, failureLine, noteLines, quoted } from "./reply.ts";
 
 const HEADLINE: Record<Opinion["decision"], [Colour, string, string]> = {
   agree: ["green", "✓", "agrees"],

@@ -1,11 +1,11 @@
 import { flagged } from "../../talk/tribunal/citations.ts";
-import type { Argument, Point } from "../../talk/tribunal/debate.ts";
 import type { ModeName } from "../../talk/tribunal/modes.ts";
+import type { Argument, Point } from "../../talk/tribunal/record.ts";
 import type { Tribunal, TribunalVerdict } from "../../talk/tribunal/tribunal.ts";
 import { placeOf } from "../issues.ts";
 import type { Style } from "../style.ts";
 import { counted, excerpt, folderLine, oneLine, prose, sections, within } from "../text.ts";
-import { colourOf, noteLines, quoted } from "./voices.ts";
+import { colourOf, noteLines, quoted } from "./reply.ts";
 
 const BUDGET = { reasoning: 900, points: 3000, steps: 700, debaters: 900, struck: 500, notes: 900 };
 
@@ -41,8 +41,8 @@ function pointText(point: Point, tags: string[], style: Style): string {
 }
 
 /** The points that the judge marked; failing that, the debaters' in turn, so that a cut falls on all alike. */
-function pointList({ arguments: debate, verdict }: Tribunal, style: Style): string[] {
-  const all = debate
+function pointList({ arguments: record, verdict }: Tribunal, style: Style): string[] {
+  const all = record
     .flatMap(({ findings, side, counted }) => findings.map((point, rank) => ({ point, side, rank, counted })))
     .filter(({ point, counted }) => point.basis !== "invented" && (counted || !verdict));
   if (!verdict?.points.length) {
@@ -70,8 +70,8 @@ function debaterText(turns: Argument[], seat: number, style: Style): string {
   return prose(`  ${label}  `, `${name} (${oneLine(lineage ?? "unknown lineage")}), ${side}: ${record}`, style);
 }
 
-function struckLines({ arguments: debate }: Tribunal, style: Style): string[] {
-  return debate
+function struckLines({ arguments: record }: Tribunal, style: Style): string[] {
+  return record
     .flatMap(({ findings }) => findings.filter(({ basis }) => basis === "invented"))
     .map(({ id, evidence, verify_reason }) =>
       prose(`  ${id}  `, excerpt([evidence.file_path, verify_reason].filter(Boolean).join(": "), 160), style),

@@ -2,10 +2,10 @@ import type { Locale } from "../../vote/language/locale.ts";
 import type { Attempt, VoteHistory } from "../../vote/result.ts";
 import type { Style } from "../style.ts";
 import { prose, sections } from "../text.ts";
-import { block, COLOUR, listOf, type Room, statusBlock } from "./lines.ts";
+import { block, COLOUR, type Limits, listOf, statusBlock } from "./lines.ts";
 import * as say from "./phrases.ts";
 
-const ROOM: Room = { entries: 12, width: 160 };
+const ROOM: Limits = { entries: 12, width: 160 };
 const SPARKS = "▁▂▃▄▅▆▇█";
 const MAX_SPARKS = 20;
 const ONE_LINE_WIDTH = 64;

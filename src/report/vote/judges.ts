@@ -2,7 +2,7 @@ import type { Locale } from "../../vote/language/locale.ts";
 import type { JuryListing } from "../../vote/result.ts";
 import type { Style } from "../style.ts";
 import { oneLine, prose, sections } from "../text.ts";
-import { billing, dotted, ltr, prepared, weightText } from "./phrases.ts";
+import { dotted, judgeTitle, ltr, prepared, weightText } from "./phrases.ts";
 
 export function juryText({ kind, judges }: JuryListing, locale: Locale, style: Style): string {
   const { paint } = style;
@@ -11,7 +11,7 @@ export function juryText({ kind, judges }: JuryListing, locale: Locale, style: S
     const type = paint("cyan", ltr(prepared(judge.type), locale));
     const facts = dotted(weightText(judge, locale), listing[judge.tier], judge.custom && listing.custom);
     return [
-      prose("", paint("bold", billing(judge)), style),
+      prose("", paint("bold", judgeTitle(judge)), style),
       prose("   ", oneLine(judge.focus), style),
       prose("   ", dotted(type, paint("dim", facts)), style),
     ].join("\n");

@@ -6,12 +6,12 @@ import { prose } from "../text.ts";
 import { dotted, firstOf, pathText, prepared } from "./phrases.ts";
 
 /** How much of the judges' text a report shows: entries in a list, and columns in an entry. */
-export interface Room {
+export interface Limits {
   entries: number;
   width: number;
 }
 
-export const AMPLE: Room = { entries: 6, width: 320 };
+export const LOOSEST: Limits = { entries: 6, width: 320 };
 
 export const COLOUR = {
   pass: "green",
@@ -40,7 +40,7 @@ export function block(heading: string, lines: (string | false)[], style: Style):
 export function problem(
   lead: string,
   about: Omit<IssueSummary, "id" | "status"> & { tags?: string[] },
-  room: Room,
+  limits: Limits,
   locale: Locale,
   style: Style,
 ): string {
@@ -51,22 +51,31 @@ export function problem(
     place && style.paint("cyan", place),
     ...tags.map((tag) => style.paint("dim", tag)),
   );
-  return prose(lead, `${title}\n${prepared(claim, room.width)}`.trimEnd(), style);
+  return prose(lead, `${title}\n${prepared(claim, limits.width)}`.trimEnd(), style);
 }
 
-export function listOf<T>(items: T[], room: Room, show: (item: T) => string, locale: Locale, indent = "  "): string[] {
-  return firstOf(items, room.entries, show, locale).map((line, index) => (index < room.entries ? line : indent + line));
+export function listOf<T>(
+  items: T[],
+  limits: Limits,
+  show: (item: T) => string,
+  locale: Locale,
+  indent = "  ",
+): string[] {
+  return firstOf(items, limits.entries, show, locale).map((line, index) =>
+    index < limits.entries ? line : indent + line,
+  );
 }
 
 /** The issues of one status, under its name and their number. */
 export function statusBlock(
   status: IssueSummary["status"],
   issues: IssueSummary[],
-  room: Room,
+  limits: Limits,
   locale: Locale,
   style: Style,
 ): string {
   const [colour, mark] = STATUS_MARK[status];
-  const show = (issue: IssueSummary): string => problem(`  ${style.paint(colour, mark)} `, issue, room, locale, style);
-  return block(`${locale.status[status]} (${issues.length})`, listOf(issues, room, show, locale, "    "), style);
+  const show = (issue: IssueSummary): string =>
+    problem(`  ${style.paint(colour, mark)} `, issue, limits, locale, style);
+  return block(`${locale.status[status]} (${issues.length})`, listOf(issues, limits, show, locale, "    "), style);
 }

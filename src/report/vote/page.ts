@@ -12,9 +12,9 @@ const STYLES = html`
 .fail, .no, .critical, .high { --tone: var(--no); }
 .incomplete, .unheard, .medium { --tone: var(--warn); }
 .low { --tone: var(--accent); }
-.stage { padding: 2rem; text-align: center; border-top: .4rem solid var(--tone);
+.result { padding: 2rem; text-align: center; border-top: .4rem solid var(--tone);
   background: radial-gradient(ellipse at top, color-mix(in srgb, var(--tone) 16%, var(--card)), var(--card) 70%); }
-.stage h1 { color: var(--tone); font-size: clamp(2rem, 7vw, 3.25rem); line-height: 1.4; }
+.result h1 { color: var(--tone); font-size: clamp(2rem, 7vw, 3.25rem); line-height: 1.4; }
 .tally { max-width: 40rem; margin: 1.5rem auto .75rem; }
 .sides { display: flex; justify-content: space-between; gap: 1rem; margin-bottom: .4rem; }
 .sides b, .severity { color: var(--tone); font-weight: 700; }
@@ -61,10 +61,10 @@ function problemTitle(severity: Finding["severity"], place: string, tags: string
 ${place && html`<code>${place}</code>`} <span class="soft">${tags.map((tag) => `· ${tag} `)}</span>`;
 }
 
-function stage(result: VoteResult, locale: Locale): Html {
+function resultCard(result: VoteResult, locale: Locale): Html {
   const { decision } = result;
   const sides = say.sides(result, locale);
-  return html`<header class="card stage ${decision}">
+  return html`<header class="card result ${decision}">
 <p class="soft">${say.dotted("godmode", decision !== "incomplete" && locale.heading.show)}</p>
 <h1>${say.DECISION_EMOJI[decision]} ${locale.decision[decision]}</h1>
 <p>${say.because(result, locale)}</p>
@@ -74,7 +74,7 @@ function stage(result: VoteResult, locale: Locale): Html {
 <p class="mark soft">${locale.tally.needed}</p>
 </div>
 <p><b>${say.scoresText(result, locale)}</b></p>
-<p class="soft">${say.subjectText(result, locale)}</p>
+<p class="soft">${say.changeText(result, locale)}</p>
 </header>`;
 }
 
@@ -95,7 +95,7 @@ function judgeCard(judge: JudgeResult, locale: Locale): Html {
 </div></header>
 ${list("liked", judge.strengths.map(prose))}
 ${list("disliked", objections) || (side === "yes" && html`<p class="soft">${label.content}</p>`)}
-${judge.unheard && html`<p>${say.silence(judge, locale)}</p>`}
+${judge.unheard && html`<p>${say.unheardReason(judge, locale)}</p>`}
 ${failure && html`<p class="soft">${prose(failure.message)}</p>`}
 <footer>${score !== null && html`<span class="stars" aria-hidden="true">${say.stars(score)}</span> <b>${say.outOfTen(score, locale)}</b>`}
 <span class="pill">${say.MARK[side]} ${locale.verdict[side]}</span></footer>
@@ -128,7 +128,7 @@ export function voteHtml(result: VoteResult, locale: Locale): string {
   const notes = say.voteNotes(result, locale);
   const steps = say.nextSteps(result).join("\n");
   const body = [
-    stage(result, locale),
+    resultCard(result, locale),
     section(heading.jury, html`<div class="jury">${result.judges.map((judge) => judgeCard(judge, locale))}</div>`),
     section(`💡 ${heading.tips}`, tips.length > 0 && html`<div class="card"><ol>${items(tips)}</ol></div>`),
     issues(heading.blockers, ({ blocking }) => blocking),

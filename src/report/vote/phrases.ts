@@ -55,7 +55,7 @@ export function stars(score: number): string {
   return "★".repeat(Math.floor(score)).padEnd(10, "☆");
 }
 
-export function billing({ emoji, name, title }: SeatedJudge): string {
+export function judgeTitle({ emoji, name, title }: SeatedJudge): string {
   return `${prepared(emoji, 16)} ${dotted(prepared(name), prepared(title))}`;
 }
 
@@ -68,7 +68,7 @@ export function agentText({ agent, model }: JudgeResult, locale: Locale): string
 }
 
 /** Why a judge has no vote; empty if it has one. */
-export function silence({ unheard, failure }: JudgeResult, locale: Locale): string {
+export function unheardReason({ unheard, failure }: JudgeResult, locale: Locale): string {
   if (!unheard) return "";
   return locale.unheard[unheard === "failed" ? (failure?.kind ?? "crashed") : unheard];
 }
@@ -83,7 +83,7 @@ function targetText({ kind, detail }: VoteResult["target"], locale: Locale): str
   return [known[kind], pathText(detail, locale)].filter(Boolean).join(" ");
 }
 
-export function subjectText({ target, size, mode, attempt }: VoteResult, locale: Locale): string {
+export function changeText({ target, size, mode, attempt }: VoteResult, locale: Locale): string {
   const lines = ltr(`+${size.added}\u00a0-${size.removed}`, locale);
   const attemptText = attempt > 0 && locale.attempt(attempt);
   return dotted(targetText(target, locale), `${locale.files(size.files)} ${lines}`, locale.mode[mode], attemptText);

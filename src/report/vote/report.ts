@@ -1,8 +1,7 @@
 import { isLive } from "../../review/issues/issue.ts";
 import type { Locale } from "../../vote/language/locale.ts";
 import type { JudgeResult, VoteResult } from "../../vote/result.ts";
-import type { Report } from "../report.ts";
-import type { Wording } from "../wording.ts";
+import type { Report, Wording } from "../report.ts";
 import { voteHtml } from "./page.ts";
 import * as say from "./phrases.ts";
 
@@ -31,7 +30,7 @@ function wordingOf(result: VoteResult, locale: Locale): Wording {
 function judgeRow(judge: JudgeResult, locale: Locale): string[] {
   const side = judge.verdict ?? "unheard";
   return [
-    say.billing(judge),
+    say.judgeTitle(judge),
     say.decimal(judge.weight, locale),
     judge.score === null ? "" : say.outOfTen(judge.score, locale),
     `${say.MARK[side]} ${locale.verdict[side]}`,
@@ -45,11 +44,11 @@ export function voteReport(result: VoteResult, locale: Locale): Report {
   const { judge, weight, score, verdict, liked, agent } = locale.label;
   const silent = judges
     .filter(({ unheard }) => unheard)
-    .map((one) => say.dotted(say.billing(one), say.silence(one, locale), one.failure?.message));
+    .map((one) => say.dotted(say.judgeTitle(one), say.unheardReason(one, locale), one.failure?.message));
   return {
     outcome: OUTCOME[decision],
     headline: say.dotted(locale.decision[decision], ...say.sides(result, locale).map(({ text }) => text)),
-    subject: `${say.because(result, locale)} ${say.dotted(say.scoresText(result, locale), say.subjectText(result, locale))}`,
+    subject: `${say.because(result, locale)} ${say.dotted(say.scoresText(result, locale), say.changeText(result, locale))}`,
     issues: result.issues,
     panel: {
       title: locale.heading.jury,

@@ -1,5 +1,4 @@
-import { type Terms, termsOf } from "./terms.ts";
-import { NEGATION } from "./vocabulary.ts";
+import { NEGATION, type Terms, termsOf } from "./terms.ts";
 
 /** The share of a claim's words that another must repeat to count as the same sentence. */
 const RESTATED = 0.8;

@@ -1,6 +1,6 @@
 import { basename } from "node:path";
 import { lineageOfModel, normalizeLineage } from "../../agents/lineage.ts";
-import type { Argument } from "./debate.ts";
+import type { Argument } from "./record.ts";
 
 const WORD = /\/?[\p{L}\d](?:[\p{L}\w./:#-]{0,300}[\p{L}\d])?/gu;
 const PATH = /\/|\.[a-z]{1,5}(?::|$)/;

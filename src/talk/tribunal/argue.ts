@@ -1,13 +1,12 @@
 import { branch } from "../../review/pack/xml.ts";
 import { readReply } from "../../review/reply/read.ts";
-import { speak, surroundings } from "../venue.ts";
-import { type Debater, stillSeated } from "./bench.ts";
+import { askMember, fileAccessNote } from "../conversation.ts";
 import { checkPoints, citationsIn } from "./citations.ts";
-import { askAgain, type Court, courtPrompt, topicOf } from "./court.ts";
-import type { Argument } from "./debate.ts";
 import { instruction } from "./modes.ts";
+import { type Debater, stillSeated } from "./participants.ts";
+import { argumentElement, askAgain, type Debate, debatePrompt, topicOf } from "./prompt.ts";
 import format from "./prompts/debater.md" with { type: "text" };
-import { argumentElement } from "./record.ts";
+import type { Argument } from "./record.ts";
 
 const UNREADABLE = "The reply is not in the findings format.";
 
@@ -16,56 +15,58 @@ function isReadable(text: string): boolean {
   return claims.length > 0 || verdict !== null || /<\/findings>|<findings\s*\/>/.test(text);
 }
 
-async function argue(court: Court, debater: Debater, round: number, earlier: Argument[]): Promise<Argument> {
-  const { run, venue, mode } = court;
+async function argue(debate: Debate, debater: Debater, round: number, earlier: Argument[]): Promise<Argument> {
+  const { run, project, mode } = debate;
   const { label, roles } = debater;
   const prepared = [...roles, round === 1 ? "opening" : "later"].map((heading) => instruction(mode, heading));
-  const heard = earlier.map((argument) => argumentElement(argument, { topic: topicOf(court), isJudge: false }));
+  const earlierArguments = earlier.map((argument) =>
+    argumentElement(argument, { topic: topicOf(debate), isJudge: false }),
+  );
   const ask = [
     `You are Debater ${label}, and this is round ${round}.`,
     ...prepared,
-    surroundings(venue, debater),
+    fileAccessNote(project, debater),
     format,
   ];
-  const prompt = courtPrompt(court, ask, [branch("debate", {}, heard)]);
+  const prompt = debatePrompt(debate, ask, [branch("debate", {}, earlierArguments)]);
   const repair = async (text: string): Promise<string | null> =>
     isReadable(text) ? null : askAgain(prompt, text, UNREADABLE);
 
-  const { text, ...speech } = await speak(run, venue, debater, {
+  const { text, ...reply } = await askMember(run, project, debater, {
     role: "debate",
     step: `round-${round}`,
     prompt,
     repair,
   });
-  const failure = speech.failure ?? (isReadable(text ?? "") ? null : { kind: "empty" as const, message: UNREADABLE });
+  const failure = reply.failure ?? (isReadable(text ?? "") ? null : { kind: "empty" as const, message: UNREADABLE });
   const { claims, reasoning } = readReply(failure ? "" : (text ?? ""));
   return {
-    ...speech,
+    ...reply,
     failure,
     label,
     side: roles.join("+"),
     round,
-    findings: await checkPoints(claims, `${label}${round}`, venue),
+    findings: await checkPoints(claims, `${label}${round}`, project),
     statement: reasoning,
-    citations: await citationsIn(reasoning, venue),
+    citations: await citationsIn(reasoning, project),
     counted: false,
   };
 }
 
 /** Every round's arguments. The first is blind. A debater that fails is out, and takes one opponent with it. */
-export async function holdDebate(court: Court, debaters: Debater[], rounds: number): Promise<Argument[]> {
-  const debate: Argument[] = [];
+export async function runRounds(debate: Debate, debaters: Debater[], rounds: number): Promise<Argument[]> {
+  const record: Argument[] = [];
   let seated = debaters;
-  for (let round = 1; round <= rounds && !court.run.signal.aborted; round++) {
-    const earlier = debate.filter(({ counted }) => counted);
-    const made = await Promise.all(seated.map((debater) => argue(court, debater, round, earlier)));
+  for (let round = 1; round <= rounds && !debate.run.signal.aborted; round++) {
+    const earlier = record.filter(({ counted }) => counted);
+    const made = await Promise.all(seated.map((debater) => argue(debate, debater, round, earlier)));
     seated = stillSeated(
-      court.mode,
+      debate.mode,
       seated.filter((_, index) => !made[index]?.failure),
     );
-    debate.push(
+    record.push(
       ...made.map((argument) => ({ ...argument, counted: seated.some(({ label }) => label === argument.label) })),
     );
   }
-  return debate;
+  return record;
 }

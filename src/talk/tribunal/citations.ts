@@ -1,15 +1,15 @@
 import { checkClaims } from "../../review/evidence/check.ts";
 import { parseCitedPath, pathsMatching } from "../../review/evidence/cited-path.ts";
 import type { Claim, Sources } from "../../review/finding.ts";
-import type { Venue } from "../venue.ts";
-import type { Citation, Point } from "./debate.ts";
+import type { ProjectView } from "../conversation.ts";
+import type { Citation, Point } from "./record.ts";
 
 const PLACE = /(?<![^\s"'`([{<>*,;=])([\p{L}\d_./\\@+~-]{1,300})`?(?::L?|#L|,? lines? )(\d{1,9})(?:[-–]L?(\d{1,9}))?/gu;
 const FILE_NAME = /\.[a-z]\w{0,9}$/i;
 const HOST_NAME = /^[^/]*\.(?:com|org|net|io|dev|local|internal|test|example|invalid)$/i;
 const NO_PATH = /^\W*(?:n\/?a|none|null|unknown)?\W*$/i;
 
-type Code = Pick<Venue, "hasCode" | "sources">;
+type Code = Pick<ProjectView, "hasCode" | "sources">;
 
 async function filesCalled(written: string, sources: Sources): Promise<string[]> {
   const { plain } = parseCitedPath(written);

@@ -1,12 +1,12 @@
 import { SEVERITIES } from "../../review/finding.ts";
-import type { Decision } from "./debate.ts";
 import adversarial from "./prompts/adversarial.md" with { type: "text" };
 import postmortem from "./prompts/postmortem.md" with { type: "text" };
 import redTeam from "./prompts/red-team.md" with { type: "text" };
 import socratic from "./prompts/socratic.md" with { type: "text" };
 import steelman from "./prompts/steelman.md" with { type: "text" };
 import synthesis from "./prompts/synthesis.md" with { type: "text" };
-import { assumptions, bestOption, gravestRisk, type Hearing, rootCause, strongerSide } from "./rules.ts";
+import type { Decision } from "./record.ts";
+import { assumptions, bestOption, gravestRisk, type JudgedRecord, rootCause, strongerSide } from "./rules.ts";
 
 export interface Mode {
   summary: string;
@@ -21,7 +21,7 @@ export interface Mode {
   marks: string[];
   /** Finding nothing is a result. */
   mayFindNothing?: boolean;
-  rule(hearing: Hearing): Decision;
+  rule(judged: JudgedRecord): Decision;
 }
 
 const TABLE = {

@@ -1,44 +1,64 @@
-import { branch, leaf } from "../../review/pack/xml.ts";
-import { anonymous, relabelled } from "./anonymity.ts";
-import { withInvented } from "./citations.ts";
-import type { Argument, Citation, Point } from "./debate.ts";
+import type { Finding, Verdict } from "../../review/finding.ts";
+import type { Reply } from "../conversation.ts";
 
-export interface Audience {
-  /** The developer's own words. */
-  topic: string;
-  /** A judge reads no invented point, and is not told who was given which side. */
-  isJudge: boolean;
-  swapped?: boolean;
+/** A `file:line` in prose. Verified when the file has such a line. */
+export interface Citation {
+  text: string;
+  verified: boolean;
 }
 
-/** An argument as other agents read it: without its author, its own severities, or any evidence that was not found. */
-export function argumentElement(argument: Argument, { topic, isJudge, swapped }: Audience): string {
-  const labelled = (text: string): string => (swapped ? relabelled(text) : text);
-  const told = (text: string, citations: Citation[]): string =>
-    labelled(
-      anonymous(
-        withInvented(text, citations, () => "[invented citation]"),
-        argument,
-        topic,
-      ),
-    );
+export interface Point extends Finding {
+  /** The debater's letter, the round and the point's number, as in `A1.2`. */
+  id: string;
+  /** `reasoning` quotes no code; `invented` cites what is not there, and counts for nothing. */
+  basis: "verified" | "reasoning" | "invented";
+  citations: Citation[];
+}
 
-  function pointElement({ id, basis, claim, suggestion, citations, evidence }: Point): string {
-    const attributes = { id: labelled(id), basis };
-    if (isJudge && basis === "invented") return leaf("point", attributes);
-    const place = { file: evidence.file_path, line: evidence.line_number, removed: evidence.removed };
-    return branch("point", attributes, [
-      leaf("says", {}, told(claim, citations)),
-      basis === "verified" && leaf("code", place, evidence.quoted_line ?? ""),
-      suggestion && leaf("suggests", {}, told(suggestion, citations)),
-    ]);
-  }
+/** What one debater said in one round. */
+export interface Argument extends Omit<Reply, "text"> {
+  /** The letter by which the others know it. */
+  label: string;
+  side: string;
+  round: number;
+  findings: Point[];
+  statement: string;
+  /** Those in the statement. */
+  citations: Citation[];
+  /** False after a failure, and for one set aside to keep the sides equal. */
+  counted: boolean;
+}
 
-  const { label, side, round, findings, statement, citations } = argument;
-  // A summary would bring struck-out points back in.
-  const isTainted = findings.some(({ basis }) => basis === "invented") || citations.some(({ verified }) => !verified);
-  return branch("argument", { by: labelled(`Debater ${label}`), role: isJudge ? null : side, round }, [
-    ...findings.map(pointElement),
-    !(isJudge && isTainted) && statement && leaf("position", {}, told(statement, citations)),
-  ]);
+/** One answer of the judge. */
+export interface Ruling {
+  /** To the mode's question. Between two sides, `agree` favours the one that is seated first. */
+  answer: Verdict;
+  reasoning: string;
+  /** By point id, in the judge's order. */
+  marks: Record<string, string>;
+  steps: string[];
+}
+
+export interface MarkedPoint {
+  id: string;
+  mark: string;
+  /** Other points that say the same. */
+  repeats: string[];
+}
+
+export interface Decision {
+  outcome: string;
+  /** A side; null for a tie, and where there are no sides. */
+  winner: string | null;
+  /** The two readings differed. */
+  flipped: boolean;
+  points: MarkedPoint[];
+}
+
+/** The points that may count. */
+export function countedPoints(record: Argument[]): (Point & Pick<Argument, "side" | "round" | "label">)[] {
+  return record
+    .filter(({ counted }) => counted)
+    .flatMap(({ findings, side, round, label }) => findings.map((point) => ({ ...point, side, round, label })))
+    .filter(({ basis }) => basis !== "invented");
 }

@@ -1,11 +1,11 @@
 import { SEVERITIES } from "../../review/finding.ts";
 import { groupMentions } from "../../review/merge/group.ts";
-import { type Argument, type Decision, type MarkedPoint, type Ruling, standing } from "./debate.ts";
+import { type Argument, countedPoints, type Decision, type MarkedPoint, type Ruling } from "./record.ts";
 
 const UNRATED = "unrated";
 
-export interface Hearing {
-  debate: Argument[];
+export interface JudgedRecord {
+  record: Argument[];
   /** One for each order in which the judge read the debate. */
   rulings: Ruling[];
   roles: string[];
@@ -14,8 +14,8 @@ export interface Hearing {
 }
 
 /** A side wins if the judge prefers it in both orders and it has a point that stands. */
-export function strongerSide({ debate, rulings, roles }: Hearing): Decision {
-  const points = standing(debate);
+export function strongerSide({ record, rulings, roles }: JudgedRecord): Decision {
+  const points = countedPoints(record);
   const [choice, ...others] = new Set(rulings.map(({ answer }) => answer));
   const flipped = others.length > 0;
   const preferred = flipped || choice === "partial" ? undefined : roles[choice === "agree" ? 0 : 1];
@@ -28,10 +28,10 @@ export function strongerSide({ debate, rulings, roles }: Hearing): Decision {
 }
 
 /** One of four: either side's proposal or its hybrid. Where the judge names only the side, its last word is taken. */
-export function bestOption(hearing: Hearing): Decision {
-  const side = strongerSide(hearing);
-  const own = standing(hearing.debate).filter((point) => point.side === side.winner);
-  const rounds = hearing.rulings.map(({ marks }) => (own.find(({ id }) => marks[id]) ?? own.at(-1))?.round);
+export function bestOption(judged: JudgedRecord): Decision {
+  const side = strongerSide(judged);
+  const own = countedPoints(judged.record).filter((point) => point.side === side.winner);
+  const rounds = judged.rulings.map(({ marks }) => (own.find(({ id }) => marks[id]) ?? own.at(-1))?.round);
   const flipped = side.flipped || new Set(rounds).size > 1;
   if (!side.winner || flipped) return { outcome: "tie", winner: null, flipped, points: [] };
   const points = own.filter(({ round }) => round === rounds[0]).map(({ id }) => ({ id, mark: "best", repeats: [] }));
@@ -39,8 +39,8 @@ export function bestOption(hearing: Hearing): Decision {
 }
 
 /** Each distinct point once, under the weightiest mark that it got. One that the judge passed over stays, unrated. */
-function distinctPoints({ debate, rulings, marks }: Hearing): MarkedPoint[] {
-  const points = standing(debate);
+function distinctPoints({ record, rulings, marks }: JudgedRecord): MarkedPoint[] {
+  const points = countedPoints(record);
   const mentions = points.map(({ claim, label, round, evidence: { file_path: path, line_number: line } }) => ({
     text: claim,
     place: path && line ? { path, line, endLine: line } : null,
@@ -62,28 +62,28 @@ function unopposed(outcome: string, points: MarkedPoint[]): Decision {
 }
 
 /** The premises hold only if the judge says so and every assumption is safe. */
-export function assumptions(hearing: Hearing): Decision {
-  const points = distinctPoints(hearing);
-  const answer = hearing.rulings[0]?.answer;
+export function assumptions(judged: JudgedRecord): Decision {
+  const points = distinctPoints(judged);
+  const answer = judged.rulings[0]?.answer;
   if (answer === "disagree" || points.some(({ mark }) => mark === "risk")) return unopposed("at risk", points);
   return unopposed(answer === "agree" && points.every(({ mark }) => mark === "safe") ? "sound" : "unresolved", points);
 }
 
 /** The gravest severity that the judge gave. A debater's own rating plays no part. */
-export function gravestRisk(hearing: Hearing): Decision {
-  const points = distinctPoints(hearing);
+export function gravestRisk(judged: JudgedRecord): Decision {
+  const points = distinctPoints(judged);
   const gravest = SEVERITIES.find((severity) => points.some(({ mark }) => mark === severity));
-  const withstood = hearing.rulings[0]?.answer === "agree" && points.every(({ mark }) => mark === "rejected");
+  const withstood = judged.rulings[0]?.answer === "agree" && points.every(({ mark }) => mark === "rejected");
   return unopposed(gravest ?? (withstood ? "none" : UNRATED), points);
 }
 
 /** The points in the judge's order of events. A cause needs a point that stands, and verified code to be established. */
-export function rootCause(hearing: Hearing): Decision {
-  const { answer, marks = {} } = hearing.rulings[0] ?? {};
+export function rootCause(judged: JudgedRecord): Decision {
+  const { answer, marks = {} } = judged.rulings[0] ?? {};
   const timeline = Object.keys(marks);
   const position = ({ id }: MarkedPoint): number => (id in marks ? timeline.indexOf(id) : timeline.length);
-  const points = distinctPoints(hearing).toSorted((a, b) => position(a) - position(b));
-  const causes = standing(hearing.debate).filter(({ id }) => marks[id] === "root-cause");
+  const points = distinctPoints(judged).toSorted((a, b) => position(a) - position(b));
+  const causes = countedPoints(judged.record).filter(({ id }) => marks[id] === "root-cause");
   if (causes.length === 0 || answer === "disagree") return unopposed("unknown", points);
   return unopposed(answer === "agree" && causes.some(({ verified }) => verified) ? "established" : "likely", points);
 }

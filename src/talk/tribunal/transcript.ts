@@ -1,6 +1,6 @@
 import { flagged } from "./citations.ts";
-import type { Argument, Point } from "./debate.ts";
-import type { Reading } from "./judge.ts";
+import type { JudgeTurn } from "./judge.ts";
+import type { Argument, Point } from "./record.ts";
 
 function quoted(text: string): string {
   return (
@@ -37,13 +37,13 @@ function argumentParts({
   ];
 }
 
-function readingParts({ agent, swapped, ruling, failure }: Reading): string[] {
+function judgeParts({ agent, swapped, ruling, failure }: JudgeTurn): string[] {
   const marks = Object.entries(ruling?.marks ?? {}).map(([id, mark]) => `- ${id}: ${mark}`);
   const said = ruling ? [ruling.reasoning, ...ruling.steps].join("\n\n") : `No ruling: ${failure?.message}`;
   return [`## Judge (${agent})${swapped ? ", with the sides swapped" : ""}`, quoted(said), marks.join("\n")];
 }
 
-export function transcriptOf(question: string, debate: Argument[], readings: Reading[]): string {
-  const parts = ["# Tribunal", quoted(question), ...debate.flatMap(argumentParts), ...readings.flatMap(readingParts)];
+export function transcriptOf(question: string, record: Argument[], readings: JudgeTurn[]): string {
+  const parts = ["# Tribunal", quoted(question), ...record.flatMap(argumentParts), ...readings.flatMap(judgeParts)];
   return `${parts.filter(Boolean).join("\n\n")}\n`;
 }

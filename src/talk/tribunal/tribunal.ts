@@ -6,12 +6,12 @@ import { availableAgents, rankLineages } from "../../panel/seating.ts";
 import { masked } from "../../review/documents.ts";
 import { GodmodeError } from "../../system/errors.ts";
 import { writePrivateFile } from "../../system/files.ts";
-import { openPanel, openVenue } from "../venue.ts";
-import { holdDebate } from "./argue.ts";
-import { type Bench, seatBench } from "./bench.ts";
-import { type Argument, type Decision, standing } from "./debate.ts";
-import { hearJudges, type Reading } from "./judge.ts";
+import { openProject, startTalk } from "../conversation.ts";
+import { runRounds } from "./argue.ts";
+import { askJudges, type JudgeTurn } from "./judge.ts";
 import { MODES, type Mode, type ModeName } from "./modes.ts";
+import { chooseParticipants, type Participants } from "./participants.ts";
+import { type Argument, countedPoints, type Decision } from "./record.ts";
 import { transcriptOf } from "./transcript.ts";
 
 export interface TribunalRequest {
@@ -40,18 +40,18 @@ export interface Tribunal {
   mode: ModeName;
   rounds: number;
   arguments: Argument[];
-  readings: Reading[];
+  readings: JudgeTurn[];
   verdict: TribunalVerdict | null;
   /** Why the tribunal came to nothing; null when it was judged, or left to the host. */
   incomplete: string | null;
   notes: string[];
 }
 
-async function convene(
+async function findParticipants(
   context: Context,
   config: Config,
   request: TribunalRequest,
-): Promise<Bench & { pool: Candidate[] }> {
+): Promise<Participants & { pool: Candidate[] }> {
   const named = async (list?: string): Promise<Candidate[]> => (list ? availableAgents(context, config, list) : []);
   const isUnjudged = request.judge?.toLowerCase() === "none";
   const [found, pro, con, [judge, another]] = await Promise.all([
@@ -68,46 +68,49 @@ async function convene(
   const awake = found.filter(({ resting }) => !resting);
   const ranked = rankLineages(awake, { states: new Map(), now: Date.now(), keep: [] }).flatMap(({ agents }) => agents);
   const pool = context.options.agents || awake.length === 0 ? found : ranked;
-  return { ...seatBench(MODES[request.mode], pool, { sides: [pro, con], judge: isUnjudged ? "none" : judge }), pool };
+  return {
+    ...chooseParticipants(MODES[request.mode], pool, { sides: [pro, con], judge: isUnjudged ? "none" : judge }),
+    pool,
+  };
 }
 
 /** Why the debate did not take place, if it did not. */
-function collapse({ perSide, roles }: Mode, debate: Argument[]): string | null {
-  if (debate.every(({ failure }) => failure)) return "every debater failed";
-  const last = debate.filter(({ round, failure }) => round === debate.at(-1)?.round && !failure);
+function whyNoDebate({ perSide, roles }: Mode, record: Argument[]): string | null {
+  if (record.every(({ failure }) => failure)) return "every debater failed";
+  const last = record.filter(({ round, failure }) => round === record.at(-1)?.round && !failure);
   const empty = roles.find((role) => !last.some(({ side }) => side === role));
   return perSide && empty ? `the "${empty}" side has nobody left` : null;
 }
 
 /** Why there is nothing to judge. Attacks that were all invented do not show that the target is sound. */
-function emptiness(mode: Mode, debate: Argument[]): string | null {
-  if (standing(debate).length > 0) return null;
-  if (debate.some(({ counted, findings }) => counted && findings.length > 0))
+function whyNothingToJudge(mode: Mode, record: Argument[]): string | null {
+  if (countedPoints(record).length > 0) return null;
+  if (record.some(({ counted, findings }) => counted && findings.length > 0))
     return "every point had an invented citation";
-  return mode.mayFindNothing && !debate.some(({ failure }) => failure) ? null : "nobody made a point";
+  return mode.mayFindNothing && !record.some(({ failure }) => failure) ? null : "nobody made a point";
 }
 
-function verdictOf(mode: Mode, debate: Argument[], readings: Reading[]): TribunalVerdict | null {
+function verdictOf(mode: Mode, record: Argument[], readings: JudgeTurn[]): TribunalVerdict | null {
   const rulings = readings.flatMap(({ ruling }) => ruling ?? []);
   const [[reading], [ruling]] = [readings, rulings];
   if (!reading || !ruling || rulings.length < readings.length) return null;
-  const decision = mode.rule({ debate, rulings, roles: mode.roles, marks: mode.marks });
-  const independent = reading.lineage !== null && debate.every(({ lineage }) => lineage !== reading.lineage);
+  const decision = mode.rule({ record, rulings, roles: mode.roles, marks: mode.marks });
+  const independent = reading.lineage !== null && record.every(({ lineage }) => lineage !== reading.lineage);
   // Either reading's advice would take the side that the other rejected.
   const { reasoning, steps } = decision.flipped ? { reasoning: "", steps: [] } : ruling;
   return { ...decision, judge: reading.agent, independent, reasoning, steps };
 }
 
 function seatingNotes(
-  { debaters, pool }: Bench & { pool: Candidate[] },
-  readings: Reading[],
+  { debaters, pool }: Participants & { pool: Candidate[] },
+  readings: JudgeTurn[],
   wasNamed: boolean,
 ): string[] {
   const seats = Map.groupBy(debaters, ({ agent }) => agent.name);
   const idle = pool.filter(({ name }) => !seats.has(name) && !readings.some(({ agent }) => agent === name));
   return [
     ...[...seats].flatMap(([name, { length }]) =>
-      length > 1 ? `${name} took ${length} seats. Its voices share their blind spots.` : [],
+      length > 1 ? `${name} took ${length} seats. Its answers share their blind spots.` : [],
     ),
     ...(wasNamed && idle.length > 0 ? [`Named, but not heard: ${idle.map(({ name }) => name).join(", ")}.`] : []),
   ];
@@ -123,28 +126,28 @@ function judgeNote(verdict: TribunalVerdict | null, lineage: string | null | und
 
 export async function tribunal(context: Context, request: TribunalRequest): Promise<Tribunal> {
   const mode = MODES[request.mode];
-  const venue = await openVenue(context);
-  const bench = await convene(context, venue.config, request);
-  const rounds = mode.rounds ?? request.rounds ?? venue.config.tribunal_rounds;
-  const run = await openPanel(context, venue, request.question);
-  const court = { run, venue, mode, question: await masked(request.question) };
+  const project = await openProject(context);
+  const participants = await findParticipants(context, project.config, request);
+  const rounds = mode.rounds ?? request.rounds ?? project.config.tribunal_rounds;
+  const run = await startTalk(context, project, request.question);
+  const debate = { run, project, mode, question: await masked(request.question) };
 
-  const debate = await holdDebate(court, bench.debaters, rounds);
-  const isJudged = bench.judges.length > 0;
-  const obstacle = collapse(mode, debate) ?? (isJudged ? emptiness(mode, debate) : null);
-  const sittings = obstacle ? [] : await hearJudges(court, bench.judges, debate);
-  const verdict = verdictOf(mode, debate, sittings.at(-1) ?? []);
-  const readings = sittings.flat();
+  const record = await runRounds(debate, participants.debaters, rounds);
+  const isJudged = participants.judges.length > 0;
+  const obstacle = whyNoDebate(mode, record) ?? (isJudged ? whyNothingToJudge(mode, record) : null);
+  const attempts = obstacle ? [] : await askJudges(debate, participants.judges, record);
+  const verdict = verdictOf(mode, record, attempts.at(-1) ?? []);
+  const readings = attempts.flat();
 
   const { id, dir } = run;
-  writePrivateFile(join(dir, "transcript.md"), transcriptOf(court.question, debate, readings));
-  const setAside = obstacle ? [] : debate.filter(({ counted, failure }) => !counted && !failure);
+  writePrivateFile(join(dir, "transcript.md"), transcriptOf(debate.question, record, readings));
+  const setAside = obstacle ? [] : record.filter(({ counted, failure }) => !counted && !failure);
   const notes = [
     judgeNote(verdict, readings.at(-1)?.lineage),
-    ...seatingNotes(bench, readings, Boolean(context.options.agents) && !obstacle),
+    ...seatingNotes(participants, readings, Boolean(context.options.agents) && !obstacle),
     ...setAside.map(({ agent, round }) => `${agent} was set aside from round ${round}, to keep the sides equal.`),
     (request.rounds ?? rounds) !== rounds && `This mode always has ${rounds} rounds, so --rounds was not used.`,
-    !venue.hasCode && "There is no git repository with a commit here, so every point stands as reasoning.",
+    !project.hasCode && "There is no git repository with a commit here, so every point stands as reasoning.",
   ].filter((note) => note !== false);
   const incomplete = obstacle ?? (isJudged && !verdict ? "no judge gave a ruling" : null);
   return {
@@ -153,7 +156,7 @@ export async function tribunal(context: Context, request: TribunalRequest): Prom
     question: request.question,
     mode: request.mode,
     rounds,
-    arguments: debate,
+    arguments: record,
     readings,
     verdict,
     incomplete,

@@ -12,14 +12,14 @@ export interface Debater extends Member {
   roles: string[];
 }
 
-export interface Bench {
+export interface Participants {
   /** Opponents alternate, so that A faces B and C faces D. */
   debaters: Debater[];
   /** The judge, then its stand-ins. */
   judges: Candidate[];
 }
 
-export interface Wishes {
+export interface Choices {
   /** Who is to take each side; empty leaves it open. */
   sides: [Candidate[], Candidate[]];
   judge: Candidate | "none" | undefined;
@@ -48,7 +48,7 @@ function cycle(agents: Candidate[], length: number): Candidate[] {
   return Array.from({ length }, (_, index) => agents[index % agents.length] ?? []).flat();
 }
 
-function opponents(free: Candidate[], [pro, con]: Wishes["sides"], perSide: number): Candidate[] {
+function opponents(free: Candidate[], [pro, con]: Choices["sides"], perSide: number): Candidate[] {
   const size = Math.max(pro.length, con.length) || Math.min(perSide, Math.max(1, Math.floor(free.length / 2)));
   const fill = cycle(free, size * 2);
   return Array.from({ length: size }, (_, index) => [pro[index] ?? fill.shift(), con[index] ?? fill.shift()])
@@ -56,7 +56,7 @@ function opponents(free: Candidate[], [pro, con]: Wishes["sides"], perSide: numb
     .filter((agent) => agent !== undefined);
 }
 
-function checkSides({ perSide }: Mode, [pro, con]: Wishes["sides"]): void {
+function checkSides({ perSide }: Mode, [pro, con]: Choices["sides"]): void {
   const refuse = (message: string, hint: string): never => {
     throw new GodmodeError("usage.sides", message, hint);
   };
@@ -71,13 +71,13 @@ function checkSides({ perSide }: Mode, [pro, con]: Wishes["sides"]): void {
   }
 }
 
-export function seatBench(mode: Mode, pool: Candidate[], { sides, judge }: Wishes): Bench {
+export function chooseParticipants(mode: Mode, pool: Candidate[], { sides, judge }: Choices): Participants {
   checkSides(mode, sides);
   const chosen = sides.flat();
   const rest = mixed(without(pool, chosen));
-  const presiding = judge === "none" ? undefined : (judge ?? heldBack(rest, chosen));
-  const others = without(rest, presiding ? [presiding] : []);
-  const unrelated = others.filter(({ lineage }) => lineage === null || lineage !== presiding?.lineage);
+  const firstJudge = judge === "none" ? undefined : (judge ?? heldBack(rest, chosen));
+  const others = without(rest, firstJudge ? [firstJudge] : []);
+  const unrelated = others.filter(({ lineage }) => lineage === null || lineage !== firstJudge?.lineage);
   const free = [unrelated, others, rest].find(({ length }) => length >= (chosen.length > 0 ? 1 : 2)) ?? pool;
 
   const { roles, perSide } = mode;
@@ -92,7 +92,7 @@ export function seatBench(mode: Mode, pool: Candidate[], { sides, judge }: Wishe
 
   const isRelated = (agent: Candidate): number => Number(seated.some(({ lineage }) => lineage === agent.lineage));
   const idle = without(others, seated).toSorted((a, b) => isRelated(a) - isRelated(b));
-  const judges = presiding ? [presiding, ...idle] : idle;
+  const judges = firstJudge ? [firstJudge, ...idle] : idle;
   return { debaters, judges: judges.length > 0 ? judges : seated.slice(-1) };
 }
 

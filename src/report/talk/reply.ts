@@ -1,24 +1,24 @@
-import type { Speech } from "../../talk/venue.ts";
+import type { Reply } from "../../talk/conversation.ts";
 import type { Colour, Style } from "../style.ts";
 import { duration, excerpt, oneLine, plain, prose, usageText } from "../text.ts";
 
-const VOICES: Colour[] = ["blue", "magenta", "green", "yellow", "cyan", "red"];
+const SEAT_COLOURS: Colour[] = ["blue", "magenta", "green", "yellow", "cyan", "red"];
 
 export function colourOf(seat: number): Colour {
-  return VOICES[seat % VOICES.length] ?? "blue";
+  return SEAT_COLOURS[seat % SEAT_COLOURS.length] ?? "blue";
 }
 
-export function costOf({ milliseconds, usage }: Pick<Speech, "milliseconds" | "usage">): string {
+export function costOf({ milliseconds, usage }: Pick<Reply, "milliseconds" | "usage">): string {
   return [duration(milliseconds), usageText(usage)].filter(Boolean).join(", ");
 }
 
 /** A speaker's name in its colour, with what its turn cost. */
-export function nameplate(speech: Speech, seat: number, style: Style, detail = ""): string {
-  const about = [speech.lineage, detail, costOf(speech)].filter(Boolean).join(", ");
-  return `${style.paint(["bold", colourOf(seat)], `● ${oneLine(speech.agent)}`)}  ${style.paint("dim", oneLine(about))}`;
+export function replyHeading(reply: Reply, seat: number, style: Style, detail = ""): string {
+  const about = [reply.lineage, detail, costOf(reply)].filter(Boolean).join(", ");
+  return `${style.paint(["bold", colourOf(seat)], `● ${oneLine(reply.agent)}`)}  ${style.paint("dim", oneLine(about))}`;
 }
 
-export function failureLine({ failure }: Pick<Speech, "failure">, style: Style): string {
+export function failureLine({ failure }: Pick<Reply, "failure">, style: Style): string {
   return failure
     ? prose("  ", style.paint("yellow", excerpt(`No answer (${failure.kind}): ${failure.message}`, 300)), style)
     : "";

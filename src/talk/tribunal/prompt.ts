@@ -1,0 +1,71 @@
+import type { Run } from "../../panel/run.ts";
+import { branch, leaf } from "../../review/pack/xml.ts";
+import { earlierReply } from "../../review/reading.ts";
+import type { ProjectView } from "../conversation.ts";
+import { anonymous, relabelled } from "./anonymity.ts";
+import { withInvented } from "./citations.ts";
+import type { Mode } from "./modes.ts";
+import type { Argument, Citation, Point } from "./record.ts";
+
+/** What every turn of one tribunal shares. */
+export interface Debate {
+  run: Run;
+  project: ProjectView;
+  mode: Mode;
+  /** Masked. */
+  question: string;
+}
+
+export function topicOf({ question, project }: Debate): string {
+  return `${question}\n${project.notes}`;
+}
+
+export function debatePrompt({ question, project }: Debate, ask: string[], record: string[]): string {
+  const notes = project.notes && leaf("notes", {}, project.notes);
+  return branch("tribunal", {}, [leaf("question", {}, question), notes, ...record, leaf("ask", {}, ask.join("\n\n"))]);
+}
+
+export function askAgain(prompt: string, reply: string, problem: string): string {
+  const ask = leaf("ask", {}, `${problem} Send your whole answer again.`);
+  return `${prompt}\n${branch("repair", {}, [earlierReply(reply), ask])}`;
+}
+
+export interface Audience {
+  /** The developer's own words. */
+  topic: string;
+  /** A judge reads no invented point, and is not told who was given which side. */
+  isJudge: boolean;
+  swapped?: boolean;
+}
+
+/** An argument as other agents read it: without its author, its own severities, or any evidence that was not found. */
+export function argumentElement(argument: Argument, { topic, isJudge, swapped }: Audience): string {
+  const labelled = (text: string): string => (swapped ? relabelled(text) : text);
+  const told = (text: string, citations: Citation[]): string =>
+    labelled(
+      anonymous(
+        withInvented(text, citations, () => "[invented citation]"),
+        argument,
+        topic,
+      ),
+    );
+
+  function pointElement({ id, basis, claim, suggestion, citations, evidence }: Point): string {
+    const attributes = { id: labelled(id), basis };
+    if (isJudge && basis === "invented") return leaf("point", attributes);
+    const place = { file: evidence.file_path, line: evidence.line_number, removed: evidence.removed };
+    return branch("point", attributes, [
+      leaf("says", {}, told(claim, citations)),
+      basis === "verified" && leaf("code", place, evidence.quoted_line ?? ""),
+      suggestion && leaf("suggests", {}, told(suggestion, citations)),
+    ]);
+  }
+
+  const { label, side, round, findings, statement, citations } = argument;
+  // A summary would bring struck-out points back in.
+  const isTainted = findings.some(({ basis }) => basis === "invented") || citations.some(({ verified }) => !verified);
+  return branch("argument", { by: labelled(`Debater ${label}`), role: isJudge ? null : side, round }, [
+    ...findings.map(pointElement),
+    !(isJudge && isTainted) && statement && leaf("position", {}, told(statement, citations)),
+  ]);
+}
