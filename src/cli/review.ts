@@ -1,9 +1,8 @@
-import { parseTarget } from "../repo/target.ts";
 import { opinionText } from "../report/talk/opinion.ts";
 import { EXIT_FOR, GodmodeError } from "../system/errors.ts";
 import { opinion } from "../talk/opinion.ts";
 import { AGENT_ARGUMENT, askingCommand, freeText } from "./asking.ts";
-import { TARGET_FLAGS, TARGET_WORDS } from "./target-flags.ts";
+import { readTarget, TARGET_FLAGS, TARGET_WORDS } from "./target-flags.ts";
 
 export default askingCommand({
   kind: "review",
@@ -19,7 +18,7 @@ export default askingCommand({
       const hint = "Name one before the target (see godmode agents list), or ask a whole panel: godmode work review";
       throw new GodmodeError("usage.missing_argument", "AGENT is missing.", hint);
     }
-    const target = parseTarget(words.slice(1), { patch: args.patch }, { kind: "current" });
+    const target = await readTarget(app, words.slice(1), { patch: args.patch }, { kind: "current" });
     const result = await opinion(context, args.agent, target, await freeText(args.focus, "--focus"));
     return { exit: EXIT_FOR[result.decision], json: result, text: opinionText(result, app.style) };
   },

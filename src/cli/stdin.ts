@@ -1,6 +1,6 @@
 import { fstatSync } from "node:fs";
 import { isatty } from "node:tty";
-import { readInputText } from "../system/files.ts";
+import { MAX_INPUT_BYTES, readInputText } from "../system/files.ts";
 import type { App } from "./command.ts";
 
 /** Whether a person is reading the result as it comes. */
@@ -33,7 +33,10 @@ export async function pipedText(app: App): Promise<string> {
   if (!stdin.isFIFO() && !stdin.isSocket()) return stdin.isFile() ? readInputText("-", "the piped input") : "";
   const { promise: silence, resolve } = Promise.withResolvers<null>();
   const timer = setTimeout(resolve, stdin.isFIFO() ? PATIENCE_MS.pipe : PATIENCE_MS.socket, null);
-  const text = await Promise.race([readInputText("-", "the piped input", () => clearTimeout(timer)), silence]);
+  const text = await Promise.race([
+    readInputText("-", "the piped input", MAX_INPUT_BYTES, () => clearTimeout(timer)),
+    silence,
+  ]);
   clearTimeout(timer);
   if (text === null && stdin.isFIFO())
     app.log("Nothing came on stdin in 3 s, so nothing is attached. To wait for it: --context -\n");

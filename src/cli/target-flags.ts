@@ -1,4 +1,9 @@
 import type { ArgsDef } from "citty";
+import type { Target } from "../repo/change.ts";
+import { MAX_DIFF_BYTES } from "../repo/diff.ts";
+import { parseTarget, type TargetFlags } from "../repo/target.ts";
+import { readInputText, typedPath } from "../system/files.ts";
+import type { Machine } from "../system/machine.ts";
 
 /** What a target can start with, a range aside. */
 export const TARGET_WORDS = ["uncommitted", "staged", "unstaged", "last", "commit", "branch", "file"];
@@ -12,3 +17,16 @@ export const TARGET_FLAGS = {
   },
   patch: { type: "string", valueHint: "FILE", description: "Take the change from a patch file; - reads stdin" },
 } as const satisfies ArgsDef;
+
+/** What the words and flags name, with a patch read from its file or from stdin. */
+export async function readTarget(
+  machine: Machine,
+  words: string[],
+  flags: TargetFlags,
+  fallback: Target,
+): Promise<Target> {
+  const target = parseTarget(words, flags, fallback);
+  if (target.kind !== "patch") return target;
+  const file = target.path === "-" ? "-" : typedPath(machine, target.path);
+  return { ...target, text: await readInputText(file, "--patch", MAX_DIFF_BYTES) };
+}

@@ -14,7 +14,14 @@ export type Target =
   | { kind: "against"; ref: string }
   /** A whole file, as if it were new. */
   | { kind: "file"; path: string }
-  | { kind: "patch"; path: string };
+  | Patch;
+
+export interface Patch {
+  kind: "patch";
+  /** As typed, for the label: `-` is stdin. */
+  path: string;
+  text: string;
+}
 
 /** Two immutable trees, both readable in the private repository. */
 export interface Change {

@@ -61,7 +61,7 @@ export async function resolveChange(repo: Repo, target: Target): Promise<Change>
     case "file":
       return wholeFile(repo, head, target.path);
     case "patch":
-      return resolvePatch(repo, head, target.path);
+      return resolvePatch(repo, head, target);
   }
 }
 

@@ -1,6 +1,6 @@
 import { GodmodeError } from "../system/errors.ts";
 import { didYouMean } from "../system/suggest.ts";
-import type { Target } from "./change.ts";
+import type { Patch, Target } from "./change.ts";
 
 const GRAMMAR =
   "Targets: uncommitted, staged, unstaged, last commit, last 3 commits, commit:SHA, A..B, branch NAME, " +
@@ -8,7 +8,13 @@ const GRAMMAR =
 
 const NUMBERS = "one two three four five six seven eight nine ten eleven twelve".split(" ");
 
-export function parseTarget(words: string[], flags: { patch?: string; diffRef?: string }, fallback: Target): Target {
+export interface TargetFlags {
+  patch?: string;
+  diffRef?: string;
+}
+
+/** A patch is only named here. The caller reads it. */
+export function parseTarget(words: string[], flags: TargetFlags, fallback: Target): Target | Omit<Patch, "text"> {
   const text = words.join(" ").trim();
   const given = [
     text !== "" && `"${text}"`,

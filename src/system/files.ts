@@ -61,9 +61,9 @@ export async function readInputBytes(
   return Buffer.concat(chunks);
 }
 
-export async function readInputText(path: string, what: string, onData?: () => void): Promise<string> {
+export async function readInputText(path: string, what: string, limit?: number, onData?: () => void): Promise<string> {
   // A Blob honours a byte-order mark, UTF-16's included.
-  const text = await new Blob([await readInputBytes(path, what, MAX_INPUT_BYTES, onData)]).text();
+  const text = await new Blob([await readInputBytes(path, what, limit, onData)]).text();
   if (text.includes("\0")) {
     throw new GodmodeError("input.not_text", `${what} ${path} is not a text file.`, "Save it as UTF-8 text.");
   }

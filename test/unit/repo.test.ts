@@ -1,19 +1,19 @@
 import { describe, expect, test } from "bun:test";
 import { chmodSync, rmSync, statSync, symlinkSync, utimesSync } from "node:fs";
 import { join } from "node:path";
+import { readTarget } from "../../src/cli/target-flags.ts";
 import { diffChange } from "../../src/repo/diff.ts";
 import { listTree } from "../../src/repo/entries.ts";
 import { MAX_FILE_BYTES, readBlobs } from "../../src/repo/objects.ts";
 import { findRepo, openRepo } from "../../src/repo/open.ts";
 import { resolveChange } from "../../src/repo/resolve.ts";
-import { parseTarget } from "../../src/repo/target.ts";
 import { Sandbox, writeFiles } from "../support/sandbox.ts";
 
 const LINES = "1\n2\n3\n4\n5\n6\n7\n8\n";
 
 async function look(box, text = "", { flags = {}, cwd = "", env = {} } = {}) {
   const repo = await openRepo(box.machine({ cwd: join(box.repo, cwd), env: { ...box.env, ...env } }));
-  const change = await resolveChange(repo, parseTarget([text], flags, { kind: "since-base" }));
+  const change = await resolveChange(repo, await readTarget(repo.machine, [text], flags, { kind: "since-base" }));
   const files = await diffChange(repo, change);
   const byPath = Object.fromEntries(files.map((file) => [file.path, file]));
   return { ...change, repo, byPath, paths: files.map((file) => file.path) };

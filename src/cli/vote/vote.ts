@@ -1,5 +1,4 @@
 import { join } from "node:path";
-import { parseTarget } from "../../repo/target.ts";
 import { reportMarkdown } from "../../report/markdown.ts";
 import { voteReport } from "../../report/vote/report.ts";
 import { judgeCard, voteFinale, voteText } from "../../report/vote/text.ts";
@@ -11,7 +10,7 @@ import { vote } from "../../vote/vote.ts";
 import { askingCommand } from "../asking.ts";
 import { FORMAT_FLAG } from "../format.ts";
 import { isWatched } from "../stdin.ts";
-import { TARGET_FLAGS } from "../target-flags.ts";
+import { readTarget, TARGET_FLAGS } from "../target-flags.ts";
 import { JURY_FLAGS, juryRequest } from "./jury-flags.ts";
 
 function refuseMistypedSubcommand([word = ""]: string[]): void {
@@ -52,7 +51,7 @@ export default askingCommand({
     const onStage = isWatched(app, json) && !args.format;
     const { result, locale } = await vote(context, {
       ...juryRequest(args),
-      target: parseTarget(words, { patch: args.patch }, { kind: "current" }),
+      target: await readTarget(app, words, { patch: args.patch }, { kind: "current" }),
       mode: args.mode,
       language: args.lang,
       veto: args.veto,

@@ -13,12 +13,7 @@ export default recordedCommand({
   variadic: true,
   args: { ...PACK_FLAGS, ...CONTEXT_FLAGS },
   async run({ app, args, words, context }) {
-    const prepared = await prepareRound(
-      app,
-      context.db,
-      await reviewRequest(args, words, context.options.notes),
-      false,
-    );
+    const prepared = await prepareRound(app, context.db, await reviewRequest(args, words, context), false);
     const out = args.out && (await prepareOutFolder(app, args.out));
     const run = await startRun(context, {
       config: prepared.reviewed.config,

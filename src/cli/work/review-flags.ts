@@ -1,11 +1,11 @@
 import type { ArgsDef, ParsedArgs } from "citty";
-import { parseTarget } from "../../repo/target.ts";
+import type { Context } from "../../panel/run.ts";
 import { GodmodeError } from "../../system/errors.ts";
 import { MODES } from "../../work/record.ts";
 import type { ReviewRequest } from "../../work/request.ts";
 import { freeText } from "../asking.ts";
 import { listFlag, numberFlag } from "../flags.ts";
-import { TARGET_FLAGS } from "../target-flags.ts";
+import { readTarget, TARGET_FLAGS } from "../target-flags.ts";
 
 export const TASK_ID_FLAG = {
   "task-id": { type: "string", valueHint: "ID", description: "Names the task; the branch by default" },
@@ -29,7 +29,7 @@ export const PACK_FLAGS = {
 export async function reviewRequest(
   args: ParsedArgs<typeof PACK_FLAGS>,
   words: string[],
-  context: string,
+  context: Context,
 ): Promise<ReviewRequest> {
   // A plan has no diff, so it needs no base branch either.
   const fallback = { kind: args.mode === "plan" ? "uncommitted" : "since-base" } as const;
@@ -38,7 +38,7 @@ export async function reviewRequest(
     throw new GodmodeError("target.conflict", message, "Name the plan with --planning-doc FILE.");
   }
   return {
-    target: parseTarget(words, { patch: args.patch, diffRef: args["diff-ref"] }, fallback),
+    target: await readTarget(context, words, { patch: args.patch, diffRef: args["diff-ref"] }, fallback),
     mode: args.mode,
     task: await freeText(args.task, "--task"),
     taskId: args["task-id"],
@@ -48,6 +48,6 @@ export async function reviewRequest(
     failingTestOutput: args["failing-test-output"],
     priorRoundsFile: args["prior-rounds-file"],
     extraFiles: listFlag(args["extra-files"]),
-    context,
+    context: context.options.notes,
   };
 }

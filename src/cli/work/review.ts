@@ -34,7 +34,7 @@ export default askingCommand({
     ...FORMAT_FLAG,
   },
   async run({ app, args, words, context }) {
-    const request = await reviewRequest(args, words, context.options.notes);
+    const request = await reviewRequest(args, words, context);
     const lineages =
       args.lineages?.toLowerCase() === "auto" ? "auto" : numberFlag("lineages", args.lineages, { min: 1, max: 20 });
     if (args.mode === "minor-bug" && (context.options.agents || lineages)) {
