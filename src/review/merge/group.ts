@@ -53,7 +53,7 @@ interface Cluster {
  * symmetric and is overwritten. A score of -Infinity survives every average, so it keeps two items
  * apart whatever else they are joined to.
  */
-function cluster(scores: Float64Array[], threshold: number): number[][] {
+export function cluster(scores: Float64Array[], threshold: number): number[][] {
   const open = new Set(scores.map((row, index) => ({ index, row, members: [index] })));
   const closed: number[][] = [];
   const chain: Cluster[] = [];
