@@ -2,7 +2,7 @@ import type { Database } from "bun:sqlite";
 import type { Config } from "../config/schema.ts";
 import { trimRuns } from "../store/cleanup.ts";
 import { openDatabase } from "../store/database.ts";
-import { beginRun, type OpenRun, type RunFolder, type RunKind, type RunRow } from "../store/runs.ts";
+import { beginRun, type NewRun, type OpenRun, type RunFolder, type RunKind } from "../store/runs.ts";
 import { Exit, type ExitCode, GodmodeError, messageOf } from "../system/errors.ts";
 import type { Machine } from "../system/machine.ts";
 import { memoized } from "../system/memoized.ts";
@@ -44,7 +44,7 @@ export interface Context extends Machine {
   progress: Progress;
   options: RunOptions;
   /** For `startRun` alone. */
-  register(about: Pick<RunRow, "repo" | "title">): Promise<RunFolder>;
+  register(about: NewRun): Promise<RunFolder>;
 }
 
 export interface Run extends Omit<Context, "register">, RunFolder {
@@ -56,7 +56,7 @@ export interface Run extends Omit<Context, "register">, RunFolder {
 /** Called once the input is known to be good and the snapshot is taken: `--async` returns here. */
 export async function startRun(
   { register, ...context }: Context,
-  { config, ...about }: Pick<RunRow, "repo" | "title"> & { config: Config },
+  { config, ...about }: NewRun & { config: Config },
 ): Promise<Run> {
   const { id, dir, scratch } = await register(about);
   return { ...context, id, dir, scratch, config, panes: memoized(() => openPanes(context.paths)) };
@@ -79,7 +79,7 @@ export async function withRun<Result extends { exit: ExitCode }>(
 ): Promise<Result> {
   const db = openDatabase(machine.paths);
   let open: OpenRun | undefined;
-  async function register(about: Pick<RunRow, "repo" | "title">): Promise<RunFolder> {
+  async function register(about: NewRun): Promise<RunFolder> {
     open = beginRun(db, machine.paths, { ...about, kind });
     await onStart?.(open);
     trimRuns(db, machine.paths);

@@ -30,11 +30,17 @@ function quoteLines(quote: string, style: Style, indent: string): string[] {
 
 type Scrutinised = Issue & Partial<Pick<ReviewIssue, "reproduced" | "contested" | "proof" | "cross_examination">>;
 
+/** It holds a command, so it is never wrapped or shortened. */
+function howToAddTest({ proof }: Scrutinised): string | null {
+  return proof?.patch ? `To add the test: git apply ${shellWords([proof.patch])}` : null;
+}
+
 /** What a test and a cross-examination showed, as raw text. */
-export function scrutinyRemarks({ proof, cross_examination: examination }: Scrutinised): string[] {
+export function scrutinyRemarks(issue: Scrutinised): string[] {
+  const { proof, cross_examination: examination } = issue;
   const tested = proof && [
     `${{ reproduced: "Reproduced", not_reproduced: "Not reproduced", mended: "Mended" }[proof.outcome]}: ${proof.detail}.`,
-    ...(proof.patch ? [`To add the test: git apply ${shellWords([proof.patch])}`] : []),
+    ...[howToAddTest(issue)].filter((remark) => remark !== null),
   ];
   if (!examination) return tested ?? [];
   const { outcome, examiner, response } = examination;
@@ -88,7 +94,7 @@ export function issueCard(issue: Issue, style: Style): string {
     ...(issue.quote ? quoteLines(issue.quote, style, "    ") : []),
     issue.suggestion && prose("  Fix: ", excerpt(issue.suggestion, MAX_FIX_WIDTH), style),
     ...scrutinyRemarks(issue).map((remark) =>
-      remark.startsWith("To add") ? `  ${oneLine(remark)}` : prose("  ", excerpt(remark, MAX_CLAIM_WIDTH), style),
+      remark === howToAddTest(issue) ? `  ${oneLine(remark)}` : prose("  ", excerpt(remark, MAX_CLAIM_WIDTH), style),
     ),
     hang("  ", paint("dim", `Issue ${issue.id}, raised by ${oneLine(issue.raised_by.join(", "))}`), style),
   ]

@@ -176,4 +176,9 @@ export const MIGRATIONS = [
     PRIMARY KEY (repo, scope, issue, agent)
   );
   `,
+  `
+  ALTER TABLE runs ADD COLUMN task TEXT;
+  UPDATE runs SET task = substr(title, 1, length(rtrim(title, '0123456789')) - length(', round '))
+    WHERE kind = 'work review';
+  `,
 ];

@@ -26,6 +26,8 @@ export interface RunRow {
   kind: RunKind;
   repo: string | null;
   title: string;
+  /** For a review: the task that it is a round of. */
+  task: string | null;
   status: "running" | "finished" | "interrupted" | "dead";
   pid: number;
   process_mark: string;
@@ -33,6 +35,8 @@ export interface RunRow {
   finished_at: number | null;
   exit: ExitCode | null;
 }
+
+export type NewRun = Pick<RunRow, "repo" | "title"> & { task?: string };
 
 export interface RunFolder {
   id: string;
@@ -89,16 +93,16 @@ export function closeDeadRuns(db: Database, paths: Paths): void {
   }
 }
 
-export function beginRun(db: Database, paths: Paths, about: Pick<RunRow, "kind" | "repo" | "title">): OpenRun {
+export function beginRun(db: Database, paths: Paths, about: NewRun & { kind: RunKind }): OpenRun {
   closeDeadRuns(db, paths);
   const id = newRunId();
   const dir = makePrivateFolder(runFolder(paths, id));
   const scratch = scratchFolder(paths, id);
   const lock = tryLock(join(dir, LOCK_FILE));
   db.query(
-    `INSERT INTO runs (id, kind, repo, title, status, pid, process_mark, started_at)
-     VALUES ($id, $kind, $repo, $title, 'running', $pid, $mark, $now)`,
-  ).run({ ...about, id, pid: process.pid, mark: OWN_MARK, now: Date.now() });
+    `INSERT INTO runs (id, kind, repo, title, task, status, pid, process_mark, started_at)
+     VALUES ($id, $kind, $repo, $title, $task, 'running', $pid, $mark, $now)`,
+  ).run({ ...about, task: about.task ?? null, id, pid: process.pid, mark: OWN_MARK, now: Date.now() });
 
   function finish(result: { exit: ExitCode }): void {
     rmSync(scratch, { recursive: true, force: true });
@@ -118,6 +122,17 @@ export function listRuns(db: Database, { repo, limit }: { repo?: string; limit: 
       "SELECT * FROM runs WHERE ?1 IS NULL OR repo = ?1 ORDER BY started_at DESC LIMIT ?2",
     )
     .all(repo ?? null, limit);
+}
+
+/** A review of the task that is under way, or that was killed after the run `since` began. */
+export function unfinishedReview(db: Database, repo: string, task: string, since: string): RunRow | null {
+  return db
+    .query<RunRow, [string, string, string]>(
+      `SELECT * FROM runs WHERE repo = ?1 AND task = ?2
+       AND (status = 'running' OR (status = 'dead' AND started_at > (SELECT started_at FROM runs WHERE id = ?3)))
+       ORDER BY started_at DESC`,
+    )
+    .get(repo, task, since);
 }
 
 /** Takes an id, or a unique start or end of one. */

@@ -147,7 +147,10 @@ test("a new run removes folders that are too old or too many", async () => {
   using db = database(box);
   const plant = db.transaction((ids) => {
     for (const id of ids) {
-      db.run("INSERT INTO runs VALUES (?, 'work review', NULL, '', 'finished', 1, '', 1, 1, 0)", [id]);
+      db.run(
+        "INSERT INTO runs (id, kind, repo, title, status, pid, process_mark, started_at, finished_at, exit) VALUES (?, 'work review', NULL, '', 'finished', 1, '', 1, 1, 0)",
+        [id],
+      );
       mkdirSync(join(box.paths.state, "runs", id));
     }
   });

@@ -141,7 +141,10 @@ test.concurrent("medians, costs and --since, within 80 columns", async () => {
   const db = openDatabase(box.paths);
   const turn = (day, more) => {
     const [run, started_at] = [crypto.randomUUID(), Date.now() - day * 86_400_000 + 60_000];
-    db.run("INSERT INTO runs VALUES (?, 'work review', NULL, '', 'finished', 1, '', ?, NULL, 0)", [run, started_at]);
+    db.run(
+      "INSERT INTO runs (id, kind, repo, title, status, pid, process_mark, started_at, finished_at, exit) VALUES (?, 'work review', NULL, '', 'finished', 1, '', ?, NULL, 0)",
+      [run, started_at],
+    );
     const usage = { input_tokens: null, output_tokens: null, cost_usd: null };
     recordCall(db, {
       run,

@@ -18,7 +18,9 @@ export function longHistory(paths, count) {
       const [run, at] = [`run-${n}`, Date.now() - (count - n) * HOUR];
       const kind = { 3: "vote", 7: "forge" }[n % 10] ?? "work review";
       const row = [run, kind, repo, `task-${n}`, at, at + 90_000, roll(2, n)];
-      db.query("INSERT INTO runs VALUES (?, ?, ?, ?, 'finished', 1, '', ?, ?, ?)").run(...row);
+      db.query(
+        "INSERT INTO runs (id, kind, repo, title, status, pid, process_mark, started_at, finished_at, exit) VALUES (?, ?, ?, ?, 'finished', 1, '', ?, ?, ?)",
+      ).run(...row);
       if (kind === "forge") {
         const entries = AGENTS.map(([agent]) => ({ agent, passed: true, score: roll(100, n, agent) }));
         recordRace(db, { run, taskClass: "bugfix", rated: true, entries });
