@@ -1,9 +1,9 @@
+import { saveResult } from "../commands/review.ts";
 import { reviewText } from "../report/review.ts";
 import { hang, sections } from "../report/text.ts";
 import { Exit } from "../system/errors.ts";
 import { demo } from "../work/demo.ts";
 import { recordedCommand } from "./asking.ts";
-import { saveResult } from "./work/review-output.ts";
 
 const NOTICE =
   "Demo: the reviewers are scripted, and no model was called. The repository, the quote checks and the decision are real.";

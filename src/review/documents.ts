@@ -18,12 +18,21 @@ export async function masked(text: string): Promise<string> {
   return text && (await maskCredentials(text.replace(/\p{Cc}\[[\d;]*[mK]/gu, (code) => Bun.stripANSI(code)))).text;
 }
 
-/** A file that the user named with `flag`, fit to be shown to a model. `-` is stdin. */
-export async function readDocument(repo: Repo, typed: string, flag: string): Promise<Document> {
-  const file = typed === "-" ? typed : typedPath(repo.machine, typed);
-  const text = (await readInputText(file, flag)).replace(/\r\n?/g, "\n");
+/** A file's path as typed, or what was piped in its place. */
+export type Input = { path: string } | { text: string };
+
+function withPlainLineEnds(text: string): string {
+  return text.replace(/\r\n?/g, "\n");
+}
+
+/** What the user named with `flag`, fit to be shown to a model. */
+export async function readDocument(repo: Repo, input: Input, flag: string): Promise<Document> {
+  if ("text" in input) return { path: "input", text: await masked(withPlainLineEnds(input.text)) };
+  const typed = input.path;
+  const file = typedPath(repo.machine, typed);
+  const text = withPlainLineEnds(await readInputText(file, flag));
   // A pipe, such as a shell's `<(command)`, has no lasting name.
-  const real = /^(-$|\/dev\/(stdin|fd\/))/.test(file) || !statSync(file).isFile() ? "input" : realpathSync(file);
+  const real = /^\/dev\/(stdin|fd\/)/.test(file) || !statSync(file).isFile() ? "input" : realpathSync(file);
   if (isSecretFile(file) || isSecretFile(real)) {
     throw new GodmodeError("input.secret", `${flag} ${typed} is a secret file, which is never sent.`, "Leave it out.");
   }

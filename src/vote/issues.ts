@@ -1,19 +1,19 @@
 import { gravity, type Issue, isLive, stands } from "../review/issues/issue.ts";
 import type { ReviewerFindings, Round } from "../review/issues/settle.ts";
-import type { HeardJudge } from "./hear.ts";
+import type { AskedJudge } from "./ask-judge.ts";
 import type { VoteIssue, VoteResult } from "./result.ts";
 import type { Veto } from "./tally.ts";
 
 const CONSENSUS = 3;
 const TIPS = 3;
 
-export function testimoniesOf(heard: HeardJudge[], { known }: Round): ReviewerFindings[] {
-  const seated = heard.map(({ result }) => result.type);
+export function findingsOf(asked: AskedJudge[], { known }: Round): ReviewerFindings[] {
+  const seated = asked.map(({ result }) => result.type);
   // After a reshuffle, the new jury answers for the judges who have left.
   const vacant = known
     .flatMap(({ holders }) => holders.map(({ seat }) => seat))
     .filter((seat) => !seated.includes(seat));
-  return heard
+  return asked
     .filter(({ result }) => !result.failure)
     .map(({ result, answers, cut }) => ({
       agent: result.type,
@@ -31,11 +31,11 @@ export function testimoniesOf(heard: HeardJudge[], { known }: Round): ReviewerFi
 }
 
 /** Only a critical claim that was itself verified vetoes: merging with a lesser one that was lends it nothing. */
-export function vetoes(issue: Issue, heard: HeardJudge[], { known }: Round): boolean {
+export function vetoes(issue: Issue, asked: AskedJudge[], { known }: Round): boolean {
   const isVeto = ({ severity, verified }: Pick<Issue, "severity" | "verified">): boolean =>
     severity === "critical" && verified;
   const raised = issue.findings.flatMap(
-    ({ agent, index }) => heard.find(({ result }) => result.type === agent)?.result.findings[index] ?? [],
+    ({ agent, index }) => asked.find(({ result }) => result.type === agent)?.result.findings[index] ?? [],
   );
   const earlier = known.find(({ id }) => id === issue.id);
   const stillHeld = earlier?.holders.some((holder) => issue.holders.some(({ agent }) => agent === holder.agent));
@@ -47,8 +47,8 @@ export function vetoes(issue: Issue, heard: HeardJudge[], { known }: Round): boo
   );
 }
 
-export function vetoState(vetoing: Issue[], heard: HeardJudge[]): Veto["state"] {
-  const unheard = heard.filter(({ result }) => !result.verdict).map(({ result }) => result.type);
+export function vetoState(vetoing: Issue[], asked: AskedJudge[]): Veto["state"] {
+  const unheard = asked.filter(({ result }) => !result.verdict).map(({ result }) => result.type);
   const certain = ({ findings, holders }: Issue): boolean =>
     findings.length > 0 || holders.some(({ seat }) => !unheard.includes(seat));
   if (vetoing.some(certain)) return "cast";

@@ -5,8 +5,8 @@ import { branchName } from "../repo/open.ts";
 import { type ChangeUnderReview, loadChange, requireSomething, sizeOf } from "../review/change.ts";
 import { masked } from "../review/documents.ts";
 import { credentialIssue } from "../review/issues/credentials.ts";
-import { recordCredit } from "../review/issues/credit.ts";
-import { carriedIssues, ledgerOf, recordIssues } from "../review/issues/ledger.ts";
+import { carriedIssues, ledgerOf } from "../review/issues/ledger.ts";
+import { recordRound } from "../review/issues/record.ts";
 import { settle } from "../review/issues/settle.ts";
 import { openIssues } from "../review/pack/history.ts";
 import { liveSources } from "../review/sources.ts";
@@ -14,13 +14,12 @@ import { agentStates } from "../store/agent-state.ts";
 import { atomically } from "../store/database.ts";
 import { saveJury, saveVote, votesOf } from "../store/votes.ts";
 import { digest } from "../system/digest.ts";
+import { askJudge, INSTRUCTIONS, type JuryQuestion } from "./ask-judge.ts";
 import { type Assignment, assign } from "./assign.ts";
 import { attemptOf, repeatedAttempt, type StoredVote, shareVote, VOTES_REF } from "./attempts.ts";
-import { hearJudge, type Trial } from "./hear.ts";
-import { ranked, testimoniesOf, tipsFrom, vetoes, vetoState } from "./issues.ts";
+import { findingsOf, ranked, tipsFrom, vetoes, vetoState } from "./issues.ts";
 import { chooseJury, type JuryRequest, SECURITY_JUDGE } from "./jury.ts";
 import { chooseLanguage, type Locale, loadLocale, personaOf } from "./language/locale.ts";
-import { INSTRUCTIONS } from "./pack.ts";
 import type { JudgeResult, VoteMode, VoteResult } from "./result.ts";
 import { needsSecurityJudge } from "./sensitive.ts";
 import { tally } from "./tally.ts";
@@ -102,20 +101,20 @@ export async function vote(context: Context, request: VoteRequest): Promise<{ re
 
   const run = await startRun(context, { config, repo: repo.id, title: `${branch}, attempt ${expected}` });
   saveJury(db, repo.id, branch, jury);
-  const trial: Trial = {
+  const question: JuryQuestion = {
     reviewed,
     carried,
-    inputs,
+    cacheKey: inputs,
     fresh,
     language: locale.englishName,
-    context: await masked(context.options.notes),
-    run,
+    notes: await masked(context.options.notes),
     sources: liveSources(view, []),
   };
-  const heard = await Promise.all(
+  const asked = await Promise.all(
     members.map(async ({ judge, name }) => {
-      const one = await hearJudge(
-        trial,
+      const one = await askJudge(
+        run,
+        question,
         judge,
         personaOf(locale, judge, name),
         assignments.get(judge.type) as Assignment,
@@ -126,16 +125,16 @@ export async function vote(context: Context, request: VoteRequest): Promise<{ re
   );
 
   const round = { key: `${inputs}:${expected}`, ...carried };
-  const settled = settle(round, testimoniesOf(heard, round), view.credentials.map(credentialIssue));
+  const settled = settle(round, findingsOf(asked, round), view.credentials.map(credentialIssue));
   const closedBefore = repeated?.vote.closed.filter(({ id }) => !settled.some((issue) => issue.id === id)) ?? [];
-  const vetoing = request.veto ? settled.filter((issue) => vetoes(issue, heard, round)) : [];
+  const vetoing = request.veto ? settled.filter((issue) => vetoes(issue, asked, round)) : [];
   const issues = ranked([...settled, ...closedBefore], vetoing);
-  const results = heard.map(({ result }) => result);
-  const cut = [...new Set(heard.flatMap((one) => one.cut))].map((path) => ({ path, reason: "truncated" as const }));
+  const results = asked.map(({ result }) => result);
+  const cut = [...new Set(asked.flatMap((one) => one.cut))].map((path) => ({ path, reason: "truncated" as const }));
   const shares = request.share && !context.signal.aborted;
   const seatsSecurity = judges.some(({ type }) => type === SECURITY_JUDGE);
   const result: VoteResult = {
-    ...tally(results, { enabled: request.veto, state: vetoState(vetoing, heard) }),
+    ...tally(results, { enabled: request.veto, state: vetoState(vetoing, asked) }),
     run: run.id,
     dir: run.dir,
     branch,
@@ -160,14 +159,18 @@ export async function vote(context: Context, request: VoteRequest): Promise<{ re
   };
 
   atomically(db, () => {
-    recordIssues(ledger, settled);
-    recordCredit(ledger, {
+    recordRound(ledger, {
       run: run.id,
       key: round.key,
       inputs,
       known: round.known,
       issues: settled,
-      voices: results.map((one) => ({ ...one, name: one.type, concluded: one.score !== null, reused: one.cached })),
+      participants: results.map((one) => ({
+        ...one,
+        name: one.type,
+        concluded: one.score !== null,
+        reused: one.cached,
+      })),
     });
     // Another vote on this branch may have taken the number meanwhile.
     const now = votesOf<StoredVote>(db, repo.id, branch);

@@ -1,9 +1,8 @@
-import { existsSync, readdirSync, statSync } from "node:fs";
+import { readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
 import type { Repo } from "../repo/open.ts";
-import { type Document, masked, readDocument } from "../review/documents.ts";
+import { type Document, type Input, masked, readDocument } from "../review/documents.ts";
 import { GodmodeError } from "../system/errors.ts";
-import { typedPath } from "../system/files.ts";
 import { isFolder } from "../workspace/folder-state.ts";
 import type { ReviewRequest } from "./request.ts";
 
@@ -22,7 +21,7 @@ export interface AuthorInputs {
 }
 
 /** The task's own file in `planning/`; for a plan review, failing that, the newest there. */
-function usualPlan(repo: Repo, request: ReviewRequest, taskId: string): string | undefined {
+function usualPlan(repo: Repo, request: ReviewRequest, taskId: string): Input | undefined {
   const folder = join(repo.root, PLANNING_FOLDER);
   // Links are skipped: nobody named this file, and one could lead out of the repository.
   const entries = isFolder(folder) ? readdirSync(folder, { withFileTypes: true }) : [];
@@ -34,7 +33,7 @@ function usualPlan(repo: Repo, request: ReviewRequest, taskId: string): string |
   const age = (name: string): number => -statSync(join(folder, name)).mtimeMs;
   const newest = plans.filter((name) => !PROJECT_RULES.test(name)).sort((a, b) => age(a) - age(b))[0];
   const name = own ?? (request.mode === "plan" ? newest : undefined);
-  return name && join(folder, name);
+  return name ? { path: join(folder, name) } : undefined;
 }
 
 /** The start says what ran, and the end how it failed. */
@@ -45,25 +44,20 @@ function abridged(output: string): string {
 }
 
 export async function readAuthorInputs(repo: Repo, request: ReviewRequest, taskId: string): Promise<AuthorInputs> {
-  const read = async (path: string | undefined, flag: string): Promise<Document | null> =>
-    path ? readDocument(repo, path, flag) : null;
+  const read = async (input: Input | undefined, flag: string): Promise<Document | null> =>
+    input ? readDocument(repo, input, flag) : null;
   const plan = await read(request.planningDoc ?? usualPlan(repo, request, taskId), "--planning-doc");
   if (request.mode === "plan" && !plan?.text.trim()) {
     const message = plan ? `The plan ${plan.path} is empty.` : `There is no plan to review in ${PLANNING_FOLDER}/.`;
     throw new GodmodeError("work.no_plan", message, "Write the plan, and name it with --planning-doc FILE.");
   }
 
-  // The output is taken as a file or as the text itself; a lone word can only be meant as a path.
-  const output = request.failingTestOutput ?? "";
-  const isFile = /^\S+$/.test(output) || (output !== "" && existsSync(typedPath(repo.machine, output)));
   return {
     plan,
     failingTest: await read(request.failingTest, "--failing-test"),
-    failingOutput: abridged(
-      isFile ? (await readDocument(repo, output, "--failing-test-output")).text : await masked(output),
-    ),
+    failingOutput: abridged((await read(request.failingTestOutput, "--failing-test-output"))?.text ?? ""),
     answers: (await read(request.priorRoundsFile, "--prior-rounds-file"))?.text ?? "",
-    extras: await Promise.all(request.extraFiles.map((path) => readDocument(repo, path, "--extra-files"))),
+    extras: await Promise.all(request.extraFiles.map((input) => readDocument(repo, input, "--extra-files"))),
     context: await masked(request.context),
   };
 }

@@ -1,17 +1,10 @@
 import { UNKNOWN_LINEAGE } from "../panel/seating.ts";
+import { type Ballot, castBallot, type Decision, type Vote } from "../review/ballot.ts";
+import type { CheckedReply } from "../review/checked-reply.ts";
 import { type Finding, isBlocker, SEVERITIES, type Sources } from "../review/finding.ts";
 import { type Issue, stands } from "../review/issues/issue.ts";
 import { type ReviewerFindings, type Round, settle } from "../review/issues/settle.ts";
-import { type CheckedReply, readAnswer } from "../review/reading.ts";
-import {
-  type Ballot,
-  type CountedVote,
-  castBallot,
-  type Decision,
-  decide,
-  passedLineages,
-  type Vote,
-} from "./decide.ts";
+import { type CountedVote, decide, passedLineages } from "./decide.ts";
 import type { Reviewer, ReviewRecord } from "./record.ts";
 import { heldToProofs, type ReviewIssue, withScrutiny } from "./scrutiny/outcome.ts";
 
@@ -56,44 +49,40 @@ export interface ReviewResult extends Pick<ReviewRecord, Copied> {
   issues: ReviewIssue[];
 }
 
-interface Heard extends Reviewer, Ballot {
-  reading: CheckedReply | null;
+interface Counted extends Reviewer, Ballot {
+  reply: CheckedReply | null;
 }
 
-function testimonyOf({ agent, seat, lineage, inherits, truncated, reading, raised, vote }: Heard): ReviewerFindings[] {
-  if (!reading) return [];
+function findingsOf({ agent, seat, lineage, inherits, truncated, reply, raised, vote }: Counted): ReviewerFindings[] {
+  if (!reply) return [];
   const own = lineage ?? UNKNOWN_LINEAGE;
-  const sawAll = reading.verdict !== null && !truncated && vote !== "none";
+  const sawAll = reply.verdict !== null && !truncated && vote !== "none";
   const speaksFor = sawAll ? [own, seat, ...inherits] : [];
-  return [{ agent, seat: own, speaksFor, answers: reading.answers, raised, seconds: reading.verdict === "disagree" }];
+  return [{ agent, seat: own, speaksFor, answers: reply.answers, raised, seconds: reply.verdict === "disagree" }];
 }
 
 /** A reviewer that has withdrawn all that it blocked on is counted on what is left of its reply. */
-function afterWithdrawals(heard: Heard, issues: ReviewIssue[], round: Round): Heard {
-  const { agent, vote, reading, truncated } = heard;
+function afterWithdrawals(counted: Counted, issues: ReviewIssue[], round: Round): Counted {
+  const { agent, vote, reply, truncated } = counted;
   const withdrawn = issues.filter(({ status, cross_examination }) => status === "withdrawn" && cross_examination);
   const stillHolds = issues.some(({ holders }) => holders.some((holder) => holder.agent === agent));
-  if (vote !== "block" || !reading || withdrawn.length === 0 || stillHolds) return heard;
+  if (vote !== "block" || !reply || withdrawn.length === 0 || stillHolds) return counted;
   const gone = withdrawn.flatMap(({ findings }) =>
     findings.filter((finding) => finding.agent === agent).map(({ index }) => index),
   );
-  const findings = reading.findings.filter((_, index) => !gone.includes(index));
-  const rest = castBallot(
-    { ...reading, findings, answers: {}, verdict: reading.verdict && "partial" },
-    truncated,
-    round,
-  );
-  return { ...heard, vote: rest.vote, reason: rest.reason };
+  const findings = reply.findings.filter((_, index) => !gone.includes(index));
+  const rest = castBallot({ ...reply, findings, answers: {}, verdict: reply.verdict && "partial" }, truncated, round);
+  return { ...counted, vote: rest.vote, reason: rest.reason };
 }
 
-function agentResult({ agent, files, inherits, reading, raised, reason, ...rest }: Heard): [string, AgentResult] {
+function agentResult({ agent, files, inherits, reply, raised, reason, ...rest }: Counted): [string, AgentResult] {
   return [
     agent,
     {
-      verdict: reading?.verdict ? VERDICT_WORD[reading.verdict] : null,
-      verdict_reason: reading?.reasoning ?? "",
-      findings: reading?.findings ?? [],
-      done_marker: reading?.doneMarker ?? false,
+      verdict: reply?.verdict ? VERDICT_WORD[reply.verdict] : null,
+      verdict_reason: reply?.reasoning ?? "",
+      findings: reply?.findings ?? [],
+      done_marker: reply?.doneMarker ?? false,
       ...rest,
       no_vote_reason: reason,
       repaired: files.length > 1,
@@ -129,33 +118,47 @@ function blockersOf(issues: Issue[], perAgent: Record<string, AgentResult>): Att
   });
 }
 
+/** The checked reply of each of the record's reviewers, in order; null after a failure. */
+export type Replies = (CheckedReply | null)[];
+
+function roundOf({ round_key, known, dismissals }: ReviewRecord): Round {
+  return { key: round_key, known, dismissals };
+}
+
+function ballotsOf(record: ReviewRecord, replies: Replies): Counted[] {
+  return record.reviewers.map((reviewer, index) => {
+    const reply = replies[index];
+    if (!reply) return { ...reviewer, reply: null, vote: "none", raised: [] };
+    return { ...reviewer, reply, ...castBallot(reply, reviewer.truncated, roundOf(record)) };
+  });
+}
+
+/** The round's issues, with what the record's proofs and cross-examinations showed. */
+export function roundIssues(record: ReviewRecord, replies: Replies, sources: Sources): Promise<ReviewIssue[]> {
+  const findings = ballotsOf(record, replies)
+    .flatMap(findingsOf)
+    .map((reviewer) => heldToProofs(reviewer, record));
+  return withScrutiny(settle(roundOf(record), findings, record.credentials), record, sources);
+}
+
 /** Decides a round from its record and the reviewers' own words. A live run and `work converge` both end here. */
 export async function converge(
   record: ReviewRecord,
-  textsOf: (reviewer: Reviewer) => Promise<string[]>,
+  replies: Replies,
   sources: Sources,
   dir: string,
 ): Promise<ReviewResult> {
-  const { quorum, known, dismissals } = record;
-  const round = { key: record.round_key, known, dismissals };
-  const first = await Promise.all(
-    record.reviewers.map(async (reviewer): Promise<Heard> => {
-      if (reviewer.failure) return { ...reviewer, reading: null, vote: "none", raised: [] };
-      const reading = await readAnswer(await textsOf(reviewer), sources);
-      return { ...reviewer, reading, ...castBallot(reading, reviewer.truncated, round) };
-    }),
-  );
-  const testimonies = first.flatMap(testimonyOf).map((testimony) => heldToProofs(testimony, record));
-  const issues = await withScrutiny(settle(round, testimonies, record.credentials), record, sources);
-  const heard = first.map((one) => afterWithdrawals(one, issues, round));
-  const decision = decide(heard, quorum, issues.filter(stands).length);
+  const { quorum } = record;
+  const issues = await roundIssues(record, replies, sources);
+  const counted = ballotsOf(record, replies).map((one) => afterWithdrawals(one, issues, roundOf(record)));
+  const decision = decide(counted, quorum, issues.filter(stands).length);
 
-  const perAgent = Object.fromEntries(heard.map(agentResult));
+  const perAgent = Object.fromEntries(counted.map(agentResult));
   const findings = Object.values(perAgent).flatMap((result) => result.findings);
   const blockers = blockersOf(issues, perAgent);
-  const status = lineageStatus(heard, record);
+  const status = lineageStatus(counted, record);
   const having = (wanted: string): string[] => Object.keys(status).filter((lineage) => status[lineage] === wanted);
-  const byLineage = [...Map.groupBy(heard, ({ lineage }) => lineage ?? UNKNOWN_LINEAGE)].map(([lineage, members]) => [
+  const byLineage = [...Map.groupBy(counted, ({ lineage }) => lineage ?? UNKNOWN_LINEAGE)].map(([lineage, members]) => [
     lineage,
     members.map(({ agent, vote }) => ({ agent, agree: vote === "pass", verdict: perAgent[agent]?.verdict ?? null })),
   ]);
@@ -175,7 +178,7 @@ export async function converge(
     author: quorum.author,
     self_review: quorum.self_review,
     lineages_needed: quorum.needed,
-    passed_lineages: passedLineages(heard, quorum),
+    passed_lineages: passedLineages(counted, quorum),
     rounds_without_agreement: decision === "agree" ? 0 : record.disagreements + Number(decision === "disagree"),
     lineage_status: status,
     missing_lineages: having("missing"),

@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import * as v from "valibot";
-import { PACK_LIMIT } from "../review/pack/build.ts";
+import { packFor } from "../review/ask.ts";
+import { readAnswer } from "../review/checked-reply.ts";
 import { restoreSources, SavedSources, SOURCES_FILE } from "../review/sources.ts";
 import { fileNameFor } from "../store/runs.ts";
 import { Exit, GodmodeError, messageOf } from "../system/errors.ts";
@@ -34,7 +35,7 @@ export interface PackMeta {
 }
 
 export function writePack(dir: string, prepared: PreparedRound): PackMeta {
-  const { xml, bytes, truncated, shown, dropped, diffBytes, unreviewed } = prepared.packWithin(PACK_LIMIT);
+  const { xml, bytes, truncated, shown, dropped, diffBytes, unreviewed } = packFor(prepared.pack);
   const { label, tree } = prepared.reviewed.change;
   const meta: PackMeta = {
     pack: join(dir, "pack.xml"),
@@ -105,5 +106,8 @@ export async function convergeFolder(dir: string, record: ReviewRecord): Promise
     const message = `${name} is missing from ${dir}, and it may have held a blocker.`;
     throw new GodmodeError("run.reply_missing", message, "Run the review again.", Exit.noVerdict);
   };
-  return converge(record, ({ files }) => Promise.all(files.map(textOf)), sources, dir);
+  const replies = record.reviewers.map(async ({ failure, files }) =>
+    failure ? null : readAnswer(await Promise.all(files.map(textOf)), sources),
+  );
+  return converge(record, await Promise.all(replies), sources, dir);
 }

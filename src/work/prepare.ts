@@ -1,10 +1,11 @@
 import type { Database } from "bun:sqlite";
 import { basename } from "node:path";
+import { packFor } from "../review/ask.ts";
 import { type ChangeUnderReview, loadChange, requireSomething } from "../review/change.ts";
 import { type Document, masked } from "../review/documents.ts";
-import { type Carried, carriedIssues, type Ledger } from "../review/issues/ledger.ts";
+import { type Carried, carriedIssues, type Ledger, workLedger } from "../review/issues/ledger.ts";
 import { NO_NOTES, relatedNotes } from "../review/notes.ts";
-import { buildPack, PACK_LIMIT, type Pack, type PackContent, wholeCopies } from "../review/pack/build.ts";
+import { PACK_LIMIT, type PackContent, wholeCopies } from "../review/pack/build.ts";
 import { historyElements, openIssues } from "../review/pack/history.ts";
 import { branch, leaf } from "../review/pack/xml.ts";
 import { changesSince } from "../review/since.ts";
@@ -12,10 +13,8 @@ import { findOpenTask, lastRound, roundsOf } from "../store/tasks.ts";
 import { digest } from "../system/digest.ts";
 import { GodmodeError } from "../system/errors.ts";
 import type { Machine } from "../system/machine.ts";
-import { memoized } from "../system/memoized.ts";
 import { type AuthorInputs, readAuthorInputs } from "./author-inputs.ts";
 import { instructions, LAST_WORD } from "./instructions.ts";
-import { workLedger } from "./ledger.ts";
 import type { Mode, ReviewRecord } from "./record.ts";
 import type { ReviewRequest } from "./request.ts";
 import { type PastRound, type Position, positionAfter, type RoundDetails, taskName } from "./rounds.ts";
@@ -42,7 +41,7 @@ export interface PreparedRound {
   ledger: Ledger;
   carried: Carried;
   keywords: string[];
-  packWithin(limit: number): Pack;
+  pack: PackContent;
 }
 
 /** A bug's diagnosis is reviewed while the change holds nothing but it and the failing test. */
@@ -173,8 +172,7 @@ export async function prepareRound(
       ? firstContent
       : await forLaterRound(firstContent, { reviewed, position, carried, documents });
 
-  const packWithin = memoized((limit: number) => buildPack(content, limit));
-  const { bytes } = packWithin(PACK_LIMIT);
+  const { bytes } = packFor(content);
   if (bytes > PACK_LIMIT) {
     const message = `Without any code, the pack already takes ${bytes} bytes; the limit is ${PACK_LIMIT}.`;
     throw new GodmodeError(
@@ -204,6 +202,6 @@ export async function prepareRound(
     ledger,
     carried,
     keywords,
-    packWithin,
+    pack: content,
   };
 }

@@ -1,18 +1,19 @@
 import type { Target } from "../repo/change.ts";
+import type { Input } from "../review/documents.ts";
 import type { Mode } from "./record.ts";
 
-/** What `work review` and `work pack` were asked. Paths are as typed. */
+/** What `work review` and `work pack` were asked. */
 export interface ReviewRequest {
   target: Target;
   mode: Mode;
   task: string;
   taskId?: string;
   round?: number;
-  planningDoc?: string;
-  failingTest?: string;
-  failingTestOutput?: string;
-  priorRoundsFile?: string;
-  extraFiles: string[];
+  planningDoc?: Input;
+  failingTest?: Input;
+  failingTestOutput?: Input;
+  priorRoundsFile?: Input;
+  extraFiles: Input[];
   context: string;
 }
 

@@ -1,16 +1,11 @@
 import { reported } from "../agents/failure.ts";
-import { askSeat } from "../panel/ask.ts";
-import type { Answer } from "../panel/question.ts";
-import { remedies } from "../panel/remedies.ts";
 import type { Run } from "../panel/run.ts";
 import { type Context, startRun } from "../panel/run.ts";
 import { UNKNOWN_LINEAGE } from "../panel/seating.ts";
+import { askReviewer, packFor, type Review, type ReviewQuestion } from "../review/ask.ts";
 import { sizeOf } from "../review/change.ts";
-import { type Hearing, hearingQuestion, packFor, replyFiles } from "../review/hearing.ts";
 import { credentialIssue } from "../review/issues/credentials.ts";
-import { recordCredit } from "../review/issues/credit.ts";
-import { recordIssues } from "../review/issues/ledger.ts";
-import { PACK_LIMIT } from "../review/pack/build.ts";
+import { recordRound } from "../review/issues/record.ts";
 import { openIssues } from "../review/pack/history.ts";
 import { liveSources } from "../review/sources.ts";
 import { atomically } from "../store/database.ts";
@@ -25,7 +20,7 @@ import type { PanelRequest, ReviewRequest } from "./request.ts";
 import { type RoundDetails, roundTitle, tooManyRounds } from "./rounds.ts";
 import { scrutinise, scrutinyFor } from "./scrutiny/scrutinise.ts";
 
-function reviewerOf(answer: Answer, prepared: PreparedRound, seated: Seated): Reviewer {
+function reviewerOf({ answer, files, truncated, nextSteps }: Review, seated: Seated): Reviewer {
   const { agent, seat, lineage, model, failure, usage, milliseconds, touched, reused } = answer;
   return {
     agent: agent.name,
@@ -36,19 +31,19 @@ function reviewerOf(answer: Answer, prepared: PreparedRound, seated: Seated): Re
     touched,
     reused,
     inherits: seated.inherits(seat),
-    files: replyFiles(answer),
-    truncated: packFor(prepared, agent).truncated,
+    files,
+    truncated,
     failure: reported(failure),
-    next_steps: failure ? remedies(agent, failure) : [],
+    next_steps: nextSteps,
     usage: usage && { ...usage },
   };
 }
 
-function recordOf(run: Run, prepared: PreparedRound, seated: Seated, answers: Answer[]): ReviewRecord {
+function recordOf(run: Run, prepared: PreparedRound, seated: Seated, reviews: Review[]): ReviewRecord {
   const { reviewed, mode, stage, position } = prepared;
   const { change, view } = reviewed;
   const files = stage === "code" ? view.files : [];
-  const packs = [prepared.packWithin(PACK_LIMIT), ...answers.map(({ agent }) => packFor(prepared, agent))];
+  const packs = [packFor(prepared.pack), ...reviews];
   return {
     format: 1,
     run: run.id,
@@ -63,12 +58,12 @@ function recordOf(run: Run, prepared: PreparedRound, seated: Seated, answers: An
     reviewed: stage === "code" ? change.label : prepared.documents.map(({ path }) => path).join(", "),
     size: sizeOf(files),
     quorum: seated.quorum,
-    reviewers: answers.map((answer) => reviewerOf(answer, prepared, seated)),
+    reviewers: reviews.map((one) => reviewerOf(one, seated)),
     unreviewed: [...new Map(packs.flatMap((pack) => pack.unreviewed).map((file) => [file.path, file])).values()],
     ...prepared.carried,
     credentials: stage === "code" ? view.credentials.map(credentialIssue) : [],
     proofs: [],
-    exchanges: [...prepared.exchanges],
+    exchanges: prepared.exchanges,
     notes: [...prepared.notes, ...seated.notes],
   };
 }
@@ -85,17 +80,13 @@ function remember({ db }: Context, prepared: PreparedRound, record: ReviewRecord
     inherits: [...inherits, seat],
   }));
   atomically(db, () => {
-    recordIssues(
-      prepared.ledger,
-      result.issues.map(({ blocking, reproduced, contested, proof, cross_examination, ...issue }) => issue),
-    );
-    recordCredit(prepared.ledger, {
+    recordRound(prepared.ledger, {
       run: record.run,
       key: record.round_key,
       inputs: prepared.inputs,
       known: record.known,
-      issues: result.issues,
-      voices: Object.entries(result.per_agent).map(([agent, one]) => ({
+      issues: result.issues.map(({ blocking, reproduced, contested, proof, cross_examination, ...issue }) => issue),
+      participants: Object.entries(result.per_agent).map(([agent, one]) => ({
         ...one,
         agent,
         name: agent,
@@ -127,7 +118,7 @@ function remember({ db }: Context, prepared: PreparedRound, record: ReviewRecord
 /** One round: pack, panel, evidence, decision. */
 export async function review(context: Context, request: ReviewRequest, wishes: PanelRequest): Promise<ReviewResult> {
   const prepared = await prepareRound(context, context.db, request, wishes.fresh);
-  const { reviewed, position, inputs, packWithin } = prepared;
+  const { reviewed, position } = prepared;
   if (position.overLimit) throw tooManyRounds(position);
   const scrutiny = scrutinyFor(wishes, prepared);
   const seated =
@@ -142,33 +133,26 @@ export async function review(context: Context, request: ReviewRequest, wishes: P
   context.progress.note(`Reviewing ${prepared.stage === "code" ? reviewed.change.label : "the plan"}`);
 
   const sources = liveSources(reviewed.view, prepared.documents);
-  const open = openIssues(prepared.carried);
-  const hearing: Hearing = {
+  const question: ReviewQuestion = {
     reviewed,
     sources,
-    inputs,
-    packWithin,
-    open,
     role: "review",
-    task: prepared.taskId,
-    conclusion: "verdict",
+    endsIn: "verdict",
+    pack: prepared.pack,
+    openIssues: openIssues(prepared.carried),
+    cacheKey: prepared.inputs,
     fresh: wishes.fresh,
+    conversation: prepared.taskId,
   };
-  const question = hearingQuestion(run, hearing);
-  const answers = (await Promise.all(seated.seats.map((seat) => askSeat(run, seat, question, seated.spares)))).flat();
+  const reviews = (
+    await Promise.all(seated.seats.map((seat) => askReviewer(run, seat, question, seated.spares)))
+  ).flat();
 
-  const record = recordOf(run, prepared, seated, answers);
-  record.notes.push(...scrutiny.notes);
-  const texts = new Map(answers.map((answer) => [answer.agent.name, answer.texts]));
-  const decide = (): Promise<ReviewResult> =>
-    converge(record, async ({ agent }) => texts.get(agent) ?? [], sources, run.dir);
-  const reviewers = answers.filter(({ failure }) => !failure);
-  const bench = { run, hearing, reviewers, spares: seated.spares.flatMap(({ agents }) => agents) };
-  // An interrupted round is still recorded, with what had been shown by then.
-  await scrutinise(bench, scrutiny, record, decide).catch((error: unknown) => {
-    if (!context.signal.aborted) throw error;
-  });
-  const result = await decide();
+  const replies = reviews.map(({ reply }) => reply);
+  const reviewers = reviews.map(({ answer }) => answer).filter(({ failure }) => !failure);
+  const panel = { run, question, reviewers, spares: seated.spares.flatMap(({ agents }) => agents) };
+  const record = await scrutinise(panel, scrutiny, recordOf(run, prepared, seated, reviews), replies);
+  const result = await converge(record, replies, sources, run.dir);
   writeFailures(run.dir, record);
   // The ledger first: a blocker must never be in a report and not on record.
   remember(context, prepared, record, result);

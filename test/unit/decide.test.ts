@@ -1,10 +1,11 @@
 import { expect, test } from "bun:test";
 import fc from "fast-check";
+import { castBallot } from "../../src/review/ballot.ts";
+import { readAnswer } from "../../src/review/checked-reply.ts";
 import { dismissalOf } from "../../src/review/issues/dismissal.ts";
 import { issueOf } from "../../src/review/issues/settle.ts";
-import { readAnswer } from "../../src/review/reading.ts";
 import { restoreSources } from "../../src/review/sources.ts";
-import { castBallot, decide } from "../../src/work/decide.ts";
+import { decide } from "../../src/work/decide.ts";
 import { BLOCK, BUGGY, finding, reply } from "../support/reviewers.ts";
 
 const sources = restoreSources([{ path: "src/cart.js", text: BUGGY, removed: [] }]);

@@ -1,12 +1,12 @@
 import { expect, test } from "bun:test";
 import fc from "fast-check";
+import { castBallot } from "../../src/review/ballot.ts";
+import { readAnswer } from "../../src/review/checked-reply.ts";
 import { isBlocker } from "../../src/review/finding.ts";
 import { dismissalOf } from "../../src/review/issues/dismissal.ts";
 import { issueOf } from "../../src/review/issues/settle.ts";
-import { readAnswer } from "../../src/review/reading.ts";
 import { MAX_FINDINGS, MAX_REPLY_LENGTH, readReply } from "../../src/review/reply/read.ts";
 import { restoreSources } from "../../src/review/sources.ts";
-import { castBallot } from "../../src/work/decide.ts";
 import { AGREE, BLOCK, BUGGY, finding, reply } from "../support/reviewers.ts";
 
 const sources = restoreSources([{ path: "src/cart.js", text: BUGGY, removed: [] }]);

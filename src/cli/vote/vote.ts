@@ -1,12 +1,8 @@
-import { join } from "node:path";
-import { reportMarkdown } from "../../report/markdown.ts";
-import { voteReport } from "../../report/vote/report.ts";
+import { runVote } from "../../commands/vote.ts";
 import { judgeCard, voteFinale, voteText } from "../../report/vote/text.ts";
 import { EXIT_FOR, GodmodeError } from "../../system/errors.ts";
-import { writeJsonFile, writePrivateFile } from "../../system/files.ts";
 import { didYouMean } from "../../system/suggest.ts";
 import { VOTE_MODES } from "../../vote/result.ts";
-import { vote } from "../../vote/vote.ts";
 import { askingCommand } from "../asking.ts";
 import { FORMAT_FLAG } from "../format.ts";
 import { isWatched } from "../stdin.ts";
@@ -49,7 +45,7 @@ export default askingCommand({
   async run({ app, args, words, json, context }) {
     refuseMistypedSubcommand(words);
     const onStage = isWatched(app, json) && !args.format;
-    const { result, locale } = await vote(context, {
+    const { result, locale, report } = await runVote(context, {
       ...juryRequest(args),
       target: await readTarget(app, words, { patch: args.patch }, { kind: "current" }),
       mode: args.mode,
@@ -62,9 +58,6 @@ export default askingCommand({
       },
     });
 
-    const report = voteReport(result, locale);
-    writeJsonFile(join(result.dir, "vote.json"), result);
-    writePrivateFile(join(result.dir, "SUMMARY.md"), `${reportMarkdown(report)}\n`);
     const output = { exit: EXIT_FOR[result.decision], json: result, report };
     return {
       ...output,

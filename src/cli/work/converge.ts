@@ -1,4 +1,5 @@
 import { statSync } from "node:fs";
+import { saveResult } from "../../commands/review.ts";
 import { typedPath } from "../../system/files.ts";
 import { convergeFolder, readRecord } from "../../work/folder.ts";
 import type { App } from "../command.ts";
@@ -6,7 +7,7 @@ import { command, type Output } from "../command.ts";
 import { failureOutput } from "../failure.ts";
 import { FORMAT_FLAG, inFormat } from "../format.ts";
 import { openRun, refuseCleaned } from "../runs/stored.ts";
-import { reviewOutput, saveResult } from "./review-output.ts";
+import { reviewOutput } from "./review-output.ts";
 
 function folderOf(app: App, typed: string): string {
   const path = typedPath(app, typed);

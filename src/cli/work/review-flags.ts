@@ -1,6 +1,9 @@
+import { existsSync } from "node:fs";
 import type { ArgsDef, ParsedArgs } from "citty";
 import type { Context } from "../../panel/run.ts";
+import type { Input } from "../../review/documents.ts";
 import { GodmodeError } from "../../system/errors.ts";
+import { readInputText, typedPath } from "../../system/files.ts";
 import { MODES } from "../../work/record.ts";
 import type { ReviewRequest } from "../../work/request.ts";
 import { freeText } from "../asking.ts";
@@ -26,10 +29,14 @@ export const PACK_FLAGS = {
   out: { type: "string", valueHint: "DIR", description: "Also put the run's files here" },
 } as const satisfies ArgsDef;
 
+async function inputOf(typed: string, flag: string): Promise<Input> {
+  return typed === "-" ? { text: await readInputText(typed, flag) } : { path: typed };
+}
+
 export async function reviewRequest(
+  context: Context,
   args: ParsedArgs<typeof PACK_FLAGS>,
   words: string[],
-  context: Context,
 ): Promise<ReviewRequest> {
   // A plan has no diff, so it needs no base branch either.
   const fallback = { kind: args.mode === "plan" ? "uncommitted" : "since-base" } as const;
@@ -37,17 +44,23 @@ export async function reviewRequest(
     const message = "--mode plan reviews a document, so it takes no target.";
     throw new GodmodeError("target.conflict", message, "Name the plan with --planning-doc FILE.");
   }
+  const input = async (
+    flag: "planning-doc" | "failing-test" | "failing-test-output" | "prior-rounds-file",
+  ): Promise<Input | undefined> => (args[flag] ? inputOf(args[flag], `--${flag}`) : undefined);
+  // The output is taken as a file or as the text itself; a lone word can only be meant as a path.
+  const output = args["failing-test-output"] ?? "";
+  const isText = /\s/.test(output) && !existsSync(typedPath(context, output));
   return {
     target: await readTarget(context, words, { patch: args.patch, diffRef: args["diff-ref"] }, fallback),
     mode: args.mode,
     task: await freeText(args.task, "--task"),
     taskId: args["task-id"],
     round: numberFlag("round", args.round, { min: 1, max: 999 }),
-    planningDoc: args["planning-doc"],
-    failingTest: args["failing-test"],
-    failingTestOutput: args["failing-test-output"],
-    priorRoundsFile: args["prior-rounds-file"],
-    extraFiles: listFlag(args["extra-files"]),
+    planningDoc: await input("planning-doc"),
+    failingTest: await input("failing-test"),
+    failingTestOutput: isText ? { text: output } : await input("failing-test-output"),
+    priorRoundsFile: await input("prior-rounds-file"),
+    extraFiles: await Promise.all(listFlag(args["extra-files"]).map((path) => inputOf(path, "--extra-files"))),
     context: context.options.notes,
   };
 }

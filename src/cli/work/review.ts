@@ -1,11 +1,10 @@
+import { runReview } from "../../commands/review.ts";
 import { GodmodeError } from "../../system/errors.ts";
-import { copyRunFiles, prepareOutFolder } from "../../work/out-folder.ts";
-import { review } from "../../work/review.ts";
 import { askingCommand } from "../asking.ts";
 import { numberFlag } from "../flags.ts";
 import { FORMAT_FLAG } from "../format.ts";
 import { PACK_FLAGS, reviewRequest } from "./review-flags.ts";
-import { reviewOutput, saveResult } from "./review-output.ts";
+import { reviewOutput } from "./review-output.ts";
 
 export default askingCommand({
   kind: "work review",
@@ -34,14 +33,13 @@ export default askingCommand({
     ...FORMAT_FLAG,
   },
   async run({ app, args, words, context }) {
-    const request = await reviewRequest(args, words, context);
+    const request = await reviewRequest(context, args, words);
     const lineages =
       args.lineages?.toLowerCase() === "auto" ? "auto" : numberFlag("lineages", args.lineages, { min: 1, max: 20 });
     if (args.mode === "minor-bug" && (context.options.agents || lineages)) {
       const message = "--mode minor-bug asks no model, so --agents and --lineages cannot be met.";
       throw new GodmodeError("usage.bad_value", message, "Leave them out, or choose another mode.");
     }
-    const out = args.out && (await prepareOutFolder(app, args.out));
     const wishes = {
       lineages,
       author: args.author,
@@ -51,11 +49,6 @@ export default askingCommand({
       prove: args.prove,
       test: args.test,
     } as const;
-    const result = await review(context, request, wishes);
-
-    const shown = { ...result, dir: out || result.dir };
-    saveResult(result.dir, shown);
-    if (out) copyRunFiles(result.dir, out);
-    return reviewOutput(shown, app.style);
+    return reviewOutput(await runReview(context, request, wishes, args.out), app.style);
   },
 });

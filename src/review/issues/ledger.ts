@@ -1,4 +1,5 @@
 import type { Database } from "bun:sqlite";
+import type { Repo } from "../../repo/open.ts";
 import { liveIssues, saveIssue } from "../../store/issues.ts";
 import { memoized } from "../../system/memoized.ts";
 import type { ShownFile } from "../../workspace/view.ts";
@@ -72,4 +73,16 @@ export function recordIssues(ledger: Ledger, issues: Issue[]): void {
       issue: { ...issue, anchor },
     });
   }
+}
+
+/** The issues of `work review`. */
+export function workLedger(
+  db: Database,
+  repo: Repo,
+  stage: "plan" | "code",
+  task: string,
+  files: ShownFile[],
+  documents?: Document[],
+): Ledger {
+  return ledgerOf({ db, repo: repo.id, scope: `work:${stage}`, work: { task, branch: repo.branch } }, files, documents);
 }

@@ -64,11 +64,11 @@ function distinct<T>(items: T[]): T[] {
 }
 
 /** Silence never closes an issue: each holder, or whoever took its seat, must say so. */
-function applyAnswers(issue: KnownIssue, testimonies: ReviewerFindings[]): Issue {
+function applyAnswers(issue: KnownIssue, reviewers: ReviewerFindings[]): Issue {
   const closings: IssueAnswer[] = [];
   const holders = issue.holders.filter((holder) => {
-    const itself = testimonies.filter(({ agent }) => agent === holder.agent);
-    const entitled = (itself.length > 0 ? itself : testimonies).filter(({ speaksFor }) =>
+    const itself = reviewers.filter(({ agent }) => agent === holder.agent);
+    const entitled = (itself.length > 0 ? itself : reviewers).filter(({ speaksFor }) =>
       speaksFor.includes(holder.seat),
     );
     const answers = entitled.flatMap(({ answers }) => answers[issue.id] ?? []);
@@ -76,7 +76,7 @@ function applyAnswers(issue: KnownIssue, testimonies: ReviewerFindings[]): Issue
     closings.push(...answers);
     return false;
   });
-  const seconders = testimonies.filter(({ seconds, answers }) => seconds && answers[issue.id] === "open");
+  const seconders = reviewers.filter(({ seconds, answers }) => seconds && answers[issue.id] === "open");
   const all = distinct([...holders, ...(stands(issue) ? seconders : []).map(({ agent, seat }) => ({ agent, seat }))]);
   const closed = closings.includes("fixed") ? "fixed" : "withdrawn";
   return { ...issue, holders: all, findings: [], status: stands(issue) && all.length === 0 ? closed : "open" };
@@ -124,11 +124,11 @@ function byUrgency(a: Issue, b: Issue): number {
 }
 
 /** This round's issues: earlier ones as they were answered, and new findings merged with them and each other. */
-export function settle(round: Round, testimonies: ReviewerFindings[], automatic: KnownIssue[] = []): Issue[] {
+export function settle(round: Round, reviewers: ReviewerFindings[], automatic: KnownIssue[] = []): Issue[] {
   const candidates: { issue: Issue; source: string }[] = [
-    ...round.known.map((issue) => ({ issue: applyAnswers(issue, testimonies), source: "" })),
+    ...round.known.map((issue) => ({ issue: applyAnswers(issue, reviewers), source: "" })),
     ...automatic.map((issue) => ({ issue: { ...issue, status: "new" as const, findings: [] }, source: "" })),
-    ...testimonies.flatMap(({ agent, seat, raised }) =>
+    ...reviewers.flatMap(({ agent, seat, raised }) =>
       raised.map(({ finding, index, holds }) => ({
         source: agent,
         issue: {

@@ -1,9 +1,9 @@
 import { memoized } from "../../system/memoized.ts";
 import { sum } from "../../system/sum.ts";
 import type { ShownFile } from "../../workspace/view.ts";
-import type { Unreviewed } from "../change.ts";
+import type { ChangeUnderReview, Unreviewed } from "../change.ts";
 import type { Document } from "../documents.ts";
-import type { Notes } from "../notes.ts";
+import { NO_NOTES, type Notes } from "../notes.ts";
 import cutWarning from "../prompts/cut-warning.md" with { type: "text" };
 import { DROP_ORDER, fitPieces, type Piece, type Pieces } from "./fit.ts";
 import { type Attributes, branch, leaf, legible } from "./xml.ts";
@@ -136,3 +136,12 @@ export const wholeCopies = memoized((files: ShownFile[]): Document[] =>
     text && status !== "added" && added + removed > 0 ? [{ path, text }] : [],
   ),
 );
+
+/** A pack of the whole change, with the project's rules. */
+export function packContent(
+  { view, guides, unreviewed }: ChangeUnderReview,
+  own: Pick<PackContent, "attributes" | "opening"> & Partial<PackContent>,
+): PackContent {
+  const change = { guides, unreviewed, files: view.files, copies: wholeCopies(view.files) };
+  return { ...change, essentials: [], since: [], closing: [], notes: NO_NOTES, ...own };
+}

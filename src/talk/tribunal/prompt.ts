@@ -1,6 +1,6 @@
 import type { Run } from "../../panel/run.ts";
+import { earlierReply } from "../../review/checked-reply.ts";
 import { branch, leaf } from "../../review/pack/xml.ts";
-import { earlierReply } from "../../review/reading.ts";
 import type { ProjectView } from "../conversation.ts";
 import { anonymous, relabelled } from "./anonymity.ts";
 import { withInvented } from "./citations.ts";

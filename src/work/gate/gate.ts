@@ -7,10 +7,9 @@ import { type ChangeUnderReview, loadChange } from "../../review/change.ts";
 import { masked } from "../../review/documents.ts";
 import type { Category } from "../../review/finding.ts";
 import { type Dismissal, isLive, type KnownIssue } from "../../review/issues/issue.ts";
-import { carriedIssues } from "../../review/issues/ledger.ts";
+import { carriedIssues, workLedger } from "../../review/issues/ledger.ts";
 import { findOverride } from "../../store/overrides.ts";
 import { endTask, lastRound, openTasks, roundsOf } from "../../store/tasks.ts";
-import { workLedger } from "../ledger.ts";
 import { requireChange } from "../override.ts";
 import { type PastRound, type RoundDetails, taskName } from "../rounds.ts";
 import {

@@ -3,7 +3,7 @@ import { askOne } from "../../panel/ask.ts";
 import type { Answer } from "../../panel/question.ts";
 import type { Run } from "../../panel/run.ts";
 import type { Candidate } from "../../panel/seating.ts";
-import { type Hearing, packFor } from "../../review/hearing.ts";
+import { packFor, type ReviewQuestion } from "../../review/ask.ts";
 import { statementElements } from "../../review/pack/history.ts";
 import { branch, leaf } from "../../review/pack/xml.ts";
 import { readersPlace } from "../../review/place.ts";
@@ -15,9 +15,9 @@ import { type Exchange, examinationOf } from "./exchange.ts";
 import type { ReviewIssue } from "./outcome.ts";
 
 /** Who can be asked: those who reviewed this round, then spare lineages. */
-export interface Bench {
+export interface ReviewPanel {
   run: Run;
-  hearing: Hearing;
+  question: ReviewQuestion;
   reviewers: Answer[];
   spares: Candidate[];
 }
@@ -35,12 +35,12 @@ function issueElement(issue: ReviewIssue, extra: string[] = []): string {
 
 /** Nobody is named in the question, and it is asked with the whole pack again. */
 async function put(
-  { run, hearing }: Bench,
+  { run, question }: ReviewPanel,
   agent: Candidate,
   role: Exchange["role"],
   elements: string[],
 ): Promise<string | null> {
-  const { repo, view } = hearing.reviewed;
+  const { repo, view } = question.reviewed;
   const request = branch("cross-examination", {}, [
     branch("disputed", {}, elements),
     leaf("ask", {}, role === "examiner" ? examineRequest : rebutRequest),
@@ -51,7 +51,7 @@ async function put(
     {
       role: role === "examiner" ? "cross-examine" : "rebut",
       label: () => `${agent.name}, as ${role}`,
-      prompt: () => `${packFor(hearing, agent).xml}${request}\n`,
+      prompt: () => `${packFor(question.pack, agent).xml}${request}\n`,
       place: readersPlace(repo, view.readerTree),
     },
   );
@@ -62,12 +62,12 @@ async function put(
 
 /** One exchange about all lone blockers: each goes to another lineage, and a proven refutation back to its raiser. */
 export async function crossExamine(
-  bench: Bench,
+  panel: ReviewPanel,
   issues: ReviewIssue[],
 ): Promise<{ exchanges: Exchange[]; notes: string[] }> {
   const others = [
-    ...bench.reviewers.map(({ agent, lineage }) => ({ agent, lineage })),
-    ...bench.spares.map((agent) => ({ agent, lineage: agent.lineage })),
+    ...panel.reviewers.map(({ agent, lineage }) => ({ agent, lineage })),
+    ...panel.spares.map((agent) => ({ agent, lineage: agent.lineage })),
   ];
   const byExaminer = Map.groupBy(
     issues.filter(isLone),
@@ -79,7 +79,7 @@ export async function crossExamine(
       .flatMap(([agent, lone]) => (agent ? [{ agent, lone }] : []))
       .map(async ({ agent, lone }): Promise<Exchange> => {
         const text = await put(
-          bench,
+          panel,
           agent,
           "examiner",
           lone.map((issue) => issueElement(issue)),
@@ -90,7 +90,7 @@ export async function crossExamine(
 
   const disputes: { agent: Candidate; holder: string; id: string; element: string }[] = [];
   for (const issue of issues.filter(isLone)) {
-    const examination = await examinationOf(issue, rulings, bench.hearing.sources);
+    const examination = await examinationOf(issue, rulings, panel.question.sources);
     if (examination?.outcome !== "contested") continue;
     const refutation = examination.arguments.map(({ claim, evidence }) =>
       branch("refutation", { path: evidence.file_path, line: evidence.line_number }, [
@@ -100,7 +100,7 @@ export async function crossExamine(
     );
     for (const { agent: holder, seat } of issue.holders) {
       // Never the examiner, even as a stand-in: another model's word alone clears nothing.
-      const entitled = bench.reviewers.filter(({ agent }) => agent.name !== examination.examiner);
+      const entitled = panel.reviewers.filter(({ agent }) => agent.name !== examination.examiner);
       const raiser =
         entitled.find(({ agent }) => agent.name === holder) ?? entitled.find(({ lineage }) => lineage === seat);
       if (raiser)
@@ -109,7 +109,7 @@ export async function crossExamine(
   }
   const responses = await Promise.all(
     [...Map.groupBy(disputes, ({ agent }) => agent)].map(async ([agent, own]): Promise<Exchange> => {
-      const text = await put(bench, agent, "raiser", [...new Set(own.map(({ element }) => element))]);
+      const text = await put(panel, agent, "raiser", [...new Set(own.map(({ element }) => element))]);
       return {
         role: "raiser",
         agent: agent.name,

@@ -16,12 +16,12 @@ export interface ReviewIssue extends Issue {
 }
 
 /** Nobody's word closes a reproduced issue unless its test was seen to pass in this round. */
-export function heldToProofs(testimony: ReviewerFindings, { known, proofs }: ReviewRecord): ReviewerFindings {
+export function heldToProofs(reviewer: ReviewerFindings, { known, proofs }: ReviewRecord): ReviewerFindings {
   const isUnmended = (id: string): boolean =>
     known.some((issue) => issue.id === id && issue.reproduction) &&
     !proofs.some(({ issue, outcome }) => issue === id && outcome === "mended");
-  const answers = Object.entries(testimony.answers).filter(([id, answer]) => answer === "open" || !isUnmended(id));
-  return { ...testimony, answers: Object.fromEntries(answers) };
+  const answers = Object.entries(reviewer.answers).filter(([id, answer]) => answer === "open" || !isUnmended(id));
+  return { ...reviewer, answers: Object.fromEntries(answers) };
 }
 
 /** The issues with what tests and cross-examinations showed, the reproduced ones first. */

@@ -19,7 +19,7 @@ import { isTestFile } from "../../workspace/test-files.ts";
 import { createWorktree, removeWorktree, type Worktree } from "../../workspace/worktree.ts";
 import proveRequest from "../prompts/prove.md" with { type: "text" };
 import { suiteOutcome } from "../suite.ts";
-import type { Bench } from "./cross-examine.ts";
+import type { ReviewPanel } from "./cross-examine.ts";
 import type { ReviewIssue } from "./outcome.ts";
 import { type Proof, whyNoEvidence } from "./proof.ts";
 
@@ -27,28 +27,28 @@ const MAX_PROOFS = 8;
 const MAX_TEST_BYTES = 100_000;
 
 async function inWorktree<T>(
-  { run, hearing }: Bench,
+  { run, question }: ReviewPanel,
   tree: string,
   use: (worktree: Worktree) => Promise<T>,
 ): Promise<T> {
-  const { repo } = hearing.reviewed;
+  const { repo } = question.reviewed;
   const worktree = await createWorktree(repo, tree, join(run.scratch, crypto.randomUUID().slice(0, 8)));
   await copyIgnored(repo, await findIgnored(repo, "dependencies"), worktree.dir);
   return use(worktree).finally(() => removeWorktree(worktree.dir));
 }
 
-function runTests(bench: Bench, tree: string, command: string): Promise<ShellResult> {
-  const { run } = bench;
+function runTests(panel: ReviewPanel, tree: string, command: string): Promise<ShellResult> {
+  const { run } = panel;
   const { config } = run;
-  const userRoot = bench.hearing.reviewed.repo.root;
-  return inWorktree(bench, tree, ({ dir }) =>
+  const userRoot = panel.question.reviewed.repo.root;
+  return inWorktree(panel, tree, ({ dir }) =>
     runShell(run, command, { cwd: dir, userRoot, timeoutSeconds: run.options.timeout ?? config.timeout }),
   );
 }
 
 /** The snapshot with the test as it was written, whatever the author has made of that file since. */
-function withTest({ hearing }: Bench, { path, content, executable }: Reproduction): Promise<string> {
-  const { repo, change } = hearing.reviewed;
+function withTest({ question }: ReviewPanel, { path, content, executable }: Reproduction): Promise<string> {
+  const { repo, change } = question.reviewed;
   return withTreeIndex(repo, change.tree, async (git) => {
     const oid = await writeBlob(repo, content);
     await git(["update-index", "--add", "--replace", "--cacheinfo", executable ? "100755" : "100644", oid, path]);
@@ -57,12 +57,12 @@ function withTest({ hearing }: Bench, { path, content, executable }: Reproductio
 }
 
 async function keepEvidence(
-  { run, hearing }: Bench,
+  { run, question }: ReviewPanel,
   id: string,
   tree: string,
   failure: ShellResult,
 ): Promise<string | null> {
-  const { repo, change } = hearing.reviewed;
+  const { repo, change } = question.reviewed;
   writePrivateFile(join(run.dir, `proof-${id}.log`), await masked(failure.output));
   if (tree === change.tree) return null;
   const patch = join(run.dir, `proof-${id}.patch`);
@@ -72,21 +72,21 @@ async function keepEvidence(
 
 /** The test that the agent wrote, or why there is none. */
 async function writeTest(
-  bench: Bench,
+  panel: ReviewPanel,
   agent: Candidate,
   issue: ReviewIssue,
   command: string,
 ): Promise<Reproduction | string> {
-  const { repo, view } = bench.hearing.reviewed;
+  const { repo, view } = panel.question.reviewed;
   const baseTree = await view.readerTree();
   const prompt = branch("proof", {}, [
     leaf("ask", {}, proveRequest),
     branch("issue", { id: issue.id, path: issue.file_path, line: issue.line_number }, statementElements(issue)),
     leaf("test-command", {}, await masked(command)),
   ]);
-  const { failure, tree } = await inWorktree(bench, baseTree, async ({ dir, capture }) => {
+  const { failure, tree } = await inWorktree(panel, baseTree, async ({ dir, capture }) => {
     const answer = await askOne(
-      bench.run,
+      panel.run,
       { agent, name: agent.name },
       {
         role: "prove",
@@ -119,30 +119,30 @@ function unproved({ id }: KnownIssue, detail: string): Proof {
   return { issue: id, outcome: "not_reproduced", detail, patch: null };
 }
 
-async function tryTest(bench: Bench, issue: ReviewIssue, reproduction: Reproduction): Promise<Proof> {
-  const tree = await withTest(bench, reproduction);
-  const first = await runTests(bench, tree, reproduction.command);
+async function tryTest(panel: ReviewPanel, issue: ReviewIssue, reproduction: Reproduction): Promise<Proof> {
+  const tree = await withTest(panel, reproduction);
+  const first = await runTests(panel, tree, reproduction.command);
   const doubt = whyNoEvidence(first);
   if (doubt) return unproved(issue, doubt);
-  if (whyNoEvidence(await runTests(bench, tree, reproduction.command)))
+  if (whyNoEvidence(await runTests(panel, tree, reproduction.command)))
     return unproved(issue, "its test failed once, but not twice");
-  const patch = await keepEvidence(bench, issue.id, tree, first);
+  const patch = await keepEvidence(panel, issue.id, tree, first);
   return { issue: issue.id, outcome: "reproduced", detail: `${reproduction.path} fails`, reproduction, patch };
 }
 
 /** Has a test written for each blocker, and runs it. Failing to reproduce one clears nothing. */
-export async function prove(bench: Bench, issues: ReviewIssue[], command: string): Promise<Proof[]> {
+export async function prove(panel: ReviewPanel, issues: ReviewIssue[], command: string): Promise<Proof[]> {
   const blockers = issues.filter(
     ({ blocking, fingerprint, reproduction }) => blocking && !fingerprint && !reproduction,
   );
-  const writers = [...bench.reviewers.map(({ agent }) => agent), ...bench.spares].filter(({ seesFiles }) => seesFiles);
+  const writers = [...panel.reviewers.map(({ agent }) => agent), ...panel.spares].filter(({ seesFiles }) => seesFiles);
   const [anyWriter] = writers;
   if (blockers.length === 0) return [];
   if (!anyWriter) return blockers.map((issue) => unproved(issue, "no agent here can write files"));
-  bench.run.progress.note("Running the tests, to prove the blockers");
-  const baseline = await runTests(bench, bench.hearing.reviewed.change.tree, command);
+  panel.run.progress.note("Running the tests, to prove the blockers");
+  const baseline = await runTests(panel, panel.question.reviewed.change.tree, command);
   if (!["passed", "no test ran"].includes(suiteOutcome(baseline))) {
-    writePrivateFile(join(bench.run.dir, "tests.log"), await masked(baseline.output));
+    writePrivateFile(join(panel.run.dir, "tests.log"), await masked(baseline.output));
     return blockers.map((issue) =>
       unproved(issue, "the suite fails without a new test; see tests.log in the run folder"),
     );
@@ -151,26 +151,26 @@ export async function prove(bench: Bench, issues: ReviewIssue[], command: string
   const written = await Promise.all(
     blockers.map(async (issue, index) => {
       if (index >= MAX_PROOFS) return `only ${MAX_PROOFS} blockers are tried in a round`;
-      return writeTest(bench, writers.find(({ name }) => issue.raised_by.includes(name)) ?? anyWriter, issue, command);
+      return writeTest(panel, writers.find(({ name }) => issue.raised_by.includes(name)) ?? anyWriter, issue, command);
     }),
   );
   // One at a time: suites use fixed ports and files.
   const proofs: Proof[] = [];
   for (const [index, issue] of blockers.entries()) {
     const test = written[index] ?? "";
-    proofs.push(typeof test === "string" ? unproved(issue, test) : await tryTest(bench, issue, test));
+    proofs.push(typeof test === "string" ? unproved(issue, test) : await tryTest(panel, issue, test));
   }
   return proofs;
 }
 
 /** Runs the tests of issues that earlier rounds reproduced. */
-export async function rerunProofs(bench: Bench, open: KnownIssue[]): Promise<Proof[]> {
+export async function rerunProofs(panel: ReviewPanel, open: KnownIssue[]): Promise<Proof[]> {
   const proofs: Proof[] = [];
   for (const { id, reproduction } of open) {
     if (!reproduction) continue;
-    bench.run.progress.note(`Running the test of issue ${id} again`);
-    const tree = await withTest(bench, reproduction);
-    const result = await runTests(bench, tree, reproduction.command);
+    panel.run.progress.note(`Running the test of issue ${id} again`);
+    const tree = await withTest(panel, reproduction);
+    const result = await runTests(panel, tree, reproduction.command);
     const proof = { issue: id, reproduction };
     const outcome = suiteOutcome(result);
     if (outcome === "passed")
@@ -180,7 +180,7 @@ export async function rerunProofs(bench: Bench, open: KnownIssue[]): Promise<Pro
         ...proof,
         outcome: "reproduced",
         detail: `${outcome === "failed" ? "the suite still fails" : outcome} with ${reproduction.path}`,
-        patch: await keepEvidence(bench, id, tree, result),
+        patch: await keepEvidence(panel, id, tree, result),
       });
   }
   return proofs;

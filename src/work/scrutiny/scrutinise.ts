@@ -1,11 +1,11 @@
 import { currentSubfolder } from "../../repo/open.ts";
 import { GodmodeError } from "../../system/errors.ts";
 import { shellWords } from "../../system/shell-words.ts";
-import type { ReviewResult } from "../converge.ts";
+import { type Replies, roundIssues } from "../converge.ts";
 import type { PreparedRound } from "../prepare.ts";
 import type { ReviewRecord } from "../record.ts";
 import type { PanelRequest } from "../request.ts";
-import type { Bench } from "./cross-examine.ts";
+import type { ReviewPanel } from "./cross-examine.ts";
 
 export interface Scrutiny {
   crossExamine: boolean;
@@ -32,20 +32,37 @@ export function scrutinyFor(wishes: PanelRequest, { reviewed, stage }: PreparedR
   return { crossExamine: wishes.crossExamine ?? config.cross_examine, proveWith: (proves && command) || null, notes };
 }
 
-/** Adds tests and cross-examinations to the record. A test comes first: what it reproduces is past argument. */
+/** The record with tests and cross-examinations added. A test comes first: what it reproduces is past argument. */
 export async function scrutinise(
-  bench: Bench,
-  { crossExamine, proveWith }: Scrutiny,
-  record: ReviewRecord,
-  decide: () => Promise<ReviewResult>,
-): Promise<void> {
-  const { open } = bench.hearing;
-  if (open.some(({ reproduction }) => reproduction))
-    record.proofs.push(...(await (await import("./prove.ts")).rerunProofs(bench, open)));
-  if (proveWith)
-    record.proofs.push(...(await (await import("./prove.ts")).prove(bench, (await decide()).issues, proveWith)));
-  if (!crossExamine) return;
-  const { exchanges, notes } = await (await import("./cross-examine.ts")).crossExamine(bench, (await decide()).issues);
-  record.exchanges.push(...exchanges);
-  record.notes.push(...notes);
+  panel: ReviewPanel,
+  { crossExamine, proveWith, notes }: Scrutiny,
+  asked: ReviewRecord,
+  replies: Replies,
+): Promise<ReviewRecord> {
+  const { openIssues, sources } = panel.question;
+  let record = { ...asked, notes: [...asked.notes, ...notes] };
+  try {
+    if (openIssues.some(({ reproduction }) => reproduction)) {
+      record = { ...record, proofs: await (await import("./prove.ts")).rerunProofs(panel, openIssues) };
+    }
+    if (proveWith) {
+      const { prove } = await import("./prove.ts");
+      const proofs = await prove(panel, await roundIssues(record, replies, sources), proveWith);
+      record = { ...record, proofs: [...record.proofs, ...proofs] };
+    }
+    if (!crossExamine) return record;
+    const examined = await (await import("./cross-examine.ts")).crossExamine(
+      panel,
+      await roundIssues(record, replies, sources),
+    );
+    return {
+      ...record,
+      exchanges: [...record.exchanges, ...examined.exchanges],
+      notes: [...record.notes, ...examined.notes],
+    };
+  } catch (error) {
+    // An interrupted round is still recorded, with what had been shown by then.
+    if (!panel.run.signal.aborted) throw error;
+    return record;
+  }
 }

@@ -2,9 +2,9 @@ import { addRaising, addReview, hasReview } from "../../store/statistics.ts";
 import { digest } from "../../system/digest.ts";
 import { type Finding, isBlocker } from "../finding.ts";
 import { type Issue, type KnownIssue, stands } from "./issue.ts";
-import type { Ledger } from "./ledger.ts";
+import { type Ledger, recordIssues } from "./ledger.ts";
 
-interface Voice {
+interface Participant {
   /** What the issues call it: the agent's name, or a judge's type. */
   name: string;
   agent: string;
@@ -15,18 +15,18 @@ interface Voice {
   reused: boolean;
 }
 
-interface HeardRound {
+interface AskedRound {
   run: string;
   key: string;
   inputs: string;
   /** The issues that were carried into it. */
   known: KnownIssue[];
-  voices: Voice[];
+  participants: Participant[];
   issues: Issue[];
 }
 
 /** An invented quote earns nothing. A reviewer can also block by its reasoning alone, with no finding. */
-function partIn(issue: Issue, { name, findings }: Voice, key: string): "blocker" | "finding" | null {
+function partIn(issue: Issue, { name, findings }: Participant, key: string): "blocker" | "finding" | null {
   const listed = issue.findings.filter(({ agent }) => agent === name).flatMap(({ index }) => findings[index] ?? []);
   const verified = listed.filter((finding) => finding.verified);
   if (verified.length > 0) return verified.some(isBlocker) ? "blocker" : "finding";
@@ -35,23 +35,29 @@ function partIn(issue: Issue, { name, findings }: Voice, key: string): "blocker"
 }
 
 /** Records who said what, for the statistics. A stored reply counts only if its own run ended before counting it. */
-export function recordCredit({ db, repo, scope }: Ledger, heard: HeardRound): void {
-  const { run, key, inputs, known, voices, issues } = heard;
+function recordCredit({ db, repo, scope }: Ledger, asked: AskedRound): void {
+  const { run, key, inputs, known, participants, issues } = asked;
   // A seat that is filled in a replay is shown what the others found, so it is not compared with them.
   const shown = known.filter((issue) => issue.raised_in === key && stands(issue));
   const round = shown.length > 0 ? run : key;
-  for (const voice of voices) {
-    const { name, agent, lineage, findings } = voice;
+  for (const participant of participants) {
+    const { name, agent, lineage, findings } = participant;
     const question = digest([inputs, agent, name]);
-    const saidNothing = !voice.concluded && findings.length === 0;
-    if (saidNothing || (voice.reused && hasReview(db, question))) continue;
+    const saidNothing = !participant.concluded && findings.length === 0;
+    if (saidNothing || (participant.reused && hasReview(db, question))) continue;
     const verified = findings.filter((finding) => finding.verified).length;
     addReview(db, { run, round, question, agent, lineage, findings: findings.length, verified });
     for (const issue of issues) {
-      const part = partIn(issue, voice, key);
+      const part = partIn(issue, participant, key);
       if (!part) continue;
       const found_in = issue.raised_in === key && !shown.some(({ id }) => id === issue.id) ? round : null;
       addRaising(db, { repo, scope, issue: issue.id, agent, lineage, run, found_in, blocker: part === "blocker" });
     }
   }
+}
+
+/** Keeps a round's issues for the next, and its credit for the statistics. */
+export function recordRound(ledger: Ledger, round: AskedRound): void {
+  recordIssues(ledger, round.issues);
+  recordCredit(ledger, round);
 }

@@ -60,11 +60,11 @@ export async function readAnswer([original = "", repair]: string[], sources: Sou
 }
 
 /** What a repair turn should ask for, besides a missing verdict or score. */
-export function faultsOf(reading: CheckedReply, openIssues: string[]): string[] {
-  const unfound = unverifiedBlockers(reading).map(
+export function faultsOf(checked: CheckedReply, openIssues: string[]): string[] {
+  const unfound = unverifiedBlockers(checked).map(
     ({ claim, verify_reason }) => `The evidence for this finding failed (${verify_reason}): ${claim}`,
   );
-  const unanswered = openIssues.filter((id) => !reading.answers[id]).map((id) => `Open issue ${id} has no answer.`);
+  const unanswered = openIssues.filter((id) => !checked.answers[id]).map((id) => `Open issue ${id} has no answer.`);
   return [...unfound, ...unanswered];
 }
 

@@ -1,0 +1,118 @@
+import { join } from "node:path";
+import { reported } from "../agents/failure.ts";
+import { withTier } from "../agents/tiers.ts";
+import type { Run } from "../panel/run.ts";
+import { askReviewer, packFor, type Review, type ReviewQuestion, storedReply } from "../review/ask.ts";
+import type { IssueAnswer } from "../review/finding.ts";
+import type { Carried } from "../review/issues/ledger.ts";
+import { type PackContent, packContent } from "../review/pack/build.ts";
+import { historyElements, openIssues } from "../review/pack/history.ts";
+import { schemaEndingIn } from "../review/pack/schema.ts";
+import { branch, leaf } from "../review/pack/xml.ts";
+import groundRules from "../review/prompts/ground-rules.md" with { type: "text" };
+import { fileNameFor } from "../store/runs.ts";
+import { writePrivateFile } from "../system/files.ts";
+import { sum } from "../system/sum.ts";
+import type { Assignment } from "./assign.ts";
+import type { Judge, Persona } from "./judge.ts";
+import judging from "./prompts/judge.md" with { type: "text" };
+import score from "./prompts/score.md" with { type: "text" };
+import type { JudgeResult } from "./result.ts";
+import { YES_FROM } from "./tally.ts";
+
+/** What every judge of one vote is asked. */
+export interface JuryQuestion extends Pick<ReviewQuestion, "reviewed" | "sources" | "cacheKey" | "fresh"> {
+  carried: Carried;
+  /** From `--context`, masked. */
+  notes: string;
+  /** In English, such as "Ukrainian". */
+  language: string;
+}
+
+export interface AskedJudge {
+  result: JudgeResult;
+  answers: Record<string, IssueAnswer>;
+  /** The files that were cut from its pack. */
+  cut: string[];
+}
+
+function verdictOf(
+  score: number | null,
+  failed: boolean,
+  truncated: boolean,
+): Pick<JudgeResult, "verdict" | "unheard"> {
+  if (score === null) return { verdict: null, unheard: failed ? "failed" : "no_score" };
+  if (score < YES_FROM) return { verdict: "no", unheard: null };
+  return truncated ? { verdict: null, unheard: "truncated" } : { verdict: "yes", unheard: null };
+}
+
+/** One judge: an independent turn of a model, with its quotes checked. */
+export async function askJudge(
+  run: Run,
+  jury: JuryQuestion,
+  judge: Judge,
+  persona: Persona,
+  { tier, agents }: Assignment,
+): Promise<AskedJudge> {
+  const { type, weight } = judge;
+  const question: ReviewQuestion = {
+    ...jury,
+    role: "judge",
+    endsIn: "score",
+    pack: judgePack(jury, judge, persona),
+    openIssues: openIssues(jury.carried),
+    seatName: type,
+    env: { GODMODE_JUDGE: type },
+    label: (agent) => `${persona.name} · ${agent.name}`,
+  };
+
+  // Whoever answered this before, a stand-in included, answers it again from the store.
+  const tiered = agents.map((agent) => withTier(agent, tier));
+  const remembered = tiered.find((agent) => storedReply(run, question, agent));
+  if (!remembered) writePrivateFile(join(run.dir, `${fileNameFor(type)}-pack.xml`), packFor(question.pack).xml);
+  const reviews = await askReviewer(run, { name: type, agents: remembered ? [remembered] : tiered }, question);
+
+  const { answer, reply, truncated, unreviewed, nextSteps } = reviews.at(-1) as Review;
+  const { agent, lineage, model, failure, usage, reused } = answer;
+  const score = reply?.score ?? null;
+  const result: JudgeResult = {
+    type,
+    ...persona,
+    weight,
+    agent: agent.name,
+    lineage,
+    model,
+    tier,
+    score,
+    usage,
+    cached: reused,
+    ...verdictOf(score, failure !== null, truncated),
+    failure: reported(failure),
+    next_steps: nextSteps,
+    strengths: reply?.strengths ?? [],
+    findings: reply?.findings ?? [],
+    milliseconds: sum(reviews.map((one) => one.answer.milliseconds)),
+  };
+  const cut = unreviewed.filter(({ reason }) => reason === "truncated").map(({ path }) => path);
+  return { result, answers: reply?.answers ?? {}, cut };
+}
+
+/** The same for every judge. */
+export const INSTRUCTIONS = [`${judging}\n${groundRules}`, schemaEndingIn(score)] as const;
+
+/** The judge's own part comes last, so that a provider's cache serves the rest to the whole jury. */
+function judgePack({ reviewed, carried, notes, language }: JuryQuestion, judge: Judge, persona: Persona): PackContent {
+  const writeIn = `Write your claims, suggestions and strengths in ${language}. Tags, attribute values, paths and quotes stay exactly as they are. Give exactly one score.`;
+  return packContent(reviewed, {
+    attributes: { mode: "vote" },
+    opening: [leaf("ask", {}, INSTRUCTIONS[0]), leaf("response-schema", {}, INSTRUCTIONS[1])],
+    closing: [
+      notes && leaf("author-notes", {}, notes),
+      ...historyElements(carried, new Set(reviewed.view.files.map(({ path }) => path))),
+      branch("judge", { type: judge.type, name: persona.name, title: persona.title }, [
+        leaf("checklist", { focus: judge.focus }, judge.checklist),
+        leaf("language", {}, writeIn),
+      ]),
+    ],
+  });
+}
