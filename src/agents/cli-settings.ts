@@ -1,4 +1,6 @@
+import { parseEnv } from "node:util";
 import * as v from "valibot";
+import type { Env } from "../system/environment.ts";
 import { shellWords } from "../system/shell-words.ts";
 import type { Agent } from "./driver.ts";
 
@@ -36,3 +38,23 @@ function shellWord(word: string): string {
   const [, home = "", rest = ""] = /^(~\/|\$HOME\/|\$\{HOME\}\/)?(.*)$/s.exec(word) ?? [];
   return home + (rest && shellWords([rest]));
 }
+
+/** The variables of several `.env` files. An earlier file wins. */
+export async function readEnvFiles(paths: string[]): Promise<Env> {
+  const texts = await Promise.all(paths.toReversed().map(readOptional));
+  return Object.assign({}, ...texts.map((text) => parseEnv(text)));
+}
+
+const name = v.optional(v.string());
+
+/** The `settings.json` of Gemini CLI, or of its fork Qwen Code. */
+export const GeminiSettings = v.object({
+  security: v.optional(v.object({ auth: v.optional(v.object({ selectedType: name, apiKey: name })) })),
+  model: v.fallback(v.optional(v.object({ name })), undefined),
+  env: v.fallback(v.optional(v.record(v.string(), v.string())), undefined),
+  modelProviders: v.fallback(
+    v.optional(v.record(v.string(), v.array(v.object({ id: v.string(), envKey: name })))),
+    undefined,
+  ),
+});
+export type GeminiSettings = v.InferOutput<typeof GeminiSettings>;

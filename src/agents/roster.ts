@@ -9,7 +9,7 @@ import { lineageOfModel, normalizeLineage } from "./lineage.ts";
 import { DRIVERS } from "./registry.ts";
 
 /** An agent that remembers whether its lineage is the user's word, which nothing overrules. */
-type Enrolled = Agent & { lineageConfigured?: boolean };
+type ListedAgent = Agent & { lineageConfigured?: boolean };
 
 const IDENTIFY_MS = 20_000;
 
@@ -26,7 +26,12 @@ export function knownClis(): CliName[] {
 
 export function toAgent(name: string, settings: AgentSettings): Agent {
   if (settings.lineage) {
-    const agent: Enrolled = { ...settings, name, lineage: normalizeLineage(settings.lineage), lineageConfigured: true };
+    const agent: ListedAgent = {
+      ...settings,
+      name,
+      lineage: normalizeLineage(settings.lineage),
+      lineageConfigured: true,
+    };
     return agent;
   }
   return { ...settings, name, lineage: lineageOfModel(settings.model ?? "") ?? DRIVERS[settings.cli].lineage ?? null };
@@ -126,7 +131,7 @@ export function namedAgents(machine: Machine, config: Pick<Config, "agents">, li
 }
 
 /** Asks the CLI which model it would pick, when the config does not say. Calls no model. */
-export async function identify(machine: Machine, agent: Enrolled): Promise<Agent> {
+export async function identify(machine: Machine, agent: ListedAgent): Promise<Agent> {
   const driver = DRIVERS[agent.cli];
   if (agent.model || agent.lineageConfigured || !driver.configuredModel) return agent;
   const signal = AbortSignal.any([machine.signal, AbortSignal.timeout(IDENTIFY_MS)]);

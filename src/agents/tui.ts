@@ -53,7 +53,7 @@ export type TuiEvent =
   /** Something happened that only the screen can explain. */
   | { type: "look" };
 
-/** Read from the CLI's own furniture (title, footer, dialog frame), never from text that a model or a file could show. */
+/** Read from the CLI's own interface (title, footer, dialog frame), never from text that a model or a file could show. */
 export type ScreenState =
   | { state: "starting" | "idle" | "working" }
   /** A first-run dialog, popup or picker, with the keys that close it and change none of the user's settings. */

@@ -3,7 +3,7 @@ import { uninstall } from "../hosts/install.ts";
 import { plansJson, renderUninstall } from "../report/install.ts";
 import { Exit } from "../system/errors.ts";
 import { command } from "./command.ts";
-import { SITE_FLAGS, sitesOf } from "./skill-sites.ts";
+import { SCOPE_FLAGS, skillTargetsOf } from "./skill-targets.ts";
 
 export default command({
   examples: ["godmode uninstall", "godmode uninstall gemini --project"],
@@ -13,12 +13,12 @@ export default command({
       required: false,
       description: "claude, qwen, gemini, codex, opencode; all by default",
     },
-    ...SITE_FLAGS,
+    ...SCOPE_FLAGS,
   },
   variadic: true,
   async run({ app, args, words }) {
     const dryRun = Boolean(args["dry-run"]);
-    const plans = uninstall(await sitesOf(app, words.length > 0 ? namedHosts(words) : HOSTS, args), dryRun);
+    const plans = uninstall(await skillTargetsOf(app, words.length > 0 ? namedHosts(words) : HOSTS, args), dryRun);
     return {
       exit: plans.some(({ failure }) => failure) ? Exit.usage : Exit.yes,
       json: plansJson(plans, dryRun),

@@ -1,20 +1,19 @@
 import type { Agent } from "../agents/driver.ts";
 import type { Machine } from "../system/machine.ts";
-import { blankCheckout } from "./blank.ts";
-import { Member, type PaneState } from "./member.ts";
+import { FleetMember, type PaneState } from "./member.ts";
+import { blankCheckout, PaneSlot } from "./pane-slot.ts";
 import { makeReady } from "./ready.ts";
-import { PaneSlot } from "./station.ts";
 import { Tmux } from "./tmux.ts";
 
 /** What a fleet command did with one agent. */
-export interface Change {
+export interface FleetChange {
   agent: string;
   result: "up" | "restarted" | "would restart" | "stopped" | "not up" | "busy" | "headless" | "failed";
   detail?: string;
 }
 
 export interface PaneStatus {
-  member: Member;
+  member: FleetMember;
   seen: PaneState;
   /** The run that it serves. */
   run: string | null;
@@ -27,18 +26,22 @@ export async function bringUp(
   machine: Machine,
   agent: Agent,
   { restart = false, force = false, dryRun = false } = {},
-): Promise<Change> {
-  const member = await Member.of(machine, agent);
-  const { station } = member;
-  const change = (result: Change["result"], detail?: string): Change => ({ agent: agent.name, result, detail });
-  let lock = station.claim();
+): Promise<FleetChange> {
+  const member = await FleetMember.of(machine, agent);
+  const { slot } = member;
+  const change = (result: FleetChange["result"], detail?: string): FleetChange => ({
+    agent: agent.name,
+    result,
+    detail,
+  });
+  let lock = slot.claim();
   try {
     if (!lock && !restart) return change("up", "It is serving a run.");
     if (!lock && !force) return change("busy", BUSY);
     if (dryRun) return change("would restart");
     if (restart) await member.stop();
-    lock ??= await station.waitFor(machine.signal);
-    if (!station.tenant || member.settings !== station.tenant.settings) await blankCheckout(machine, station);
+    lock ??= await slot.waitFor(machine.signal);
+    if (!slot.running || member.settings !== slot.running.settings) await blankCheckout(machine, slot);
     const failure = await makeReady(member, null, { signal: machine.signal, onPopup() {} });
     return failure ? change("failed", failure.message) : change(restart ? "restarted" : "up");
   } finally {
@@ -47,19 +50,18 @@ export async function bringUp(
 }
 
 /** Ends the named agents, or all, with everything that they started; then the server, if it has none left. */
-export async function takeDown(machine: Machine, names: string[], force: boolean): Promise<Change[]> {
+export async function takeDown(machine: Machine, names: string[], force: boolean): Promise<FleetChange[]> {
   const tmux = new Tmux(machine);
   const open = await tmux.sessions();
-  const stations =
-    names.length > 0 ? names.map((name) => PaneSlot.of(machine.paths, name)) : PaneSlot.all(machine.paths);
-  const changes: Change[] = [];
-  for (const [index, station] of stations.entries()) {
-    const agent = names[index] ?? station.tenant?.agent ?? station.session;
-    const lock = station.claim();
+  const slots = names.length > 0 ? names.map((name) => PaneSlot.of(machine.paths, name)) : PaneSlot.all(machine.paths);
+  const changes: FleetChange[] = [];
+  for (const [index, slot] of slots.entries()) {
+    const agent = names[index] ?? slot.running?.agent ?? slot.session;
+    const lock = slot.claim();
     if (lock || force) {
-      station.evict();
-      if (open.includes(station.session)) {
-        await tmux.close(station.session);
+      slot.kill();
+      if (open.includes(slot.session)) {
+        await tmux.close(slot.session);
         changes.push({ agent, result: "stopped" });
       } else if (names.length > 0) changes.push({ agent, result: "not up" });
     } else changes.push({ agent, result: "busy", detail: BUSY });
@@ -70,14 +72,14 @@ export async function takeDown(machine: Machine, names: string[], force: boolean
 }
 
 /** How each agent that was started stands now. Needs no tmux if none was. */
-export async function surveyFleet(machine: Machine): Promise<PaneStatus[]> {
-  const tenants = PaneSlot.all(machine.paths).flatMap(({ tenant }) => tenant ?? []);
+export async function paneStatuses(machine: Machine): Promise<PaneStatus[]> {
+  const processes = PaneSlot.all(machine.paths).flatMap(({ running }) => running ?? []);
   const members = await Promise.all(
-    tenants.map(({ agent, cli }) => Member.of(machine, { name: agent, cli, lineage: null })),
+    processes.map(({ agent, cli }) => FleetMember.of(machine, { name: agent, cli, lineage: null })),
   );
-  const sights = (await members[0]?.tmux.survey(members)) ?? [];
+  const captures = (await members[0]?.tmux.captureAll(members)) ?? [];
   return members.flatMap((member, index) => {
-    const sight = sights[index];
-    return sight ? [{ member, seen: member.read(sight), run: tenants[index]?.run ?? null }] : [];
+    const capture = captures[index];
+    return capture ? [{ member, seen: member.read(capture), run: processes[index]?.run ?? null }] : [];
   });
 }

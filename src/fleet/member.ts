@@ -12,8 +12,8 @@ import { type Env, inheritable } from "../system/environment.ts";
 import { makePrivateFolder, writePrivateFile } from "../system/files.ts";
 import type { Machine } from "../system/machine.ts";
 import { shellWords } from "../system/shell-words.ts";
-import { EXIT_FILE, PaneSlot } from "./station.ts";
-import { type Sight, Tmux, type Watched } from "./tmux.ts";
+import { EXIT_FILE, PaneSlot } from "./pane-slot.ts";
+import { type Capture, type PaneTarget, Tmux } from "./tmux.ts";
 
 /** The pane has a terminal of its own, and a CLI that believes it is in CI is not interactive. */
 const NOT_FOR_A_PANE = /^(TERM|TERM_PROGRAM.*|COLUMNS|LINES|CI|CONTINUOUS_INTEGRATION|GITHUB_ACTIONS)$/;
@@ -23,8 +23,8 @@ const ACCOUNT = /^(ANTHROPIC|CLAUDE|OPENAI|CODEX|GEMINI|GOOGLE|QWEN|OPENCODE)_|_
 export type PaneState = ScreenState | { state: "dead"; failure: Failure };
 
 /** An agent's interactive program in its pane. */
-export class Member implements Watched {
-  readonly station: PaneSlot;
+export class FleetMember implements PaneTarget {
+  readonly slot: PaneSlot;
   readonly session: string;
   readonly unwrap: boolean;
   readonly tmux: Tmux;
@@ -37,26 +37,26 @@ export class Member implements Watched {
     readonly tui: Tui,
     private readonly roleEnv: Env,
   ) {
-    this.station = PaneSlot.of(machine.paths, agent.name);
-    this.session = this.station.session;
+    this.slot = PaneSlot.of(machine.paths, agent.name);
+    this.session = this.slot.session;
     this.unwrap = Boolean(tui.anyProgram);
     this.tmux = new Tmux(machine);
     this.terminal = this.tmux.terminal(this);
     const inherited = Object.entries(inheritable(machine.env)).filter(([name]) => !NOT_FOR_A_PANE.test(name));
     this.pane = {
       agent,
-      cwd: this.station.checkout.dir,
+      cwd: this.slot.checkout.dir,
       env: { ...Object.fromEntries(inherited), ...agent.env, GODMODE_AGENT: agent.name, ...roleEnv },
-      home: join(this.station.folder, "home"),
-      inbox: this.station.inbox,
+      home: join(this.slot.folder, "home"),
+      inbox: this.slot.inbox,
     };
   }
 
   /** `roleEnv` reaches only the user's own programs: a known CLI serves every role from one start. */
-  static async of(machine: Machine, agent: Agent, roleEnv: Env = { GODMODE_ROLE: "review" }): Promise<Member> {
+  static async of(machine: Machine, agent: Agent, roleEnv: Env = { GODMODE_ROLE: "review" }): Promise<FleetMember> {
     const tui = await DRIVERS[agent.cli].tui?.();
     if (!tui) throw new Error(`${agent.cli} has no interactive mode.`);
-    return new Member(machine, agent, tui, tui.anyProgram ? roleEnv : {});
+    return new FleetMember(machine, agent, tui, tui.anyProgram ? roleEnv : {});
   }
 
   /** Changes when the running program would no longer do. A checkout that was built anew is another folder. */
@@ -67,11 +67,11 @@ export class Member implements Watched {
     return digest([cli, model, effort, command, env, this.roleEnv, account.sort(), String(folder)]);
   }
 
-  read(sight: Sight): PaneState {
-    const exitFile = join(this.station.folder, EXIT_FILE);
+  read(capture: Capture): PaneState {
+    const exitFile = join(this.slot.folder, EXIT_FILE);
     const code = existsSync(exitFile) ? readFileSync(exitFile, "utf8").trim() : null;
-    if (!sight.dead && code === null) return this.tui.readScreen(sight);
-    const lines = sight.text.split("\n").filter((line) => line.trim() && !line.startsWith("Pane is dead"));
+    if (!capture.dead && code === null) return this.tui.readScreen(capture);
+    const lines = capture.text.split("\n").filter((line) => line.trim() && !line.startsWith("Pane is dead"));
     // The echo of the line that it was typed says nothing of why it ended. A dead pane may show it broken anywhere.
     const isEcho = lines.at(-1)?.includes(this.pane.inbox) || /##\s*DONE\s*$/.test(lines.join(""));
     const last = isEcho ? "" : (lines.at(-1)?.trim() ?? "");
@@ -84,20 +84,20 @@ export class Member implements Watched {
   }
 
   async stop(): Promise<void> {
-    this.station.evict();
+    this.slot.kill();
     await this.tmux.close(this.session);
   }
 
   /** Replaces whatever runs in the pane. */
   async start(): Promise<Failure | undefined> {
-    const { station, pane, agent } = this;
+    const { slot, pane, agent } = this;
     await this.stop();
     if (!locateProgram(this.machine, agent)) return failure("missing", `${programOf(agent)} was not found.`);
-    for (const stale of [pane.home, join(station.folder, EXIT_FILE)]) rmSync(stale, { recursive: true, force: true });
+    for (const stale of [pane.home, join(slot.folder, EXIT_FILE)]) rmSync(stale, { recursive: true, force: true });
     for (const folder of [pane.home, pane.inbox]) makePrivateFolder(folder);
 
     const launch = await this.tui.launch(pane);
-    const env: Env = { ...pane.env, ...launch.env, [MARK_VARIABLE]: station.mark };
+    const env: Env = { ...pane.env, ...launch.env, [MARK_VARIABLE]: slot.mark };
     const [name = "", ...args] = launch.argv;
     // Resolved here, so that a relative path never finds a program in the code under review.
     const program = resolve(Bun.which(name, { PATH: env.PATH ?? "" }) ?? name);
@@ -112,12 +112,12 @@ export class Member implements Watched {
       ),
       "trap : INT",
       `cd ${shellWords([launch.cwd ?? pane.cwd])} && ${shellWords([program, ...args])}`,
-      `echo $? > ${shellWords([join(station.folder, EXIT_FILE)])}`,
+      `echo $? > ${shellWords([join(slot.folder, EXIT_FILE)])}`,
     ];
-    const path = join(station.folder, "start.sh");
+    const path = join(slot.folder, "start.sh");
     writePrivateFile(path, `${script.join("\n")}\n`);
-    station.tenant = { agent: agent.name, cli: agent.cli, settings: this.settings, topic: null, run: null };
-    const marked = ["/usr/bin/env", `${MARK_VARIABLE}=${station.mark}`, "/bin/sh", path];
+    slot.running = { agent: agent.name, cli: agent.cli, settings: this.settings, topic: null, run: null };
+    const marked = ["/usr/bin/env", `${MARK_VARIABLE}=${slot.mark}`, "/bin/sh", path];
     await this.tmux.open(this.session, marked).catch((error) => {
       rmSync(path, { force: true });
       throw error;

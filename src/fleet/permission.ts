@@ -5,15 +5,15 @@ import { type Judgement, judgeCommand, judgeRead } from "../guard/guard.ts";
 import { type PermissionRow, recordPermission } from "../store/permissions.ts";
 import type { RunFolder } from "../store/runs.ts";
 import { appendLog } from "./logs.ts";
-import type { Member } from "./member.ts";
+import type { FleetMember } from "./member.ts";
 
-export interface Warden {
+export interface GuardContext {
   db: Database;
   config: Config;
   run?: RunFolder;
 }
 
-function judge({ pane }: Member, { action }: PermissionRequest, config: Config): Judgement & { request: string } {
+function judge({ pane }: FleetMember, { action }: PermissionRequest, config: Config): Judgement & { request: string } {
   const scope = { root: pane.cwd, alsoReadable: [pane.inbox], allow: config.allow_commands };
   switch (action.kind) {
     case "shell":
@@ -25,12 +25,12 @@ function judge({ pane }: Member, { action }: PermissionRequest, config: Config):
   }
 }
 
-/** Asks the guard, and puts its word on record. Answering the agent is up to the caller. */
-export function rule(member: Member, asked: PermissionRequest, warden: Warden): PermissionRow {
-  const { db, config, run } = warden;
+/** Asks the guard, and records its decision. Answering the agent is up to the caller. */
+export function decidePermission(member: FleetMember, asked: PermissionRequest, guard: GuardContext): PermissionRow {
+  const { db, config, run } = guard;
   const { request, allowed, reason } = judge(member, asked, config);
-  const ruling = { at: Date.now(), agent: member.agent.name, run: run?.id ?? null, request, allowed, reason };
-  recordPermission(db, ruling);
-  if (run) appendLog(run.dir, allowed ? "approvals" : "destructive-blocks", ruling.agent, request, reason);
-  return ruling;
+  const decision = { at: Date.now(), agent: member.agent.name, run: run?.id ?? null, request, allowed, reason };
+  recordPermission(db, decision);
+  if (run) appendLog(run.dir, allowed ? "approvals" : "destructive-blocks", decision.agent, request, reason);
+  return decision;
 }

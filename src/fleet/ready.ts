@@ -1,6 +1,6 @@
 import type { Failure } from "../agents/driver.ts";
 import { failure } from "../agents/failure.ts";
-import type { Member, PaneState } from "./member.ts";
+import type { FleetMember, PaneState } from "./member.ts";
 
 export const MAX_POPUPS = 3;
 /** A first start shows several dialogs in a row. */
@@ -17,7 +17,7 @@ export interface Waiting {
   onPopup(name: string): void;
 }
 
-export async function dismiss(member: Member, keys: string[]): Promise<void> {
+export async function closePopup(member: FleetMember, keys: string[]): Promise<void> {
   for (const key of keys) {
     await member.terminal.press(key);
     // Sent together, Escape and the next key would read as one Alt chord.
@@ -27,7 +27,11 @@ export async function dismiss(member: Member, keys: string[]): Promise<void> {
 }
 
 /** Waits for the program to stop starting or working, and closes its popups. Returns how it stands then. */
-export async function settle(member: Member, waiting: Waiting, patienceMs = WARM_MS): Promise<PaneState> {
+export async function waitUntilSettled(
+  member: FleetMember,
+  waiting: Waiting,
+  patienceMs = WARM_MS,
+): Promise<PaneState> {
   const startedAt = Date.now();
   for (let popups = 0; ; ) {
     waiting.signal.throwIfAborted();
@@ -35,7 +39,7 @@ export async function settle(member: Member, waiting: Waiting, patienceMs = WARM
     const waited = Date.now() - startedAt;
     if (seen.state === "popup" && popups++ < MAX_FIRST_POPUPS) {
       waiting.onPopup(seen.name);
-      await dismiss(member, seen.keys);
+      await closePopup(member, seen.keys);
     } else if (seen.state === "starting" && member.tui.anyProgram && waited > SILENT_START_MS) return { state: "idle" };
     else if ((seen.state !== "starting" && seen.state !== "working") || waited > patienceMs) return seen;
     else await Bun.sleep(Math.min(REDRAW_MS, 20 + waited / 5));
@@ -47,14 +51,14 @@ function takesPrompts(seen: PaneState): boolean {
   return seen.state === "idle" || (seen.state === "error" && ["provider", "rate_limit"].includes(seen.failure.kind));
 }
 
-async function reuse(member: Member, topic: string | null, waiting: Waiting): Promise<boolean> {
-  const { station, tui, pane, terminal } = member;
-  const { tenant } = station;
-  if (tenant?.settings !== member.settings || tenant.run) return false;
-  const mustForget = topic !== null && tenant.topic !== null && tenant.topic !== topic;
+async function reuse(member: FleetMember, topic: string | null, waiting: Waiting): Promise<boolean> {
+  const { slot, tui, pane, terminal } = member;
+  const { running } = slot;
+  if (running?.settings !== member.settings || running.run) return false;
+  const mustForget = topic !== null && running.topic !== null && running.topic !== topic;
   if (mustForget && !tui.clear) return false;
   const seen = tui.anyProgram ? await member.look() : undefined;
-  if (seen?.state !== "starting" && seen?.state !== "idle" && !takesPrompts(await settle(member, waiting)))
+  if (seen?.state !== "starting" && seen?.state !== "idle" && !takesPrompts(await waitUntilSettled(member, waiting)))
     return false;
   if (!mustForget) return true;
   try {
@@ -62,15 +66,19 @@ async function reuse(member: Member, topic: string | null, waiting: Waiting): Pr
   } catch {
     return false; // A restart forgets as well.
   }
-  return (await settle(member, waiting)).state === "idle";
+  return (await waitUntilSettled(member, waiting)).state === "idle";
 }
 
 /** Leaves the agent waiting for a prompt, with nothing in mind but `topic`; null keeps whatever it has. */
-export async function makeReady(member: Member, topic: string | null, waiting: Waiting): Promise<Failure | undefined> {
+export async function makeReady(
+  member: FleetMember,
+  topic: string | null,
+  waiting: Waiting,
+): Promise<Failure | undefined> {
   if (await reuse(member, topic, waiting)) return undefined;
   const unstarted = await member.start();
   if (unstarted) return unstarted;
-  const seen = await settle(member, waiting, START_MS);
+  const seen = await waitUntilSettled(member, waiting, START_MS);
   if (seen.state === "idle") return undefined;
   if ("failure" in seen) return seen.failure;
   const obstacle = seen.state === "popup" ? `"${seen.name}" stays open` : "it shows no input box";
@@ -78,14 +86,14 @@ export async function makeReady(member: Member, topic: string | null, waiting: W
 }
 
 /** Stops a turn, by ending the program if nothing gentler is seen to work in time. */
-export async function stopTurn(member: Member): Promise<void> {
+export async function stopTurn(member: FleetMember): Promise<void> {
   const signal = AbortSignal.timeout(STOP_MS);
   async function interrupt(): Promise<boolean> {
     if (!member.tui.interrupt) return false;
     await member.tui.interrupt(member.pane, member.terminal);
-    const { state } = await settle(member, { signal, onPopup() {} });
+    const { state } = await waitUntilSettled(member, { signal, onPopup() {} });
     return state === "idle" || state === "error";
   }
   const late = new Promise<boolean>((resolve) => signal.addEventListener("abort", () => resolve(false)));
-  if (!(await Promise.race([interrupt().catch(() => false), late]))) member.station.evict();
+  if (!(await Promise.race([interrupt().catch(() => false), late]))) member.slot.kill();
 }

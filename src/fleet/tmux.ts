@@ -13,14 +13,14 @@ const CALL_MS = 10_000;
 const SIZE = ["-x", "160", "-y", "50"];
 const GONE = /no server running|error connecting|can't find|no current target|server exited|lost server/;
 
-export interface Sight extends Screen {
+export interface Capture extends Screen {
   /** The program has ended, or its session is gone. */
   dead: boolean;
 }
 
-const NO_PANE: Sight = { dead: true, title: "", text: "" };
+const NO_PANE: Capture = { dead: true, title: "", text: "" };
 
-export interface Watched {
+export interface PaneTarget {
   session: string;
   /** Whether a line that the terminal wrapped is read as one. */
   unwrap: boolean;
@@ -110,7 +110,7 @@ export class Tmux {
   }
 
   /** Every pane in one call, unless one of them is gone. */
-  async survey(panes: Watched[]): Promise<Sight[]> {
+  async captureAll(panes: PaneTarget[]): Promise<Capture[]> {
     if (panes.length === 0) return [];
     const divider = crypto.randomUUID();
     const printed = await this.ask(
@@ -129,11 +129,11 @@ export class Tmux {
       });
   }
 
-  async look(pane: Watched): Promise<Sight> {
-    return (await this.survey([pane]))[0] ?? NO_PANE;
+  async look(pane: PaneTarget): Promise<Capture> {
+    return (await this.captureAll([pane]))[0] ?? NO_PANE;
   }
 
-  terminal(pane: Watched): Terminal {
+  terminal(pane: PaneTarget): Terminal {
     const target = exact(pane.session);
     const send = async (...words: string[]): Promise<void> => {
       // Someone who has scrolled back has the pane in copy mode, which would swallow the keys.

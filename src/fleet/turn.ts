@@ -6,13 +6,13 @@ import type { PermissionRequest, TuiEvent } from "../agents/tui.ts";
 import { fileNameFor, type RunFolder } from "../store/runs.ts";
 import { killMarked } from "../system/descendants.ts";
 import { messageOf } from "../system/errors.ts";
-import { Handover } from "./handover.ts";
 import { appendLog } from "./logs.ts";
-import type { Member, PaneState } from "./member.ts";
-import type { PaneWatcher } from "./patrol.ts";
-import { rule, type Warden } from "./permission.ts";
-import { dismiss, MAX_POPUPS, makeReady, settle, stopTurn, type Waiting } from "./ready.ts";
-import { EXIT_FILE } from "./station.ts";
+import type { FleetMember, PaneState } from "./member.ts";
+import { PackFile } from "./pack-file.ts";
+import { EXIT_FILE } from "./pane-slot.ts";
+import type { PaneWatcher } from "./pane-watcher.ts";
+import { decidePermission, type GuardContext } from "./permission.ts";
+import { closePopup, MAX_POPUPS, makeReady, stopTurn, type Waiting, waitUntilSettled } from "./ready.ts";
 
 const MAX_REFUSALS = 20;
 const MAX_RESENDS = 2;
@@ -23,9 +23,9 @@ const SILENCE_MS = 4000;
 
 export type Trouble = "PERM-PROMPT" | "POPUP-STUCK" | "DEAD";
 
-export interface PaneTurn extends Warden {
+export interface PaneTurn extends GuardContext {
   run: RunFolder;
-  patrol: PaneWatcher;
+  watcher: PaneWatcher;
   prompt: string;
   /** The conversation is cleared if it was about anything else. */
   topic: string;
@@ -35,45 +35,45 @@ export interface PaneTurn extends Warden {
   onTrouble(trouble: Trouble | null, detail?: string): void;
 }
 
-type Happening = TuiEvent | { type: "written" } | { type: "fault"; error: unknown };
+type TurnEvent = TuiEvent | { type: "written" } | { type: "fault"; error: unknown };
 
 /** One prompt to an agent in its pane, and everything that happens until it has answered. */
-class Exchange {
-  private readonly handover: Handover;
+class TurnInPane {
+  private readonly packFile: PackFile;
   private readonly findingsName: string;
   private readonly waiting: Waiting;
-  private queue: Happening[] = [];
+  private queue: TurnEvent[] = [];
   private wake = (): void => {};
   private keysSentAt = 0;
   private idleSince: number | null = null;
   private received = false;
   private nudged = false;
-  private readonly ruled = new Set<string>();
+  private readonly decided = new Set<string>();
   /** The request that was left for a person to answer. */
   private held: string | null = null;
   private readonly counts = { popups: 0, refusals: 0, resends: 0 };
 
   constructor(
-    private readonly member: Member,
+    private readonly member: FleetMember,
     private readonly turn: PaneTurn,
   ) {
     const { agent, pane, tui } = member;
     this.findingsName = `${fileNameFor(agent.name)}-findings.md`;
-    this.handover = new Handover(pane.inbox, join(turn.run.dir, this.findingsName), Boolean(tui.anyProgram));
+    this.packFile = new PackFile(pane.inbox, join(turn.run.dir, this.findingsName), Boolean(tui.anyProgram));
     const onPopup = (name: string): void => appendLog(turn.run.dir, "popup-dismissals", agent.name, name);
     this.waiting = { signal: turn.signal, onPopup };
   }
 
   async run(): Promise<Outcome> {
-    const { member, turn, handover } = this;
+    const { member, turn, packFile } = this;
     const unready = await makeReady(member, turn.topic, this.waiting);
     if (unready) return { failure: unready };
 
     const over = new AbortController();
     let outcome: Outcome | undefined;
-    member.station.update({ topic: turn.topic, run: turn.run.id });
+    member.slot.update({ topic: turn.topic, run: turn.run.id });
     try {
-      handover.put(turn.prompt);
+      packFile.put(turn.prompt);
       await this.listen(over.signal);
       // The agent is idle, so a request still on record was cancelled with a key, which not every CLI reports.
       this.queue = this.queue.filter(({ type }) => type !== "permission");
@@ -84,21 +84,21 @@ class Exchange {
       over.abort();
       // A program that has printed an error is done with its turn; a known CLI may go on retrying.
       if (!outcome || (outcome.failure && !member.tui.anyProgram)) await stopTurn(member);
-      member.station.update({ run: null });
-      handover.withdraw();
+      member.slot.update({ run: null });
+      packFile.withdraw();
     }
   }
 
-  private push(happening: Happening): void {
-    this.queue.push(happening);
+  private push(event: TurnEvent): void {
+    this.queue.push(event);
     this.wake();
   }
 
-  private async next(): Promise<Happening> {
+  private async next(): Promise<TurnEvent> {
     for (;;) {
       this.turn.signal.throwIfAborted();
-      const happening = this.queue.shift();
-      if (happening) return happening;
+      const event = this.queue.shift();
+      if (event) return event;
       await new Promise<void>((resolve) => {
         this.wake = resolve;
       });
@@ -111,16 +111,16 @@ class Exchange {
     const onFile = (folder: string, name: string, type: "written" | "look"): FSWatcher =>
       watch(folder, { signal }, (_, changed) => changed?.startsWith(name) && this.push({ type })).on("error", fail);
     onFile(turn.run.dir, this.findingsName, "written");
-    onFile(member.station.folder, EXIT_FILE, "look");
+    onFile(member.slot.folder, EXIT_FILE, "look");
     turn.signal.addEventListener("abort", () => this.wake(), { signal });
 
     const report = (seen: PaneState): void => {
       this.push({ type: "written" });
-      // Keys are sent only on a fresh look, never on what the patrol saw.
+      // Keys are sent only on a fresh look, never on what the watcher saw.
       if (this.isAtWork(seen)) this.noteWork();
       else this.push({ type: "look" });
     };
-    turn.patrol.watch({ member, report, fail }, signal);
+    turn.watcher.watch({ member, report, fail }, signal);
     await member.tui.listen(member.pane, (event) => this.push(event), signal);
   }
 
@@ -141,48 +141,48 @@ class Exchange {
   private async send(lead?: string): Promise<undefined> {
     const { tui, pane, terminal } = this.member;
     this.received = false;
-    await tui.submit(pane, terminal, this.handover.line(lead));
+    await tui.submit(pane, terminal, this.packFile.line(lead));
     this.keysSentAt = Date.now();
     this.idleSince = null;
   }
 
   /** The end of the turn that was cut short is no answer. */
   private async sendAgain(lead: string): Promise<undefined> {
-    if (!this.member.tui.anyProgram) await settle(this.member, this.waiting);
-    this.queue = this.queue.filter((event) => event.type !== "reply" || this.handover.accept(event.text) !== null);
+    if (!this.member.tui.anyProgram) await waitUntilSettled(this.member, this.waiting);
+    this.queue = this.queue.filter((event) => event.type !== "reply" || this.packFile.accept(event.text) !== null);
     if (!this.queue.some(({ type }) => type === "reply")) await this.send(lead);
   }
 
-  private async handle(happening: Happening): Promise<Outcome | undefined> {
-    switch (happening.type) {
+  private async handle(event: TurnEvent): Promise<Outcome | undefined> {
+    switch (event.type) {
       case "received":
         this.received = true;
         return undefined;
       case "reply":
-        return this.onReply({ text: happening.text, usage: happening.usage, model: happening.model });
+        return this.onReply({ text: event.text, usage: event.usage, model: event.model });
       case "written":
         return this.onWritten();
       case "failure":
-        return { failure: happening.failure };
+        return { failure: event.failure };
       case "permission":
-        return this.ruled.has(happening.request.id) ? undefined : this.onPermission(happening.request);
+        return this.decided.has(event.request.id) ? undefined : this.onPermission(event.request);
       case "look":
         return this.onScreen(await this.member.look());
       case "fault":
-        throw happening.error;
+        throw event.error;
     }
   }
 
   private async onWritten(): Promise<Outcome | undefined> {
-    const text = this.handover.written();
+    const text = this.packFile.written();
     if (text === null) return undefined;
     // Left in place, it would be taken for a second answer.
-    if (this.handover.accept(text) === null) this.handover.discardWritten();
+    if (this.packFile.accept(text) === null) this.packFile.discardWritten();
     return this.onReply({ text });
   }
 
   private async onReply(reply: Reply): Promise<Outcome | undefined> {
-    const text = this.handover.accept(reply.text);
+    const text = this.packFile.accept(reply.text);
     if (text !== null) return replied({ ...reply, text });
     if (this.nudged) return { failure: failure("empty", "Its answer does not repeat this pack's read-check.") };
     this.nudged = true;
@@ -191,7 +191,7 @@ class Exchange {
 
   private async onScreen(seen: PaneState): Promise<Outcome | undefined> {
     // A program may answer and end, or answer and print anything.
-    const text = this.handover.accept(this.handover.written() ?? "");
+    const text = this.packFile.accept(this.packFile.written() ?? "");
     if (text !== null) return replied({ text });
     if (seen.state === "dead") return this.onDeath(seen.failure);
     if (this.isAtWork(seen)) return void this.noteWork();
@@ -205,7 +205,7 @@ class Exchange {
   }
 
   private onDeath(cause: Failure): Outcome {
-    killMarked(this.member.station.mark);
+    killMarked(this.member.slot.mark);
     this.turn.onTrouble("DEAD");
     return { failure: cause };
   }
@@ -228,7 +228,7 @@ class Exchange {
       return { failure: failure("crashed", `"${name}" is still open after ${MAX_POPUPS} tries to close it.`) };
     }
     this.waiting.onPopup(name);
-    await dismiss(this.member, keys);
+    await closePopup(this.member, keys);
     if ((await this.member.look()).state !== "working") await this.send();
     return void this.lookSoon();
   }
@@ -236,32 +236,32 @@ class Exchange {
   private async onPermission(request: PermissionRequest): Promise<Outcome | undefined> {
     const { member, turn } = this;
     this.noteWork();
-    this.ruled.add(request.id);
-    const ruling = rule(member, request, turn);
-    if (!ruling.allowed && turn.config.on_refused === "wait") {
+    this.decided.add(request.id);
+    const decision = decidePermission(member, request, turn);
+    if (!decision.allowed && turn.config.on_refused === "wait") {
       this.held = request.id;
-      return void turn.onTrouble("PERM-PROMPT", ruling.request);
+      return void turn.onTrouble("PERM-PROMPT", decision.request);
     }
-    const goesOn = await request.answer(ruling.allowed, member.terminal);
+    const goesOn = await request.answer(decision.allowed, member.terminal);
     this.keysSentAt = Date.now();
-    if (!ruling.allowed && ++this.counts.refusals >= MAX_REFUSALS) {
-      member.station.evict();
-      return { failure: failure("empty", `It was refused ${MAX_REFUSALS} times, last for: ${ruling.request}`) };
+    if (!decision.allowed && ++this.counts.refusals >= MAX_REFUSALS) {
+      member.slot.kill();
+      return { failure: failure("empty", `It was refused ${MAX_REFUSALS} times, last for: ${decision.request}`) };
     }
     if (!goesOn) await this.sendAgain("That was refused, as you may only read here. Carry on without it. ");
     return void this.lookSoon();
   }
 }
 
-/** The caller holds the agent's station, and has filled its checkout. */
-export async function runInPane(member: Member, turn: PaneTurn): Promise<Outcome> {
+/** The caller holds the agent's slot, and has filled its checkout. */
+export async function runInPane(member: FleetMember, turn: PaneTurn): Promise<Outcome> {
   const limit = member.tui.maxPackBytes;
   if (limit && Buffer.byteLength(turn.prompt) > limit) {
     const message = `In tmux, this CLI holds a pack of up to ${limit / 1000} KB. Run this one headless.`;
     return { failure: { kind: "too_large", message, limit } };
   }
   try {
-    return await new Exchange(member, turn).run();
+    return await new TurnInPane(member, turn).run();
   } catch (error) {
     return { failure: failure(turn.signal.aborted ? "timeout" : "crashed", messageOf(error)) };
   }

@@ -1,5 +1,4 @@
 import type { Reach } from "./reach.ts";
-import { quoted, refuse } from "./refusal.ts";
 
 /** A word after the shell has expanded it. */
 export interface Arg {
@@ -53,4 +52,17 @@ export function locateAll({ reach, cwd }: Call, operands: Arg[]): void {
 
 export function refuseOption({ name }: Call, option: string): never {
   return refuse(`${quoted(`${name} ${option}`)} is not known to be read-only.`);
+}
+
+/** Ends a judgement. Its message is the reason. */
+export class Refusal extends Error {}
+
+export function refuse(reason: string): never {
+  throw new Refusal(reason);
+}
+
+/** Text from a command, short and on one line, for use in a reason. */
+export function quoted(text: string): string {
+  const line = text.replace(/[\s\p{C}]+/gu, " ");
+  return `\`${line.length > 80 ? `${line.slice(0, 79)}…` : line}\``;
 }

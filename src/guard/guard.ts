@@ -1,6 +1,5 @@
-import { type Disk, realDisk } from "./disk.ts";
-import { Reach } from "./reach.ts";
-import { quoted, Refusal, refuse } from "./refusal.ts";
+import { quoted, Refusal, refuse } from "./call.ts";
+import { type Disk, Reach, realDisk } from "./reach.ts";
 import { judgeScript } from "./shell.ts";
 
 export interface Scope {

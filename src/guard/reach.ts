@@ -1,8 +1,8 @@
-import { isAbsolute } from "node:path";
+import { lstatSync, readdirSync, realpathSync, statSync } from "node:fs";
+import { isAbsolute, join } from "node:path";
 import { isInside } from "../system/paths.ts";
 import { isSecretFile } from "../system/secret-files.ts";
-import type { Disk, Entry } from "./disk.ts";
-import { quoted, refuse } from "./refusal.ts";
+import { quoted, refuse } from "./call.ts";
 
 const MAX_STEPS = 200_000;
 
@@ -127,3 +127,43 @@ export class Reach {
     return [folder, ...deep];
   }
 }
+
+export interface Entry {
+  name: string;
+  kind: "file" | "folder" | "link";
+}
+
+/** All that the guard asks of the file system. Either call may throw, which refuses. */
+export interface Disk {
+  /** Where an absolute path leads, whether or not it exists. Undefined if that is not certain. */
+  resolve(path: string): string | undefined;
+  /** Empty for anything but a folder. */
+  list(folder: string): Entry[];
+}
+
+export const realDisk: Disk = {
+  resolve(path) {
+    let reached = "/";
+    // Step by step, as the kernel goes: `link/..` is the parent of the link's target.
+    for (const step of path.split("/")) {
+      reached = join(reached, step);
+      // These lead elsewhere for each process.
+      if (/^\/(proc|dev\/fd)$/.test(reached)) return undefined;
+      try {
+        if (lstatSync(reached, { throwIfNoEntry: false })?.isSymbolicLink()) reached = realpathSync(reached);
+      } catch (error) {
+        // A path below a file, or a long search pattern, names nothing.
+        if (!/^(ENOTDIR|ENAMETOOLONG)$/.test((error as NodeJS.ErrnoException).code ?? "")) return undefined;
+      }
+    }
+    return reached;
+  },
+
+  list(folder) {
+    if (!statSync(folder, { throwIfNoEntry: false })?.isDirectory()) return [];
+    return readdirSync(folder, { withFileTypes: true }).map((entry) => ({
+      name: entry.name,
+      kind: entry.isSymbolicLink() ? "link" : entry.isDirectory() ? "folder" : "file",
+    }));
+  },
+};

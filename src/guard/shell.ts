@@ -11,10 +11,9 @@ import {
   type Statement,
   type Word,
 } from "unbash";
-import { type Arg, fixed, type Listing } from "./call.ts";
+import { type Arg, fixed, type Listing, quoted, refuse } from "./call.ts";
 import { judgeProgram, type Setting } from "./programs/rules.ts";
 import { requireHarmlessSetting } from "./programs/wrappers.ts";
-import { quoted, refuse } from "./refusal.ts";
 import { expandWord } from "./words.ts";
 
 const MAX_DEPTH = 12;

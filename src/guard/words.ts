@@ -1,8 +1,8 @@
 import type { ParsedScript, Word, WordPart } from "unbash";
 import type { Arg, Listing } from "./call.ts";
+import { quoted, refuse } from "./call.ts";
 import { wholeNames } from "./programs/wrappers.ts";
 import type { Reach } from "./reach.ts";
-import { quoted, refuse } from "./refusal.ts";
 
 export interface Expansion {
   cwd: string;

@@ -11,10 +11,10 @@ import { openDatabase } from "../store/database.ts";
 import { GodmodeError, messageOf } from "../system/errors.ts";
 import { makePrivateFolder } from "../system/files.ts";
 import type { Machine } from "../system/machine.ts";
-import { type Examination, examine } from "./examine.ts";
+import { type AgentCheck, checkAgent } from "./check-agent.ts";
 import { surveyImport } from "./import/import.ts";
-import { staleSites } from "./install.ts";
-import type { Site } from "./site.ts";
+import { staleTargets } from "./install.ts";
+import type { SkillTarget } from "./skill-target.ts";
 
 export interface Check {
   name: string;
@@ -23,7 +23,7 @@ export interface Check {
   hint?: string;
 }
 
-interface Outlook {
+interface Capacity {
   host: Host | null;
   /** The lineages that could review now, the author's left out. */
   ready: string[];
@@ -33,10 +33,10 @@ interface Outlook {
 
 export interface Diagnosis {
   checks: Check[];
-  agents: Examination[];
-  outlook: Outlook;
+  agents: AgentCheck[];
+  capacity: Capacity;
   canReview: boolean;
-  staleSkills: Site[];
+  staleSkills: SkillTarget[];
 }
 
 const OLDEST_GIT = "2.32";
@@ -69,10 +69,10 @@ async function importOffer(machine: Machine): Promise<Check[]> {
   return [{ name: "import", ok: true, detail, hint: "See them with `godmode config import --dry-run`." }];
 }
 
-function outlookOf(examined: Examination[], config: Config, host: Host | null): Outlook {
+function capacityOf(checked: AgentCheck[], config: Config, host: Host | null): Capacity {
   // As in a review, a configured agent counts towards the number needed even while it cannot answer.
-  const enabled = examined.filter(({ agent, path }) => !agent.disabled && (agent.name in config.agents || path));
-  const lineageOf = ({ agent }: Examination): string => agent.lineage ?? UNKNOWN_LINEAGE;
+  const enabled = checked.filter(({ agent, path }) => !agent.disabled && (agent.name in config.agents || path));
+  const lineageOf = ({ agent }: AgentCheck): string => agent.lineage ?? UNKNOWN_LINEAGE;
   const counted = countable(enabled.map(lineageOf), { author: host?.lineage ?? null, selfReview: false });
   const working = enabled
     .filter(({ state, advice }) => state !== "resting" && !advice.some(({ level }) => level === "problem"))
@@ -110,7 +110,7 @@ export async function diagnose(machine: Machine, live: boolean): Promise<Diagnos
   const candidates = settings.ok && cache.ok ? [...listed, ...absent.map((cli) => toAgent(cli, { cli }))] : [];
   const agents = await Promise.all(
     candidates.map((agent) =>
-      examine(machine, agent, {
+      checkAgent(machine, agent, {
         configured: agent.name in config.agents,
         restUntil: states.get(agent.name)?.restUntil,
         liveSeconds: live
@@ -121,7 +121,13 @@ export async function diagnose(machine: Machine, live: boolean): Promise<Diagnos
   );
   machine.signal.throwIfAborted();
   const checks = [git, settings, state, cache, ...(await importOffer(machine))];
-  const outlook = outlookOf(agents, config, detectHost(machine.env));
-  const staleSkills = settings.ok ? staleSites(machine, config, root ?? machine.cwd) : [];
-  return { checks, agents, outlook, staleSkills, canReview: outlook.ready.length > 0 && checks.every(({ ok }) => ok) };
+  const capacity = capacityOf(agents, config, detectHost(machine.env));
+  const staleSkills = settings.ok ? staleTargets(machine, config, root ?? machine.cwd) : [];
+  return {
+    checks,
+    agents,
+    capacity,
+    staleSkills,
+    canReview: capacity.ready.length > 0 && checks.every(({ ok }) => ok),
+  };
 }

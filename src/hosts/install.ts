@@ -7,7 +7,7 @@ import type { Machine } from "../system/machine.ts";
 import { isInside } from "../system/paths.ts";
 import { HOSTS } from "./hosts.ts";
 import { type Plan, planSkills } from "./plan.ts";
-import { type Site, siteOf } from "./site.ts";
+import { type SkillTarget, skillTargetOf } from "./skill-target.ts";
 import { agentSkills, type Skill } from "./skills/catalog.ts";
 import { mark } from "./skills/marker.ts";
 
@@ -17,7 +17,7 @@ function foldersAbove(path: string): string[] {
   return parent === path ? [] : [parent, ...foldersAbove(parent)];
 }
 
-function carryOut({ site, written, steps }: Plan): void {
+function applyPlan({ target, written, steps }: Plan): void {
   const made = new Set(written.flatMap(({ path, made }) => foldersAbove(path).slice(0, made)));
   for (const step of steps) {
     if (step.action === "remove") rmSync(step.path);
@@ -28,42 +28,42 @@ function carryOut({ site, written, steps }: Plan): void {
     const depth = above.findIndex((folder) => !made.has(folder));
     // A write that is cut short must not look like the user's edit.
     const draft = `${step.path}.${process.pid}.part`;
-    writeFileSync(draft, mark({ ...step, host: site.host.name, made: depth }), { flag: "wx" });
+    writeFileSync(draft, mark({ ...step, host: target.host.name, made: depth }), { flag: "wx" });
     renameSync(draft, step.path);
   }
   for (const folder of [...made].sort().reverse()) {
     const isEmpty = lstatSync(folder, { throwIfNoEntry: false })?.isDirectory() && readdirSync(folder).length === 0;
-    if (isEmpty && !isInside(folder, site.base)) rmdirSync(folder);
+    if (isEmpty && !isInside(folder, target.base)) rmdirSync(folder);
   }
 }
 
 /** One host's unwritable folder does not stop the others. */
-function settle(site: Site, skills: Skill[], dryRun: boolean): Plan {
+function syncSkills(target: SkillTarget, skills: Skill[], dryRun: boolean): Plan {
   try {
-    const plan = planSkills(site, skills);
-    if (!dryRun) carryOut(plan);
+    const plan = planSkills(target, skills);
+    if (!dryRun) applyPlan(plan);
     return plan;
   } catch (error) {
-    return { site, written: [], steps: [], clashes: [], failure: `${messageOf(error)}.` };
+    return { target, written: [], steps: [], clashes: [], failure: `${messageOf(error)}.` };
   }
 }
 
-export function install(machine: Machine, config: Config, sites: Site[], dryRun: boolean): Plan[] {
+export function install(machine: Machine, config: Config, targets: SkillTarget[], dryRun: boolean): Plan[] {
   const agents = listAgents(machine, config).filter((agent) => !agent.disabled && isInstalled(machine, agent));
   const forAgents = agents.flatMap(({ name }) => agentSkills(name));
-  return sites.map((site) => settle(site, [...site.host.skills, ...forAgents], dryRun));
+  return targets.map((target) => syncSkills(target, [...target.host.skills, ...forAgents], dryRun));
 }
 
-export function uninstall(sites: Site[], dryRun: boolean): Plan[] {
-  return sites.map((site) => settle(site, [], dryRun));
+export function uninstall(targets: SkillTarget[], dryRun: boolean): Plan[] {
+  return targets.map((target) => syncSkills(target, [], dryRun));
 }
 
-/** The sites that have skills, and that installing again would change. */
-export function staleSites(machine: Machine, config: Config, project: string): Site[] {
+/** The targets that have skills, and that installing again would change. */
+export function staleTargets(machine: Machine, config: Config, project: string): SkillTarget[] {
   const scopes = project !== machine.paths.home ? [null, project] : [null];
-  const sites = scopes.flatMap((scope) => HOSTS.map((host) => siteOf(machine, host, scope)));
-  return install(machine, config, sites, true)
-    .filter(({ site, written }) => written.some(({ host }) => host === site.host.name))
+  const targets = scopes.flatMap((scope) => HOSTS.map((host) => skillTargetOf(machine, host, scope)));
+  return install(machine, config, targets, true)
+    .filter(({ target, written }) => written.some(({ host }) => host === target.host.name))
     .filter(({ steps }) => steps.some(({ action }) => ["create", "update", "remove"].includes(action)))
-    .map(({ site }) => site);
+    .map(({ target }) => target);
 }

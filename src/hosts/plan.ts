@@ -1,5 +1,13 @@
 import { dirname, join } from "node:path";
-import { isLink, isPresent, obstacleAt, rivalFor, type Site, type Written, writtenFiles } from "./site.ts";
+import {
+  conflictFor,
+  isLink,
+  isPresent,
+  obstacleAt,
+  type SkillTarget,
+  type Written,
+  writtenFiles,
+} from "./skill-target.ts";
 import type { Skill } from "./skills/catalog.ts";
 import { bodyOf } from "./skills/formats.ts";
 
@@ -19,7 +27,7 @@ export interface Clash {
 }
 
 export interface Plan {
-  site: Site;
+  target: SkillTarget;
   written: Written[];
   steps: Step[];
   clashes: Clash[];
@@ -29,30 +37,36 @@ export interface Plan {
 
 const PREFIX = "godmode-";
 
-function stepFor(site: Site, old: Written, content: string | null): Step {
+function stepFor(target: SkillTarget, old: Written, content: string | null): Step {
   const { skill, path } = old;
-  if (old.host !== site.host.name) return { skill, path, action: "shared" };
+  if (old.host !== target.host.name) return { skill, path, action: "shared" };
   if (old.edited) return { skill, path, action: "edited" };
   if (content === null) return { skill, path, action: "remove" };
   return old.content === content ? { skill, path, action: "unchanged" } : { skill, path, action: "update", content };
 }
 
-/** What it takes to leave exactly `skills` at the site. Writes nothing. */
-export function planSkills(site: Site, skills: Skill[]): Plan {
-  const obstacle = obstacleAt(site);
+/** What it takes to leave exactly `skills` in the target. Writes nothing. */
+export function planSkills(target: SkillTarget, skills: Skill[]): Plan {
+  const obstacle = obstacleAt(target);
   if (obstacle) {
-    const failure = `${obstacle} is not a folder${site.inProject ? " inside the project" : ""}.`;
-    return { site, written: [], steps: [], clashes: [], failure: skills.length > 0 ? failure : undefined };
+    const failure = `${obstacle} is not a folder${target.inProject ? " inside the project" : ""}.`;
+    return { target, written: [], steps: [], clashes: [], failure: skills.length > 0 ? failure : undefined };
   }
-  const { host, folder } = site;
-  const written = writtenFiles(site);
+  const { host, folder } = target;
+  const written = writtenFiles(target);
   const used = new Set(host.builtIn);
   const steps: Step[] = [];
   const clashes: Clash[] = [];
   for (const skill of skills) {
-    const name = [skill.name, PREFIX + skill.name].find((name) => !used.has(name) && !rivalFor(site, name, written));
+    const name = [skill.name, PREFIX + skill.name].find(
+      (name) => !used.has(name) && !conflictFor(target, name, written),
+    );
     if (name !== skill.name) {
-      clashes.push({ skill: skill.name, path: rivalFor(site, skill.name, written) ?? null, installedAs: name ?? null });
+      clashes.push({
+        skill: skill.name,
+        path: conflictFor(target, skill.name, written) ?? null,
+        installedAs: name ?? null,
+      });
     }
     if (!name) continue;
     used.add(name);
@@ -60,11 +74,11 @@ export function planSkills(site: Site, skills: Skill[]): Plan {
       const path = join(folder, file);
       const old = written.find((other) => other.path === path);
       const isTaken = isPresent(path) || (file.startsWith("skills/") && isLink(dirname(path)));
-      if (old) steps.push(stepFor(site, old, content));
+      if (old) steps.push(stepFor(target, old, content));
       else if (isTaken) steps.push({ skill: name, path, action: "edited" });
       else steps.push({ skill: name, path, action: "create", content });
     }
   }
   const unwanted = written.filter((old) => !steps.some(({ path }) => path === old.path));
-  return { site, written, clashes, steps: [...steps, ...unwanted.map((old) => stepFor(site, old, null))] };
+  return { target, written, clashes, steps: [...steps, ...unwanted.map((old) => stepFor(target, old, null))] };
 }

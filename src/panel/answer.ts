@@ -99,7 +99,7 @@ async function converse(asking: Asking, prompt: string): Promise<void> {
   const turn = async (text: string): Promise<Outcome> => {
     let place: Checkout | undefined;
     try {
-      place = await question.place?.(answer.agent, lease?.station.checkout);
+      place = await question.place?.(answer.agent, lease?.slot.checkout);
       return await callAgent(asking, text, place?.dir);
     } catch (error) {
       if (!signal.aborted) throw error;

@@ -1,6 +1,6 @@
 import type { Outcome } from "../agents/driver.ts";
-import { blankCheckout } from "../fleet/blank.ts";
-import { Member } from "../fleet/member.ts";
+import { FleetMember } from "../fleet/member.ts";
+import { blankCheckout } from "../fleet/pane-slot.ts";
 import { runInPane, type Trouble } from "../fleet/turn.ts";
 import { digest } from "../system/digest.ts";
 import type { Answer } from "./question.ts";
@@ -16,10 +16,9 @@ export async function takePaneTurn(
   lease: PaneLease,
   { prompt, role, env, cwd, topic = run.id, timeoutSeconds }: TurnRequest & { topic?: string },
 ): Promise<Outcome> {
-  const { station, patrol } = lease;
-  if (cwd === undefined) await blankCheckout(run, station);
-  else if (cwd !== station.checkout.dir)
-    throw new Error(`The place for ${role} is not the folder of the agent's pane.`);
+  const { slot, watcher } = lease;
+  if (cwd === undefined) await blankCheckout(run, slot);
+  else if (cwd !== slot.checkout.dir) throw new Error(`The place for ${role} is not the folder of the agent's pane.`);
 
   function onTrouble(trouble: Trouble | null, detail?: string): void {
     const { name } = agent;
@@ -31,7 +30,7 @@ export async function takePaneTurn(
     } else lease.trouble = trouble ?? undefined;
   }
 
-  const member = await Member.of(run, agent, { ...env, GODMODE_ROLE: role });
-  const turn = { db: run.db, config: run.config, run, patrol, prompt, topic: digest([topic, role, env]), onTrouble };
+  const member = await FleetMember.of(run, agent, { ...env, GODMODE_ROLE: role });
+  const turn = { db: run.db, config: run.config, run, watcher, prompt, topic: digest([topic, role, env]), onTrouble };
   return underDeadline(run, timeoutSeconds, (signal) => runInPane(member, { ...turn, signal }));
 }

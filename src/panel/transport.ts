@@ -1,7 +1,7 @@
 import type { Agent } from "../agents/driver.ts";
 import { DRIVERS } from "../agents/registry.ts";
-import type { PaneWatcher } from "../fleet/patrol.ts";
-import { PaneSlot } from "../fleet/station.ts";
+import { PaneSlot } from "../fleet/pane-slot.ts";
+import type { PaneWatcher } from "../fleet/pane-watcher.ts";
 import { findTmux } from "../fleet/tmux.ts";
 import type { Lock } from "../system/lock.ts";
 import type { Question } from "./question.ts";
@@ -14,9 +14,9 @@ const QUEUE_POLL_MS = 200;
 
 /** A pane that one seat has to itself. */
 export interface PaneLease {
-  station: PaneSlot;
+  slot: PaneSlot;
   lock: Lock;
-  patrol: PaneWatcher;
+  watcher: PaneWatcher;
   /** What stopped the agent, where that says more than its failure. */
   trouble?: "DEAD" | "POPUP-STUCK";
 }
@@ -57,9 +57,9 @@ export async function firstFree(
   for (let queued = false; !run.signal.aborted; queued = true) {
     for (const agent of agents) {
       if (!usesTmux(run, agent, question) || question.recall?.(agent)) return { agent };
-      const station = PaneSlot.of(run.paths, agent.name);
-      const lock = station.claim();
-      if (lock) return { agent, lease: { station, lock, patrol: run.panes().patrol } };
+      const slot = PaneSlot.of(run.paths, agent.name);
+      const lock = slot.claim();
+      if (lock) return { agent, lease: { slot, lock, watcher: run.panes().watcher } };
     }
     if (!queued) {
       const label = question.label?.(first) ?? first.name;

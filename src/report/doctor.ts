@@ -1,6 +1,6 @@
 import { DRIVERS } from "../agents/registry.ts";
+import type { AgentCheck } from "../hosts/check-agent.ts";
 import type { Check, Diagnosis } from "../hosts/doctor.ts";
-import type { Examination } from "../hosts/examine.ts";
 import { agentJson, restingUntil } from "./agents.ts";
 import { refreshCommand, renderStale } from "./install.ts";
 import type { Style } from "./style.ts";
@@ -10,20 +10,20 @@ const LOGIN = { yes: "logged in", no: "logged out", unknown: "log-in unchecked" 
 const MAX_MESSAGE = 400;
 const INDENT = "    ";
 
-const isAbsent = ({ state, advice }: Examination): boolean => state === "not_installed" && advice.length === 0;
+const isAbsent = ({ state, advice }: AgentCheck): boolean => state === "not_installed" && advice.length === 0;
 
 function renderCheck({ name, ok, detail, hint }: Check, style: Style): string {
   const lead = `${ok ? style.paint("green", "✓") : style.paint("red", "✗")} ${pad(name, 8)}`;
   return hang(lead, oneLine(`${detail} ${hint ?? ""}`), style);
 }
 
-function markOf({ state, advice }: Examination, style: Style): string {
+function markOf({ state, advice }: AgentCheck, style: Style): string {
   if (state === "disabled") return style.paint("dim", "-");
   if (advice.some(({ level }) => level === "problem")) return style.paint("red", "✗");
   return advice.length > 0 ? style.paint("yellow", "!") : style.paint("green", "✓");
 }
 
-function factsOf({ agent, state, version, login, live, restingUntil: until }: Examination): string {
+function factsOf({ agent, state, version, login, live, restingUntil: until }: AgentCheck): string {
   if (state === "disabled" || state === "not_installed") return state.replace("_", " ");
   const facts = [
     [agent.cli !== agent.name && agent.cli, version].filter(Boolean).join(" "),
@@ -35,7 +35,7 @@ function factsOf({ agent, state, version, login, live, restingUntil: until }: Ex
   return oneLine(facts.filter(Boolean).join(" · "));
 }
 
-function renderAgent(found: Examination, nameWidth: number, style: Style): string {
+function renderAgent(found: AgentCheck, nameWidth: number, style: Style): string {
   const lead = `${markOf(found, style)} ${style.paint("bold", pad(found.agent.name, nameWidth))}  `;
   const advice = found.advice.flatMap(({ message, fix }) => [
     hang(INDENT, clip(oneLine(message), MAX_MESSAGE), style),
@@ -46,7 +46,7 @@ function renderAgent(found: Examination, nameWidth: number, style: Style): strin
   return [hang(lead, factsOf(found), style), path, ...advice].filter(Boolean).join("\n");
 }
 
-function renderAbsent(absent: Examination[], style: Style): string {
+function renderAbsent(absent: AgentCheck[], style: Style): string {
   const rows = absent.map(({ agent }) => {
     const { installCommand = "", untested } = DRIVERS[agent.cli];
     return [untested ? `${agent.name} (untested)` : agent.name, installCommand];
@@ -54,8 +54,8 @@ function renderAbsent(absent: Examination[], style: Style): string {
   return `${style.paint("dim", "Not installed:")}\n${table(rows, style, "  ")}`;
 }
 
-function conclusion({ checks, outlook, canReview }: Diagnosis): [headline: string, detail: string] {
-  const { ready, needed, host } = outlook;
+function conclusion({ checks, capacity, canReview }: Diagnosis): [headline: string, detail: string] {
+  const { ready, needed, host } = capacity;
   const author = host?.lineage
     ? `${host.lineage} is left out as the author's lineage, since ${host.cli} called godmode.`
     : "";
@@ -85,14 +85,18 @@ export function renderDiagnosis(diagnosis: Diagnosis, style: Style): string {
   );
 }
 
-export function diagnosisJson({ checks, agents, outlook, staleSkills, canReview }: Diagnosis): object {
+export function diagnosisJson({ checks, agents, capacity, staleSkills, canReview }: Diagnosis): object {
   return {
     can_review: canReview,
-    lineages: outlook.ready,
-    lineages_needed: outlook.needed,
-    host: outlook.host,
+    lineages: capacity.ready,
+    lineages_needed: capacity.needed,
+    host: capacity.host,
     checks,
-    stale_skills: staleSkills.map((site) => ({ host: site.host.name, folder: site.folder, fix: refreshCommand(site) })),
+    stale_skills: staleSkills.map((target) => ({
+      host: target.host.name,
+      folder: target.folder,
+      fix: refreshCommand(target),
+    })),
     agents: agents.map((found) => ({
       ...agentJson(found),
       path: found.path,

@@ -1,6 +1,6 @@
-import type { Change, PaneStatus } from "../fleet/manage.ts";
+import type { PromptResponse } from "../fleet/babysit.ts";
+import type { FleetChange, PaneStatus } from "../fleet/manage.ts";
 import type { PaneState } from "../fleet/member.ts";
-import type { Tended } from "../fleet/tend.ts";
 import type { SeatLogEntry } from "../panel/seat-log.ts";
 import type { RunStatus } from "../panel/status.ts";
 import type { PermissionRow } from "../store/permissions.ts";
@@ -70,7 +70,7 @@ export function panesText(rows: PaneRow[], style: Style): string {
   return table(cells, style, "  ");
 }
 
-export function changesText(changes: Change[], style: Style): string {
+export function changesText(changes: FleetChange[], style: Style): string {
   return table(
     changes.map(({ agent, result, detail }) => [cell(agent), result, cell(detail)]),
     style,
@@ -104,7 +104,7 @@ export function statusText(runs: RunStatus[], panes: PaneRow[], style: Style): s
   );
 }
 
-export function tendedText({ agent, action, subject, reason }: Tended): string {
+export function responseText({ agent, action, subject, reason }: PromptResponse): string {
   const why = action === "approved" || !reason ? "" : `\n  ${cell(reason)}`;
   const next = action === "left waiting" ? `\n  Answer it yourself: godmode fleet attach ${cell(agent)}` : "";
   return `${cell(agent)}: ${action}: ${cell(subject)}${why}${next}`;

@@ -1,5 +1,5 @@
 import type { Clash, Plan, Step } from "../hosts/plan.ts";
-import type { Site } from "../hosts/site.ts";
+import type { SkillTarget } from "../hosts/skill-target.ts";
 import type { Style } from "./style.ts";
 import { counted, oneLine, sections } from "./text.ts";
 
@@ -23,7 +23,7 @@ function clashNote({ skill, path, installedAs }: Clash, sigil: string): string {
 }
 
 function renderPlan(
-  { site, steps, clashes, failure }: Plan,
+  { target, steps, clashes, failure }: Plan,
   editedAdvice: string,
   dryRun: boolean,
   style: Style,
@@ -34,7 +34,7 @@ function renderPlan(
     return length > 0 ? [`${counted(length, "skill")} ${isPending ? "to be " : ""}${done}`] : [];
   });
   const notes = [
-    ...clashes.map((clash) => clashNote(clash, site.host.sigil)),
+    ...clashes.map((clash) => clashNote(clash, target.host.sigil)),
     ...steps.flatMap(({ action, path }) =>
       action === "edited" ? `${path} is kept as you edited it. ${editedAdvice}` : [],
     ),
@@ -42,9 +42,9 @@ function renderPlan(
   const lead = failure ? style.paint("red", "✗") : style.paint("green", "✓");
   const outcome = failure
     ? `${failure} Fix that, then run the command again.`
-    : `${counts.join(", ") || "no skills"} (${site.folder})`;
+    : `${counts.join(", ") || "no skills"} (${target.folder})`;
   return [
-    `${lead} ${style.paint("bold", site.host.title)}: ${oneLine(outcome)}`,
+    `${lead} ${style.paint("bold", target.host.title)}: ${oneLine(outcome)}`,
     ...notes.map((note) => `  ${style.paint("yellow", "!")} ${oneLine(note)}`),
   ].join("\n");
 }
@@ -54,7 +54,7 @@ const DRY_RUN = "This was a dry run: nothing has changed.";
 function nextStep(plans: Plan[]): string | undefined {
   const plan = plans.find(({ failure }) => !failure);
   const vote = plan?.clashes.find(({ skill }) => skill === "vote")?.installedAs ?? "vote";
-  return plan && `Start ${plan.site.host.title} anew, and try: ${plan.site.host.sigil}${vote} last commit`;
+  return plan && `Start ${plan.target.host.title} anew, and try: ${plan.target.host.sigil}${vote} last commit`;
 }
 
 export function renderInstall(plans: Plan[], dryRun: boolean, style: Style): string {
@@ -71,30 +71,30 @@ export function renderInstall(plans: Plan[], dryRun: boolean, style: Style): str
 export function renderUninstall(plans: Plan[], dryRun: boolean, style: Style): string {
   const touched = plans.filter(({ steps, failure }) => steps.length > 0 || failure);
   if (touched.length === 0) {
-    const [here, other] = plans[0]?.site.inProject ? ["this project", "--global"] : ["your folders", "--project"];
+    const [here, other] = plans[0]?.target.inProject ? ["this project", "--global"] : ["your folders", "--project"];
     return `godmode has no skills in ${here}. See also \`godmode uninstall ${other}\`.`;
   }
   const advice = "Delete it yourself if you no longer want it.";
   return sections(touched.map((plan) => renderPlan(plan, advice, dryRun, style)).join("\n"), dryRun && DRY_RUN);
 }
 
-export function refreshCommand({ host, inProject }: Site): string {
+export function refreshCommand({ host, inProject }: SkillTarget): string {
   return `godmode install ${host.name}${inProject ? " --project" : ""}`;
 }
 
-export function renderStale(sites: Site[], style: Style): string {
-  const line = (site: Site): string =>
-    `${style.paint("yellow", "!")} The skills in ${oneLine(site.folder)} are stale. Run: ${refreshCommand(site)}`;
-  return sites.map(line).join("\n");
+export function renderStale(targets: SkillTarget[], style: Style): string {
+  const line = (target: SkillTarget): string =>
+    `${style.paint("yellow", "!")} The skills in ${oneLine(target.folder)} are stale. Run: ${refreshCommand(target)}`;
+  return targets.map(line).join("\n");
 }
 
 export function plansJson(plans: Plan[], dryRun: boolean): object {
   return {
     dry_run: dryRun,
-    hosts: plans.map(({ site, steps, clashes, failure }) => ({
-      host: site.host.name,
-      scope: site.inProject ? "project" : "global",
-      folder: site.folder,
+    hosts: plans.map(({ target, steps, clashes, failure }) => ({
+      host: target.host.name,
+      scope: target.inProject ? "project" : "global",
+      folder: target.folder,
       files: steps.map(({ skill, path, action }) => ({ skill, path, action })),
       clashes: clashes.map(({ skill, path, installedAs }) => ({ skill, path, installed_as: installedAs })),
       failure: failure ?? null,

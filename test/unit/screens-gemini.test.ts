@@ -1,7 +1,7 @@
 import { describe, expect, test } from "bun:test";
-import { foldLongLines } from "../../src/agents/gemini/long-lines.ts";
 import { readScreen, showsConversation, stopKey, typedText } from "../../src/agents/gemini/screen.ts";
 import { turnEnd } from "../../src/agents/gemini/session-log.ts";
+import { foldLongLines } from "../../src/agents/gemini/tui.ts";
 import { titledCapture } from "../support/titled-capture.ts";
 
 const capture = (name) => titledCapture("gemini", name);

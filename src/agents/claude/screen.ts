@@ -1,9 +1,9 @@
 import { classifyFailure, failure } from "../failure.ts";
 import { RETRY_PATIENCE_MS } from "../headless.ts";
-import { type EditorScreen, rowsBetweenRules } from "../line-editor.ts";
+import { type EditorScreen, rowsBetweenRules } from "../input-box.ts";
 import type { PermissionRequest, Screen, ScreenState } from "../tui.ts";
 
-// The conversation is indented or led by a bullet, so only Claude Code's own furniture starts in the first column.
+// The conversation is indented or led by a bullet, so only Claude Code's own interface starts in the first column.
 const RULE = /^[─▔]{20}/;
 const RETRY = /^[·✢✳✶✻✽*] (.+) · retrying in (?:(\d+)h ?)?(?:(\d+)m ?)?(?:(\d+)s)?.* · attempt \d/i;
 

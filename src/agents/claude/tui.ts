@@ -7,7 +7,7 @@ import { resolvePaths } from "../../system/paths.ts";
 import { readSettings } from "../cli-settings.ts";
 import { option } from "../headless.ts";
 import { hookCommand, watchHookEvents } from "../hook-events.ts";
-import { lineEditor } from "../line-editor.ts";
+import { lineEditor } from "../input-box.ts";
 import type { Pane, Tui, TuiEvent } from "../tui.ts";
 import { PERMISSION_HOOK, requestsFolder, watchRequests } from "./permissions.ts";
 import { claudeEditor, readClaudeScreen } from "./screen.ts";

@@ -1,9 +1,9 @@
 import { classifyFailure, failure } from "../failure.ts";
 import { RETRY_PATIENCE_MS } from "../headless.ts";
-import { type EditorScreen, rowsBetweenRules } from "../line-editor.ts";
+import { type EditorScreen, rowsBetweenRules } from "../input-box.ts";
 import type { Screen, ScreenState } from "../tui.ts";
 
-// The conversation is indented or led by a bullet, so only Codex's own furniture starts in the first column.
+// The conversation is indented or led by a bullet, so only Codex's own interface starts in the first column.
 const RULE = /^─{20}/;
 const CHOICE = /^[›>] (\d\. | +)/;
 const STATUS_LINE = / · [~/]/;

@@ -3,7 +3,7 @@ import { join, resolve } from "node:path";
 import { makePrivateFolder, writePrivateFile } from "../../system/files.ts";
 import { readOptional } from "../cli-settings.ts";
 import { option } from "../headless.ts";
-import { lineEditor } from "../line-editor.ts";
+import { lineEditor } from "../input-box.ts";
 import type { Pane, Tui } from "../tui.ts";
 import { codexEditor, readCodexScreen } from "./screen.ts";
 import { followLogs, SessionLog } from "./session-log.ts";

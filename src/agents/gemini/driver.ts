@@ -1,5 +1,5 @@
 import type { SessionUpdate } from "@agentclientprotocol/sdk";
-import type { Retry } from "../acp/dialect.ts";
+import type { Retry } from "../acp/session.ts";
 import type { Driver, Outcome, Turn } from "../driver.ts";
 import { classifyFailure, failure } from "../failure.ts";
 import { checkLogin, configuredModel } from "./login.ts";

@@ -2,8 +2,7 @@ import { existsSync, realpathSync } from "node:fs";
 import { dirname, join } from "node:path";
 import type { Env } from "../../system/environment.ts";
 import { resolvePaths } from "../../system/paths.ts";
-import { CliSettings, readEnvFiles } from "../acp/user-files.ts";
-import { readSettings } from "../cli-settings.ts";
+import { GeminiSettings, readEnvFiles, readSettings } from "../cli-settings.ts";
 import type { Launch, Login } from "../driver.ts";
 
 function homeOf(env: Env): string {
@@ -14,9 +13,9 @@ function envFilesIn(folder: string): string[] {
   return [join(folder, ".env"), join(folder, ".gemini/.env")];
 }
 
-async function readSetUp(env: Env): Promise<{ settings: CliSettings | undefined; variables: Env }> {
+async function readSetUp(env: Env): Promise<{ settings: GeminiSettings | undefined; variables: Env }> {
   const home = homeOf(env);
-  const settings = await readSettings(CliSettings, join(home, ".gemini/settings.json"));
+  const settings = await readSettings(GeminiSettings, join(home, ".gemini/settings.json"));
   return { settings, variables: { ...(await readEnvFiles(envFilesIn(home))), ...env } };
 }
 

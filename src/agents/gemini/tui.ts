@@ -7,7 +7,6 @@ import { readOptional } from "../cli-settings.ts";
 import { hookCommand, watchHookEvents } from "../hook-events.ts";
 import { InputBox, lookUntil } from "../input-box.ts";
 import type { Pane, Terminal, Tui, TuiEvent } from "../tui.ts";
-import { foldLongLines } from "./long-lines.ts";
 import { readScreen, showsConversation, stopKey, typedText } from "./screen.ts";
 import { turnEnd } from "./session-log.ts";
 import { confine } from "./settings.ts";
@@ -109,4 +108,20 @@ async function interrupt(_pane: Pane, terminal: Terminal): Promise<void> {
   if (key) await terminal.press(key);
   await lookUntil(terminal, "stop its turn", (now) => !stopKey(now) && readScreen(now).state !== "working");
   await inputBox.empty(terminal);
+}
+
+/** Gemini's `read_file` drops the rest of a longer line, and no setting changes that. */
+const MAX_LINE_LENGTH = 2000;
+const MARK = "⤶";
+const NOTE = `<note>Very long lines are folded here. ${MARK} at the end of a line, and the line break after it, are not part of the text.</note>`;
+// A character may take two units of length.
+const PIECE = new RegExp(`[^]{1,${MAX_LINE_LENGTH / 2 - 1}}`, "gu");
+
+/** A pack of which Gemini can read every character. One without a very long line stays as it is. */
+export function foldLongLines(pack: string): string {
+  const folded = pack
+    .split("\n")
+    .map((line) => (line.length > MAX_LINE_LENGTH ? line.match(PIECE)?.join(`${MARK}\n`) : line))
+    .join("\n");
+  return folded === pack ? pack : `${NOTE}\n${folded}`;
 }

@@ -2,8 +2,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import type { Env } from "../../system/environment.ts";
 import { expandHome, resolvePaths } from "../../system/paths.ts";
-import { CliSettings, readEnvFiles } from "../acp/user-files.ts";
-import { readSettings } from "../cli-settings.ts";
+import { GeminiSettings, readEnvFiles, readSettings } from "../cli-settings.ts";
 import type { Launch, Login } from "../driver.ts";
 
 const OWN_SERVICE = "qwen-oauth";
@@ -35,7 +34,7 @@ function impliedMethod(env: Env): string | undefined {
 async function readSetUp(env: Env, chosenModel?: string): Promise<SetUp> {
   const { home } = resolvePaths(env);
   const folder = env.QWEN_HOME ? expandHome(env.QWEN_HOME, home) : join(home, ".qwen");
-  const settings = await readSettings(CliSettings, join(folder, "settings.json"));
+  const settings = await readSettings(GeminiSettings, join(folder, "settings.json"));
   if (!settings) return { login: { state: "unknown" } };
   const saved = await readEnvFiles([join(folder, ".env"), join(home, ".qwen/.env"), join(home, ".env")]);
   const variables = { ...settings.env, ...saved, ...env };

@@ -2,7 +2,7 @@ import { readdirSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import * as v from "valibot";
 import { parseJson } from "../../system/json.ts";
-import type { Retry } from "../acp/dialect.ts";
+import type { Retry } from "../acp/session.ts";
 import { classifyFailure, failure } from "../failure.ts";
 
 export const CUT_OFF = failure("empty", "The answer ran into the output limit.");

@@ -1,5 +1,5 @@
 import { isatty } from "node:tty";
-import { PaneSlot } from "../../fleet/station.ts";
+import { PaneSlot } from "../../fleet/pane-slot.ts";
 import { Tmux } from "../../fleet/tmux.ts";
 import { Exit, GodmodeError } from "../../system/errors.ts";
 import { command } from "../command.ts";

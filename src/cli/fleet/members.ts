@@ -2,8 +2,8 @@ import type { Agent } from "../../agents/driver.ts";
 import { DRIVERS } from "../../agents/registry.ts";
 import { findAgent } from "../../agents/roster.ts";
 import { loadWorkingConfig } from "../../config/load.ts";
-import type { Change } from "../../fleet/manage.ts";
-import { PaneSlot } from "../../fleet/station.ts";
+import type { FleetChange } from "../../fleet/manage.ts";
+import { PaneSlot } from "../../fleet/pane-slot.ts";
 import { findTmux } from "../../fleet/tmux.ts";
 import { availableAgents } from "../../panel/seating.ts";
 import { changesText } from "../../report/fleet.ts";
@@ -20,10 +20,10 @@ export const FORCE_FLAG = { force: { type: "boolean", description: "Even an agen
 
 /** An agent's name as the fleet spells it. One that was started is known even if the config has lost it. */
 export async function knownName(app: App, typed: string): Promise<string> {
-  return PaneSlot.of(app.paths, typed).tenant?.agent ?? findAgent(app, await loadWorkingConfig(app.paths), typed).name;
+  return PaneSlot.of(app.paths, typed).running?.agent ?? findAgent(app, await loadWorkingConfig(app.paths), typed).name;
 }
 
-export function changesOutput(app: App, changes: Change[]): Output {
+export function changesOutput(app: App, changes: FleetChange[]): Output {
   const fellShort = changes.some(({ result }) => result === "busy" || result === "failed");
   const text = changesText(changes, app.style) || "No agent is up.";
   return { exit: fellShort ? Exit.no : Exit.yes, json: { agents: changes }, text };
@@ -33,7 +33,7 @@ export function changesOutput(app: App, changes: Change[]): Output {
 export async function changeEach(
   app: App,
   words: string[],
-  change: (agent: Agent) => Promise<Change>,
+  change: (agent: Agent) => Promise<FleetChange>,
 ): Promise<Output> {
   findTmux(app);
   const names = [...new Set(words.flatMap(listFlag))].join(",");
@@ -43,7 +43,7 @@ export async function changeEach(
     names,
   );
   const changes = agents.map(
-    async (agent): Promise<Change> =>
+    async (agent): Promise<FleetChange> =>
       DRIVERS[agent.cli].tui
         ? change(agent)
         : { agent: agent.name, result: "headless", detail: "It has no interactive mode." },

@@ -1,7 +1,7 @@
 import { loadWorkingConfig } from "../../config/load.ts";
-import { surveyFleet } from "../../fleet/manage.ts";
-import { approve } from "../../fleet/tend.ts";
-import { tendedText } from "../../report/fleet.ts";
+import { approve } from "../../fleet/babysit.ts";
+import { paneStatuses } from "../../fleet/manage.ts";
+import { responseText } from "../../report/fleet.ts";
 import { openDatabase } from "../../store/database.ts";
 import { Exit, GodmodeError } from "../../system/errors.ts";
 import { command } from "../command.ts";
@@ -12,13 +12,13 @@ export default command({
   args: { agent: { type: "positional", required: true, description: "An agent in tmux" } },
   async run({ app, args }) {
     const agent = await knownName(app, args.agent);
-    const pane = (await surveyFleet(app)).find(({ member }) => member.agent.name === agent);
+    const pane = (await paneStatuses(app)).find(({ member }) => member.agent.name === agent);
     if (!pane || pane.seen.state === "dead") {
       throw new GodmodeError("fleet.not_up", `${agent} is not up.`, `Run: godmode fleet up ${agent}`, Exit.no);
     }
     using db = openDatabase(app.paths);
     const done = await approve(pane.member, { db, config: await loadWorkingConfig(app.paths) });
     if (!done) return { exit: Exit.yes, json: { agent, action: null }, text: `${agent} is not asking for anything.` };
-    return { exit: done.action === "approved" ? Exit.yes : Exit.no, json: done, text: tendedText(done) };
+    return { exit: done.action === "approved" ? Exit.yes : Exit.no, json: done, text: responseText(done) };
   },
 });

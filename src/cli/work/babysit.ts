@@ -1,8 +1,8 @@
 import { setTimeout as pause } from "node:timers/promises";
 import { loadWorkingConfig } from "../../config/load.ts";
-import { Babysitter, type Tended } from "../../fleet/tend.ts";
+import { Babysitter, type PromptResponse } from "../../fleet/babysit.ts";
 import { findTmux } from "../../fleet/tmux.ts";
-import { tendedText } from "../../report/fleet.ts";
+import { responseText } from "../../report/fleet.ts";
 import { counted } from "../../report/text.ts";
 import { openDatabase } from "../../store/database.ts";
 import { Exit } from "../../system/errors.ts";
@@ -22,14 +22,14 @@ export default command({
     const babysitter = new Babysitter(app, { db, config: await loadWorkingConfig(app.paths) });
     if (args.once) {
       const actions = await babysitter.round();
-      return { exit: Exit.yes, json: { actions }, text: actions.map(tendedText).join("\n") || "Nothing is waiting." };
+      return { exit: Exit.yes, json: { actions }, text: actions.map(responseText).join("\n") || "Nothing is waiting." };
     }
     app.log("Answering prompts and closing popups until Ctrl-C.\n");
-    const actions: Tended[] = [];
+    const actions: PromptResponse[] = [];
     while (!app.signal.aborted) {
       const done = await babysitter.round();
       actions.push(...done);
-      for (const action of done) app.log(`${tendedText(action)}\n`);
+      for (const action of done) app.log(`${responseText(action)}\n`);
       await pause(seconds * 1000, undefined, { signal: app.signal }).catch(() => {});
     }
     return { exit: Exit.interrupted, json: { actions }, text: `Stopped after ${counted(actions.length, "action")}.` };

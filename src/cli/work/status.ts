@@ -2,8 +2,8 @@ import type { Database } from "bun:sqlite";
 import { basename } from "node:path";
 import { setTimeout as pause } from "node:timers/promises";
 import { isatty } from "node:tty";
-import { surveyFleet } from "../../fleet/manage.ts";
-import { stopAbandonedTurns } from "../../fleet/station.ts";
+import { paneStatuses } from "../../fleet/manage.ts";
+import { stopAbandonedTurns } from "../../fleet/pane-slot.ts";
 import { runStatuses } from "../../panel/status.ts";
 import { paneRow, statusText } from "../../report/fleet.ts";
 import { runJson } from "../../report/runs.ts";
@@ -19,7 +19,7 @@ async function status(app: App, db: Database, named: string | undefined): Promis
   closeDeadRuns(db, app.paths);
   stopAbandonedTurns(app.paths);
   const runs = runStatuses(db, app.paths, named && basename(named));
-  const fleet = named ? [] : (await surveyFleet(app)).map(paneRow);
+  const fleet = named ? [] : (await paneStatuses(app)).map(paneRow);
   const listed = runs.map(({ run, dir, seats, logs }) => {
     const counts = Object.entries(logs).map(([log, count]) => [log.replace("-", "_"), count]);
     return { ...runJson(run, dir), agents: seats, logs: Object.fromEntries(counts) };

@@ -1,6 +1,5 @@
-import { type Call, fixed, locateAll, type Rule, readAll, refuseOption, valuesOf } from "../call.ts";
+import { type Call, fixed, locateAll, type Rule, readAll, refuse, refuseOption, valuesOf } from "../call.ts";
 import { parseOptions } from "../options.ts";
-import { refuse } from "../refusal.ts";
 
 /** A program that reads its operands. With only the options in `selecting`, it passes whole lines on. */
 function reader(allowed: string, selecting?: string[]): Rule {

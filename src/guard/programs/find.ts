@@ -1,7 +1,6 @@
 import { basename } from "node:path";
-import { type Arg, type Call, fixed, type Listing, refuseOption, valuesOf } from "../call.ts";
+import { type Arg, type Call, fixed, type Listing, refuse, refuseOption, valuesOf } from "../call.ts";
 import { wildcard } from "../reach.ts";
-import { refuse } from "../refusal.ts";
 import { withNames } from "./wrappers.ts";
 
 const SWITCH = /^([()!]|-(not|a|and|o|or|print0?|prune|empty|depth|xdev|true|false|quit|ls|executable|readable))$/;

@@ -1,8 +1,7 @@
 import { dirname } from "node:path";
-import { type Call, fixed, type Listing, refuseOption, valuesOf } from "../call.ts";
+import { type Call, fixed, type Listing, quoted, refuse, refuseOption, valuesOf } from "../call.ts";
 import { type Options, parseOptions, splitScript } from "../options.ts";
 import { requireNoSecret } from "../reach.ts";
-import { quoted, refuse } from "../refusal.ts";
 import { GIT_OPTIONS } from "./git-options.ts";
 
 const PUBLIC_SETTING = /^(user\.(name|email)|core\.\w+|init\.defaultbranch|branch\..+|remote\.[^.]+\.url)$/i;

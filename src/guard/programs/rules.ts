@@ -1,5 +1,4 @@
-import { type Arg, type Call, fixed, type Listing, type Rule, valuesOf } from "../call.ts";
-import { quoted, refuse } from "../refusal.ts";
+import { type Arg, type Call, fixed, type Listing, quoted, type Rule, refuse, valuesOf } from "../call.ts";
 import { FILE_RULES } from "./files.ts";
 import { find } from "./find.ts";
 import { git } from "./git.ts";

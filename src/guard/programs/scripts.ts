@@ -1,6 +1,5 @@
-import { type Call, type Rule, readAll } from "../call.ts";
+import { type Call, quoted, type Rule, readAll, refuse } from "../call.ts";
 import { parseOptions, splitScript } from "../options.ts";
-import { quoted, refuse } from "../refusal.ts";
 
 /** A regular expression up to `end`. Versions of sed differ on a delimiter inside brackets, so none may be there. */
 function sedPattern(end: string): string {

@@ -1,6 +1,6 @@
 import { type Arg, type Call, type Listing, locateAll, type Rule, readAll, valuesOf } from "../call.ts";
-import type { Entry } from "../disk.ts";
 import { type Options, parseOptions, splitScript } from "../options.ts";
+import type { Entry } from "../reach.ts";
 import { type Descent, wildcard } from "../reach.ts";
 
 const SHARED = `-ABCem= --regexp= --after-context= --before-context= --max-count= --line-number --ignore-case --count

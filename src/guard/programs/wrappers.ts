@@ -1,6 +1,5 @@
-import { type Arg, type Call, fixed, type Listing, type Rule, refuseOption } from "../call.ts";
+import { type Arg, type Call, fixed, type Listing, quoted, type Rule, refuse, refuseOption } from "../call.ts";
 import { parseOptions } from "../options.ts";
-import { quoted, refuse } from "../refusal.ts";
 
 const HARMLESS_SETTING = /^((LC_[A-Z]+|LANG|NO_COLOR|FORCE_COLOR|COLUMNS|CI|TZ)=[\w.-]*|(GIT_)?PAGER=(cat)?)$/;
 

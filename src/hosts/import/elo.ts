@@ -8,7 +8,7 @@ const POINTS = "a number from 0 to 10000";
 const GAMES = "a whole number from 0";
 
 /** `provisional` follows from the games. */
-const Standing = v.object(
+const ImportedRating = v.object(
   {
     rating: v.message(v.pipe(number, v.minValue(0), v.maxValue(10_000)), POINTS),
     games: v.message(v.pipe(number, v.safeInteger(), v.minValue(0)), GAMES),
@@ -16,11 +16,11 @@ const Standing = v.object(
   "an object",
 );
 
-function ratingOffer(file: string, agent: string, setting: string, standing: unknown): Offer {
+function ratingOffer(file: string, agent: string, setting: string, rating: unknown): Offer {
   const origin = { file, agent, setting };
   const taskClass = TASK_CLASSES.find((known) => known === setting.toLowerCase());
   if (!taskClass) return skipped(origin, `The classes are ${TASK_CLASSES.join(", ")}.`);
-  const { success, output, issues } = v.safeParse(Standing, standing);
+  const { success, output, issues } = v.safeParse(ImportedRating, rating);
   if (!success) return misfit(origin, issues);
   if (output.games === 0) return skipped(origin, "It has played no game.");
   return { ...origin, change: { kind: "rating", seed: { agent, class: taskClass, ...output } } };
@@ -31,7 +31,7 @@ export async function eloOffers(file: string): Promise<Offer[]> {
   if (!fields) return offers;
   return Object.entries(fields).flatMap(([agent, classes]) =>
     isRecord(classes)
-      ? Object.entries(classes).map(([name, standing]) => ratingOffer(file, agent, name, standing))
+      ? Object.entries(classes).map(([name, rating]) => ratingOffer(file, agent, name, rating))
       : [failed({ file, agent }, "It must be an object of ratings by class.")],
   );
 }

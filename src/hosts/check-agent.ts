@@ -17,7 +17,7 @@ interface Advice {
   fix?: string;
 }
 
-export interface Examination extends Availability {
+export interface AgentCheck extends Availability {
   path: string | null;
   version: string | null;
   login: Login;
@@ -26,7 +26,7 @@ export interface Examination extends Availability {
   advice: Advice[];
 }
 
-export interface ExamineOptions {
+export interface CheckOptions {
   /** Whether the config has an entry for the agent. */
   configured: boolean;
   restUntil: number | undefined;
@@ -92,7 +92,7 @@ async function askVersion(launch: Launch): Promise<{ version: string | null; fau
   return { version: /\d+\.\d+[\w.+-]*/.exec(ending.stdout)?.[0] ?? null };
 }
 
-async function tryLive(machine: Machine, agent: Agent, seconds: number): Promise<Examination["live"]> {
+async function tryLive(machine: Machine, agent: Agent, seconds: number): Promise<AgentCheck["live"]> {
   const start = Date.now();
   const { failure } = await probeAgent(machine, agent, seconds);
   return {
@@ -103,7 +103,7 @@ async function tryLive(machine: Machine, agent: Agent, seconds: number): Promise
 }
 
 function advise(
-  { agent, state, login, live }: Omit<Examination, "advice">,
+  { agent, state, login, live }: Omit<AgentCheck, "advice">,
   configured: boolean,
   fault?: string,
 ): Advice[] {
@@ -135,7 +135,7 @@ function advise(
   return advice;
 }
 
-export async function examine(machine: Machine, listed: Agent, options: ExamineOptions): Promise<Examination> {
+export async function checkAgent(machine: Machine, listed: Agent, options: CheckOptions): Promise<AgentCheck> {
   const path = locateProgram(machine, listed);
   const availability = availabilityOf(machine, listed, options.restUntil);
   const unknown: Login = { state: "unknown" };

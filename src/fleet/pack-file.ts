@@ -8,7 +8,7 @@ const REPEAT =
   "<how-to-finish>Copy the element below, tags and all, into your final answer. It shows that you read to the end; an answer without it is thrown away.</how-to-finish>";
 
 /** A prompt put in a file, and the lines that point an agent to it. */
-export class Handover {
+export class PackFile {
   private readonly code = crypto.randomUUID().replaceAll("-", "").slice(0, 12);
   private readonly pack: string;
 

@@ -1,14 +1,17 @@
 import { existsSync, readFileSync, rmSync } from "node:fs";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import * as v from "valibot";
 import { CLI_NAMES } from "../config/schema.ts";
+import { createGit } from "../repo/git.ts";
+import { OWN_ENV, openRepo } from "../repo/open.ts";
 import { killMarked } from "../system/descendants.ts";
 import { digest } from "../system/digest.ts";
 import { makePrivateFolder, subfolders, writeJsonFile } from "../system/files.ts";
 import { parseJson } from "../system/json.ts";
 import { type Lock, tryLock, waitForLock } from "../system/lock.ts";
+import type { Machine } from "../system/machine.ts";
 import type { Paths } from "../system/paths.ts";
-import { folderName } from "../workspace/checkout.ts";
+import { type Checkout, fillCheckout, folderName } from "../workspace/checkout.ts";
 import type { Place } from "../workspace/restore.ts";
 import { fleetFolder } from "./tmux.ts";
 
@@ -69,34 +72,42 @@ export class PaneSlot {
   }
 
   /** Null unless a program was started here, and not stopped since. */
-  get tenant(): PaneProcess | null {
+  get running(): PaneProcess | null {
     const path = join(this.folder, "tenant.json");
     return existsSync(path) ? (parseJson(PaneProcess, readFileSync(path, "utf8")) ?? null) : null;
   }
 
-  set tenant(tenant: PaneProcess | null) {
+  set running(running: PaneProcess | null) {
     const path = join(this.folder, "tenant.json");
-    if (tenant) writeJsonFile(path, tenant);
+    if (running) writeJsonFile(path, running);
     else rmSync(path, { force: true });
   }
 
   update(change: Partial<PaneProcess>): void {
-    const { tenant } = this;
-    if (tenant) this.tenant = { ...tenant, ...change };
+    const { running } = this;
+    if (running) this.running = { ...running, ...change };
   }
 
   /** Ends the program and its descendants. The pane keeps its last screen. */
-  evict(): void {
+  kill(): void {
     killMarked(this.mark);
-    this.tenant = null;
+    this.running = null;
   }
 }
 
 /** A turn whose lock is free belongs to a run that died. */
 export function stopAbandonedTurns(paths: Paths): void {
-  for (const station of PaneSlot.all(paths)) {
-    const lock = station.tenant?.run ? station.claim() : null;
-    if (lock && station.tenant?.run) station.evict();
+  for (const slot of PaneSlot.all(paths)) {
+    const lock = slot.running?.run ? slot.claim() : null;
+    if (lock && slot.running?.run) slot.kill();
     lock?.release();
   }
+}
+
+/** Empties an agent's checkout in such a way that a snapshot can later fill it under the running program. */
+export async function blankCheckout(machine: Machine, slot: PaneSlot): Promise<Checkout> {
+  const cwd = makePrivateFolder(join(dirname(slot.checkout.dir), "blank"));
+  await createGit(machine, cwd, OWN_ENV)(["init", "--quiet", "--template="]);
+  const repo = await openRepo({ ...machine, cwd });
+  return fillCheckout(repo, repo.emptyTree, slot.checkout);
 }

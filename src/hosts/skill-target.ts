@@ -7,7 +7,7 @@ import type { SkillHost } from "./hosts.ts";
 import { type Marker, readMarker } from "./skills/marker.ts";
 
 /** Where one host's skills go: the user's folder, or a project's. */
-export interface Site {
+export interface SkillTarget {
   host: SkillHost;
   folder: string;
   /** The home or the project. */
@@ -22,7 +22,7 @@ export interface Written extends Marker {
 
 const MAX_SKILL_BYTES = 1_000_000;
 
-export function siteOf(machine: Machine, host: SkillHost, project: string | null): Site {
+export function skillTargetOf(machine: Machine, host: SkillHost, project: string | null): SkillTarget {
   const folder = project ? join(project, `.${host.name}`) : host.userFolder(machine);
   return { host, folder, base: project ?? machine.paths.home, inProject: project !== null };
 }
@@ -43,7 +43,7 @@ export function isLink(path: string): boolean {
 }
 
 /** Users link their own folders into dotfiles, but a cloned project must not aim a write outside itself. */
-export function obstacleAt({ folder, base, inProject }: Site): string | undefined {
+export function obstacleAt({ folder, base, inProject }: SkillTarget): string | undefined {
   return [folder, join(folder, "skills"), join(folder, "commands")].find(
     (path) => isPresent(path) && (!isFolder(path) || (inProject && !isInside(realpathSync(base), realpathSync(path)))),
   );
@@ -59,7 +59,7 @@ function namesIn(folder: string): string[] {
   return existsSync(folder) ? readdirSync(folder) : [];
 }
 
-export function writtenFiles({ folder }: Site): Written[] {
+export function writtenFiles({ folder }: SkillTarget): Written[] {
   const skills = subfolders(join(folder, "skills")).flatMap((skill) => {
     const home = join(folder, "skills", skill);
     const files = subfolders(home).includes("agents") ? ["SKILL.md", "agents/openai.yaml"] : ["SKILL.md"];
@@ -76,7 +76,7 @@ export function writtenFiles({ folder }: Site): Written[] {
 }
 
 /** Something that godmode did not write, and that answers to this name in the host. */
-export function rivalFor({ host, folder, base }: Site, name: string, written: Written[]): string | undefined {
+export function conflictFor({ host, folder, base }: SkillTarget, name: string, written: Written[]): string | undefined {
   const home = join(folder, "skills", name);
   const isOurs = (path: string): boolean => written.some((file) => isInside(path, file.path));
   const isEmptyFolder = (path: string): boolean => lstatSync(path).isDirectory() && namesIn(path).length === 0;
