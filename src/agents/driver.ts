@@ -73,6 +73,8 @@ export interface Reply {
   /** The final answer, without the commentary between tool calls. Never blank. */
   text: string;
   usage?: Usage;
+  /** The input tokens, cached ones included, of the request that gave the answer. `usage` sums all requests. */
+  promptTokens?: number;
   /** The CLI's id for resuming. */
   conversation?: string;
   /** The model that answered, where the CLI says. */
@@ -100,6 +102,8 @@ export interface Driver {
   seesFiles: boolean;
   /** With `write` access it has a shell, so it can run the tests itself. */
   runsTests?: boolean;
+  /** The most bytes of a pack that reach the model whole, where the CLI has a limit of its own. */
+  packLimit?: { headless?: number; tmux?: number };
   /** Written from public docs, and never run against the real CLI. */
   untested?: boolean;
   installCommand?: string;

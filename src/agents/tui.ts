@@ -1,5 +1,5 @@
 import type { Env } from "../system/environment.ts";
-import type { Agent, Failure, Usage } from "./driver.ts";
+import type { Agent, Failure, Reply } from "./driver.ts";
 
 /** An interactive CLI's lasting place. The paths stay the same from run to run; the checkout's content does not. */
 export interface Pane {
@@ -47,7 +47,7 @@ export interface PermissionRequest {
 /** From the CLI's own hooks or event stream. */
 export type TuiEvent =
   | { type: "received" }
-  | { type: "reply"; text: string; usage?: Usage; model?: string }
+  | ({ type: "reply" } & Reply)
   | { type: "failure"; failure: Failure }
   | { type: "permission"; request: PermissionRequest }
   /** Something happened that only the screen can explain. */
@@ -66,8 +66,6 @@ export type ScreenState =
 export interface Tui {
   /** Any program of the user's. It answers in a file, and nothing tells whether it is idle or at work. */
   anyProgram?: boolean;
-  /** The largest pack that it can hold in mind as a file. */
-  maxPackBytes?: number;
   /** Writes what it needs into `pane.home`, and says how to start the CLI. */
   launch(pane: Pane): Promise<{ argv: string[]; env: Env; cwd?: string }>;
   /** Reports events from now on, and a permission request that is still waiting, until `signal` aborts. Never polls. */

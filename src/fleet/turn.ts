@@ -2,6 +2,7 @@ import { type FSWatcher, watch } from "node:fs";
 import { join } from "node:path";
 import type { Failure, Outcome, Reply } from "../agents/driver.ts";
 import { failure, replied } from "../agents/failure.ts";
+import { packLimitOf } from "../agents/registry.ts";
 import type { PermissionRequest, TuiEvent } from "../agents/tui.ts";
 import { fileNameFor, type RunFolder } from "../store/runs.ts";
 import { killMarked } from "../system/descendants.ts";
@@ -158,8 +159,10 @@ class TurnInPane {
       case "received":
         this.received = true;
         return undefined;
-      case "reply":
-        return this.onReply({ text: event.text, usage: event.usage, model: event.model });
+      case "reply": {
+        const { type: _, ...reply } = event;
+        return this.onReply(reply);
+      }
       case "written":
         return this.onWritten();
       case "failure":
@@ -255,7 +258,7 @@ class TurnInPane {
 
 /** The caller holds the agent's slot, and has filled its checkout. */
 export async function runInPane(member: FleetMember, turn: PaneTurn): Promise<Outcome> {
-  const limit = member.tui.maxPackBytes;
+  const limit = packLimitOf(member.agent, "tmux");
   if (limit && Buffer.byteLength(turn.prompt) > limit) {
     const message = `In tmux, this CLI holds a pack of up to ${limit / 1000} KB. Run this one headless.`;
     return { failure: { kind: "too_large", message, limit } };

@@ -26,6 +26,8 @@ export const agy: Driver = {
   lineage: "google",
   seesFiles: true,
   untested: true,
+  // It is reported to cut a prompt at about 192 KB without a word.
+  packLimit: { headless: 180_000 },
   installCommand: "curl -fsSL https://antigravity.google/cli/install.sh | bash",
   loginCommand: () => "agy",
   checkLogin: async () => ({ state: "unknown" }),

@@ -9,6 +9,8 @@ export const gemini: Driver = {
   program: "gemini",
   lineage: "google",
   seesFiles: true,
+  // Past this, Gemini forgets the first parts of a file while it reads the last, whatever its settings say.
+  packLimit: { tmux: 200_000 },
   tiers: {
     cheapest: { model: "flash-lite" },
     fast: { model: "flash" },

@@ -14,8 +14,6 @@ import { confine } from "./settings.ts";
 const HOOK_FILE = ".gemini/hook.sh";
 const HOOK = [{ hooks: [{ type: "command", command: `sh ${HOOK_FILE}` }] }];
 const Hook = v.object({ hook_event_name: v.string(), transcript_path: v.string() });
-/** Past this, Gemini forgets the first parts of a file while it reads the last, whatever its settings say. */
-const MAX_PACK_BYTES = 200_000;
 /** No hook tells of that dialog, and a spent quota shows at the first request. */
 const QUOTA_DIALOG_MS = 1500;
 
@@ -42,7 +40,6 @@ const SETTINGS = {
 const inputBox = new InputBox(typedText);
 
 export const geminiTui: Tui = {
-  maxPackBytes: MAX_PACK_BYTES,
   launch,
   listen,
   readScreen,
