@@ -12,7 +12,7 @@ import { type Lock, tryLock, waitForLock } from "../system/lock.ts";
 import type { Machine } from "../system/machine.ts";
 import type { Paths } from "../system/paths.ts";
 import { type Checkout, fillCheckout, folderName } from "../workspace/checkout.ts";
-import type { Place } from "../workspace/restore.ts";
+import type { CheckoutFolders } from "../workspace/restore.ts";
 import { fleetFolder } from "./tmux.ts";
 
 const PaneProcess = v.object({
@@ -32,7 +32,7 @@ export const EXIT_FILE = "exited";
 /** An agent's lasting place in the fleet: its tmux session, its folders and its lock. */
 export class PaneSlot {
   readonly folder: string;
-  readonly checkout: Place;
+  readonly checkout: CheckoutFolders;
   readonly inbox: string;
   /** Carried by the program and all that it starts. */
   readonly mark: string;

@@ -1,7 +1,7 @@
 import type { AgentEvent, Failure, Usage } from "../agents/driver.ts";
 import type { Env } from "../system/environment.ts";
 import type { Checkout } from "../workspace/checkout.ts";
-import type { Place } from "../workspace/restore.ts";
+import type { CheckoutFolders } from "../workspace/restore.ts";
 import type { Candidate } from "./seating.ts";
 
 export interface Question {
@@ -13,7 +13,7 @@ export interface Question {
   /** A failure here, such as a pack past the agent's limit, passes the seat on. */
   prompt(agent: Candidate): string | Failure;
   /** Where the agent works; an empty folder by default. An agent in tmux cannot move: fill `at` for it. */
-  place?(agent: Candidate, at?: Place): Promise<Checkout | undefined>;
+  place?(agent: Candidate, at?: CheckoutFolders): Promise<Checkout | undefined>;
   /** An agent in tmux keeps its conversation while this, the role and `env` stay the same. By default, for one run. */
   topic?: string;
   env?: Env;

@@ -5,7 +5,7 @@ import { makePrivateFolder } from "../system/files.ts";
 import { type Lock, tryLock } from "../system/lock.ts";
 import { DAY_MS } from "../system/time.ts";
 import { isFolder, remove } from "./folder-state.ts";
-import { type Place, restore, touchedPaths } from "./restore.ts";
+import { type CheckoutFolders, restore, touchedPaths } from "./restore.ts";
 
 const KEEP_MS = 14 * DAY_MS;
 
@@ -41,7 +41,7 @@ export async function leaseCheckout(repo: Repo, tree: string, slot: string): Pro
 }
 
 /** Makes a lasting folder hold exactly `tree`, in place if it can. The caller keeps others out of it. */
-export async function fillCheckout(repo: Repo, tree: string, place: Place): Promise<Checkout> {
+export async function fillCheckout(repo: Repo, tree: string, place: CheckoutFolders): Promise<Checkout> {
   await restore(repo, tree, place);
   return { dir: place.dir, release: () => touchedPaths(repo, tree, place) };
 }
@@ -56,7 +56,7 @@ export function folderName(slot: string): string {
   return plain !== "" && plain === slot ? plain : `${plain || "agent"}-${Bun.hash.crc32(slot).toString(16)}`;
 }
 
-function placeOf(home: string, name: string): Place {
+function placeOf(home: string, name: string): CheckoutFolders {
   return { dir: join(home, name), control: join(home, `.${name}.control`) };
 }
 
@@ -65,7 +65,7 @@ function lockPlace(home: string, name: string): Lock | null {
   return tryLock(join(home, `.${name}.lock`));
 }
 
-export function claim(home: string, base: string): { place: Place; lock: Lock } {
+export function claim(home: string, base: string): { place: CheckoutFolders; lock: Lock } {
   for (let number = 1; ; number++) {
     const name = number === 1 ? base : `${base}.${number}`;
     const lock = lockPlace(home, name);

@@ -8,7 +8,7 @@ import { GodmodeError } from "../system/errors.ts";
 import { memoized } from "../system/memoized.ts";
 import { runProcess } from "../system/process.ts";
 import { isFolder } from "./folder-state.ts";
-import { copyLink, isWithin, type Move, reaimCopy } from "./reaim.ts";
+import { copyLink, isWithin, type Move, relocateCopy } from "./relocate.ts";
 
 const DEPENDENCY_FOLDER =
   /(^|\/)(node_modules|bower_components|jspm_packages|\.?venv|__pypackages__|vendor(\/bundle)?|Pods|deps|\.yarn(\/(cache|unplugged))?)$/;
@@ -69,7 +69,7 @@ export async function copyIgnored(repo: Repo, entries: string[], dir: string): P
       utimesSync(target, stats.atime, stats.mtime);
     } else if (stats.isDirectory()) {
       await copyFolder(repo, source, target);
-      reaimCopy(source, target, moves);
+      relocateCopy(source, target, moves);
     }
   }
 }

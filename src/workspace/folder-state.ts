@@ -4,15 +4,15 @@ import type { Machine } from "../system/machine.ts";
 import { runProcess } from "../system/process.ts";
 
 // A file's change time moves with every write, rename and chmod, and no program can set it back.
-// So whatever is newer than the seal was touched, whether git would ignore it or not.
+// So whatever is newer than the stamp was touched, whether git would ignore it or not.
 
-/** Returns once the file system's clock has moved on, so that no later write shares the seal's time. */
-export async function writeSeal(seal: string, content: string): Promise<void> {
-  writeFileSync(seal, content, { mode: 0o600 });
-  const { mtimeNs } = statSync(seal, { bigint: true });
+/** Returns once the file system's clock has moved on, so that no later write shares the stamp's time. */
+export async function writeStamp(stamp: string, content: string): Promise<void> {
+  writeFileSync(stamp, content, { mode: 0o600 });
+  const { mtimeNs } = statSync(stamp, { bigint: true });
   for (;;) {
-    chmodSync(seal, 0o600);
-    if (statSync(seal, { bigint: true }).ctimeNs !== mtimeNs) return;
+    chmodSync(stamp, 0o600);
+    if (statSync(stamp, { bigint: true }).ctimeNs !== mtimeNs) return;
     await Bun.sleep(1);
   }
 }
@@ -21,12 +21,12 @@ export async function writeSeal(seal: string, content: string): Promise<void> {
  * False means: look closely. Large checkouts are searched side by side, in other processes;
  * a small one takes less time to search than a process takes to start.
  */
-export async function isUntouched(machine: Machine, dir: string, seal: string, isSmall: boolean): Promise<boolean> {
+export async function isUntouched(machine: Machine, dir: string, stamp: string, isSmall: boolean): Promise<boolean> {
   if (isSmall) {
-    const isTopUntouched = lstatSync(dir, { bigint: true }).ctimeNs <= statSync(seal, { bigint: true }).mtimeNs;
-    return isTopUntouched && survey(dir, seal).touched.length === 0;
+    const isTopUntouched = lstatSync(dir, { bigint: true }).ctimeNs <= statSync(stamp, { bigint: true }).mtimeNs;
+    return isTopUntouched && scanFolder(dir, stamp).touched.length === 0;
   }
-  const argv = ["find", ".", "-path", "./.git", "-prune", "-o", "-cnewer", seal, "-print"];
+  const argv = ["find", ".", "-path", "./.git", "-prune", "-o", "-cnewer", stamp, "-print"];
   try {
     const found = await runProcess(argv, {
       cwd: dir,
@@ -40,23 +40,23 @@ export async function isUntouched(machine: Machine, dir: string, seal: string, i
   }
 }
 
-export interface Survey {
+export interface FolderScan {
   /** Paths, with one character per byte, of all that is there. A folder's ends in a slash. */
   present: Set<string>;
   touched: { raw: string; isFolder: boolean }[];
 }
 
 /** Looks at everything but the top `.git`, and follows no link. */
-export function survey(dir: string, seal: string): Survey {
-  const sealed = statSync(seal, { bigint: true }).mtimeNs;
-  const found: Survey = { present: new Set(), touched: [] };
+export function scanFolder(dir: string, stamp: string): FolderScan {
+  const stamped = statSync(stamp, { bigint: true }).mtimeNs;
+  const found: FolderScan = { present: new Set(), touched: [] };
   const visit = (prefix: string): void => {
     for (const name of openFolder(below(dir, prefix))) {
       const raw = prefix + name;
       const stats = raw === ".git" ? undefined : lstatSync(below(dir, raw), { bigint: true, throwIfNoEntry: false });
       if (!stats) continue;
       found.present.add(stats.isDirectory() ? `${raw}/` : raw);
-      if (stats.ctimeNs > sealed) found.touched.push({ raw, isFolder: stats.isDirectory() });
+      if (stats.ctimeNs > stamped) found.touched.push({ raw, isFolder: stats.isDirectory() });
       if (stats.isDirectory()) visit(`${raw}/`);
     }
   };

@@ -7,35 +7,35 @@ import { SUBMODULE_MODE } from "../repo/objects.ts";
 import type { Repo } from "../repo/open.ts";
 import { makePrivateFolder } from "../system/files.ts";
 import { parseJson } from "../system/json.ts";
-import { below, isFolder, isUntouched, remove, survey, writeSeal } from "./folder-state.ts";
+import { below, isFolder, isUntouched, remove, scanFolder, writeStamp } from "./folder-state.ts";
 import { VERBATIM } from "./own-repository.ts";
 
-/** A checkout, and beside it the folder with its index and seal. */
-export interface Place {
+/** A checkout, and beside it the folder with its index and stamp. */
+export interface CheckoutFolders {
   dir: string;
   control: string;
 }
 
 /** Exists only while the checkout is complete. */
-const Seal = v.object({ tree: v.string(), inode: v.string(), index: v.string() });
+const Stamp = v.object({ tree: v.string(), inode: v.string(), index: v.string() });
 
 /** About 150 files. */
 const SMALL_INDEX_BYTES = 14_000;
 
 /** Makes the folder exactly `tree`, writing only what differs. */
-export async function restore(repo: Repo, tree: string, place: Place): Promise<void> {
-  const index = (await update(repo, tree, place)) ?? (await rebuild(repo, tree, place));
-  writeEmptyRepository(join(place.dir, ".git"));
-  await writeSeal(sealOf(place), JSON.stringify({ tree, inode: inodeOf(place.dir), index }));
+export async function restore(repo: Repo, tree: string, folders: CheckoutFolders): Promise<void> {
+  const index = (await update(repo, tree, folders)) ?? (await rebuild(repo, tree, folders));
+  writeEmptyRepository(join(folders.dir, ".git"));
+  await writeStamp(stampOf(folders), JSON.stringify({ tree, inode: inodeOf(folders.dir), index }));
 }
 
-/** The files that were written, added or deleted since `restore`; `.` if the whole folder or its seal is gone. */
-export async function touchedPaths(repo: Repo, tree: string, place: Place): Promise<string[]> {
-  const seal = readSeal(place);
-  if (!seal) return ["."];
-  if (await isAsSealed(repo, place, seal.index)) return [];
+/** The files that were written, added or deleted since `restore`; `.` if the whole folder or its stamp is gone. */
+export async function touchedPaths(repo: Repo, tree: string, folders: CheckoutFolders): Promise<string[]> {
+  const stamp = readStamp(folders);
+  if (!stamp) return ["."];
+  if (await isAsStamped(repo, folders, stamp.index)) return [];
   if (repo.machine.signal.aborted) return [];
-  const { present, touched } = survey(place.dir, sealOf(place));
+  const { present, touched } = scanFolder(folders.dir, stampOf(folders));
   const written = touched.filter((entry) => !entry.isFolder);
   const deleted = (await listTree(repo.own, tree)).filter(
     ({ raw, mode }) => !present.has(mode === SUBMODULE_MODE ? `${raw}/` : raw),
@@ -43,48 +43,48 @@ export async function touchedPaths(repo: Repo, tree: string, place: Place): Prom
   return [...written, ...deleted].map(({ raw }) => pathOf(raw)).sort();
 }
 
-function isAsSealed(repo: Repo, place: Place, index: string): Promise<boolean> {
-  const indexBytes = lstatSync(join(place.control, index), { throwIfNoEntry: false })?.size ?? Infinity;
-  return isUntouched(repo.machine, place.dir, sealOf(place), indexBytes < SMALL_INDEX_BYTES);
+function isAsStamped(repo: Repo, folders: CheckoutFolders, index: string): Promise<boolean> {
+  const indexBytes = lstatSync(join(folders.control, index), { throwIfNoEntry: false })?.size ?? Infinity;
+  return isUntouched(repo.machine, folders.dir, stampOf(folders), indexBytes < SMALL_INDEX_BYTES);
 }
 
 /** Returns the index's name, or null if the checkout has to be built anew. */
-async function update(repo: Repo, tree: string, place: Place): Promise<string | null> {
-  const seal = readSeal(place);
-  if (!seal) return null;
-  const isClean = await isAsSealed(repo, place, seal.index);
+async function update(repo: Repo, tree: string, folders: CheckoutFolders): Promise<string | null> {
+  const stamp = readStamp(folders);
+  if (!stamp) return null;
+  const isClean = await isAsStamped(repo, folders, stamp.index);
   repo.machine.signal.throwIfAborted();
-  const touched = isClean ? [] : survey(place.dir, sealOf(place)).touched;
-  remove(sealOf(place));
-  if (isClean && seal.tree === tree) return seal.index;
-  if (!lstatSync(join(place.control, seal.index), { throwIfNoEntry: false })?.isFile()) return null;
+  const touched = isClean ? [] : scanFolder(folders.dir, stampOf(folders)).touched;
+  remove(stampOf(folders));
+  if (isClean && stamp.tree === tree) return stamp.index;
+  if (!lstatSync(join(folders.control, stamp.index), { throwIfNoEntry: false })?.isFile()) return null;
 
   // A touched folder goes whole: if it was moved here, the files in it still look untouched.
-  for (const { raw } of touched.toReversed()) remove(below(place.dir, raw));
-  chmodSync(place.dir, 0o700);
+  for (const { raw } of touched.toReversed()) remove(below(folders.dir, raw));
+  chmodSync(folders.dir, 0o700);
   try {
     // `-m` looks only at the files that differ between the trees; `--reset` also brings back the missing ones.
-    await readTree(repo, place, seal.index, [isClean ? "-m" : "--reset", tree]);
-    return seal.index;
+    await readTree(repo, folders, stamp.index, [isClean ? "-m" : "--reset", tree]);
+    return stamp.index;
   } catch (error) {
     if (error instanceof GitError) return null;
     throw error;
   }
 }
 
-async function rebuild(repo: Repo, tree: string, place: Place): Promise<string> {
-  for (const folder of [place.control, place.dir]) {
+async function rebuild(repo: Repo, tree: string, folders: CheckoutFolders): Promise<string> {
+  for (const folder of [folders.control, folders.dir]) {
     remove(folder);
     makePrivateFolder(folder);
   }
   // A new name, because the git of a killed run may still be about to write the old one.
   const index = `index-${crypto.randomUUID()}`;
-  await readTree(repo, place, index, ["--reset", tree]);
+  await readTree(repo, folders, index, ["--reset", tree]);
   return index;
 }
 
 /** Runs in a repository of its own, so that no setting or attribute from anywhere else applies. */
-async function readTree(repo: Repo, { dir, control }: Place, index: string, args: string[]): Promise<void> {
+async function readTree(repo: Repo, { dir, control }: CheckoutFolders, index: string, args: string[]): Promise<void> {
   const gitDir = join(control, "git");
   const format = repo.emptyTree.length === 64 ? "sha256" : "sha1";
   writeEmptyRepository(gitDir);
@@ -108,18 +108,18 @@ function writeEmptyRepository(gitDir: string): void {
   writeFileSync(join(gitDir, "HEAD"), "ref: refs/heads/main\n");
 }
 
-function sealOf(place: Place): string {
-  return join(place.control, "seal");
+function stampOf(folders: CheckoutFolders): string {
+  return join(folders.control, "seal");
 }
 
 function inodeOf(dir: string): string {
   return String(lstatSync(dir, { bigint: true }).ino);
 }
 
-/** Null unless the folder is still the one that was sealed. */
-function readSeal(place: Place): v.InferOutput<typeof Seal> | null {
-  if (!isFolder(place.dir) || !isFolder(place.control)) return null;
-  if (!lstatSync(sealOf(place), { throwIfNoEntry: false })?.isFile()) return null;
-  const seal = parseJson(Seal, readFileSync(sealOf(place), "utf8"));
-  return seal?.inode === inodeOf(place.dir) ? seal : null;
+/** Null unless the folder is still the one that was stamped. */
+function readStamp(folders: CheckoutFolders): v.InferOutput<typeof Stamp> | null {
+  if (!isFolder(folders.dir) || !isFolder(folders.control)) return null;
+  if (!lstatSync(stampOf(folders), { throwIfNoEntry: false })?.isFile()) return null;
+  const stamp = parseJson(Stamp, readFileSync(stampOf(folders), "utf8"));
+  return stamp?.inode === inodeOf(folders.dir) ? stamp : null;
 }

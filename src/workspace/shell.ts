@@ -2,7 +2,7 @@ import { isAbsolute, resolve } from "node:path";
 import { type Env, inheritable } from "../system/environment.ts";
 import type { Machine } from "../system/machine.ts";
 import { startProcess } from "../system/process.ts";
-import { type Move, movedPath } from "./reaim.ts";
+import { type Move, movedPath } from "./relocate.ts";
 
 export interface ShellOptions {
   cwd: string;

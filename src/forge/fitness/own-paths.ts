@@ -1,5 +1,5 @@
 import { GodmodeError } from "../../system/errors.ts";
-import { movedPath } from "../../workspace/reaim.ts";
+import { movedPath } from "../../workspace/relocate.ts";
 
 const QUOTED = /"([^"]*)"|'([^']*)'/g;
 const WORD = /(?:\\.|[^\s"'=:;&|()<>])+/g;

@@ -1,5 +1,5 @@
 import ignore from "ignore";
-import { isWithin } from "../../workspace/reaim.ts";
+import { isWithin } from "../../workspace/relocate.ts";
 import { isTestFile } from "../../workspace/test-files.ts";
 import { type Calls, matchesScript } from "./calls.ts";
 import { mayHoldTests } from "./inline-tests.ts";

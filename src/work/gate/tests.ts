@@ -1,15 +1,11 @@
-import { mkdirSync } from "node:fs";
 import { join } from "node:path";
 import type { Run } from "../../panel/run.ts";
 import type { ChangeUnderReview } from "../../review/change.ts";
-import { masked } from "../../review/documents.ts";
 import { writePrivateFile } from "../../system/files.ts";
-import { copyIgnored, findIgnored } from "../../workspace/dependencies.ts";
-import { runShell, type ShellResult } from "../../workspace/shell.ts";
 import { isTestFile } from "../../workspace/test-files.ts";
-import { readTestCounts } from "../../workspace/test-report.ts";
-import { createWorktree, withPaths } from "../../workspace/worktree.ts";
-import { suiteOutcome } from "../suite.ts";
+import type { TestRun } from "../../workspace/test-outcome.ts";
+import { inPlace, runTests, type TestSetup, withCopy } from "../../workspace/tests.ts";
+import { withPaths } from "../../workspace/worktree.ts";
 import type { Check } from "./checklist.ts";
 
 const SHOWN_LINES = 12;
@@ -31,10 +27,9 @@ export interface TestCheck extends Check {
   output?: string;
 }
 
-function summary(result: ShellResult): string {
-  const counts = readTestCounts(result.output);
-  if (result.timedOut) return "timed out";
-  return counts ? `${counts.passed} passed, ${counts.failed} failed` : `exit ${result.code}`;
+function summary({ outcome, counts, code }: TestRun): string {
+  if (outcome === "timed out") return outcome;
+  return counts ? `${counts.passed} passed, ${counts.failed} failed` : `exit ${code}`;
 }
 
 export async function checkTests(run: Run, reviewed: ChangeUnderReview, plan: TestPlan): Promise<TestCheck> {
@@ -46,32 +41,26 @@ export async function checkTests(run: Run, reviewed: ChangeUnderReview, plan: Te
     return { status: "unknown", detail: "there is no test command", next };
   }
 
-  /** In a copy, the tests see exactly that tree, and whatever they write stays out of the user's. */
-  const runOn = async (tree: string, name: string, inPlace = false): Promise<ShellResult> => {
-    const root = inPlace ? repo.root : (await createWorktree(repo, tree, join(run.scratch, name))).dir;
-    if (!inPlace) await copyIgnored(repo, await findIgnored(repo, "all"), root);
-    const cwd = join(root, plan.subfolder);
-    mkdirSync(cwd, { recursive: true });
-    const result = await runShell(run, command, {
-      cwd,
-      worktreeRoot: root,
-      userRoot: repo.root,
-      timeoutSeconds: run.options.timeout ?? config.timeout,
-    });
-    const output = await masked(result.output);
-    writePrivateFile(join(run.dir, `${name}.log`), output);
-    return { ...result, output };
+  const timeoutSeconds = run.options.timeout ?? config.timeout;
+  const setup: TestSetup = { scratch: run.scratch, subfolder: plan.subfolder, timeoutSeconds, ignoredFiles: "all" };
+  /** With no tree, in the user's folder. */
+  const runOn = async (tree: string | null, name: string): Promise<TestRun> => {
+    const result = await (tree
+      ? withCopy(repo, tree, setup, (copy) => runTests(copy, command))
+      : runTests(inPlace(repo, setup), command));
+    writePrivateFile(join(run.dir, `${name}.log`), result.output);
+    return result;
   };
 
   run.progress.note(`Running the tests: ${command}`);
-  const green = await runOn(change.tree, "tests", plan.inPlace);
-  const outcome = suiteOutcome(green);
+  const green = await runOn(plan.inPlace ? null : change.tree, "tests");
+  const { outcome, startFailure } = green;
   if (outcome === "timed out") {
     return { command, status: "unknown", detail: outcome, next: "Allow longer with --timeout SECONDS." };
   }
   if (outcome !== "passed") {
     const output = green.output.trimEnd().split("\n").slice(-SHOWN_LINES).join("\n");
-    const next = "Read tests.log in the run folder.";
+    const next = `${startFailure ? `${startFailure.cause}. ` : ""}Read tests.log in the run folder.`;
     return outcome === "failed"
       ? { command, output, status: "fail", detail: `failed: ${summary(green)}`, next }
       : { command, output, status: "unknown", detail: outcome, next };
@@ -84,7 +73,7 @@ export async function checkTests(run: Run, reviewed: ChangeUnderReview, plan: Te
     return { command, status: "fail", detail: "passed, but the fix of a major bug brings no new test", next };
   }
   // The unfixed code can only run in a copy, where a suite that needs the user's folder fails whatever the code.
-  if (plan.inPlace && suiteOutcome(await runOn(change.tree, "tests-in-copy")) !== "passed") {
+  if (plan.inPlace && (await runOn(change.tree, "tests-in-copy")).outcome !== "passed") {
     const next = "Give a --test that runs the new test from a copy; see tests-in-copy.log in the run folder.";
     return { command, status: "unknown", detail: "passed in place, but cannot be tried without the fix", next };
   }
@@ -96,7 +85,7 @@ export async function checkTests(run: Run, reviewed: ChangeUnderReview, plan: Te
     tests.map(({ path }) => path),
   );
   const red = await runOn(unfixed, "tests-without-fix");
-  const without = suiteOutcome(red);
+  const without = red.outcome;
   if (without === "did not start") {
     const next = "Give a --test that the base can run too; see tests-without-fix.log in the run folder.";
     return { command, status: "unknown", detail: "passed, but did not start without the fix", next };

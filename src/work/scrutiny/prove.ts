@@ -13,12 +13,10 @@ import { writersPlace } from "../../review/place.ts";
 import { writePrivateFile } from "../../system/files.ts";
 import { isSecretFile } from "../../system/secret-files.ts";
 import { isAgentConfig } from "../../workspace/agent-config.ts";
-import { copyIgnored, findIgnored } from "../../workspace/dependencies.ts";
-import { runShell, type ShellResult } from "../../workspace/shell.ts";
 import { isTestFile } from "../../workspace/test-files.ts";
-import { createWorktree, removeWorktree, type Worktree } from "../../workspace/worktree.ts";
+import type { TestRun } from "../../workspace/test-outcome.ts";
+import { type Copy, runTests, withCopy } from "../../workspace/tests.ts";
 import proveRequest from "../prompts/prove.md" with { type: "text" };
-import { suiteOutcome } from "../suite.ts";
 import type { ReviewPanel } from "./cross-examine.ts";
 import type { ReviewIssue } from "./outcome.ts";
 import { type Proof, whyNoEvidence } from "./proof.ts";
@@ -26,24 +24,19 @@ import { type Proof, whyNoEvidence } from "./proof.ts";
 const MAX_PROOFS = 8;
 const MAX_TEST_BYTES = 100_000;
 
-async function inWorktree<T>(
-  { run, question }: ReviewPanel,
-  tree: string,
-  use: (worktree: Worktree) => Promise<T>,
-): Promise<T> {
+function inCopy<T>({ run, question }: ReviewPanel, tree: string, use: (copy: Copy) => Promise<T>): Promise<T> {
   const { repo } = question.reviewed;
-  const worktree = await createWorktree(repo, tree, join(run.scratch, crypto.randomUUID().slice(0, 8)));
-  await copyIgnored(repo, await findIgnored(repo, "dependencies"), worktree.dir);
-  return use(worktree).finally(() => removeWorktree(worktree.dir));
+  const timeoutSeconds = run.options.timeout ?? run.config.timeout;
+  return withCopy(
+    repo,
+    tree,
+    { scratch: run.scratch, subfolder: "", timeoutSeconds, ignoredFiles: "dependencies" },
+    use,
+  );
 }
 
-function runTests(panel: ReviewPanel, tree: string, command: string): Promise<ShellResult> {
-  const { run } = panel;
-  const { config } = run;
-  const userRoot = panel.question.reviewed.repo.root;
-  return inWorktree(panel, tree, ({ dir }) =>
-    runShell(run, command, { cwd: dir, userRoot, timeoutSeconds: run.options.timeout ?? config.timeout }),
-  );
+function runOn(panel: ReviewPanel, tree: string, command: string): Promise<TestRun> {
+  return inCopy(panel, tree, (copy) => runTests(copy, command));
 }
 
 /** The snapshot with the test as it was written, whatever the author has made of that file since. */
@@ -60,10 +53,10 @@ async function keepEvidence(
   { run, question }: ReviewPanel,
   id: string,
   tree: string,
-  failure: ShellResult,
+  failure: TestRun,
 ): Promise<string | null> {
   const { repo, change } = question.reviewed;
-  writePrivateFile(join(run.dir, `proof-${id}.log`), await masked(failure.output));
+  writePrivateFile(join(run.dir, `proof-${id}.log`), failure.output);
   if (tree === change.tree) return null;
   const patch = join(run.dir, `proof-${id}.patch`);
   writePrivateFile(patch, await patchBetween(repo, change.tree, tree));
@@ -84,7 +77,7 @@ async function writeTest(
     branch("issue", { id: issue.id, path: issue.file_path, line: issue.line_number }, statementElements(issue)),
     leaf("test-command", {}, await masked(command)),
   ]);
-  const { failure, tree } = await inWorktree(panel, baseTree, async ({ dir, capture }) => {
+  const { failure, tree } = await inCopy(panel, baseTree, async ({ dir, capture }) => {
     const answer = await askOne(
       panel.run,
       { agent, name: agent.name },
@@ -121,10 +114,10 @@ function unproved({ id }: KnownIssue, detail: string): Proof {
 
 async function tryTest(panel: ReviewPanel, issue: ReviewIssue, reproduction: Reproduction): Promise<Proof> {
   const tree = await withTest(panel, reproduction);
-  const first = await runTests(panel, tree, reproduction.command);
+  const first = await runOn(panel, tree, reproduction.command);
   const doubt = whyNoEvidence(first);
   if (doubt) return unproved(issue, doubt);
-  if (whyNoEvidence(await runTests(panel, tree, reproduction.command)))
+  if (whyNoEvidence(await runOn(panel, tree, reproduction.command)))
     return unproved(issue, "its test failed once, but not twice");
   const patch = await keepEvidence(panel, issue.id, tree, first);
   return { issue: issue.id, outcome: "reproduced", detail: `${reproduction.path} fails`, reproduction, patch };
@@ -140,9 +133,9 @@ export async function prove(panel: ReviewPanel, issues: ReviewIssue[], command: 
   if (blockers.length === 0) return [];
   if (!anyWriter) return blockers.map((issue) => unproved(issue, "no agent here can write files"));
   panel.run.progress.note("Running the tests, to prove the blockers");
-  const baseline = await runTests(panel, panel.question.reviewed.change.tree, command);
-  if (!["passed", "no test ran"].includes(suiteOutcome(baseline))) {
-    writePrivateFile(join(panel.run.dir, "tests.log"), await masked(baseline.output));
+  const baseline = await runOn(panel, panel.question.reviewed.change.tree, command);
+  if (!["passed", "no test ran"].includes(baseline.outcome)) {
+    writePrivateFile(join(panel.run.dir, "tests.log"), baseline.output);
     return blockers.map((issue) =>
       unproved(issue, "the suite fails without a new test; see tests.log in the run folder"),
     );
@@ -170,9 +163,9 @@ export async function rerunProofs(panel: ReviewPanel, open: KnownIssue[]): Promi
     if (!reproduction) continue;
     panel.run.progress.note(`Running the test of issue ${id} again`);
     const tree = await withTest(panel, reproduction);
-    const result = await runTests(panel, tree, reproduction.command);
+    const result = await runOn(panel, tree, reproduction.command);
     const proof = { issue: id, reproduction };
-    const outcome = suiteOutcome(result);
+    const { outcome } = result;
     if (outcome === "passed")
       proofs.push({ ...proof, outcome: "mended", detail: `${reproduction.path} passes now`, patch: null });
     else

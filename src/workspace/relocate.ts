@@ -36,23 +36,23 @@ export function movedPath(path: string, moves: Move[]): string | undefined {
   return apply(path) ?? (existsSync(path) ? apply(realpathSync(path)) : undefined);
 }
 
-function aimOf(source: string, target: string, moves: Move[]): string {
+function linkTarget(source: string, target: string, moves: Move[]): string {
   const original = resolve(dirname(source), readlinkSync(source));
   const moved = movedPath(original, moves);
   return moved === undefined ? original : relative(dirname(target), moved) || ".";
 }
 
 export function copyLink(source: string, target: string, moves: Move[]): void {
-  symlinkSync(aimOf(source, target, moves), target);
+  symlinkSync(linkTarget(source, target, moves), target);
 }
 
 /** Goes through `target`, a fresh copy of `source`, so that nothing in it leads back to the user's folders. */
-export function reaimCopy(source: string, target: string, moves: Move[]): void {
+export function relocateCopy(source: string, target: string, moves: Move[]): void {
   for (const entry of readdirSync(target, { withFileTypes: true })) {
     const [original, copy] = [`${source}/${entry.name}`, `${target}/${entry.name}`];
-    if (entry.isDirectory()) reaimCopy(original, copy, moves);
+    if (entry.isDirectory()) relocateCopy(original, copy, moves);
     else if (entry.isSymbolicLink()) {
-      if (aimOf(original, copy, moves) === readlinkSync(copy)) continue;
+      if (linkTarget(original, copy, moves) === readlinkSync(copy)) continue;
       unlinkOwn(copy);
       copyLink(original, copy, moves);
     } else if (entry.name === ".git") {

@@ -1,0 +1,38 @@
+import { expect, test } from "bun:test";
+import { BUGGY, FIXED, Scripted } from "../support/reviewers.ts";
+
+const gate = (box, command, ...flags) => box.godmode(["work", "gate", "--json", "--test", command, ...flags]);
+
+async function agreed(box, files = {}) {
+  box.plantBug().write({ "src/cart.js": FIXED, ...files });
+  expect((await box.review()).exit).toBe(0);
+}
+
+async function majorBug(box, files) {
+  const flags = ["--mode", "major-bug", "--failing-test", "test/cart.test.sh"];
+  box.write({ "test/cart.test.sh": "exit 0\n", "planning/bugfix-main.md": "The bound is inclusive.\n" });
+  await box.review(...flags);
+  box.write({ "src/cart.js": FIXED, ...files });
+  expect((await box.review(...flags)).exit).toBe(0);
+}
+
+test.concurrent.each([`${process.execPath} run check`, "node check.js", "python3 check.py"])(
+  "a script that the base lacks did not fail without the fix: %s",
+  async (command) => {
+    using box = new Scripted(undefined, { "src/cart.js": BUGGY, "package.json": "{}" });
+    const scripts = { check: "sh test/cart.test.sh" };
+    await majorBug(box, { "package.json": JSON.stringify({ scripts }), "check.js": "\n", "check.py": "\n" });
+    const { exit, json } = await gate(box, command);
+    expect([exit, json.receipt]).toEqual([2, null]);
+    expect(json.checklist.tests.detail).toBe("passed, but did not start without the fix");
+  },
+);
+
+test.concurrent("a runner that is not installed is no verdict, and withdraws no receipt", async () => {
+  using box = new Scripted();
+  await agreed(box);
+  expect((await gate(box, "true")).exit).toBe(0);
+  const { exit, json } = await gate(box, "python3 -S -m pytest");
+  expect([exit, json.checklist.tests.next]).toEqual([2, expect.stringContaining("pytest is not installed")]);
+  expect((await box.godmode(["work", "verify"])).exit).toBe(0);
+});
