@@ -7,6 +7,8 @@ import type { Repo } from "./open.ts";
 export interface Base {
   /** `origin/main` */
   label: string;
+  /** The first of them, where the label names several copies. */
+  ref?: string;
   /** More than one in a fork, where either remote may be ahead. */
   commits: string[];
 }
@@ -23,7 +25,11 @@ export async function defaultBase(repo: Repo, branch: string | null = repo.branc
   const name = repo.machine.env.GITHUB_BASE_REF || (await defaultName(repo, branches, branch));
   const copies = bestCopies(branches, name);
   if (copies.length > 0) {
-    return { label: copies.map((copy) => copy.label).join(" and "), commits: copies.map((copy) => copy.commit) };
+    return {
+      label: copies.map((copy) => copy.label).join(" and "),
+      ref: copies[0]?.label,
+      commits: copies.map((copy) => copy.commit),
+    };
   }
   const message = `GITHUB_BASE_REF names the branch ${name}, which this clone does not have.`;
   const hint = `Set \`fetch-depth: 0\` for actions/checkout, or run \`git fetch origin ${name}:refs/remotes/origin/${name}\`.`;

@@ -27,6 +27,8 @@ export interface Patch {
 export interface Change {
   /** For the report: "feature against main, with uncommitted work". */
   label: string;
+  /** The branch or ref that it is measured against, for a target that has one: `origin/main`. */
+  baseRef?: string;
   baseTree: string;
   /** The snapshot. */
   tree: string;

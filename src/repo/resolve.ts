@@ -56,7 +56,8 @@ export async function resolveChange(repo: Repo, target: Target): Promise<Change>
     case "branch": {
       const tip = await resolveCommit(repo, target.name);
       const base = await defaultBase(repo, target.name);
-      return between(repo, `${target.name} against ${base.label}`, await mergeBase(repo, base, tip), tip);
+      const change = await between(repo, `${target.name} against ${base.label}`, await mergeBase(repo, base, tip), tip);
+      return { ...change, baseRef: base.ref ?? base.label };
     }
     case "file":
       return wholeFile(repo, head, target.path);
@@ -106,7 +107,7 @@ async function sinceBase(repo: Repo, head: string, finding: Promise<Base>, takin
   const isDirty = snapshot.tree !== repo.headTree;
   const what = `${repo.branch ?? short(head)} against ${base.label}${isDirty ? ", with uncommitted work" : ""}`;
   const label = base.label === repo.branch ? `uncommitted work on ${repo.branch}` : what;
-  return ofSnapshot(label, snapshot, baseTree, start);
+  return { ...ofSnapshot(label, snapshot, baseTree, start), baseRef: base.ref ?? base.label };
 }
 
 /** While the base is being merged in, its commits are in the working files but not yet below HEAD. */

@@ -27,7 +27,7 @@ export function runsText(runs: RunRow[], style: Style): string {
   return lines.map((line) => clip(line, style.width)).join("\n");
 }
 
-export function runJson({ id, process_mark, started_at, finished_at, ...rest }: RunRow, dir: string): object {
+export function runJson({ id, process_mark, task, started_at, finished_at, ...rest }: RunRow, dir: string): object {
   const time = (at: number | null): string | null => (at === null ? null : new Date(at).toISOString());
   return { run: id, id, dir, ...rest, started_at: time(started_at), finished_at: time(finished_at) };
 }

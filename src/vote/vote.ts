@@ -35,7 +35,7 @@ export interface VoteRequest extends JuryRequest {
 }
 
 function describeTarget(target: Target, { change, repo }: ChangeUnderReview, branch: string): VoteResult["target"] {
-  const [, base] = / against ([^\s,]+)/.exec(change.label) ?? [];
+  const base = change.baseRef;
   if (target.kind === "last") return { kind: "last", detail: String(target.commits) };
   if (target.kind === "commit") return { kind: "commit", detail: target.ref };
   if (target.kind === "range") return { kind: "range", detail: change.label };

@@ -17,7 +17,7 @@ import { emptyPanel } from "./minor-bug.ts";
 import { type PreparedRound, prepareRound } from "./prepare.ts";
 import type { Reviewer, ReviewRecord } from "./record.ts";
 import type { PanelRequest, ReviewRequest } from "./request.ts";
-import { type RoundDetails, roundTitle, tooManyRounds } from "./rounds.ts";
+import { type RoundDetails, tooManyRounds } from "./rounds.ts";
 import { scrutinise, scrutinyFor } from "./scrutiny/scrutinise.ts";
 
 function reviewerOf({ answer, files, truncated, nextSteps }: Review, seated: Seated): Reviewer {
@@ -127,7 +127,8 @@ export async function review(context: Context, request: ReviewRequest, wishes: P
   const run = await startRun(context, {
     config: reviewed.config,
     repo: reviewed.repo.id,
-    title: roundTitle(prepared.taskId) + position.number,
+    title: `${prepared.taskId}, round ${position.number}`,
+    task: prepared.taskId,
   });
   writePack(run.dir, prepared);
   context.progress.note(`Reviewing ${prepared.stage === "code" ? reviewed.change.label : "the plan"}`);

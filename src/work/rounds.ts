@@ -24,11 +24,6 @@ export function taskName(repo: Repo, taskId: string | undefined): string {
   return taskId ?? branchName(repo);
 }
 
-/** A review's run has this title, then the round's number. */
-export function roundTitle(task: string): string {
-  return `${task}, round `;
-}
-
 export interface Position {
   number: number;
   /** Rounds in a row that ended in disagreement before this one. */

@@ -8,15 +8,13 @@ import type { ChangeUnderReview } from "../../review/change.ts";
 import type { KnownIssue } from "../../review/issues/issue.ts";
 import type { Carried } from "../../review/issues/ledger.ts";
 import { openIssues } from "../../review/pack/history.ts";
-import { listRuns, type RunRow, runFolder } from "../../store/runs.ts";
+import { runFolder, unfinishedReview } from "../../store/runs.ts";
 import type { ReviewResult } from "../converge.ts";
 import { CONVERGE_FILE, convergeFolder, readRecord } from "../folder.ts";
 import type { Quorum } from "../record.ts";
-import { type PastRound, roundTitle } from "../rounds.ts";
-import { type Check, type ConsensusFacts, consensusCheck, someOf } from "./checklist.ts";
+import type { PastRound } from "../rounds.ts";
+import { type Check, shortList } from "./checklist.ts";
 import { unseenText } from "./unseen.ts";
-
-const RUNS_LOOKED_AT = 200;
 
 export interface Consensus {
   check: Check;
@@ -28,6 +26,42 @@ export interface Consensus {
   stale: string[];
 }
 
+/** What is known about the review of the code as it is now. */
+interface ConsensusFacts {
+  mode: string;
+  round: number;
+  blockers: string[];
+  decision: "agree" | "disagree" | "incomplete";
+  passed: string[];
+  /** From config, whatever flags the review was given. */
+  needed: number;
+  /** Changed text that no reviewer saw and that is not excluded. */
+  unseen: string[];
+  selfReview: boolean;
+}
+
+function consensusCheck(facts: ConsensusFacts, reviewCommand: string): Check {
+  const { mode, round, blockers, decision, passed, needed, unseen, selfReview } = facts;
+  if (blockers.length > 0 || decision === "disagree") {
+    const next = `Fix or dismiss them, then: ${reviewCommand}`;
+    return { status: "fail", detail: `blocked after round ${round} by ${shortList(blockers)}`, next };
+  }
+  if (unseen.length > 0) {
+    const next = `Take them out of the change, shrink them, or list them under "exclude" in config; then: ${reviewCommand}`;
+    return { status: "unknown", detail: `no reviewer saw the changes to ${shortList(unseen)}`, next };
+  }
+  if (mode === "minor-bug") return { status: "pass", detail: "MINOR BUG: no model was asked" };
+  if (decision !== "agree" || passed.length < needed) {
+    const detail = `round ${round} is not enough: ${passed.length} of ${needed} lineages passed`;
+    const cause = decision === "agree" ? "Without --agents or --lineages" : "Once every seat has an agent that works";
+    return { status: "unknown", detail, next: `${cause}: ${reviewCommand}` };
+  }
+  return {
+    status: "pass",
+    detail: `agreed in round ${round} by ${passed.join(", ")}${selfReview ? " (SELF-REVIEW)" : ""}`,
+  };
+}
+
 async function configuredLineages(context: Context, { config }: ChangeUnderReview, quorum: Quorum): Promise<number> {
   if (config.lineages !== "auto") return config.lineages;
   const enabled = listAgents(context, config).filter(({ disabled }) => !disabled);
@@ -36,44 +70,32 @@ async function configuredLineages(context: Context, { config }: ChangeUnderRevie
   return lineagesNeeded("auto", countable(lineages, { author: quorum.author, selfReview: false }).length);
 }
 
-/** A review of the task that is under way, or was killed after its last round. It may hold a blocker that is not on record. */
-function unfinishedReview({ db }: Context, last: PastRound, task: string): RunRow | undefined {
-  const runs = listRuns(db, { repo: last.repo, limit: RUNS_LOOKED_AT });
-  const since = runs.find(({ id }) => id === last.run)?.started_at ?? 0;
-  return runs.find(
-    ({ kind, title, status, started_at }) =>
-      kind === "work review" &&
-      title.startsWith(roundTitle(task)) &&
-      (status === "running" || (status === "dead" && started_at > since)),
-  );
-}
-
 export async function findConsensus(
   context: Context,
   reviewed: ChangeUnderReview,
   last: PastRound | null,
   carried: Carried,
-  again: string,
+  reviewCommand: string,
 ): Promise<Consensus> {
   const { repo, change } = reviewed;
   const open = openIssues(carried);
-  const lacking = (detail: string, stale: string[] = []): Consensus => ({
-    check: { status: "unknown", detail, next: again },
+  const undecided = (detail: string, stale: string[] = []): Consensus => ({
+    check: { status: "unknown", detail, next: reviewCommand },
     review: null,
     blockers: open,
     stale,
   });
 
-  if (!last) return lacking("this code has not been reviewed in this task or on this branch");
+  if (!last) return undecided("this code has not been reviewed in this task or on this branch");
   if (last.tree !== change.tree) {
     const stale = await changedPaths(repo, last.tree, change.tree);
-    return lacking(`stale: ${someOf(stale) || "the code"} changed after round ${last.number}`, stale);
+    return undecided(`stale: ${shortList(stale) || "the code"} changed after round ${last.number}`, stale);
   }
   const dir = runFolder(context.paths, last.run);
-  if (!existsSync(join(dir, CONVERGE_FILE))) return lacking(`the files of round ${last.number} are gone`);
+  if (!existsSync(join(dir, CONVERGE_FILE))) return undecided(`the files of round ${last.number} are gone`);
   const record = await readRecord(dir);
   if (record.base_tree !== change.baseTree) {
-    return lacking(`round ${last.number} covered ${record.reviewed}, which is not everything since the merge base`);
+    return undecided(`round ${last.number} covered ${record.reviewed}, which is not everything since the merge base`);
   }
 
   const review = await convergeFolder(dir, { ...record, dismissals: carried.dismissals });
@@ -94,10 +116,11 @@ export async function findConsensus(
       leftOut.map(({ path }) => path),
     ),
   };
-  const check = consensusCheck(facts, again);
-  const unfinished = check.status === "pass" && unfinishedReview(context, last, record.task_id);
+  const check = consensusCheck(facts, reviewCommand);
+  // Such a review may hold a blocker that is not on record.
+  const unfinished = check.status === "pass" && unfinishedReview(context.db, repo.id, record.task_id, last.run);
   if (!unfinished) return { check, review, blockers, stale: [] };
-  const next = unfinished.status === "running" ? `godmode runs wait ${unfinished.id}` : again;
+  const next = unfinished.status === "running" ? `godmode runs wait ${unfinished.id}` : reviewCommand;
   return {
     check: { status: "unknown", detail: `review ${unfinished.id} has not finished`, next },
     review,

@@ -18,8 +18,8 @@ import {
   driftCheck,
   type GateDecision,
   gateDecision,
-  reviewAgain,
-  someOf,
+  reviewCommandFor,
+  shortList,
 } from "./checklist.ts";
 import { type Consensus, findConsensus } from "./consensus.ts";
 import { type Receipt, revokeReceipt, writeReceipt } from "./receipt.ts";
@@ -33,16 +33,16 @@ export interface GateRequest {
   inPlace: boolean;
 }
 
-type Facts = Pick<Receipt, "tree" | "base" | "round" | "self_review" | "dismissals" | "override" | "unreviewed">;
+type GatedChange = Pick<Receipt, "tree" | "base" | "round" | "self_review" | "dismissals" | "override" | "unreviewed">;
 
-interface OnRecord extends Consensus {
+interface ReviewState extends Consensus {
   last: PastRound | null;
   dismissals: Dismissal[];
   /** The command for the next round. */
-  again: string;
+  reviewCommand: string;
 }
 
-export interface GateResult extends Facts {
+export interface GateResult extends GatedChange {
   decision: GateDecision;
   run: string;
   dir: string;
@@ -68,7 +68,7 @@ function categoryCheck(category: Category, { review, blockers }: Consensus, over
   return driftCheck([...new Map(all.map((issue) => [issue.id, issue])).values()], overridden);
 }
 
-function dismissalsIn({ view }: ChangeUnderReview, { review, dismissals }: OnRecord): Receipt["dismissals"] {
+function dismissalsIn({ view }: ChangeUnderReview, { review, dismissals }: ReviewState): Receipt["dismissals"] {
   const touches = ({ id, file_path }: Dismissal): boolean =>
     file_path === null ||
     view.files.some(({ path }) => path === file_path) ||
@@ -83,7 +83,11 @@ function dismissalsIn({ view }: ChangeUnderReview, { review, dismissals }: OnRec
 }
 
 /** What is on record about the review of this change. */
-async function lookUp(context: Context, reviewed: ChangeUnderReview, taskId: string | undefined): Promise<OnRecord> {
+async function readReviewState(
+  context: Context,
+  reviewed: ChangeUnderReview,
+  taskId: string | undefined,
+): Promise<ReviewState> {
   const { db } = context;
   const { repo, view, config } = reviewed;
   const named = taskName(repo, taskId);
@@ -91,32 +95,36 @@ async function lookUp(context: Context, reviewed: ChangeUnderReview, taskId: str
   const ledger = workLedger(db, repo, "code", named, view.files);
   const carried = carriedIssues(ledger, config.dismissals);
   const task = openTasks(db, repo.id).find(({ id }) => id === last?.task)?.name ?? named;
-  const again = reviewAgain(task, branchName(repo));
+  const reviewCommand = reviewCommandFor(task, branchName(repo));
   return {
-    ...(await findConsensus(context, reviewed, last, carried, again)),
+    ...(await findConsensus(context, reviewed, last, carried, reviewCommand)),
     last,
     dismissals: carried.dismissals,
-    again,
+    reviewCommand,
   };
 }
 
 /** The failing tests that the task's rounds named; null unless it is a major bug. */
-function regressionOf({ db }: Context, { last, review }: OnRecord): TestPlan["regression"] {
+function regressionOf({ db }: Context, { last, review }: ReviewState): TestPlan["regression"] {
   const rounds =
     last && review ? ["plan", "code"].flatMap((stage) => roundsOf<RoundDetails>(db, last.task, stage)) : [];
   const isMajorBug = rounds.some(({ details }) => details.mode === "major-bug");
   return isMajorBug ? rounds.flatMap(({ details }) => details.failingTest ?? []) : null;
 }
 
-function consensusLine({ check, again }: OnRecord, override: string | null, edited: string[] | null): Check {
+function consensusLine({ check, reviewCommand }: ReviewState, override: string | null, edited: string[] | null): Check {
   if (edited) {
-    return { status: "unknown", detail: `stale: ${someOf(edited)} changed while the tests ran`, next: again };
+    return {
+      status: "unknown",
+      detail: `stale: ${shortList(edited)} changed while the tests ran`,
+      next: reviewCommand,
+    };
   }
   return override ? { status: "pass", detail: `OVERRIDDEN: ${override} (otherwise: ${check.detail})` } : check;
 }
 
-async function receiptOf(facts: Facts, task: string, { review }: Consensus, tests: TestCheck): Promise<Receipt> {
-  const passers = Object.entries(review?.per_agent ?? {}).filter(([, { vote }]) => vote === "pass");
+async function receiptOf(facts: GatedChange, task: string, { review }: Consensus, tests: TestCheck): Promise<Receipt> {
+  const passing = Object.entries(review?.per_agent ?? {}).filter(([, { vote }]) => vote === "pass");
   return {
     format: 1,
     ...facts,
@@ -124,7 +132,7 @@ async function receiptOf(facts: Facts, task: string, { review }: Consensus, test
     mode: review?.mode ?? "implement",
     author: review?.author ?? null,
     lineages: review?.passed_lineages ?? [],
-    models: passers.map(([agent, { lineage, model }]) => ({ agent, lineage, model })),
+    models: passing.map(([agent, { lineage, model }]) => ({ agent, lineage, model })),
     tests: { command: tests.command ? await masked(tests.command) : null, result: tests.detail },
     created_at: new Date().toISOString(),
   };
@@ -140,7 +148,7 @@ export async function gate(context: Context, request: GateRequest): Promise<Gate
   const override = findOverride(db, repo.id, change);
   const run = await startRun(context, { config, repo: repo.id, title: named });
 
-  const before = await lookUp(context, reviewed, request.taskId);
+  const before = await readReviewState(context, reviewed, request.taskId);
   const tests: TestCheck =
     before.review || override
       ? await checkTests(run, reviewed, {
@@ -152,7 +160,7 @@ export async function gate(context: Context, request: GateRequest): Promise<Gate
       : { status: "unknown", detail: "not run until the code is reviewed" };
   // Tests take time, in which the code can be edited and another review can end.
   const now = tests.command ? (await snapshotWorktree(repo)).tree : change.tree;
-  const found = tests.command ? await lookUp(context, reviewed, request.taskId) : before;
+  const found = tests.command ? await readReviewState(context, reviewed, request.taskId) : before;
   const edited = now === change.tree ? null : await changedPaths(repo, change.tree, now);
 
   const checklist = {
@@ -163,7 +171,7 @@ export async function gate(context: Context, request: GateRequest): Promise<Gate
   };
   const decision = gateDecision(checklist);
   const task = found.review?.task_id ?? named;
-  const facts: Facts = {
+  const facts: GatedChange = {
     tree: change.tree,
     base: change.baseCommit,
     round: found.review?.round ?? null,

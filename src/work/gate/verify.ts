@@ -24,7 +24,7 @@ export interface Verification {
   reasons: string[];
 }
 
-function objections(receipt: Receipt, policy: VerifyPolicy): string[] {
+function refusalsByPolicy(receipt: Receipt, policy: VerifyPolicy): string[] {
   const { override, self_review, mode, lineages } = receipt;
   const minor = mode === "minor-bug";
   return [
@@ -41,7 +41,7 @@ function objections(receipt: Receipt, policy: VerifyPolicy): string[] {
 }
 
 /** A review that began past the default branch left commits out. Only a clone with the history can tell. */
-async function startsTooLate(repo: Repo, { base }: Receipt): Promise<string[]> {
+async function refusalsByBase(repo: Repo, { base }: Receipt): Promise<string[]> {
   if (!base || (await probe(repo.user, ["cat-file", "-e", base])) === null || (await isShallow(repo))) return [];
   const trunk = await defaultBase(repo).catch((error: unknown) => {
     if (error instanceof GodmodeError && error.code === "repo.no_base") return null;
@@ -73,7 +73,7 @@ export async function verify(machine: Machine, ref: string | undefined, policy: 
   const judged = await Promise.all(
     (await readReceipts(repo, tree)).map(async (receipt) => ({
       receipt,
-      reasons: [...objections(receipt, policy), ...(await startsTooLate(repo, receipt))],
+      reasons: [...refusalsByPolicy(receipt, policy), ...(await refusalsByBase(repo, receipt))],
     })),
   );
   const best = judged.find(({ reasons }) => reasons.length === 0) ?? judged[0];
