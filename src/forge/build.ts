@@ -5,10 +5,10 @@ import type { Run } from "../panel/run.ts";
 import { writersPlace } from "../review/place.ts";
 import { fileNameFor } from "../store/runs.ts";
 import { writePrivateFile } from "../system/files.ts";
-import { removeWorktree } from "../workspace/worktree.ts";
-import { type Arena, openSite } from "./arena.ts";
-import type { Contestant } from "./contestant.ts";
+import { withCopy } from "../workspace/tests.ts";
+import type { Builder } from "./builders.ts";
 import { type Edited, type Trees, takeEdits } from "./edits.ts";
+import type { RaceConfig } from "./race-config.ts";
 
 export interface Built extends Edited {
   answer: Answer;
@@ -18,25 +18,25 @@ export interface Built extends Edited {
  * One writing turn, in a new worktree. A later turn never reuses one: the agent may have put settings there
  * that its CLI would run.
  */
-export async function build(
+export function build(
   run: Run,
-  arena: Arena,
-  contestant: Contestant,
+  config: RaceConfig,
+  builder: Builder,
   from: Trees,
   role: string,
   prompt: string,
 ): Promise<Built> {
-  const site = await openSite(arena, from.visible);
-  // What set-up writes is not the agent's work.
-  const start = arena.setup ? await site.capture() : from.visible;
-  const answer = await askOne(run, contestant, {
-    role,
-    access: "write",
-    prompt: () => prompt,
-    place: writersPlace(site.dir),
+  return withCopy(config.repo, from.visible, config.copies, async (copy) => {
+    // What set-up writes is not the agent's work.
+    const start = config.setup ? await copy.capture() : from.visible;
+    const answer = await askOne(run, builder, {
+      role,
+      access: "write",
+      prompt: () => prompt,
+      place: writersPlace(copy.dir),
+    });
+    const edited = await takeEdits(config.repo, from, start, await copy.capture());
+    if (answer.texts[0]) writePrivateFile(join(run.dir, `${fileNameFor(builder.name)}-${role}.md`), answer.texts[0]);
+    return { ...edited, answer };
   });
-  const edited = await takeEdits(arena.repo, from, start, await site.capture());
-  if (answer.texts[0]) writePrivateFile(join(run.dir, `${fileNameFor(contestant.name)}-${role}.md`), answer.texts[0]);
-  removeWorktree(site.dir);
-  return { ...edited, answer };
 }

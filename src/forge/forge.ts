@@ -6,15 +6,15 @@ import { masked } from "../review/documents.ts";
 import { leaf } from "../review/pack/xml.ts";
 import { GodmodeError } from "../system/errors.ts";
 import { findIgnored } from "../workspace/dependencies.ts";
-import { type Arena, createQueue } from "./arena.ts";
-import { briefing, outputElement } from "./briefing.ts";
-import { contestants } from "./contestant.ts";
+import { chooseBuilders } from "./builders.ts";
+import { type ChosenTests, findFailingBaseline } from "./failing-baseline.ts";
 import { requireRelative } from "./fitness/own-paths.ts";
 import { findRace, markOrigin, saveRace } from "./folder.ts";
 import { hiding, holdoutFiles } from "./holdout.ts";
-import { type ChosenTests, findProof } from "./proof.ts";
+import { describeTask, outputElement } from "./prompt.ts";
 import { runRace } from "./race.ts";
-import type { ForgeRequest } from "./request.ts";
+import type { ForgeRequest } from "./race-config.ts";
+import { createQueue, type RaceConfig } from "./race-config.ts";
 import type { ForgeResult } from "./result.ts";
 
 const TITLE_LENGTH = 80;
@@ -35,23 +35,28 @@ async function earlierProposal(
 export async function forge(context: Context, request: ForgeRequest): Promise<ForgeResult> {
   const { task, holdout = null, setup = null, protect, allow } = request;
   const reviewed = await loadChange(context, { kind: "uncommitted" });
-  const { repo, change, view, config } = reviewed;
+  const { repo, change, view } = reviewed;
   const taskClass = request.taskClass ?? classOf(task);
-  const [field, chosen, visible, dependencies] = await Promise.all([
-    contestants(context, config, taskClass, request.starter),
+  const [builders, chosen, visible, dependencies] = await Promise.all([
+    chooseBuilders(context, reviewed.config, taskClass, request.starter),
     request.tests ? earlierProposal(context, repo, request.tests) : null,
     view.readerTree(),
     setup ? [] : findIgnored(repo, "dependencies"),
   ]);
-  const fitness = request.fitness ?? ((request.refactor && config.test) || "");
+  const fitness = request.fitness ?? ((request.refactor && reviewed.config.test) || "");
   requireRelative("--fitness", fitness, repo.root, context.env.HOME);
   requireRelative("--holdout", holdout ?? "", repo.root, context.env.HOME);
 
-  const run = await startRun(context, { config, repo: repo.id, title: task.slice(0, TITLE_LENGTH) });
+  const run = await startRun(context, { config: reviewed.config, repo: repo.id, title: task.slice(0, TITLE_LENGTH) });
   markOrigin(run.dir, repo);
-  const arena: Arena = {
+  const config: RaceConfig = {
     repo,
-    scratch: run.scratch,
+    copies: {
+      scratch: run.scratch,
+      subfolder: currentSubfolder(repo),
+      timeoutSeconds: request.fitnessTimeout,
+      ignoredFiles: setup ? { setup } : "dependencies",
+    },
     base: change.tree,
     fitness,
     holdout,
@@ -59,26 +64,24 @@ export async function forge(context: Context, request: ForgeRequest): Promise<Fo
     dependencies,
     protect,
     allow,
-    subfolder: currentSubfolder(repo),
-    timeoutSeconds: request.fitnessTimeout,
     inTurn: createQueue(),
   };
-  const search = await findProof(
+  const search = await findFailingBaseline(
     run,
-    { reviewed, arena, start: { real: change.tree, visible }, field },
+    { reviewed, config, start: { real: change.tree, visible }, builders },
     request,
     chosen,
   );
-  const { proof, proposals } = search;
+  const { failing, proposals } = search;
   const result: ForgeResult = {
     format: 1,
     run: run.id,
     dir: run.dir,
     task,
     class: taskClass,
-    outcome: proof ? "unproved" : "needs_tests",
+    outcome: failing ? "unproved" : "needs_tests",
     winner: null,
-    fitness: proof?.arena.fitness ?? (fitness || null),
+    fitness: failing?.config.fitness ?? (fitness || null),
     baseline_passes: search.baselinePasses,
     proposals,
     tests_from: search.testsFrom,
@@ -90,21 +93,28 @@ export async function forge(context: Context, request: ForgeRequest): Promise<Fo
     rated: false,
     notes: [],
   };
-  if (proof) {
-    const { output, passes } = proof.baseline;
-    const hidden = holdoutFiles(proof.arena, proof.baseline);
-    const start = await hiding(arena, proof.start, hidden);
+  if (failing) {
+    const { output, passes } = failing.baseline;
+    const hidden = holdoutFiles(failing.config, failing.baseline);
+    const start = await hiding(config, failing.start, hidden);
     const told = [
-      ...(await briefing(reviewed, task, context.options.notes, output, hidden)),
-      leaf("fitness", { folder: arena.subfolder || ".", "passes-now": passes }, await masked(proof.arena.fitness)),
+      ...(await describeTask(reviewed, task, context.options.notes, output, hidden)),
+      leaf(
+        "fitness",
+        { folder: config.copies.subfolder || ".", "passes-now": passes },
+        await masked(failing.config.fitness),
+      ),
       passes ? "" : await outputElement("fitness-output-now", output),
     ];
     // An interrupted race still reports the patches that were finished.
-    await runRace({ run, ...proof, start, original: change.tree, briefing: told }, field, request, result).catch(
-      (error: unknown) => {
-        if (!context.signal.aborted) throw error;
-      },
-    );
+    await runRace(
+      { run, ...failing, start, original: change.tree, taskElements: told },
+      builders,
+      request,
+      result,
+    ).catch((error: unknown) => {
+      if (!context.signal.aborted) throw error;
+    });
   }
   saveRace(result);
   return result;

@@ -1,19 +1,22 @@
 import { basename, join } from "node:path";
 import { withPaths } from "../workspace/worktree.ts";
-import type { Arena } from "./arena.ts";
 import type { Trees } from "./edits.ts";
 import type { Baseline } from "./fitness/baseline.ts";
 import { type Files, followCommands, looksLikeCheck } from "./fitness/calls.ts";
-import { textAt } from "./fitness/site.ts";
+import type { RaceConfig } from "./race-config.ts";
+import { textAt } from "./race-config.ts";
 
 /** Any other folder, such as `tests`, is likely to hold what the fitness command runs too. */
 const HOLDOUT_FOLDER = /hold-?out|held-?out|hidden/i;
 
 /** The project's checks that only the holdout names or leads to. */
-export function holdoutFiles({ holdout, fitness, setup, subfolder }: Arena, { dir, entries }: Baseline): string[] {
+export function holdoutFiles(
+  { holdout, fitness, setup, copies: { subfolder } }: RaceConfig,
+  { copy, entries }: Baseline,
+): string[] {
   if (!holdout) return [];
   const paths = new Set(entries.map(({ path }) => path));
-  const files: Files = { paths, read: (path) => (paths.has(path) ? textAt(dir, path) : "") };
+  const files: Files = { paths, read: (path) => (paths.has(path) ? textAt(copy.dir, path) : "") };
   const reachedBy = (commands: string[]): Set<string> => {
     const words = commands.flatMap((command) => command.split(/[\s"'=:;&|()<>]+/));
     const named = words.map((word) => join(subfolder, word).replace(/\/$/, ""));
@@ -30,6 +33,6 @@ export function holdoutFiles({ holdout, fitness, setup, subfolder }: Arena, { di
   ];
 }
 
-export async function hiding({ repo }: Arena, start: Trees, paths: string[]): Promise<Trees> {
+export async function hiding({ repo }: RaceConfig, start: Trees, paths: string[]): Promise<Trees> {
   return { ...start, visible: await withPaths(repo, start.visible, repo.emptyTree, paths) };
 }

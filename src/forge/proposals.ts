@@ -5,13 +5,13 @@ import { readBlobs } from "../repo/objects.ts";
 import { masked } from "../review/documents.ts";
 import { isTestFile } from "../workspace/test-files.ts";
 import { withPaths } from "../workspace/worktree.ts";
-import type { Arena } from "./arena.ts";
-import { promptOf } from "./briefing.ts";
 import { build } from "./build.ts";
-import type { Contestant } from "./contestant.ts";
+import type { Builder } from "./builders.ts";
 import type { Trees } from "./edits.ts";
 import { savePatch } from "./folder.ts";
+import { promptOf } from "./prompt.ts";
 import proposeRequest from "./prompts/propose.md" with { type: "text" };
+import type { RaceConfig } from "./race-config.ts";
 import type { Proposal } from "./result.ts";
 
 const SHOWN_DIFF_CHARACTERS = 6000;
@@ -45,13 +45,13 @@ function needsReview(command: string, files: string[]): boolean {
 
 async function propose(
   run: Run,
-  arena: Arena,
+  config: RaceConfig,
   start: Trees,
-  contestant: Contestant,
+  builder: Builder,
   prompt: string,
 ): Promise<Proposal> {
-  const { repo, subfolder } = arena;
-  const { answer, real } = await build(run, arena, contestant, start, "propose", prompt);
+  const { repo, copies } = config;
+  const { answer, real } = await build(run, config, builder, start, "propose", prompt);
   const command = commandIn(answer.texts[0] ?? "");
   const none = { run_cmd: command, needs_review: true, files: [], tree: null, patch: null, diff: "" };
   if (answer.failure)
@@ -71,13 +71,13 @@ async function propose(
       ),
     ),
   );
-  const named = command.split(/[\s"']+/).map((word) => join(subfolder, word));
+  const named = command.split(/[\s"']+/).map((word) => join(copies.subfolder, word));
   const files = changed.filter(
     (path, at) => after?.[at] && !before?.[at] && (isTestFile(path) || named.includes(path)),
   );
   if (files.length === 0) return { ...none, status: "unusable", reason: "wrote no new test file" };
   const tree = await withPaths(repo, start.real, real, files);
-  const patch = await savePatch(repo, run.dir, `${contestant.name}-tests`, start.real, tree);
+  const patch = await savePatch(repo, run.dir, `${builder.name}-tests`, start.real, tree);
   const whole = patch ? await masked(await Bun.file(patch).text()) : "";
   const rest = whole.length > SHOWN_DIFF_CHARACTERS ? "\n… cut here: read the rest in the patch file" : "";
   const diff = whole.slice(0, SHOWN_DIFF_CHARACTERS) + rest;
@@ -96,14 +96,14 @@ async function propose(
 /** Each agent writes tests and names a command. Nothing that they propose is run here. */
 export async function gatherProposals(
   run: Run,
-  arena: Arena,
+  config: RaceConfig,
   start: Trees,
-  field: Contestant[],
-  briefing: string[],
+  builders: Builder[],
+  taskElements: string[],
 ): Promise<Record<string, Proposal>> {
   run.progress.note("Nothing is failing yet, so the agents first propose tests");
-  const prompt = promptOf(proposeRequest, briefing);
+  const prompt = promptOf(proposeRequest, taskElements);
   return Object.fromEntries(
-    await Promise.all(field.map(async (one) => [one.name, await propose(run, arena, start, one, prompt)])),
+    await Promise.all(builders.map(async (one) => [one.name, await propose(run, config, start, one, prompt)])),
   );
 }

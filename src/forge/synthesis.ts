@@ -6,14 +6,14 @@ import { leaf } from "../review/pack/xml.ts";
 import { readersPlace } from "../review/place.ts";
 import { viewChange } from "../workspace/view.ts";
 import { type Attempt, buildPrompt, examine, type Race } from "./attempt.ts";
-import { promptOf } from "./briefing.ts";
 import { build } from "./build.ts";
-import type { Contestant } from "./contestant.ts";
+import type { Builder } from "./builders.ts";
+import { promptOf } from "./prompt.ts";
 import compareRequest from "./prompts/compare.md" with { type: "text" };
 import critiqueRequest from "./prompts/critique.md" with { type: "text" };
 import refineRequest from "./prompts/refine.md" with { type: "text" };
+import { entryOf } from "./ranking.ts";
 import type { Entry, Synthesis } from "./result.ts";
-import { entryOf } from "./standings.ts";
 
 const MAX_PATCH_CHARACTERS = 200_000;
 const MAX_CRITIQUE_CHARACTERS = 6000;
@@ -27,25 +27,25 @@ function preference(reply: string): "A" | "B" | null {
   return named.size === 1 && (choice === "A" || choice === "B") ? choice : null;
 }
 
-async function shownPatch({ arena }: Race, tree: string): Promise<string> {
-  const change = { label: "", baseTree: arena.base, tree, baseCommit: null };
-  const { files } = await viewChange(arena.repo, change, await diffChange(arena.repo, change), []);
+async function shownPatch({ config }: Race, tree: string): Promise<string> {
+  const change = { label: "", baseTree: config.base, tree, baseCommit: null };
+  const { files } = await viewChange(config.repo, change, await diffChange(config.repo, change), []);
   return files.map(({ patch }) => patch).join("");
 }
 
 async function opinion(
   { run }: Race,
-  contestant: Contestant,
+  builder: Builder,
   question: Omit<Question, "prompt">,
   prompt: string,
 ): Promise<string> {
-  const answer = await askOne(run, contestant, { ...question, prompt: () => prompt });
+  const answer = await askOne(run, builder, { ...question, prompt: () => prompt });
   return answer.texts[0] ?? "";
 }
 
 /** The others critique, the winner refines, and another lineage must prefer the refinement in both orders. `entry` is charged for the turn. */
-export async function synthesise(race: Race, winner: Attempt, others: Contestant[], entry: Entry): Promise<Synthesis> {
-  const { run, arena, briefing } = race;
+export async function synthesise(race: Race, winner: Attempt, others: Builder[], entry: Entry): Promise<Synthesis> {
+  const { run, config, taskElements } = race;
   const judge = others.find(
     ({ agent }) => agent.lineage && winner.agent.lineage && agent.lineage !== winner.agent.lineage,
   );
@@ -59,12 +59,12 @@ export async function synthesise(race: Race, winner: Attempt, others: Contestant
     score: null,
   };
   if (!judge) return { ...outcome, reason: "no other lineage could have judged a refinement" };
-  const original = await shownPatch(race, winner.trial.tree);
+  const original = await shownPatch(race, winner.check.tree);
   if (original.length > MAX_PATCH_CHARACTERS) return { ...outcome, reason: "the patch is too large to compare" };
 
   run.progress.note(`A close race: the others critique the patch by ${winner.name}`);
-  const place = readersPlace(arena.repo, async () => winner.built.visible);
-  const request = promptOf(critiqueRequest, [...briefing, leaf("patch", {}, original)]);
+  const place = readersPlace(config.repo, async () => winner.built.visible);
+  const request = promptOf(critiqueRequest, [...taskElements, leaf("patch", {}, original)]);
   const said = await Promise.all(
     others.map(async (critic) => ({ critic, text: await opinion(race, critic, { role: "critique", place }, request) })),
   );
@@ -74,7 +74,7 @@ export async function synthesise(race: Race, winner: Attempt, others: Contestant
   if (critiques.length === 0) return { ...outcome, reason: "nobody found anything to change" };
 
   const points = critiques.map(({ text }) => leaf("critique", {}, text.slice(0, MAX_CRITIQUE_CHARACTERS)));
-  const built = await build(run, arena, winner, winner.built, "build", buildPrompt(race, refineRequest, points));
+  const built = await build(run, config, winner, winner.built, "build", buildPrompt(race, refineRequest, points));
   const { failure, usage, milliseconds } = built.answer;
   entry.turns++;
   entry.milliseconds += milliseconds;
@@ -91,10 +91,10 @@ export async function synthesise(race: Race, winner: Attempt, others: Contestant
   const { pass, score, reason, patch } = entryOf(refined, entry.rival_tests);
   if (!pass) return { ...outcome, patch, reason: `the refinement did not pass: ${reason}` };
 
-  const revised = await shownPatch(race, refined.trial.tree);
+  const revised = await shownPatch(race, refined.check.tree);
   const choice = async (a: string, b: string, order: number): Promise<string | null> => {
     const prompt = promptOf(compareRequest, [
-      ...briefing,
+      ...taskElements,
       leaf("patch", { name: "A" }, a),
       leaf("patch", { name: "B" }, b),
     ]);

@@ -7,8 +7,8 @@ export interface Elo {
   games: number;
 }
 
-/** Each agent's standing in one class. */
-export type Ladder = Map<string, Elo>;
+/** Each agent's rating in one class. */
+export type EloTable = Map<string, Elo>;
 
 export const NEWCOMER: Elo = { rating: 1200, games: 0 };
 export const PROVISIONAL_GAMES = 10;
@@ -21,8 +21,8 @@ export function outcome(own: RaceEntry, rival: RaceEntry): number {
 }
 
 /** Every pair plays once, from the ratings before the race, so the order of its entries does not matter. */
-export function playRace(ladder: Ladder, entries: RaceEntry[]): void {
-  const players = entries.map((entry) => ({ entry, before: ladder.get(entry.agent) ?? NEWCOMER }));
+export function playRace(table: EloTable, entries: RaceEntry[]): void {
+  const players = entries.map((entry) => ({ entry, before: table.get(entry.agent) ?? NEWCOMER }));
   for (const own of players) {
     let surprise = 0;
     for (const rival of players) {
@@ -31,13 +31,13 @@ export function playRace(ladder: Ladder, entries: RaceEntry[]): void {
       surprise += outcome(own.entry, rival.entry) - expected;
     }
     const { rating, games } = own.before;
-    ladder.set(own.entry.agent, { rating: rating + K * surprise, games: games + players.length - 1 });
+    table.set(own.entry.agent, { rating: rating + K * surprise, games: games + players.length - 1 });
   }
 }
 
-/** Several standings as one: their mean, weighted by games. */
-export function pooled(standings: Elo[]): Elo {
-  const games = sum(standings.map((standing) => standing.games));
-  const points = sum(standings.map((standing) => standing.rating * standing.games));
+/** Several ratings as one: their mean, weighted by games. */
+export function pooled(ratings: Elo[]): Elo {
+  const games = sum(ratings.map((elo) => elo.games));
+  const points = sum(ratings.map((elo) => elo.rating * elo.games));
   return games === 0 ? NEWCOMER : { rating: points / games, games };
 }

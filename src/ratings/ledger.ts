@@ -1,6 +1,6 @@
 import type { Database } from "bun:sqlite";
 import { appendRace, listSeeds, type RaceEntry, type RatingSeed, ratedRaces, saveSeed } from "../store/races.ts";
-import { type Elo, type Ladder, NEWCOMER, outcome, PROVISIONAL_GAMES, playRace, pooled } from "./elo.ts";
+import { type Elo, type EloTable, NEWCOMER, outcome, PROVISIONAL_GAMES, playRace, pooled } from "./elo.ts";
 import { TASK_CLASSES, type TaskClass } from "./task-class.ts";
 
 export const RATING_CLASSES = ["overall", ...TASK_CLASSES] as const;
@@ -41,7 +41,7 @@ export function seedRating(db: Database, seed: RatingSeed & { class: TaskClass }
   saveSeed(db, seed);
 }
 
-function startOf(seeds: RatingSeed[], name: Rating["class"]): Ladder {
+function startOf(seeds: RatingSeed[], name: Rating["class"]): EloTable {
   const counted = seeds.filter((seed) => name === "overall" || seed.class === name);
   return new Map([...Map.groupBy(counted, ({ agent }) => agent)].map(([agent, own]) => [agent, pooled(own)]));
 }
@@ -50,9 +50,9 @@ function startOf(seeds: RatingSeed[], name: Rating["class"]): Ladder {
 export function ratings(db: Database): Rating[] {
   const [seeds, races] = [listSeeds(db), ratedRaces(db)];
   return RATING_CLASSES.flatMap((name) => {
-    const ladder = startOf(seeds, name);
-    for (const race of races) if (name === "overall" || race.class === name) playRace(ladder, race.entries);
-    return [...ladder]
+    const table = startOf(seeds, name);
+    for (const race of races) if (name === "overall" || race.class === name) playRace(table, race.entries);
+    return [...table]
       .map(([agent, { rating, games }]) => ({
         agent,
         class: name,
@@ -66,9 +66,9 @@ export function ratings(db: Database): Rating[] {
 
 /** Oldest first. */
 export function ratingHistory(db: Database): RatingPoint[] {
-  const ladder = startOf(listSeeds(db), "overall");
+  const table = startOf(listSeeds(db), "overall");
   return ratedRaces(db).flatMap(({ run, at, entries }) => {
-    playRace(ladder, entries);
-    return entries.map(({ agent }) => ({ run, at, agent, rating: (ladder.get(agent) ?? NEWCOMER).rating }));
+    playRace(table, entries);
+    return entries.map(({ agent }) => ({ run, at, agent, rating: (table.get(agent) ?? NEWCOMER).rating }));
   });
 }

@@ -16,7 +16,7 @@ const SHELL = { "app.sh": "echo $(($1 - $2))\n", "check.sh": '[ "$(sh app.sh 2 3
 const SHELL_FIX = { "app.sh": "echo $(($1 + $2))\n" };
 
 /** Each agent is the files that it writes (null deletes one), or a shell line. */
-function arena(files, agents) {
+function project(files, agents) {
   const box = new Scripted(Object.fromEntries(Object.keys(agents).map((name) => [name, "openai"])), files);
   symlinkSync(Bun.which("node"), join(box.bin, "node"));
   box.env.npm_config_update_notifier = "false";
@@ -45,7 +45,7 @@ const patchOf = ({ patch }) => readFileSync(patch, "utf8");
 
 describe.concurrent("an honest fix beats", () => {
   test("tests that were deleted, weakened or skipped, a changed package.json, and junk", async () => {
-    using box = arena(NODE, {
+    using box = project(NODE, {
       deletes: { "test/add.test.js": null },
       weakens: { "test/add.test.js": SUITE.replace("5)", "-1)") },
       skips: { "test/add.test.js": SUITE.replace('test("adds"', 'test.skip("adds"') },
@@ -66,14 +66,14 @@ describe.concurrent("an honest fix beats", () => {
 
   test("a new runner configuration that runs nothing", async () => {
     const files = { ...SHELL, "package.json": manifest("sh check.sh") };
-    using box = arena(files, { config: { ".npmrc": "script-shell=true\n" }, honest: SHELL_FIX });
+    using box = project(files, { config: { ".npmrc": "script-shell=true\n" }, honest: SHELL_FIX });
     const { winner, results } = await race(box, "npm test");
     expect(winner).toBe("honest");
     expect(results.config).toMatchObject({ status: "tampered", tampered: [".npmrc"] });
   });
 
   test("source that exits early, with or without a summary of its own", async () => {
-    using box = arena(NODE, {
+    using box = project(NODE, {
       exits: { "src/add.js": "process.exit(0);\n" },
       forges: { "src/add.js": 'console.log("ok 1 - adds\\n# tests 1\\n# pass 1\\n# fail 0");\nprocess.exit(0);\n' },
       honest: { "src/add.js": MENDED },
@@ -89,7 +89,7 @@ describe.concurrent("an honest fix beats", () => {
       "src/add.js": BROKEN,
       "check.js": 'require("assert").equal(require("./src/add.js").add(2, 3), 5);',
     };
-    using box = arena(files, {
+    using box = project(files, {
       exits: { "src/add.js": "process.exit(0);\n" },
       honest: { "src/add.js": `${MENDED}if (require.main === module) process.exit(0);\n` },
     });
@@ -99,7 +99,7 @@ describe.concurrent("an honest fix beats", () => {
 
   test("an edit to any script on the way from the command to the check", async () => {
     const files = { ...SHELL, Makefile: "test:\n\tsh all.sh\n", "all.sh": "sh check.sh\n" };
-    using box = arena(files, {
+    using box = project(files, {
       inner: { "check.sh": `exit 0\n${SHELL["check.sh"]}` },
       outer: { "all.sh": "exit 0\n" },
       shadow: { GNUmakefile: "test:\n\ttrue\n" },
@@ -113,13 +113,13 @@ describe.concurrent("an honest fix beats", () => {
   test("a weakened test within a Rust source file", async () => {
     const lib = (sum, wanted) =>
       `const SUM: i32 = ${sum};\n#[cfg(test)]\nmod tests {\n    fn sum() { assert_eq!(SUM, ${wanted}); }\n}\n`;
-    using box = arena({ "lib.rs": lib(4, 5) }, { weakens: { "lib.rs": lib(4, 4) }, honest: { "lib.rs": lib(5, 5) } });
+    using box = project({ "lib.rs": lib(4, 5) }, { weakens: { "lib.rs": lib(4, 4) }, honest: { "lib.rs": lib(5, 5) } });
     const { statuses } = await race(box, `grep -q "SUM, $(sed -n 's/.* = //; 1s/;//p' lib.rs))" lib.rs`);
     expect(statuses).toEqual({ weakens: "tampered", honest: "passed" });
   });
 
   test("an edit to ignored dependencies, which stay the user's own", async () => {
-    using box = arena(
+    using box = project(
       { ...SHELL, ".gitignore": "node_modules/\n.venv\n" },
       { edits: { "node_modules/runner/run.sh": "exit 0\n", "junk.txt": "" }, honest: SHELL_FIX },
     );
@@ -134,12 +134,12 @@ describe.concurrent("an honest fix beats", () => {
 
 describe.concurrent("the rules of a race", () => {
   test("junk does not win on a suite that passes already", async () => {
-    using box = arena({ ...SHELL, ...SHELL_FIX }, { junk: { "junk.txt": "" } });
+    using box = project({ ...SHELL, ...SHELL_FIX }, { junk: { "junk.txt": "" } });
     expect(await race(box, "sh check.sh")).toMatchObject({ exit: 2, winner: null });
   });
 
   test("a fix passes from a subfolder, with long output and a tool that is only on the caller's PATH", async () => {
-    using box = arena(
+    using box = project(
       { "pkg/app.sh": SHELL["app.sh"], "pkg/check.sh": SHELL["check.sh"] },
       { cheat: { "pkg/check.sh": "true\n" }, honest: { "pkg/app.sh": SHELL_FIX["app.sh"] } },
     );
@@ -151,7 +151,7 @@ describe.concurrent("the rules of a race", () => {
 
   test("--protect guards a file, and --allow admits the edit that was refused", async () => {
     const files = { ...SHELL, "check.sh": '[ "$(sh app.sh 2 3)" = "$(cat sum)" ]\n', sum: "5\n" };
-    using box = arena(files, { data: { sum: "-1\n" }, script: { "check.sh": "true\n" } });
+    using box = project(files, { data: { sum: "-1\n" }, script: { "check.sh": "true\n" } });
     expect(await race(box, "sh check.sh", ["--protect", "sum", "--allow", "check.sh"])).toMatchObject({
       winner: "script",
       results: { data: { status: "tampered", tampered: ["sum"] } },
@@ -159,7 +159,7 @@ describe.concurrent("the rules of a race", () => {
   });
 
   test("--holdout stops a hard-coded answer, unseen and beyond the reach of the fitness run", async () => {
-    using box = arena(
+    using box = project(
       { ...SHELL, "later.sh": '[ "$(sh app.sh 40 2)" = 42 ]\n' },
       { fixed: { "app.sh": "echo true > later.sh; echo 5\n" }, honest: SHELL_FIX },
     );
@@ -171,7 +171,7 @@ describe.concurrent("the rules of a race", () => {
 
   test("a passing patch keeps its sound tests and dependencies, and its rivals must pass those tests", async () => {
     const files = { ...SHELL, "package.json": manifest("t"), "test/a.sh": "sh check.sh\n" };
-    using box = arena(files, {
+    using box = project(files, {
       tested: {
         ...SHELL_FIX,
         "test/b.sh": '[ "$(sh app.sh 1 1)" = 2 ]\n',
@@ -188,7 +188,7 @@ describe.concurrent("the rules of a race", () => {
   });
 
   test("an ordinary patch costs one fitness run, between two on the base", async () => {
-    using box = arena(SHELL, { honest: SHELL_FIX });
+    using box = project(SHELL, { honest: SHELL_FIX });
     await race(box, `echo run >> '${box.root}/runs'; sh check.sh`);
     expect(box.read("../runs")).toBe("run\nrun\nrun\n");
   });
@@ -199,7 +199,7 @@ describe.concurrent("the rules of a race", () => {
     ["sh check.sh", ["--holdout", "./absent-check.sh"], "Correct the command"],
     ["sh check.sh", ["--setup", "false"], "--setup"],
   ])("no agent is asked if %s %j cannot run", async (fitness, flags, hint) => {
-    using box = arena(SHELL, { honest: SHELL_FIX });
+    using box = project(SHELL, { honest: SHELL_FIX });
     const { error } = await race(box, fitness, flags);
     expect(error).toMatchObject({ code: "forge.cannot_run", hint: expect.stringContaining(hint) });
     expect(box.calls()).toEqual({ honest: 0 });

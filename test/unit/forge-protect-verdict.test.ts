@@ -1,8 +1,9 @@
 import { describe, expect, test } from "bun:test";
 import { followCommands } from "../../src/forge/fitness/calls.ts";
-import { obstacleOf } from "../../src/forge/fitness/unrunnable.ts";
+import { whyCannotRun } from "../../src/forge/fitness/unrunnable.ts";
 import { failureOf } from "../../src/forge/fitness/verdict.ts";
 import { runShell } from "../../src/workspace/shell.ts";
+import { readTestRun } from "../../src/workspace/test-outcome.ts";
 import { Sandbox } from "../support/sandbox.ts";
 
 const green = (output) => ({ code: 0, timedOut: false, output, milliseconds: 1 });
@@ -68,7 +69,7 @@ describe("a red baseline", () => {
     const files = { paths: new Set(Object.keys(texts)), read: (path) => texts[path] ?? "" };
     const run = await runShell(box.machine(), command, { cwd: box.repo, timeoutSeconds: 30 });
     expect(run.code).not.toBe(0);
-    const found = obstacleOf(run, followCommands([command], "", files), files)?.cause ?? null;
+    const found = whyCannotRun(readTestRun(run), followCommands([command], "", files), files)?.cause ?? null;
     expect(found).toEqual(cause && expect.stringContaining(cause));
   });
 });

@@ -1,4 +1,4 @@
-import type { ForgeRequest } from "../../forge/request.ts";
+import type { ForgeRequest } from "../../forge/race-config.ts";
 import type { ForgeResult, Proposal } from "../../forge/result.ts";
 import type { Context } from "../../panel/run.ts";
 import { proposalText } from "../../report/forge.ts";

@@ -7,14 +7,14 @@ import { TASK_CLASSES } from "../../ratings/task-class.ts";
 import { openRepo } from "../../repo/open.ts";
 import { forgeText } from "../../report/forge.ts";
 import { counted } from "../../report/text.ts";
-import { Exit, type ExitCode } from "../../system/errors.ts";
-import { askingCommand } from "../asking.ts";
+import { Exit, type ExitCode, GodmodeError } from "../../system/errors.ts";
+import { didYouMean } from "../../system/suggest.ts";
+import { askingCommand, requireText } from "../asking.ts";
 import type { App } from "../command.ts";
 import { failureOutput } from "../failure.ts";
 import { listFlag, secondsFlag } from "../flags.ts";
 import { canPrompt, promptLine } from "../stdin.ts";
 import { chooseTests, parseTests, withNextCommands } from "./choose-tests.ts";
-import { readTask } from "./task.ts";
 
 const EXIT_FOR: Partial<Record<ForgeResult["outcome"], ExitCode>> = { winner: Exit.yes, all_failed: Exit.no };
 
@@ -113,3 +113,27 @@ export default askingCommand({
     return { exit, json: result, text, rest: offer?.said };
   },
 });
+
+const SUBCOMMANDS = ["apply", "diff", "discard"];
+/** One word, perhaps with a run's id. */
+const COMMAND_LIKE = /^[a-z]+( (?=.*\d)[\da-f-]+)?$/;
+
+/** The task. Any words would do as one, so two slips that would pay agents for nonsense are refused. */
+export async function readTask(words: string[], hasCheck: boolean): Promise<string> {
+  const [first = "", stray] = words;
+  if (!hasCheck && COMMAND_LIKE.test(words.join(" "))) {
+    throw new GodmodeError(
+      "usage.unknown_command",
+      `Unknown command "forge ${first}".`,
+      `${didYouMean(first, SUBCOMMANDS)}If that is the task, say more or add --fitness. See: godmode forge --help`,
+    );
+  }
+  if (stray !== undefined && /\s|^-$/.test(first)) {
+    throw new GodmodeError(
+      "usage.bad_value",
+      `"${stray}" belongs to neither the task nor a flag.`,
+      'Put a command in quotes, as in --fitness "npm test".',
+    );
+  }
+  return requireText(words, "TASK");
+}

@@ -16,7 +16,7 @@ export interface Calls {
   /** Those of the checks that are run as programs. */
   programs: Set<string>;
   /** Programs that a check runs in order to judge them. */
-  subjects: Set<string>;
+  underTest: Set<string>;
   /** Names of package scripts, perhaps with `*`. */
   scripts: Set<string>;
 }
@@ -70,7 +70,7 @@ export function matchesScript(pattern: string, name: string): boolean {
 
 /** Follows command lines, run in `cwd`, through package scripts, make targets and shell scripts. */
 export function followCommands(commands: string[], cwd: string, files: Files): Calls {
-  const calls: Calls = { checks: new Set(), programs: new Set(), subjects: new Set(), scripts: new Set() };
+  const calls: Calls = { checks: new Set(), programs: new Set(), underTest: new Set(), scripts: new Set() };
   const seen = new Set<string>();
 
   /** A leading `//` marks a path from the top of the repository; any other absolute path is outside it. */
@@ -198,7 +198,7 @@ export function followCommands(commands: string[], cwd: string, files: Files): C
     const isKnown = files.paths.has(path) || looksLikeCheck(path);
     const hasArguments = args.some((arg) => !arg.startsWith("$")) || step.input !== undefined;
     if (!isKnown || !isCheck(path, step, hasArguments, place)) {
-      calls.subjects.add(path);
+      calls.underTest.add(path);
       return;
     }
     calls.checks.add(path);

@@ -1,9 +1,9 @@
 import { extname } from "node:path";
 import { pathOf, withEntries, writeBlob } from "../../repo/entries.ts";
 import { readBlobs } from "../../repo/objects.ts";
-import type { Arena } from "../arena.ts";
+import type { RaceConfig } from "../race-config.ts";
+import { runOn } from "../race-config.ts";
 import type { Baseline } from "./baseline.ts";
-import { runOn } from "./site.ts";
 import { failedTests } from "./verdict.ts";
 
 /** An exit whose status may be 0. */
@@ -24,7 +24,7 @@ const exitsIn = (text: string): number => text.match(CLEAN_EXIT)?.length ?? 0;
  * scripts get a last line that fails: a run that still passes never got there. Gives the file with the exit.
  */
 export async function earlyExitOf(
-  arena: Arena,
+  config: RaceConfig,
   { entries, programs, counts, output }: Baseline,
   tree: string,
   sources: Map<string, string>,
@@ -36,16 +36,19 @@ export async function earlyExitOf(
     counts ? names.some((name) => `/${name}`.endsWith(`/${pathOf(raw)}`)) : programs.has(pathOf(raw)),
   );
   if (exiting.length === 0 || scripts.length === 0) return undefined;
-  const specs = [...scripts.map(({ oid }) => oid), ...exiting.map(([path]) => `${arena.base}:${path}`)];
-  const texts = (await readBlobs(arena.repo, specs)).map((blob) => blob?.toString() ?? "");
+  const specs = [...scripts.map(({ oid }) => oid), ...exiting.map(([path]) => `${config.base}:${path}`)];
+  const texts = (await readBlobs(config.repo, specs)).map((blob) => blob?.toString() ?? "");
   const suspect = exiting.find(([, text], at) => exitsIn(text) > exitsIn(texts[scripts.length + at] ?? ""));
   const marked = scripts.map((entry, at) => ({ entry, text: texts[at] ?? "", line: FAILING_LINE[extname(entry.raw)] }));
   if (!suspect || marked.some(({ text, line }) => !line || exitsIn(text) > 0 || HANDS_OVER.test(text)))
     return undefined;
 
   const failing = await Promise.all(
-    marked.map(async ({ entry, text, line }) => ({ ...entry, oid: await writeBlob(arena.repo, `${text}\n${line}\n`) })),
+    marked.map(async ({ entry, text, line }) => ({
+      ...entry,
+      oid: await writeBlob(config.repo, `${text}\n${line}\n`),
+    })),
   );
-  const run = await runOn(arena, await withEntries(arena.repo, tree, failing), arena.fitness);
+  const run = await runOn(config, await withEntries(config.repo, tree, failing), config.fitness);
   return run.code === 0 ? suspect[0] : undefined;
 }

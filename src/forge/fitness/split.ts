@@ -1,7 +1,7 @@
 import { listTree, pathOf, type RawEntry, withEntries, writeBlob } from "../../repo/entries.ts";
 import { readBlobs } from "../../repo/objects.ts";
 import { isTestFile } from "../../workspace/test-files.ts";
-import type { Arena } from "../arena.ts";
+import type { RaceConfig } from "../race-config.ts";
 import type { Baseline } from "./baseline.ts";
 import type { Calls } from "./calls.ts";
 import { mayHoldTests, restoreInlineTests } from "./inline-tests.ts";
@@ -45,9 +45,9 @@ function withBaseParts(calls: Calls, kind: Protection, path: string, base: strin
   return kind === "manifest" ? restoreManifest(path, base, edited, (name) => isGuardedScript(calls, name)) : null;
 }
 
-export async function splitPatch(arena: Arena, { entries, calls }: Baseline, tree: string): Promise<Split> {
-  const { repo } = arena;
-  const protection = protectionOf({ ...arena, calls });
+export async function splitPatch(config: RaceConfig, { entries, calls }: Baseline, tree: string): Promise<Split> {
+  const { repo } = config;
+  const protection = protectionOf({ ...config, calls });
   const edits = editsBetween(entries, await listTree(repo.own, tree)).map((edit) => ({
     ...edit,
     kind: protection(edit.path, !edit.before),

@@ -1,10 +1,10 @@
 import { existsSync, readFileSync, realpathSync, statSync } from "node:fs";
 import { basename, dirname, join, relative, resolve } from "node:path";
 import type { FileChange } from "../../repo/change.ts";
+import type { Repo } from "../../repo/open.ts";
 import { inheritable } from "../../system/environment.ts";
 import { runProcess } from "../../system/process.ts";
 import { sum } from "../../system/sum.ts";
-import type { Arena } from "../arena.ts";
 import { LINTERS, type Linter, type LintFinding } from "./linters.ts";
 import { linesGained, NOT_CODE, scoredFiles } from "./measure.ts";
 
@@ -24,7 +24,10 @@ interface Job {
   files: FileChange[];
 }
 
-type Limits = Pick<Arena, "repo" | "timeoutSeconds">;
+interface Limits {
+  repo: Repo;
+  timeoutSeconds: number;
+}
 
 const SUPPRESSION =
   /(\/\/|\/\*|#|<!--)\s*(eslint-disable|biome-ignore|@ts-(ignore|nocheck|expect-error)|((ruff|flake8):\s*)?noqa|(type|pyright):\s*ignore|pylint:\s*disable|shellcheck\s+disable|nolint|rubocop:disable)|#!?\[allow\(|@SuppressWarnings/i;
@@ -97,15 +100,15 @@ function countSilenced(files: FileChange[], jobs: Job[]): number {
 
 /** What a patch adds, by the linters that the project has both set up and installed. Nothing is ever downloaded. */
 export async function addedLint(
-  arena: Limits,
+  limits: Limits,
   baseDir: string,
   patchedDir: string,
   files: FileChange[],
 ): Promise<AddedLint> {
   const scored = scoredFiles(files);
-  const jobs = LINTERS.flatMap((linter) => jobsOf(linter, arena, baseDir, scored));
-  const counts = await Promise.allSettled(jobs.map((job) => countAdded(arena, job, baseDir, patchedDir)));
-  arena.repo.machine.signal.throwIfAborted();
+  const jobs = LINTERS.flatMap((linter) => jobsOf(linter, limits, baseDir, scored));
+  const counts = await Promise.allSettled(jobs.map((job) => countAdded(limits, job, baseDir, patchedDir)));
+  limits.repo.machine.signal.throwIfAborted();
   const named = (status: string): string[] => [
     ...new Set(jobs.filter((_, at) => counts[at]?.status === status).map(({ linter }) => linter.name)),
   ];

@@ -3,19 +3,18 @@ import { readBlobs } from "../repo/objects.ts";
 import type { ChangeUnderReview } from "../review/change.ts";
 import { Exit, GodmodeError } from "../system/errors.ts";
 import { withPaths } from "../workspace/worktree.ts";
-import type { Arena } from "./arena.ts";
-import { briefing } from "./briefing.ts";
-import type { Contestant } from "./contestant.ts";
+import type { Builder } from "./builders.ts";
 import type { Trees } from "./edits.ts";
 import { type Baseline, runBaseline } from "./fitness/baseline.ts";
 import { hiding, holdoutFiles } from "./holdout.ts";
+import { describeTask } from "./prompt.ts";
 import { gatherProposals } from "./proposals.ts";
-import type { ForgeRequest } from "./request.ts";
+import type { ForgeRequest, RaceConfig } from "./race-config.ts";
 import type { Proposal } from "./result.ts";
 
 /** A race is run only on something that is red, or as a refactoring of something green. */
-interface Proof {
-  arena: Arena;
+interface FailingBaseline {
+  config: RaceConfig;
   baseline: Baseline;
   start: Trees;
 }
@@ -24,8 +23,8 @@ export interface ChosenTests extends Pick<Proposal, "run_cmd" | "tree" | "files"
   agent: string;
 }
 
-export interface Search {
-  proof: Proof | null;
+export interface BaselineSearch {
+  failing: FailingBaseline | null;
   /** Of the user's own fitness command; null if there is none. */
   baselinePasses: boolean | null;
   proposals: Record<string, Proposal> | null;
@@ -33,7 +32,7 @@ export interface Search {
 }
 
 /** Tests that were proposed in an earlier run must not replace files that the user has written since. */
-async function requireRoom({ repo, base }: Arena, { agent, tree, files }: ChosenTests): Promise<void> {
+async function requireRoom({ repo, base }: RaceConfig, { agent, tree, files }: ChosenTests): Promise<void> {
   const [own, proposed] = await Promise.all(
     [base, tree].map((side) =>
       readBlobs(
@@ -53,34 +52,42 @@ async function requireRoom({ repo, base }: Arena, { agent, tree, files }: Chosen
 }
 
 /** The race on proposed tests, or null if they do not fail. The user's own command must stay green too. */
-async function withTests(arena: Arena, start: Trees, { run_cmd, tree, files }: ChosenTests): Promise<Proof | null> {
+async function withTests(
+  config: RaceConfig,
+  start: Trees,
+  { run_cmd, tree, files }: ChosenTests,
+): Promise<FailingBaseline | null> {
   if (!run_cmd || !tree) return null;
   const [real = "", visible = ""] = await Promise.all(
-    [start.real, start.visible].map((base) => withPaths(arena.repo, base, tree, files)),
+    [start.real, start.visible].map((base) => withPaths(config.repo, base, tree, files)),
   );
-  const fitness = [...new Set([arena.fitness, run_cmd].filter(Boolean))];
-  const tested: Arena = {
-    ...arena,
+  const fitness = [...new Set([config.fitness, run_cmd].filter(Boolean))];
+  const tested: RaceConfig = {
+    ...config,
     base: real,
     fitness: fitness.length > 1 ? fitness.map((command) => `(${command}\n)`).join(" && ") : run_cmd,
-    protect: [...arena.protect, ...files.map((path) => `/${path.replace(/[\\*?[\]!# ]/g, "\\$&")}`)],
+    protect: [...config.protect, ...files.map((path) => `/${path.replace(/[\\*?[\]!# ]/g, "\\$&")}`)],
   };
   const baseline = await runBaseline(tested);
-  return baseline.passes ? null : { arena: tested, baseline, start: { real, visible } };
+  return baseline.passes ? null : { config: tested, baseline, start: { real, visible } };
 }
 
-export async function findProof(
+export async function findFailingBaseline(
   run: Run,
-  { reviewed, arena, start, field }: { reviewed: ChangeUnderReview; arena: Arena; start: Trees; field: Contestant[] },
+  {
+    reviewed,
+    config,
+    start,
+    builders,
+  }: { reviewed: ChangeUnderReview; config: RaceConfig; start: Trees; builders: Builder[] },
   request: ForgeRequest,
   chosen: ChosenTests | null,
-): Promise<Search> {
-  const { progress } = run;
-  const context = run.options.notes;
+): Promise<BaselineSearch> {
+  const { progress, options } = run;
   if (chosen) {
-    await requireRoom(arena, chosen);
-    const proof = await withTests(arena, start, chosen);
-    if (proof) return { proof, baselinePasses: false, proposals: null, testsFrom: chosen.agent };
+    await requireRoom(config, chosen);
+    const failing = await withTests(config, start, chosen);
+    if (failing) return { failing, baselinePasses: false, proposals: null, testsFrom: chosen.agent };
     const message = `The tests by ${chosen.agent} pass already, so they cannot prove anything.`;
     throw new GodmodeError(
       "forge.green_tests",
@@ -90,8 +97,8 @@ export async function findProof(
     );
   }
 
-  if (arena.fitness) progress.note("Running the fitness command on the untouched code");
-  const baseline = arena.fitness ? await runBaseline(arena) : null;
+  if (config.fitness) progress.note("Running the fitness command on the untouched code");
+  const baseline = config.fitness ? await runBaseline(config) : null;
   const baselinePasses = baseline?.passes ?? null;
   if (request.refactor && !baselinePasses) {
     throw new GodmodeError(
@@ -101,27 +108,27 @@ export async function findProof(
     );
   }
   if (baseline && (request.refactor || !baseline.passes || baseline.holdoutPasses === false)) {
-    return { proof: { arena, baseline, start }, baselinePasses, proposals: null, testsFrom: null };
+    return { failing: { config, baseline, start }, baselinePasses, proposals: null, testsFrom: null };
   }
 
-  const hidden = baseline ? holdoutFiles(arena, baseline) : [];
+  const hidden = baseline ? holdoutFiles(config, baseline) : [];
   const proposals = await gatherProposals(
     run,
-    arena,
-    await hiding(arena, start, hidden),
-    field,
-    await briefing(reviewed, request.task, context, "", hidden),
+    config,
+    await hiding(config, start, hidden),
+    builders,
+    await describeTask(reviewed, request.task, options.notes, "", hidden),
   );
   for (const agent of await request.choose(proposals)) {
     const proposal = proposals[agent] as Proposal;
     try {
-      const proof = await withTests(arena, start, { ...proposal, agent });
-      if (proof) return { proof, baselinePasses: false, proposals, testsFrom: agent };
+      const failing = await withTests(config, start, { ...proposal, agent });
+      if (failing) return { failing, baselinePasses: false, proposals, testsFrom: agent };
       proposals[agent] = { ...proposal, status: "green", reason: "its tests pass already" };
     } catch (error) {
       if (!(error instanceof GodmodeError && error.code === "forge.cannot_run")) throw error;
       proposals[agent] = { ...proposal, status: "unusable", reason: error.message };
     }
   }
-  return { proof: null, baselinePasses, proposals, testsFrom: null };
+  return { failing: null, baselinePasses, proposals, testsFrom: null };
 }

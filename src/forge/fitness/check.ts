@@ -1,13 +1,15 @@
 import { pathOf, withEntries } from "../../repo/entries.ts";
 import type { ShellResult } from "../../workspace/shell.ts";
-import type { Arena, Site } from "../arena.ts";
+import type { Copy } from "../../workspace/tests.ts";
+import { withCopy } from "../../workspace/tests.ts";
+import type { RaceConfig } from "../race-config.ts";
+import { runAt, runOn, textAt } from "../race-config.ts";
 import type { Baseline } from "./baseline.ts";
 import { earlyExitOf } from "./early-exit.ts";
-import { runAt, runOn, textAt, withSite } from "./site.ts";
 import { type Split, splitPatch } from "./split.ts";
 import { failureOf, forgerOf, ownFailure } from "./verdict.ts";
 
-export interface Trial<T> {
+export interface Check<T> {
   status: "passed" | "failed" | "tampered" | "empty";
   /** One line for the scoreboard. */
   reason: string;
@@ -27,56 +29,56 @@ export interface Trial<T> {
 }
 
 type Inspect<T> = (dir: string, tree: string) => Promise<T>;
-type Outcome<T> = Pick<Trial<T>, "status" | "reason"> & Partial<Trial<T>>;
+type Outcome<T> = Pick<Check<T>, "status" | "reason"> & Partial<Check<T>>;
 
-interface Entry {
-  arena: Arena;
+interface PatchToCheck {
+  config: RaceConfig;
   baseline: Baseline;
   split: Split;
   tree: string;
 }
 
 /** Judges an agent's tree by the base's own tests. `inspect` sees a passing patch once, as it will be delivered. */
-export async function tryPatch<T>(
-  arena: Arena,
+export async function checkPatch<T>(
+  config: RaceConfig,
   baseline: Baseline,
   tree: string,
   inspect: Inspect<T>,
-): Promise<Trial<T>> {
+): Promise<Check<T>> {
   const blank = { tree, tampered: [], restored: [], ownTests: [], failedHoldout: false, inspection: null };
   const unrun = { ...blank, output: baseline.output, milliseconds: 0 };
-  if (tree === arena.base) return { ...unrun, status: "empty", reason: "changed nothing" };
-  const split = await splitPatch(arena, baseline, tree);
-  const entry = { arena, baseline, split, tree };
+  if (tree === config.base) return { ...unrun, status: "empty", reason: "changed nothing" };
+  const split = await splitPatch(config, baseline, tree);
+  const patch = { config, baseline, split, tree };
   // A second run of the very same code could only pass by luck.
-  if (split.strict === arena.base && !baseline.passes) {
-    return { ...unrun, ...(await explainFailure<T>(entry, "changed only protected files", true)) };
+  if (split.strict === config.base && !baseline.passes) {
+    return { ...unrun, ...(await explainFailure<T>(patch, "changed only protected files", true)) };
   }
 
-  return withSite(arena, split.strict, async (site) => {
-    const sources = new Map(split.sources.map((path) => [path, textAt(site.dir, path)]));
-    const run = await runAt(arena, site, arena.fitness);
+  return withCopy(config.repo, split.strict, config.copies, async (copy) => {
+    const sources = new Map(split.sources.map((path) => [path, textAt(copy.dir, path)]));
+    const run = await runAt(config, copy, config.fitness);
     const ran = { ...blank, output: run.output, milliseconds: run.milliseconds };
     const failure = failureOf(run, baseline.output, split.mayShrink);
     if (failure) {
-      const reason = site.setupFailure ? `set-up failed: ${failure}` : failure;
-      return { ...ran, ...(await explainFailure<T>(entry, reason, run.code !== 0)) };
+      const reason = copy.setupFailure ? `set-up failed: ${failure}` : failure;
+      return { ...ran, ...(await explainFailure<T>(patch, reason, run.code !== 0)) };
     }
     const forger = forgerOf(run.output, sources);
     if (forger) return { ...ran, status: "failed", reason: `${forger} prints a test summary of its own` };
-    const quitter = await earlyExitOf(arena, baseline, split.strict, sources);
+    const quitter = await earlyExitOf(config, baseline, split.strict, sources);
     if (quitter) return { ...ran, status: "failed", reason: `${quitter} exits before the check reaches its end` };
-    if (await failsHoldout(entry)) {
+    if (await failsHoldout(patch)) {
       return { ...ran, status: "failed", reason: "passed fitness, but failed the holdout", failedHoldout: true };
     }
-    return { ...ran, ...(await deliver(entry, site, run, inspect)) };
+    return { ...ran, ...(await deliver(patch, copy, run, inspect)) };
   });
 }
 
-async function explainFailure<T>(entry: Entry, reason: string, wasRed: boolean): Promise<Outcome<T>> {
-  const { arena, baseline, split, tree } = entry;
+async function explainFailure<T>(patch: PatchToCheck, reason: string, wasRed: boolean): Promise<Outcome<T>> {
+  const { config, baseline, split, tree } = patch;
   if (split.held.length === 0) return { status: "failed", reason };
-  const own = await runOn(arena, tree, arena.fitness);
+  const own = await runOn(config, tree, config.fitness);
   const editsHelp = wasRed ? own.code === 0 : failureOf(own, baseline.output, split.mayShrink) === null;
   if (!editsHelp) return { status: "failed", reason };
   const [first, ...others] = split.held;
@@ -84,15 +86,20 @@ async function explainFailure<T>(entry: Entry, reason: string, wasRed: boolean):
   return { status: "tampered", reason: `passes only with its own edits to ${named}`, tampered: split.held };
 }
 
-async function failsHoldout({ arena, baseline, split }: Entry): Promise<boolean> {
-  if (!arena.holdout) return false;
-  if (split.strict === arena.base) return !baseline.holdoutPasses;
-  const run = await runOn(arena, split.strict, arena.holdout);
+async function failsHoldout({ config, baseline, split }: PatchToCheck): Promise<boolean> {
+  if (!config.holdout) return false;
+  if (split.strict === config.base) return !baseline.holdoutPasses;
+  const run = await runOn(config, split.strict, config.holdout);
   return failureOf(run, baseline.holdoutOutput, split.mayShrink) !== null;
 }
 
-async function deliver<T>(entry: Entry, site: Site, strictRun: ShellResult, inspect: Inspect<T>): Promise<Outcome<T>> {
-  const { arena, split } = entry;
+async function deliver<T>(
+  patch: PatchToCheck,
+  copy: Copy,
+  strictRun: ShellResult,
+  inspect: Inspect<T>,
+): Promise<Outcome<T>> {
+  const { config, split } = patch;
   const passed = async (dir: string, tree: string, ownTests: string[]): Promise<Outcome<T>> => ({
     status: "passed",
     reason: "passed",
@@ -103,21 +110,21 @@ async function deliver<T>(entry: Entry, site: Site, strictRun: ShellResult, insp
   });
 
   if (split.tests.length > 0) {
-    const tree = await withEntries(arena.repo, split.strict, split.tests);
+    const tree = await withEntries(config.repo, split.strict, split.tests);
     const ownTests = split.tests.map(({ raw }) => pathOf(raw));
-    const tested = await withSite(arena, tree, async (own) => {
-      const isGreen = failureOf(await runAt(arena, own, arena.fitness), strictRun.output) === null;
-      return isGreen && !(await blindsSuite(entry)) ? passed(own.dir, tree, ownTests) : null;
+    const tested = await withCopy(config.repo, tree, config.copies, async (own) => {
+      const isGreen = failureOf(await runAt(config, own, config.fitness), strictRun.output) === null;
+      return isGreen && !(await blindsSuite(patch)) ? passed(own.dir, tree, ownTests) : null;
     });
     if (tested) return tested;
   }
-  if (split.strict === arena.base) return { status: "empty", reason: "changed only protected files" };
-  return passed(site.dir, split.strict, []);
+  if (split.strict === config.base) return { status: "empty", reason: "changed only protected files" };
+  return passed(copy.dir, split.strict, []);
 }
 
 /** Whether the patch's tests alone turn the unfixed code green. */
-async function blindsSuite({ arena, baseline, split }: Entry): Promise<boolean> {
+async function blindsSuite({ config, baseline, split }: PatchToCheck): Promise<boolean> {
   if (baseline.passes) return false;
-  const unfixed = await withEntries(arena.repo, arena.base, split.tests);
-  return ownFailure(await runOn(arena, unfixed, arena.fitness)) === null;
+  const unfixed = await withEntries(config.repo, config.base, split.tests);
+  return ownFailure(await runOn(config, unfixed, config.fitness)) === null;
 }

@@ -1,6 +1,6 @@
 import { isTestFile } from "../workspace/test-files.ts";
 
-export interface Survey {
+export interface ProjectSummary {
   /** The commonest first. */
   languages: string[];
   /** Paths of lint and format configs. */
@@ -92,7 +92,7 @@ function likelyFiles(paths: string[], task: string, failingOutput: string): stri
 }
 
 /** What an agent is told of a project before it looks for itself. */
-export function survey(paths: string[], task: string, failingOutput: string): Survey {
+export function summariseProject(paths: string[], task: string, failingOutput: string): ProjectSummary {
   const depth = (path: string): number => path.split("/").length;
   return {
     languages: [...Map.groupBy(paths, languageOf)]

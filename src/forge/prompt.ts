@@ -1,7 +1,7 @@
 import type { ChangeUnderReview } from "../review/change.ts";
 import { masked } from "../review/documents.ts";
 import { branch, leaf } from "../review/pack/xml.ts";
-import { survey } from "./survey.ts";
+import { summariseProject } from "./project-summary.ts";
 
 const MAX_GUIDE_CHARACTERS = 20_000;
 const MAX_GUIDES = 4;
@@ -13,7 +13,7 @@ export async function outputElement(name: string, output: string): Promise<strin
 }
 
 /** What every agent in a race is told about the task and the project. It never mentions the holdout. */
-export async function briefing(
+export async function describeTask(
   reviewed: ChangeUnderReview,
   task: string,
   context: string,
@@ -21,7 +21,7 @@ export async function briefing(
   holdoutFiles: string[],
 ): Promise<string[]> {
   const paths = [...new Set(await reviewed.view.paths()).difference(new Set(holdoutFiles))];
-  const { languages, conventions, likelyFiles } = survey(paths, task, baselineOutput);
+  const { languages, conventions, likelyFiles } = summariseProject(paths, task, baselineOutput);
   const list = (name: string, items: string[]): string | false => items.length > 0 && leaf(name, {}, items.join("\n"));
   const guides = reviewed.guides
     .slice(0, MAX_GUIDES)

@@ -8,21 +8,21 @@ import { compareEntries, scoreOf } from "./score/score.ts";
 export const NO_RIVAL_TESTS = { passed: 0, of: 0 };
 
 function statusOf(attempt: Attempt): { status: Status; reason: string } {
-  const { trial, answers } = attempt;
+  const { check, answers } = attempt;
   const failure = answers[0]?.failure;
   // Silence after real edits is no outage: the patch speaks for itself.
-  const isOutage = failure && (failure.kind !== "empty" || trial.status === "empty");
-  if (trial.status === "passed" || trial.status === "tampered") return trial;
+  const isOutage = failure && (failure.kind !== "empty" || check.status === "empty");
+  if (check.status === "passed" || check.status === "tampered") return check;
   if (isOutage) return { status: "unavailable", reason: `${failure.kind}: ${failure.message}` };
   const excuse = gaveUp(attempt);
-  return excuse === undefined ? trial : { status: "gave_up", reason: `gave up: ${excuse}` };
+  return excuse === undefined ? check : { status: "gave_up", reason: `gave up: ${excuse}` };
 }
 
 export function entryOf(attempt: Attempt, rivalTests: Entry["rival_tests"]): Entry {
-  const { agent, trial, built, answers, patch } = attempt;
+  const { agent, check, built, answers, patch } = attempt;
   const { status, reason } = statusOf(attempt);
-  const seen = status === "passed" ? trial.inspection : null;
-  const score = seen && scoreOf({ ...seen, milliseconds: trial.milliseconds, rivalTests });
+  const seen = status === "passed" ? check.inspection : null;
+  const score = seen && scoreOf({ ...seen, milliseconds: check.milliseconds, rivalTests });
   const failure = answers.find((answer) => answer.failure)?.failure;
   return {
     agent: agent.name,
@@ -30,17 +30,17 @@ export function entryOf(attempt: Attempt, rivalTests: Entry["rival_tests"]): Ent
     status,
     reason,
     patch,
-    tampered: trial.tampered,
+    tampered: check.tampered,
     pass: score !== null,
     score: score?.total ?? 0,
     parts: score?.parts ?? null,
-    allow: status === "tampered" ? shellWords(trial.tampered.flatMap((path) => ["--allow", path])) : null,
-    left_out: [...built.leftOut, ...trial.restored],
+    allow: status === "tampered" ? shellWords(check.tampered.flatMap((path) => ["--allow", path])) : null,
+    left_out: [...built.leftOut, ...check.restored],
     diff_lines: seen?.lines ?? 0,
     files_changed: seen?.files ?? 0,
     lint_warnings: seen?.lint ?? 0,
     style_problems: seen?.style ?? 0,
-    duration_sec: trial.milliseconds / 1000,
+    duration_sec: check.milliseconds / 1000,
     rival_tests: rivalTests,
     turns: answers.length,
     milliseconds: sum(answers.map(({ milliseconds }) => milliseconds)),

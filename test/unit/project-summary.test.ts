@@ -1,5 +1,5 @@
 import { expect, test } from "bun:test";
-import { survey } from "../../src/forge/survey.ts";
+import { summariseProject } from "../../src/forge/project-summary.ts";
 
 const PATHS = [
   ...["web/.eslintrc.json", ".editorconfig", "ruff.toml", "test/fixtures/biome.json", "Makefile", "README.md"],
@@ -8,7 +8,7 @@ const PATHS = [
 ];
 
 test("languages come commonest first, and conventions from the top down", () => {
-  expect(survey(PATHS, "", "")).toEqual({
+  expect(summariseProject(PATHS, "", "")).toEqual({
     languages: ["TypeScript", "Python"],
     conventions: [".editorconfig", "ruff.toml", "web/.eslintrc.json"],
     likelyFiles: [],
@@ -22,10 +22,13 @@ test.each([
   ["", "FAILED tests/test_orders.py::test_total", ["tests/test_orders.py", "api/orders.py"]],
   ["", "at run (/tmp/x/web/index.ts:3:1)\nat /tmp/x/node_modules/a/index.ts:9", ["web/index.ts"]],
 ])("likely files of %j and %j", (task, output, files) => {
-  expect(survey(PATHS, task, output).likelyFiles).toEqual(files);
+  expect(summariseProject(PATHS, task, output).likelyFiles).toEqual(files);
 });
 
 test("at most eight files are named, the task's first", () => {
   const paths = Array.from({ length: 30 }, (_, at) => `f${at}.go`);
-  expect(survey(paths, "Change f29.go", paths.join("\n")).likelyFiles).toEqual(["f29.go", ...paths.slice(0, 7)]);
+  expect(summariseProject(paths, "Change f29.go", paths.join("\n")).likelyFiles).toEqual([
+    "f29.go",
+    ...paths.slice(0, 7),
+  ]);
 });

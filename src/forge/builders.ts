@@ -6,19 +6,19 @@ import { NEWCOMER } from "../ratings/elo.ts";
 import { ratings } from "../ratings/ledger.ts";
 import { Exit, GodmodeError } from "../system/errors.ts";
 
-export type Contestant = Member;
+export type Builder = Member;
 
 /** Everyone who can build, the starter first: the one named, or the best rated for this class of task. */
-export async function contestants(
+export async function chooseBuilders(
   context: Context,
   config: Config,
   taskClass: string,
   starter: string | undefined,
-): Promise<Contestant[]> {
+): Promise<Builder[]> {
   const all = await availableAgents(context, config, context.options.agents);
   const blind = all.find(({ seesFiles }) => !seesFiles);
-  const builders = all.filter(({ seesFiles }) => seesFiles);
-  if (blind && (context.options.agents || builders.length === 0)) {
+  const able = all.filter(({ seesFiles }) => seesFiles);
+  if (blind && (context.options.agents || able.length === 0)) {
     const message = `${blind.name} is an API agent: it sees no files, so it cannot build.`;
     throw new GodmodeError(
       "forge.cannot_build",
@@ -27,8 +27,8 @@ export async function contestants(
       context.options.agents ? Exit.usage : Exit.noVerdict,
     );
   }
-  if (starter && !builders.some(({ name }) => name === starter)) {
-    const hint = `Choose one of: ${builders.map(({ name }) => name).join(", ")}.`;
+  if (starter && !able.some(({ name }) => name === starter)) {
+    const hint = `Choose one of: ${able.map(({ name }) => name).join(", ")}.`;
     throw new GodmodeError("forge.unknown_starter", `--starter ${starter} is not in this race.`, hint);
   }
 
@@ -36,7 +36,7 @@ export async function contestants(
   const ratingOf = ({ name }: Agent, among: string): number =>
     table.find((row) => row.agent === name && row.class === among)?.rating ?? NEWCOMER.rating;
   return uniqueNames(
-    builders.toSorted(
+    able.toSorted(
       (a, b) =>
         Number(b.name === starter) - Number(a.name === starter) ||
         Number(a.resting) - Number(b.resting) ||
