@@ -6,8 +6,8 @@ import { beginRun, type NewRun, type OpenRun, type RunFolder, type RunKind } fro
 import { Exit, type ExitCode, GodmodeError, messageOf } from "../system/errors.ts";
 import type { Machine } from "../system/machine.ts";
 import { memoized } from "../system/memoized.ts";
-import { openPanes, type Panes } from "./panes.ts";
 import { tidyDaily } from "./tidy.ts";
+import { openPanes, type Panes } from "./transport.ts";
 
 export interface SeatProgress {
   /** Unique within the run. */

@@ -1,13 +1,13 @@
 import type { Agent } from "../agents/driver.ts";
 import { DRIVERS } from "../agents/registry.ts";
-import { PaneSlot } from "../fleet/pane-slot.ts";
-import type { PaneWatcher } from "../fleet/pane-watcher.ts";
+import { PaneSlot, stopAbandonedTurns } from "../fleet/pane-slot.ts";
+import { PaneWatcher } from "../fleet/pane-watcher.ts";
 import { findTmux } from "../fleet/tmux.ts";
 import type { Lock } from "../system/lock.ts";
+import type { Paths } from "../system/paths.ts";
 import type { Question } from "./question.ts";
 import type { Run } from "./run.ts";
 import { logSeat } from "./seat-log.ts";
-
 import type { Candidate } from "./seating.ts";
 
 const QUEUE_POLL_MS = 200;
@@ -69,4 +69,16 @@ export async function firstFree(
     await Bun.sleep(QUEUE_POLL_MS);
   }
   return { agent: first };
+}
+
+/** What the seats of one run share of tmux. */
+export interface Panes {
+  watcher: PaneWatcher;
+  /** Why the run cannot go ahead. */
+  refusal?: unknown;
+}
+
+export function openPanes(paths: Paths): Panes {
+  stopAbandonedTurns(paths);
+  return { watcher: new PaneWatcher() };
 }

@@ -95,8 +95,8 @@ export async function demo(context: Context): Promise<ReviewResult> {
       mode: "implement",
       task: "Count quantities in the total",
     } as const;
-    const wishes = { author: "human", selfReview: false, fresh: true };
-    return await review(staged, { ...request, extraFiles: [], context: "" }, wishes);
+    const options = { author: "human", selfReview: false, fresh: true };
+    return await review(staged, { ...request, extraFiles: [], context: "" }, options);
   } finally {
     rmSync(folder, { recursive: true, force: true });
   }

@@ -116,13 +116,13 @@ function remember({ db }: Context, prepared: PreparedRound, record: ReviewRecord
 }
 
 /** One round: pack, panel, evidence, decision. */
-export async function review(context: Context, request: ReviewRequest, wishes: PanelRequest): Promise<ReviewResult> {
-  const prepared = await prepareRound(context, context.db, request, wishes.fresh);
+export async function review(context: Context, request: ReviewRequest, options: PanelRequest): Promise<ReviewResult> {
+  const prepared = await prepareRound(context, context.db, request, options.fresh);
   const { reviewed, position } = prepared;
   if (position.overLimit) throw tooManyRounds(position);
-  const scrutiny = scrutinyFor(wishes, prepared);
+  const scrutiny = scrutinyFor(options, prepared);
   const seated =
-    prepared.mode === "minor-bug" ? emptyPanel(reviewed.view.files) : await seatReviewers(context, prepared, wishes);
+    prepared.mode === "minor-bug" ? emptyPanel(reviewed.view.files) : await seatReviewers(context, prepared, options);
 
   const run = await startRun(context, {
     config: reviewed.config,
@@ -142,7 +142,7 @@ export async function review(context: Context, request: ReviewRequest, wishes: P
     pack: prepared.pack,
     openIssues: openIssues(prepared.carried),
     cacheKey: prepared.inputs,
-    fresh: wishes.fresh,
+    fresh: options.fresh,
     conversation: prepared.taskId,
   };
   const reviews = (

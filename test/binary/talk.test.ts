@@ -174,3 +174,14 @@ test.concurrent("a forgotten agent and flags that contradict each other are name
 test("a bid that sees no risk lists none", () => {
   expect(readOffer(bid(80, "Edit the cart.", "None.")).risks).toEqual([]);
 });
+
+test("review AGENT obeys a dismissal, as work review does", async () => {
+  using box = new Scripted().plantBug();
+  box.everyone(BLOCK);
+  expect((await box.godmode(["review", "a"])).exit).toBe(1);
+  const [{ id }] = (await box.review()).json.issues;
+  await box.godmode(["work", "dismiss", id, "--reason", "The list always ends in a sentinel"]);
+  const { exit, json } = await box.godmode(["review", "a", "--json"]);
+  expect(exit).toBe(0);
+  expect(json.issues).toMatchObject([{ id, status: "dismissed", blocking: false }]);
+});

@@ -40,7 +40,7 @@ export default askingCommand({
       const message = "--mode minor-bug asks no model, so --agents and --lineages cannot be met.";
       throw new GodmodeError("usage.bad_value", message, "Leave them out, or choose another mode.");
     }
-    const wishes = {
+    const options = {
       lineages,
       author: args.author,
       selfReview: Boolean(args["self-review"]),
@@ -49,6 +49,6 @@ export default askingCommand({
       prove: args.prove,
       test: args.test,
     } as const;
-    return reviewOutput(await runReview(context, request, wishes, args.out), app.style);
+    return reviewOutput(await runReview(context, request, options, args.out), app.style);
   },
 });

@@ -14,12 +14,12 @@ export interface Scrutiny {
   notes: string[];
 }
 
-export function scrutinyFor(wishes: PanelRequest, { reviewed, stage }: PreparedRound): Scrutiny {
+export function scrutinyFor(options: PanelRequest, { reviewed, stage }: PreparedRound): Scrutiny {
   const { repo, config } = reviewed;
   // Later rounds run it again from wherever they start, so the folder is part of the command.
-  const folder = wishes.test && currentSubfolder(repo);
-  const command = folder ? `cd ${shellWords([`./${folder}`])} || exit; ${wishes.test}` : (wishes.test ?? config.test);
-  const proves = stage === "code" && (wishes.prove ?? config.prove);
+  const folder = options.test && currentSubfolder(repo);
+  const command = folder ? `cd ${shellWords([`./${folder}`])} || exit; ${options.test}` : (options.test ?? config.test);
+  const proves = stage === "code" && (options.prove ?? config.prove);
   if (proves && !command) {
     throw new GodmodeError(
       "usage.no_test",
@@ -28,8 +28,8 @@ export function scrutinyFor(wishes: PanelRequest, { reviewed, stage }: PreparedR
     );
   }
   const notes =
-    wishes.test && !proves ? ["--test was not run: it is for --prove. To run the tests: godmode work gate"] : [];
-  return { crossExamine: wishes.crossExamine ?? config.cross_examine, proveWith: (proves && command) || null, notes };
+    options.test && !proves ? ["--test was not run: it is for --prove. To run the tests: godmode work gate"] : [];
+  return { crossExamine: options.crossExamine ?? config.cross_examine, proveWith: (proves && command) || null, notes };
 }
 
 /** The record with tests and cross-examinations added. A test comes first: what it reproduces is past argument. */
