@@ -114,6 +114,7 @@ const policy = {
     "The shell command that runs the tests; `false` waives them at the gate",
   ),
   dismissals: setting(v.array(SharedDismissal), "Written by `work dismiss --share`", []),
+  carry: setting(boolean, "A pass still counts after the base has moved, as in a rebase", true),
   cross_examine: setting(boolean, "Every review cross-examines its lone blockers", false),
   language: setting(choice(LANGUAGES), "The language of the jury's report"),
   forge_auto_accept_score: setting(points, "A starter with this many points needs no challengers", 88),

@@ -11,6 +11,8 @@ export interface IssueRow<Issue> {
   task: string;
   /** Why it was dismissed. */
   reason: string | null;
+  /** Where that was done: `terminal`, or a coding tool. Null if that is not on record. */
+  dismissed_in?: string | null;
   issue: Issue;
 }
 
@@ -37,7 +39,8 @@ export function liveIssues<Issue>(db: Database, repo: string, scope: string, tas
 /** A dismissal is never overwritten, not even by a round that was under way when it was made. */
 export function saveIssue<Issue>(db: Database, row: IssueRow<Issue>): void {
   db.query(
-    `INSERT INTO issues VALUES ($repo, $scope, $id, $status, $standing, $task, $now, $reason, $issue)
+    `INSERT INTO issues (repo, scope, id, status, standing, task, updated_at, reason, issue)
+     VALUES ($repo, $scope, $id, $status, $standing, $task, $now, $reason, $issue)
      ON CONFLICT DO UPDATE SET status = $status, standing = $standing, task = $task, updated_at = $now,
        reason = $reason, issue = $issue
      WHERE status != 'dismissed' OR $status = 'dismissed'`,
@@ -54,10 +57,10 @@ export function findIssue<Issue>(db: Database, repo: string, id: string): IssueR
 }
 
 /** A null reason takes the dismissal back. */
-export function setDismissed(db: Database, repo: string, id: string, reason: string | null): void {
-  db.run("UPDATE issues SET status = iif(?1 IS NULL, 'open', 'dismissed'), reason = ?1 WHERE repo = ?2 AND id = ?3", [
-    reason,
-    repo,
-    id,
-  ]);
+export function setDismissed(db: Database, repo: string, id: string, reason: string | null, place: string): void {
+  db.run(
+    `UPDATE issues SET status = iif(?1 IS NULL, 'open', 'dismissed'), reason = ?1, dismissed_in = iif(?1 IS NULL, NULL, ?4)
+     WHERE repo = ?2 AND id = ?3`,
+    [reason, repo, id, place],
+  );
 }

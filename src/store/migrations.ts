@@ -180,5 +180,6 @@ export const MIGRATIONS = [
   ALTER TABLE runs ADD COLUMN task TEXT;
   UPDATE runs SET task = substr(title, 1, length(rtrim(title, '0123456789')) - length(', round '))
     WHERE kind = 'work review';
+  ALTER TABLE issues ADD COLUMN dismissed_in TEXT;
   `,
 ];

@@ -1,5 +1,6 @@
 import type { Database } from "bun:sqlite";
 import * as v from "valibot";
+import { detectHost } from "../agents/host.ts";
 import { editConfig, projectFile } from "../config/edit.ts";
 import { openRepo, type Repo } from "../repo/open.ts";
 import { dismissalOf } from "../review/issues/dismissal.ts";
@@ -39,6 +40,7 @@ export async function dismiss(
     throw new GodmodeError("dismiss.not_dismissed", `Issue ${row.id} is not dismissed.`, "There is nothing to undo.");
   }
   if (shared) await share(repo, row.issue, reason);
-  if (reason !== null || row.status === "dismissed") setDismissed(db, repo.id, row.id, reason);
+  const place = detectHost(machine.env)?.cli ?? "terminal";
+  if (reason !== null || row.status === "dismissed") setDismissed(db, repo.id, row.id, reason, place);
   return row.issue;
 }
