@@ -1,5 +1,14 @@
 import { isLive } from "../review/issues/issue.ts";
-import { levelOf, locationOf, REVIEW_WORDING, type Report, type ReportedIssue, type Wording } from "./report.ts";
+import { isolated } from "./direction.ts";
+import {
+  issueParagraphs,
+  levelOf,
+  locationOf,
+  REVIEW_WORDING,
+  type Report,
+  type ReportedIssue,
+  type Wording,
+} from "./report.ts";
 import { plain } from "./text.ts";
 
 type Properties = Record<string, string | number | undefined>;
@@ -13,7 +22,7 @@ function annotation(level: string, properties: Properties, lines: string[]): str
   const given = Object.entries(properties)
     .filter(([, value]) => value !== undefined)
     .map(([name, value]) => `${name}=${data(String(value)).replace(/[:,]/g, encodeURIComponent)}`);
-  return `::${level} ${given.join(",")}::${data(plain(lines.filter(Boolean).join("\n")))}`;
+  return `::${level} ${given.join(",")}::${data(isolated(plain(lines.filter(Boolean).join("\n"))))}`;
 }
 
 function issueAnnotation(issue: ReportedIssue, words: Wording): string {
@@ -21,8 +30,7 @@ function issueAnnotation(issue: ReportedIssue, words: Wording): string {
   const level = levelOf(issue);
   const title = `godmode: ${[`${words.severity(issue.severity)} ${words.category(issue.category)}`, ...words.tags(issue)].join(", ")}`;
   return annotation(level === "note" ? "notice" : level, { file: path && plain(path), line, title }, [
-    issue.claim,
-    issue.suggestion && `${words.fix}: ${issue.suggestion}`,
+    ...issueParagraphs(issue, words),
     `${words.issue} ${issue.id}, ${words.raisedBy(issue.raised_by)}`,
   ]);
 }

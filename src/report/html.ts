@@ -1,4 +1,6 @@
-import { plain } from "./text.ts";
+import { directionOf, ISOLATE, isolateRuns } from "./direction.ts";
+import { blocksOf, mapSpans } from "./model-text.ts";
+import { oneLine, plain } from "./text.ts";
 
 /** Markup that is safe to send. Only `html` and `ownMarkup` make it. */
 class Html {
@@ -24,6 +26,38 @@ export function ownMarkup(markup: string): Html {
   return new Html(markup);
 }
 
+/** Elements do the work of Unicode's isolates, which would come along when the code is copied. */
+function withIsolates(content: Content): Html {
+  return new Html(
+    markupOf(content)
+      .replaceAll(ISOLATE.ltr, '<bdi dir="ltr">')
+      .replaceAll(ISOLATE.rtl, '<bdi dir="rtl">')
+      .replaceAll(ISOLATE.end, "</bdi>"),
+  );
+}
+
+function lineHtml(line: string): Html {
+  return withIsolates(mapSpans<Content>(isolateRuns(line), String, (code) => html`<code>${code}</code>`));
+}
+
+/** A name or a short phrase from outside, in its own direction. */
+export function phraseHtml(text: string): Html {
+  const line = oneLine(text);
+  return html`<bdi dir="${directionOf(line)}">${lineHtml(line)}</bdi>`;
+}
+
+export function codeHtml(code: string): Html {
+  return html`<pre>${withIsolates(isolateRuns(plain(code), "ltr"))}</pre>`;
+}
+
+/** A model's words. Its code stays code, and each line keeps its indentation and its own direction. */
+export function modelHtml(text: string): Html {
+  const lines = (block: string): Content => block.split("\n").map((line, index) => [index > 0 && "\n", lineHtml(line)]);
+  return html`${blocksOf(text).map((block) =>
+    block.isCode ? codeHtml(block.text) : html`<p class="said">${lines(block.text)}</p>`,
+  )}`;
+}
+
 const BASE_STYLES = html`
 :root { color-scheme: light dark; --page: #f6f4ef; --card: #fff; --ink: #1e1c26; --soft: #625f70; --line: #dfdbd2;
   --yes: #17753f; --no: #bd2a36; --warn: #8f5c00; --accent: #5b3fc4; }
@@ -40,6 +74,7 @@ h2 { margin-block: 2rem .75rem; font-size: 1.25rem; }
 h2, h3, h4 { break-after: avoid; }
 code, pre { direction: ltr; unicode-bidi: isolate; font: .85em/1.5 ui-monospace, Menlo, Consolas, monospace; }
 pre { margin: .5rem 0; padding: .5rem .75rem; border-radius: .4rem; background: var(--page); white-space: pre-wrap; }
+.said { white-space: pre-wrap; unicode-bidi: plaintext; }
 .card { padding: 1rem 1.25rem; border: 1px solid var(--line); border-radius: .75rem; background: var(--card);
   break-inside: avoid; }
 .soft { color: var(--soft); font-size: .875rem; }

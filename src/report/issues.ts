@@ -1,7 +1,8 @@
 import type { Severity } from "../review/finding.ts";
-import type { Issue } from "../review/issues/issue.ts";
+import { type Issue, otherStatements } from "../review/issues/issue.ts";
 import { shellWords } from "../system/shell-words.ts";
 import type { ReviewIssue } from "../work/scrutiny/outcome.ts";
+import { claimText, dedented } from "./model-text.ts";
 import type { Colour, Style } from "./style.ts";
 import { excerpt, hang, oneLine, plain, prose, shortened } from "./text.ts";
 
@@ -13,18 +14,15 @@ export const SEVERITY_COLOUR: Record<Severity, Colour> = {
 };
 const MAX_QUOTE_LINES = 3;
 const MAX_CLAIM_WIDTH = 420;
-const MAX_FIX_WIDTH = 240;
+const MAX_FIX_WIDTH = 360;
 
 export function placeOf({ file_path, line_number }: Pick<Issue, "file_path" | "line_number">): string {
   return file_path ? oneLine(line_number ? `${file_path}:${line_number}` : file_path) : "";
 }
 
 function quoteLines(quote: string, style: Style, indent: string): string[] {
-  const lines = plain(quote).split("\n").slice(0, MAX_QUOTE_LINES);
-  const margin = Math.min(...lines.filter((line) => line.trim()).map((line) => line.search(/\S/)));
-  return lines.map(
-    (line) =>
-      `${indent}${style.paint("dim", "│")} ${shortened(line.slice(margin).trimEnd(), style.width - indent.length - 3)}`,
+  return dedented(plain(quote).split("\n").slice(0, MAX_QUOTE_LINES)).map(
+    (line) => `${indent}${style.paint("dim", "│")} ${shortened(line, style.width - indent.length - 3)}`,
   );
 }
 
@@ -83,6 +81,7 @@ export function issueTags({
 /** An issue in full: place, claim, quote, fix, and who raised it. */
 export function issueCard(issue: Issue, style: Style): string {
   const { paint } = style;
+  const others = otherStatements(issue);
   const title = [
     paint(["bold", SEVERITY_COLOUR[issue.severity]], issue.severity),
     paint("bold", excerpt(placeOf(issue), 200) || "(no place named)"),
@@ -90,9 +89,10 @@ export function issueCard(issue: Issue, style: Style): string {
   ];
   return [
     hang("  ", title.join("  "), style),
-    prose("  ", excerpt(issue.claim, MAX_CLAIM_WIDTH), style),
+    claimText("  ", issue.claim, style, MAX_CLAIM_WIDTH),
+    ...others.claims.map((claim) => claimText("  Also: ", claim, style, MAX_CLAIM_WIDTH)),
     ...(issue.quote ? quoteLines(issue.quote, style, "    ") : []),
-    issue.suggestion && prose("  Fix: ", excerpt(issue.suggestion, MAX_FIX_WIDTH), style),
+    ...[issue.suggestion, ...others.suggestions].map((fix) => fix && claimText("  Fix: ", fix, style, MAX_FIX_WIDTH)),
     ...scrutinyRemarks(issue).map((remark) =>
       remark === howToAddTest(issue) ? `  ${oneLine(remark)}` : prose("  ", excerpt(remark, MAX_CLAIM_WIDTH), style),
     ),
@@ -110,10 +110,13 @@ export function issueLine(lead: string, issue: Issue, style: Style): string {
     ...issueTags(issue),
     issue.reason ? `because: ${excerpt(issue.reason, 120)}` : oneLine(issue.raised_by.join(", ")),
   ];
-  const text = [
-    place && `${style.paint("bold", place)}:`,
-    excerpt(issue.claim, 200),
-    style.paint("dim", `(${tags.join(", ")})`),
-  ];
-  return prose(`  ${lead}  `, text.filter(Boolean).join(" "), style);
+  const about = style.paint("dim", `(${tags.join(", ")})`);
+  const heading = place && `${style.paint("bold", place)}:`;
+  const claims = [issue.claim, ...otherStatements(issue).claims];
+  if (claims.length === 1 && !issue.claim.includes("\n")) {
+    return prose(`  ${lead}  `, [heading, excerpt(issue.claim, 200), about].filter(Boolean).join(" "), style);
+  }
+  const indent = " ".repeat(Bun.stringWidth(lead) + 4);
+  const said = claims.map((claim) => claimText(`${indent}- `, claim, style, 200));
+  return [prose(`  ${lead}  `, `${heading} ${about}`.trimStart(), style), ...said].join("\n");
 }

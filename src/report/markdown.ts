@@ -1,34 +1,49 @@
 import type { Issue } from "../review/issues/issue.ts";
-import { isLive } from "../review/issues/issue.ts";
+import { isLive, otherStatements } from "../review/issues/issue.ts";
+import { groupByLine } from "../review/merge/same-line.ts";
+import { ISOLATE, isolated } from "./direction.ts";
 import { placeOf, scrutinyRemarks } from "./issues.ts";
+import { blocksOf, fenceFor, mapSpans } from "./model-text.ts";
 import type { Report, ReportedIssue } from "./report.ts";
 import { REVIEW_WORDING, type Wording } from "./report.ts";
 import { oneLine, plain, sections } from "./text.ts";
 
-/** One line that renders as itself: no markup, link, image, mention or issue reference. */
-function escaped(text: string): string {
-  return oneLine(text)
-    .replace(/[\\`*_[\]|~$!]|^[-+#]|(?<=^\d+)[.)](?!\d)/g, "\\$&")
+/** Text that renders as itself: no markup, link, image, mention or issue reference. */
+function literal(text: string): string {
+  return text
+    .replace(/[\\`*_[\]|~$!]|^[-+#=]|(?<=^\d+)[.)](?!\d)/g, "\\$&")
     .replace(/&/g, "&amp;")
     .replace(/</g, "&lt;")
     .replace(/>/g, "&gt;")
     .replace(/@|#(?=\w)|\bGH(?=-\d)|:(?=\/\/)|\bwww(?=\.)/gi, "$&&#8203;");
 }
 
-function fenceFor(text: string, least: number): string {
-  return "`".repeat((text.match(/`+/g) ?? []).reduce((longest, run) => Math.max(longest, run.length + 1), least));
+/** The same, on one line. */
+function escaped(text: string): string {
+  return literal(isolated(oneLine(text)));
 }
 
-function inlineCode(text: string): string {
-  const fence = fenceFor(text, 1);
+function inlineCode(code: string): string {
+  const fence = fenceFor(code, 1);
   const padding = fence.length > 1 ? " " : "";
-  return `${fence}${padding}${oneLine(text)}${padding}${fence}`;
+  return `${fence}${padding}${code}${padding}${fence}`;
 }
 
 function codeBlock(text: string): string {
   const code = plain(text);
   const fence = fenceFor(code, 3);
   return `${fence}\n${code}\n${fence}`;
+}
+
+/** A model's words after `label`. Its code stays code and its lines stay lines, and nothing else is markup. */
+function modelMarkdown(text: string, label = ""): string {
+  const line = (words: string): string =>
+    mapSpans(words, literal, inlineCode)
+      .join("")
+      .replace(/^ +/, (indent) => "&nbsp;".repeat(indent.length));
+  const paragraph = (lines: string): string => lines.split("\n").map(line).join("  \n");
+  const blocks = blocksOf(label ? `${label}${text.includes("\n") ? "\n" : " "}${text}` : text);
+  return sections(...blocks.map((block) => (block.isCode ? codeBlock(block.text) : paragraph(isolated(block.text)))));
 }
 
 /** Cells are already escaped. */
@@ -46,26 +61,33 @@ function headed(title: string, body: string): string {
   return body && `### ${title}\n\n${body}`;
 }
 
-function issueMarkdown(issue: Issue, words: Wording): string {
-  const place = placeOf(issue);
+/** `quote` is what is left to show of its own. */
+function issueMarkdown(issue: Issue, quote: string | null, words: Wording): string {
+  const path = placeOf(issue) && inlineCode(placeOf(issue));
+  const place = words.direction === "rtl" ? path && ISOLATE.ltr + path + ISOLATE.end : path;
   const about = [
     `${words.issue} ${issue.id}`,
     words.category(issue.category),
     ...words.tags(issue),
     words.raisedBy(issue.raised_by),
   ];
-  const otherWordings = new Set(issue.statements.map(({ claim }) => claim).filter((claim) => claim !== issue.claim));
-  return [
-    `**${words.severity(issue.severity)}**${place && ` ${inlineCode(place)}`} (${escaped(about.join(", "))})`,
-    escaped(issue.claim),
-    issue.quote && codeBlock(issue.quote),
-    markdownList([...otherWordings].map((claim) => `${words.alsoPut}: ${escaped(claim)}`)),
-    issue.suggestion && `${words.fix}: ${escaped(issue.suggestion)}`,
+  const others = otherStatements(issue);
+  return sections(
+    `**${words.severity(issue.severity)}**${place && ` ${place}`} (${escaped(about.join(", "))})`,
+    modelMarkdown(issue.claim),
+    quote && codeBlock(quote),
+    ...others.claims.map((claim) => modelMarkdown(claim, `${words.alsoPut}:`)),
+    ...[issue.suggestion, ...others.suggestions].map((fix) => fix && modelMarkdown(fix, `${words.fix}:`)),
     markdownList(scrutinyRemarks(issue).map(escaped)),
     !isLive(issue) && `*${words.status(issue.status)}*${issue.reason ? `: ${escaped(issue.reason)}` : ""}`,
-  ]
-    .filter(Boolean)
-    .join("\n\n");
+  );
+}
+
+/** The issues that quote one line: the first in full, and the others set in under its quote. */
+function lineMarkdown([first, ...rest]: [Issue, ...Issue[]], words: Wording): string {
+  const under = (issue: Issue): string =>
+    issueMarkdown(issue, issue.quote === first.quote ? null : issue.quote, words).replace(/^/gm, "> ");
+  return sections(issueMarkdown(first, first.quote, words), ...rest.map(under));
 }
 
 /** How many entries a list may have, and how many characters a text. */
@@ -91,18 +113,21 @@ export function reportMarkdown(report: Report, { entries, characters }: Limits =
     file_path: issue.file_path && cut(issue.file_path),
     quote: issue.quote && cut(issue.quote),
     reason: issue.reason && cut(issue.reason),
-    statements: issue.statements.slice(0, entries).map(({ claim, quote }) => ({ claim: cut(claim), quote })),
+    statements: issue.statements
+      .slice(0, entries)
+      .map(({ claim, quote, suggestion = "" }) => ({ claim: cut(claim), quote, suggestion: cut(suggestion) })),
   });
   const issues = (wanted: (issue: ReportedIssue) => boolean): string => {
     const all = report.issues.filter(wanted);
-    return sections(...all.slice(0, entries).map((issue) => issueMarkdown(shortened(issue), words)), omitted(all));
+    const lines = groupByLine(all.slice(0, entries).map(shortened));
+    return sections(...lines.map((group) => lineMarkdown(group, words)), omitted(all));
   };
   const { title = "", head = [], rows = [], leads } = report.panel ?? {};
   const cells = rows.slice(0, entries).map((row) => row.map(line));
   const panel = sections(markdownTable(head, cells), omitted(rows));
   const bodies: [string, string][] = [
     [title, leads ? panel : ""],
-    [tips?.title ?? "", markdownList(tips?.items.map(line) ?? [])],
+    [tips?.title ?? "", markdownList(tips?.items.map((tip) => modelMarkdown(cut(tip)).replaceAll("\n", "\n  ")) ?? [])],
     [words.blockers, issues(({ blocking }) => blocking)],
     [words.others, issues((issue) => isLive(issue) && !issue.blocking)],
     [words.closed, issues((issue) => !isLive(issue))],

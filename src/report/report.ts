@@ -1,5 +1,6 @@
 import type { Category, Severity } from "../review/finding.ts";
 import type { Issue } from "../review/issues/issue.ts";
+import { otherStatements } from "../review/issues/issue.ts";
 import { issueTags } from "./issues.ts";
 
 export type ReportedIssue = Issue & { blocking: boolean };
@@ -37,6 +38,7 @@ export function locationOf({ file_path, line_number, verified, removed }: Issue)
 /** The words that the `--format` renderers put around a report's own text. */
 export interface Wording
   extends Record<"blockers" | "others" | "closed" | "notes" | "next" | "issue" | "fix" | "alsoPut", string> {
+  direction?: "ltr" | "rtl";
   severity(severity: Severity): string;
   category(category: Category): string;
   status(status: Issue["status"]): string;
@@ -61,3 +63,14 @@ export const REVIEW_WORDING: Wording = {
   tags: issueTags,
   more: (count) => `${count} more in SUMMARY.md, in the run folder.`,
 };
+
+/** Every claim and fix of an issue, for a format that takes plain text. */
+export function issueParagraphs(issue: Issue, words: Wording): string[] {
+  const others = otherStatements(issue);
+  const labelled = (label: string, text: string): string => `${label}:${text.includes("\n") ? "\n" : " "}${text}`;
+  return [
+    issue.claim,
+    ...others.claims.map((claim) => labelled(words.alsoPut, claim)),
+    ...[issue.suggestion, ...others.suggestions].map((fix) => fix && labelled(words.fix, fix)),
+  ].filter(Boolean);
+}

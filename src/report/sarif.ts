@@ -1,23 +1,32 @@
 import { version } from "../../package.json";
 import { isLive } from "../review/issues/issue.ts";
+import { isolated } from "./direction.ts";
 import { issueTags } from "./issues.ts";
-import { levelOf, locationOf, REVIEW_WORDING, type Report, type ReportedIssue, type Wording } from "./report.ts";
+import {
+  issueParagraphs,
+  levelOf,
+  locationOf,
+  REVIEW_WORDING,
+  type Report,
+  type ReportedIssue,
+  type Wording,
+} from "./report.ts";
 import { plain } from "./text.ts";
 
 /** In a SARIF message `{0}` is a placeholder and `[text](target)` a link. */
 function message(text: string): { text: string } {
-  return { text: plain(text).replace(/[{}]/g, "$&$&").replaceAll("](", "] (") };
+  return { text: isolated(plain(text)).replace(/[{}]/g, "$&$&").replaceAll("](", "] (") };
 }
 
 function resultOf(issue: ReportedIssue, words: Wording): object {
   // Code scanning refuses a result without a location, so the repository's root stands in.
   const { path = ".", line } = locationOf(issue);
   const uri = path.toWellFormed().split("/").map(encodeURIComponent).join("/");
-  const { id, severity, category, claim, suggestion, verified, raised_by } = issue;
+  const { id, severity, category, verified, raised_by } = issue;
   return {
     ruleId: category,
     level: levelOf(issue),
-    message: message([claim, suggestion && `${words.fix}: ${suggestion}`].filter(Boolean).join("\n\n") || category),
+    message: message(issueParagraphs(issue, words).join("\n\n") || category),
     locations: [{ physicalLocation: { artifactLocation: { uri }, region: line && { startLine: line } } }],
     partialFingerprints: { "godmodeIssue/v1": id },
     suppressions: issue.status === "dismissed" ? [{ kind: "external", justification: plain(issue.reason ?? "") }] : [],

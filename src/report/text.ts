@@ -1,4 +1,5 @@
 import type { Usage } from "../agents/driver.ts";
+import { reopenIsolates } from "./direction.ts";
 import type { Style } from "./style.ts";
 
 /** Text from a model or a repository, unable to move the cursor, retitle the window or reorder a line. */
@@ -40,7 +41,7 @@ export function pad(text: string, width: number): string {
 export function hang(lead: string, text: string, style: Style): string {
   const indent = Bun.stringWidth(lead);
   const lines = Bun.wrapAnsi(text, Math.max(20, style.width - indent)).split("\n");
-  return lead + lines.join(`\n${" ".repeat(indent)}`);
+  return lead + reopenIsolates(lines).join(`\n${" ".repeat(indent)}`);
 }
 
 /** As `hang`, but also breaks what has no spaces, as a sentence in Chinese or Japanese has none. */

@@ -26,6 +26,8 @@ export interface Claim {
   line: number | null;
   /** Null when there is none, or the reply was cut off inside it. */
   quote: string | null;
+  /** The open issue that, by its reviewer's word, it says again. */
+  same_as?: string;
   /** The evidence as written. */
   raw: string;
 }
@@ -65,6 +67,7 @@ export interface Finding {
   };
   verified: boolean;
   verify_reason?: string;
+  same_as?: string;
 }
 
 /** The text that quotes are checked against. */

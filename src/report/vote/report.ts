@@ -11,6 +11,7 @@ function wordingOf(result: VoteResult, locale: Locale): Wording {
   const agreed = new Set(result.issues.filter(({ consensus }) => consensus).map(({ id }) => id));
   return {
     ...locale.heading,
+    direction: locale.direction,
     fix: locale.issue.fix,
     alsoPut: locale.issue.alsoPut,
     issue: locale.issue.name,

@@ -22,6 +22,7 @@ export function covers(dismissal: Dismissal, issue: Omit<Dismissal, "id" | "reas
 }
 
 export function dismissalOf(issue: KnownIssue, reason: string): Dismissal {
-  const { id, severity, file_path, statements, fingerprint } = issue;
+  const { id, severity, file_path, fingerprint } = issue;
+  const statements = issue.statements.map(({ claim, quote }) => ({ claim, quote }));
   return { id, severity, file_path, statements, fingerprint, reason };
 }

@@ -2,7 +2,7 @@ import * as v from "valibot";
 import { CATEGORIES, SEVERITIES, type Severity } from "../finding.ts";
 
 /** One reviewer's wording of the problem, and the code that it quoted if that was found. */
-const Statement = v.object({ claim: v.string(), quote: v.nullable(v.string()) });
+const Statement = v.object({ claim: v.string(), quote: v.nullable(v.string()), suggestion: v.optional(v.string()) });
 export type Statement = v.InferOutput<typeof Statement>;
 
 /** A test that fails because of the issue, and the command that runs it. */
@@ -66,4 +66,14 @@ export function stands({ holders }: Pick<KnownIssue, "holders">): boolean {
 
 export function isLive({ status }: Pick<Issue, "status">): boolean {
   return status === "new" || status === "open";
+}
+
+/** What the findings merged into the issue said, where that is not its own claim or fix. Every report shows these. */
+export function otherStatements(
+  issue: Pick<KnownIssue, "claim" | "suggestion" | "statements">,
+): Record<"claims" | "suggestions", string[]> {
+  const others = (field: "claim" | "suggestion"): string[] => [
+    ...new Set(issue.statements.map((said) => said[field] ?? "").filter((text) => text && text !== issue[field])),
+  ];
+  return { claims: others("claim"), suggestions: others("suggestion") };
 }

@@ -46,7 +46,7 @@ export function issueOf(finding: Finding, key: string): KnownIssue {
     quote,
     removed,
     verified,
-    statements: [{ claim, quote: verified ? quote : null }],
+    statements: [{ claim, quote: verified ? quote : null, suggestion }],
     raised_by: [],
     holders: [],
     raised_in: key,
@@ -109,6 +109,23 @@ function unite(members: Issue[], key: string): Issue {
   };
 }
 
+interface Candidate {
+  issue: Issue;
+  source: string;
+  sameAs?: string;
+}
+
+/** A finding goes with the earlier issue that its reviewer names. Only the rest are compared by their words. */
+function sameProblems(candidates: Candidate[]): Issue[][] {
+  const earlier = new Set(candidates.filter(({ source }) => source === "").map(({ issue }) => issue.id));
+  const named = Map.groupBy(candidates, ({ sameAs = "" }) => (earlier.has(sameAs) ? sameAs : null));
+  const rest = named.get(null) ?? [];
+  return groupMentions(rest.map(({ issue, source }) => mentionOf(issue, source))).map((group) => {
+    const members = group.flatMap((index) => rest[index]?.issue ?? []);
+    return [...members, ...members.flatMap(({ id }) => named.get(id) ?? []).map(({ issue }) => issue)];
+  });
+}
+
 export function dismissalFor(issue: KnownIssue, dismissals: Dismissal[]): Dismissal | undefined {
   return dismissals.find((dismissal) => covers(dismissal, issue));
 }
@@ -125,12 +142,13 @@ function byUrgency(a: Issue, b: Issue): number {
 
 /** This round's issues: earlier ones as they were answered, and new findings merged with them and each other. */
 export function settle(round: Round, reviewers: ReviewerFindings[], automatic: KnownIssue[] = []): Issue[] {
-  const candidates: { issue: Issue; source: string }[] = [
+  const candidates: Candidate[] = [
     ...round.known.map((issue) => ({ issue: applyAnswers(issue, reviewers), source: "" })),
     ...automatic.map((issue) => ({ issue: { ...issue, status: "new" as const, findings: [] }, source: "" })),
     ...reviewers.flatMap(({ agent, seat, raised }) =>
       raised.map(({ finding, index, holds }) => ({
         source: agent,
+        sameAs: finding.same_as,
         issue: {
           ...issueOf(finding, round.key),
           status: "new" as const,
@@ -156,12 +174,7 @@ export function settle(round: Round, reviewers: ReviewerFindings[], automatic: K
   // A credential is found by code, and nothing that a reviewer says merges with it.
   const credentials = live.filter(({ issue }) => issue.fingerprint).map(({ issue }) => issue);
   const opinions = live.filter(({ issue }) => !issue.fingerprint);
-  const merged = groupMentions(opinions.map(({ issue, source }) => mentionOf(issue, source))).map((group) =>
-    unite(
-      group.flatMap((index) => opinions[index]?.issue ?? []),
-      round.key,
-    ),
-  );
+  const merged = sameProblems(opinions).map((members) => unite(members, round.key));
   // Equal ids are the very same finding: one that a reply repeats, or that has no words to merge by.
   const issues = [...Map.groupBy(merged, ({ id }) => id).values()].map((twins) => unite(twins, round.key));
   const current = issues.filter((issue) => stands(issue) || issue.findings.length > 0 || issue.status !== "open");

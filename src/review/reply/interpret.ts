@@ -236,6 +236,7 @@ function claimOf({ fields, text, evidence }: Entry): Claim {
     line: lineOf(fields.line?.[0] ?? ""),
     quote: quote ?? null,
     raw: evidence.trim(),
+    ...(fields.sameAs?.[0]?.trim() && { same_as: fields.sameAs[0].trim() }),
   };
 }
 

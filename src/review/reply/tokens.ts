@@ -15,6 +15,7 @@ const FIELD_SPELLINGS = {
   agree: ["agree"],
   reasoning: ["reasoning"],
   id: ["id"],
+  sameAs: ["same-as"],
   status: ["status"],
   score: ["score"],
   strength: ["strength"],
