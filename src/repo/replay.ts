@@ -1,0 +1,40 @@
+import { join } from "node:path";
+import { makePrivateFolder, writePrivateFile } from "../system/files.ts";
+import type { Change } from "./change.ts";
+import { pathOf, type RawEntry, stageEntries } from "./entries.ts";
+import { probe } from "./git.ts";
+import type { Repo } from "./open.ts";
+import { withTreeIndex, writeTree } from "./scratch.ts";
+
+export interface Replayed {
+  /** The new base with the change in it. A file that conflicts is as the change had it. */
+  tree: string;
+  conflicts: string[];
+}
+
+/** In git's index, the side of a conflict that is being merged in. */
+const INCOMING_STAGE = "3";
+
+/**
+ * The change as a rebase onto the tree `onto` would leave it, by git's own three-way merge, which follows renames on
+ * both sides. It throws a `GitError` if git no longer has the trees.
+ */
+export async function replay(repo: Repo, change: Pick<Change, "baseTree" | "tree">, onto: string): Promise<Replayed> {
+  if (change.baseTree === onto) return { tree: change.tree, conflicts: [] };
+  // An attribute such as merge=union would turn a conflict into code that nobody wrote.
+  writePrivateFile(join(makePrivateFolder(join(repo.ownDir, "info")), "attributes"), "* !merge\n");
+  return withTreeIndex(repo, onto, async (git, folder) => {
+    // It writes only the files that it merges, so an empty working tree will do.
+    const cwd = makePrivateFolder(join(folder, "files"));
+    const merge = ["-c", "merge.directoryRenames=true", "merge-recursive", change.baseTree, "--", onto, change.tree];
+    await probe(git, merge, { cwd, env: { GIT_WORK_TREE: cwd } });
+
+    const listing = (await git(["ls-files", "-z", "--unmerged"])).toString("latin1");
+    const unmerged = [...listing.matchAll(/(\d+) (\w+) (\d)\t([^\0]+)\0/g)].map(
+      ([, mode = "", oid = "", stage, raw = ""]) => ({ mode, oid, stage, raw }),
+    );
+    const cleared: RawEntry[] = unmerged.map((entry) => ({ ...entry, mode: "0" }));
+    await stageEntries(git, [...cleared, ...unmerged.filter(({ stage }) => stage === INCOMING_STAGE)]);
+    return { tree: await writeTree(git), conflicts: [...new Set(unmerged.map(({ raw }) => pathOf(raw)))] };
+  });
+}
