@@ -1,5 +1,5 @@
 import { type ArgDef, type ArgsDef, type ParsedArgs, parseArgs } from "citty";
-import { GodmodeError, messageOf } from "../system/errors.ts";
+import { GodmodeError } from "../system/errors.ts";
 import { didYouMean } from "../system/suggest.ts";
 import type { Command } from "./command.ts";
 
@@ -96,15 +96,13 @@ export function parseFlags(name: string, command: Command, argv: string[]): { ar
   if ([...words, ...given.map(({ value }) => value)].filter((value) => value === "-").length > 1) {
     throw refuse("stdin_twice", "Only one value can be - (stdin).", "Give the others as text or as files. ");
   }
-  const extra = words[definitionsOf(command).filter(([, flag]) => flag.type === "positional").length];
+  const positionals = definitionsOf(command).filter(([, flag]) => flag.type === "positional");
+  const absent = positionals.slice(words.length).find(([, flag]) => flag.required !== false);
+  if (absent) throw refuse("missing_argument", `${absent[0].toUpperCase()} is missing.`);
+  const extra = words[positionals.length];
   if (!command.variadic && extra !== undefined) throw refuse("extra_argument", `Unexpected argument "${extra}".`);
 
-  let args: ParsedArgs;
-  try {
-    args = parseArgs([...flags, "--", ...words], Object.fromEntries(definitionsOf(command)));
-  } catch (error) {
-    throw refuse("missing_argument", `${messageOf(error)}.`);
-  }
+  const args = parseArgs([...flags, "--", ...words], Object.fromEntries(definitionsOf(command)));
   // Of a repeated flag, citty keeps only the last value.
   const lists = Map.groupBy(
     given.filter(({ flag }) => "multiple" in flag),

@@ -18,7 +18,7 @@ export default askingCommand({
       const hint = "Name one before the target (see godmode agents list), or ask a whole panel: godmode work review";
       throw new GodmodeError("usage.missing_argument", "AGENT is missing.", hint);
     }
-    const target = await readTarget(app, words.slice(1), { patch: args.patch }, { kind: "current" });
+    const target = await readTarget(app, words.slice(1), args, { kind: "current" });
     const result = await opinion(context, args.agent, target, await freeText(args.focus, "--focus"));
     return { exit: EXIT_FOR[result.decision], json: result, text: opinionText(result, app.style) };
   },

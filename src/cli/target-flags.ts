@@ -8,6 +8,10 @@ import type { Machine } from "../system/machine.ts";
 /** What a target can start with, a range aside. */
 export const TARGET_WORDS = ["uncommitted", "staged", "unstaged", "last", "commit", "branch", "file"];
 
+export const BASE_FLAG = {
+  base: { type: "string", valueHint: "BRANCH", description: "The branch that the work is to be merged into" },
+} as const satisfies ArgsDef;
+
 export const TARGET_FLAGS = {
   target: {
     type: "positional",
@@ -16,6 +20,7 @@ export const TARGET_FLAGS = {
       "uncommitted, staged, unstaged, last commit, last 3 commits, commit:SHA, A..B, branch NAME, branch:BASE or file PATH",
   },
   patch: { type: "string", valueHint: "FILE", description: "Take the change from a patch file; - reads stdin" },
+  ...BASE_FLAG,
 } as const satisfies ArgsDef;
 
 /** What the words and flags name, with a patch read from its file or from stdin. */

@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import * as v from "valibot";
+import { GodmodeError } from "../system/errors.ts";
 import { readInputText } from "../system/files.ts";
 import type { Paths } from "../system/paths.ts";
 import { type Document, parseDocument } from "./document.ts";
@@ -23,7 +24,20 @@ export async function loadUserConfig(paths: Paths): Promise<UserConfig> {
   return expandHomes(UserConfig, validate(UserConfig, await readDocument(userConfigPath(paths))), paths.home);
 }
 
-/** `source` names the file in messages. */
+/** With a fault, `settings` holds those that are sound. `source` names the file in messages. */
+export function readProjectConfig(text: string, source: string): { settings: ProjectConfig; fault?: GodmodeError } {
+  let written: unknown = {};
+  try {
+    const document = parseDocument(text, source);
+    written = document.value;
+    return { settings: validate(ProjectConfig, document) };
+  } catch (error) {
+    if (!(error instanceof GodmodeError)) throw error;
+    const sound = Object.entries(written as object).filter(([key, value]) => v.is(ProjectConfig, { [key]: value }));
+    return { settings: v.parse(ProjectConfig, Object.fromEntries(sound)), fault: error };
+  }
+}
+
 export function parseProjectConfig(text: string, source: string): ProjectConfig {
   return validate(ProjectConfig, parseDocument(text, source));
 }

@@ -107,6 +107,7 @@ const policy = {
     "How many lineages must pass. `auto` is three, or as many as you have besides the author's",
     "auto",
   ),
+  base: setting(text, "The branch that work is measured against, in place of the default branch"),
   timeout: setting(seconds, "Seconds for each turn, and for the gate's tests; 0 for no limit", 600),
   exclude: setting(v.array(text), "gitignore-style patterns of files that reviewers are not shown", []),
   test: setting(

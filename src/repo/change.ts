@@ -1,6 +1,10 @@
-/** What the user asked to have looked at. */
-export type Target =
-  /** Everything since the merge base with the default branch, committed or not. */
+import type { Base } from "./base.ts";
+
+/** What the user asked to have looked at. `base` is `--base`. */
+export type Target = TargetKind & { base?: string };
+
+type TargetKind =
+  /** Everything since the merge base with the base, committed or not. */
   | { kind: "since-base" }
   /** Uncommitted work if there is any, else as `since-base`. */
   | { kind: "current" }
@@ -27,18 +31,27 @@ export interface Patch {
 export interface Change {
   /** For the report: "feature against main, with uncommitted work". */
   label: string;
-  /** The branch or ref that it is measured against, for a target that has one: `origin/main`. */
   baseRef?: string;
   baseTree: string;
   /** The snapshot. */
   tree: string;
-  /** The commit that rules, project config, exclusions and attributes are read from; null below a root commit. */
+  /** The commit that the change starts from; null below a root commit. */
   baseCommit: string | null;
   /**
    * Paths with edits that no commit would take, so the snapshot lacks them too: files marked assume-unchanged or
    * skip-worktree, and work inside submodules and nested repositories. The label names them.
    */
   leftOut?: string[];
+}
+
+/** A change with its place in the history. */
+export interface ResolvedChange extends Change {
+  /** Its newest commit. */
+  headCommit: string;
+  /** What it is measured against, for a target that is a whole branch. */
+  base: Base | null;
+  /** The commit that rules, project config, exclusions and attributes are read from. No change can choose it. */
+  policyCommit: string | null;
 }
 
 export interface FileChange {

@@ -7,6 +7,8 @@ export interface GitOptions {
   stdin?: string | Uint8Array;
   env?: Env;
   cwd?: string;
+  /** For a command that waits on the network. */
+  seconds?: number;
   /** Stops git and throws `error` once it has printed more than `bytes`. */
   limit?: { bytes: number; error: Error };
 }
@@ -56,12 +58,12 @@ const QUIET_ENV: Env = {
 export function createGit(machine: Machine, folder: string, fixedEnv: Env = {}): Git {
   const baseEnv = { ...inheritable(machine.env), ...QUIET_ENV, ...fixedEnv };
 
-  function start(args: string[], { stdin, env, cwd = folder }: GitOptions): RunningProcess {
+  function start(args: string[], { stdin, env, seconds, cwd = folder }: GitOptions): RunningProcess {
     try {
       return startProcess(["git", ...QUIET_CONFIG, ...args], {
         cwd,
         env: { ...baseEnv, ...env },
-        signal: machine.signal,
+        signal: seconds ? AbortSignal.any([machine.signal, AbortSignal.timeout(seconds * 1000)]) : machine.signal,
         tidy: true,
         ...(stdin !== undefined && { stdin: new Blob([stdin]) }),
       });

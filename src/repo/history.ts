@@ -1,4 +1,5 @@
 import { GodmodeError } from "../system/errors.ts";
+import { memoized } from "../system/memoized.ts";
 import { didYouMean } from "../system/suggest.ts";
 import { GitError, gitText, probe } from "./git.ts";
 import type { Repo } from "./open.ts";
@@ -16,7 +17,7 @@ export interface Branch {
 
 export const UNSHALLOW = "Run `git fetch --unshallow`, or set `fetch-depth: 0` for actions/checkout.";
 
-export async function listBranches(repo: Repo): Promise<Branch[]> {
+export const listBranches = memoized(async (repo: Repo): Promise<Branch[]> => {
   const format = "--format=%(refname) %(objectname) %(symref:lstrip=2)%(upstream:lstrip=2)";
   const listing = await gitText(repo.user, ["for-each-ref", format, "refs/heads", "refs/remotes"]);
   return [...listing.matchAll(/^refs\/(?:heads|remotes\/([^/ ]+))\/([^ ]+) (\w+) (.*)$/gm)].map(
@@ -24,6 +25,25 @@ export async function listBranches(repo: Repo): Promise<Branch[]> {
       return { label: remote ? `${remote}/${name}` : name, name, remote, commit, follows };
     },
   );
+});
+
+export function isOnUsualRemote({ remote }: Branch): boolean {
+  return remote === "origin" || remote === "upstream";
+}
+
+/** The name of the branch that a typed ref means, if it means one. Only someone else's remote stays in the name. */
+export async function findBranch(repo: Repo, ref: string): Promise<string | null> {
+  const typed = ref.replace(/^(refs\/)?(heads|remotes)\//, "");
+  const branches = await listBranches(repo);
+  const branch =
+    branches.find(({ label }) => label === typed) ?? branches.find(({ name }) => name === typed && name !== "HEAD");
+  if (branch?.name === "HEAD") return branch.follows ? findBranch(repo, branch.follows) : null;
+  if (!branch) return null;
+  return branch.name === typed ||
+    isOnUsualRemote(branch) ||
+    branches.some(({ name, follows }) => name === branch.name && follows === typed)
+    ? branch.name
+    : branch.label;
 }
 
 /** The commit that a typed ref names. A branch that exists only on a remote, as in CI, is found by its plain name. */

@@ -1,4 +1,4 @@
-import { existsSync, realpathSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, realpathSync } from "node:fs";
 import { basename, dirname, join, relative, resolve } from "node:path";
 import type { Env } from "../system/environment.ts";
 import { GodmodeError } from "../system/errors.ts";
@@ -25,7 +25,11 @@ export interface Repo {
   user: Git;
   /** The private bare repository. It reads the user's objects and none of their config. */
   own: Git;
+  /** The user's refs and settings over the objects of both. What it writes goes to the private repository. */
+  combined: Git;
   ownDir: string;
+  /** Made with `--filter`, so it may lack blobs. */
+  isPartial: boolean;
   /** What is staged. It may not exist yet. */
   indexFile: string;
   emptyTree: string;
@@ -68,6 +72,7 @@ export async function findRepo(machine: Machine): Promise<Repo | null> {
 
   // In the hooks of `git commit -a` and `git commit PATH`, what is about to be committed is in another index.
   const hookIndex = resolve(root, machine.env.GIT_INDEX_FILE ?? "");
+  const packs = join(commonDir, "objects/pack");
   const commonRoot = basename(commonDir) === ".git" ? dirname(commonDir) : commonDir;
   return {
     machine,
@@ -79,7 +84,9 @@ export async function findRepo(machine: Machine): Promise<Repo | null> {
     headTree: headTree ?? emptyTree,
     user: createGit(machine, root),
     own: createGit(machine, ownDir, { ...OWN_ENV, GIT_DIR: ownDir }),
+    combined: createGit(machine, root, { GIT_OBJECT_DIRECTORY: join(ownDir, "objects") }),
     ownDir,
+    isPartial: existsSync(packs) && readdirSync(packs).some((name) => name.endsWith(".promisor")),
     indexFile: dirname(hookIndex) === gitDir && existsSync(hookIndex) ? hookIndex : join(gitDir, "index"),
     emptyTree,
   };
@@ -109,9 +116,8 @@ async function locate(git: Git): Promise<string | null> {
   }
 }
 
-/** Written by hand: no template or hook gets in, and racing runs write the same bytes. HEAD, last, completes it. */
+/** Written by hand: no template or hook gets in, and racing runs write the same bytes. What is lost or damaged is written again. */
 function createOwnRepository(folder: string, userObjects: string, format: "sha1" | "sha256"): void {
-  if (existsSync(join(folder, "HEAD"))) return;
   for (const part of ["objects/info", "objects/pack", "refs/heads"]) makePrivateFolder(join(folder, part));
   const config = [
     "[core]",
@@ -125,14 +131,21 @@ function createOwnRepository(folder: string, userObjects: string, format: "sha1"
     "name = godmode",
     "email = godmode@localhost",
   ];
-  writePrivateFile(join(folder, "config"), `${config.join("\n")}\n`);
-  writePrivateFile(join(folder, "objects/info/alternates"), `${userObjects}\n`);
-  writePrivateFile(join(folder, "HEAD"), "ref: refs/heads/main\n");
+  const files = {
+    config: `${config.join("\n")}\n`,
+    "objects/info/alternates": `${userObjects}\n`,
+    HEAD: "ref: refs/heads/main\n",
+  };
+  for (const [name, content] of Object.entries(files)) {
+    const path = join(folder, name);
+    if (!existsSync(path) || readFileSync(path, "utf8") !== content) writePrivateFile(path, content);
+  }
 }
 
 /** What the work in hand is called, also on the detached HEAD of a pull request. */
 export function branchName(repo: Repo): string {
-  return repo.branch ?? (repo.machine.env.GITHUB_HEAD_REF || "HEAD");
+  const { GITHUB_HEAD_REF, CI_MERGE_REQUEST_SOURCE_BRANCH_NAME } = repo.machine.env;
+  return repo.branch ?? (GITHUB_HEAD_REF || CI_MERGE_REQUEST_SOURCE_BRANCH_NAME || "HEAD");
 }
 
 /** Where the user stands, and so where a command that they typed runs, from the top of the repository. */

@@ -12,6 +12,14 @@ export function ownRepositories({ paths }: Machine): string[] {
   return subfolders(parent).filter((id) => /^[0-9a-f]{12}$/.test(id) && existsSync(join(parent, id, "HEAD")));
 }
 
+export function looseObjects(objects: string): { oid: string; file: string }[] {
+  return subfolders(objects)
+    .filter((fan) => /^[0-9a-f]{2}$/.test(fan))
+    .flatMap((fan) =>
+      readdirSync(join(objects, fan)).map((rest) => ({ oid: fan + rest, file: join(objects, fan, rest) })),
+    );
+}
+
 /**
  * The object files of a private repository, last written before `time`, that neither `trees` nor a ref leads to.
  * `git prune` would fail here whenever the user's repository has dropped an object that was borrowed from it.
@@ -19,12 +27,7 @@ export function ownRepositories({ paths }: Machine): string[] {
 export async function unusedObjects(machine: Machine, id: string, trees: string[], time: number): Promise<string[]> {
   const ownDir = join(reposFolder(machine.paths), id);
   if (!subfolders(ownDir).includes("objects")) return [];
-  const objects = join(ownDir, "objects");
-  const loose = subfolders(objects)
-    .filter((fan) => /^[0-9a-f]{2}$/.test(fan))
-    .flatMap((fan) =>
-      readdirSync(join(objects, fan)).map((rest) => ({ oid: fan + rest, file: join(objects, fan, rest) })),
-    );
+  const loose = looseObjects(join(ownDir, "objects"));
   const isOld = ({ file }: { file: string }): boolean =>
     (lstatSync(file, { throwIfNoEntry: false })?.mtimeMs ?? time) < time;
   if (!loose.some(isOld)) return [];

@@ -4,40 +4,56 @@ import { GodmodeError } from "../system/errors.ts";
 import { typedPath } from "../system/files.ts";
 import { isInside } from "../system/paths.ts";
 import { didYouMean } from "../system/suggest.ts";
-import { type Base, defaultBase, mergeBase } from "./base.ts";
-import type { Change, Target } from "./change.ts";
+import { type Base, ciBase, defaultBase, findDefaultBase, findMergeBase, mergeBase, namedBase } from "./base.ts";
+import type { Change, ResolvedChange, Target } from "./change.ts";
 import { listTree } from "./entries.ts";
-import { probe } from "./git.ts";
 import { ancestorOf, resolveCommit, treeOf } from "./history.ts";
 import type { Repo } from "./open.ts";
+import { fetchChanged } from "./partial.ts";
 import { resolvePatch } from "./patch.ts";
 import { withTreeIndex, writeTree } from "./scratch.ts";
 import { type Snapshot, snapshotIndex, snapshotWorktree } from "./snapshot.ts";
 
-/** Freezes a target as two trees. They are equal when there is nothing to review. */
-export async function resolveChange(repo: Repo, target: Target): Promise<Change> {
-  const { head, headTree } = repo;
-  if (!head) {
+type Placed = Omit<ResolvedChange, "policyCommit">;
+
+/** Freezes a target as two trees. They are equal when there is nothing to review. `findBase` is asked only for a whole branch. */
+export async function resolveChange(
+  repo: Repo,
+  target: Target,
+  findBase = async (): Promise<Base> => (await ciBase(repo)) ?? defaultBase(repo),
+): Promise<ResolvedChange> {
+  if (!repo.head) {
     const hint = 'Make a first one, then run the command again: git commit --allow-empty -m "Start"';
     throw new GodmodeError("repo.no_commit", `The branch ${repo.branch} has no commit yet.`, hint);
   }
+  const change = await place(repo, repo.head, target, findBase);
+  const [policyCommit] = await Promise.all([
+    policyCommitOf(repo, target, change),
+    fetchChanged(repo, change.baseTree, change.tree),
+  ]);
+  return { ...change, policyCommit, baseRef: change.base?.ref };
+}
+
+async function place(repo: Repo, head: string, target: Target, findBase: () => Promise<Base>): Promise<Placed> {
+  const { headTree } = repo;
+  const onHead = (change: Change): Placed => ({ ...change, headCommit: head, base: null });
   switch (target.kind) {
     case "since-base":
-      return sinceBase(repo, head, defaultBase(repo), snapshotWorktree(repo));
+      return sinceBase(repo, head, findBase(), snapshotWorktree(repo));
     case "against":
       return sinceBase(repo, head, namedBase(repo, target.ref), snapshotWorktree(repo));
     case "uncommitted":
     case "current": {
       const snapshot = await snapshotWorktree(repo);
       const useBranch = target.kind === "current" && snapshot.tree === headTree;
-      if (useBranch) return sinceBase(repo, head, defaultBase(repo), Promise.resolve(snapshot));
-      return ofSnapshot("uncommitted work", snapshot, headTree, head);
+      if (useBranch) return sinceBase(repo, head, findBase(), Promise.resolve(snapshot));
+      return onHead(ofSnapshot("uncommitted work", snapshot, headTree, head));
     }
     case "staged":
-      return { label: "staged changes", baseTree: headTree, tree: await snapshotIndex(repo), baseCommit: head };
+      return onHead({ label: "staged changes", baseTree: headTree, tree: await snapshotIndex(repo), baseCommit: head });
     case "unstaged": {
       const [snapshot, baseTree] = await Promise.all([snapshotWorktree(repo), snapshotIndex(repo)]);
-      return ofSnapshot("unstaged changes", snapshot, baseTree, head);
+      return onHead(ofSnapshot("unstaged changes", snapshot, baseTree, head));
     }
     case "last": {
       const label = target.commits === 1 ? `the last commit (${short(head)})` : `the last ${target.commits} commits`;
@@ -53,17 +69,30 @@ export async function resolveChange(repo: Repo, target: Target): Promise<Change>
       const start = target.fromMergeBase ? await mergeBase(repo, { label: target.from, commits: [from] }, to) : from;
       return between(repo, `${target.from}${target.fromMergeBase ? "..." : ".."}${target.to}`, start, to);
     }
-    case "branch": {
-      const tip = await resolveCommit(repo, target.name);
-      const base = await defaultBase(repo, target.name);
-      const change = await between(repo, `${target.name} against ${base.label}`, await mergeBase(repo, base, tip), tip);
-      return { ...change, baseRef: base.ref ?? base.label };
-    }
+    case "branch":
+      return wholeBranch(repo, target.name, await resolveCommit(repo, target.name), await findBase());
     case "file":
-      return wholeFile(repo, head, target.path);
+      return onHead(await wholeFile(repo, head, target.path));
     case "patch":
-      return resolvePatch(repo, head, target);
+      return onHead(await resolvePatch(repo, head, target));
   }
+}
+
+/** Where the work left the branch that sets policy: the target of CI's pull request, or else the default branch. */
+async function policyCommitOf(
+  repo: Repo,
+  target: Target,
+  { base, baseCommit, headCommit }: Placed,
+): Promise<string | null> {
+  // A target that needs no base is not refused because CI's is missing from the clone.
+  const targeted = await ciBase(repo).catch((error: unknown) => (base ? Promise.reject(error) : null));
+  const trunk = targeted ?? (await findDefaultBase(repo, target.kind === "branch" ? target.name : repo.branch));
+  if (!trunk || !baseCommit || base?.label === trunk.label) return baseCommit;
+  // A patch that HEAD holds already starts from a private commit, which has no history.
+  const start = base || target.kind === "patch" ? headCommit : baseCommit;
+  const shared = await findMergeBase(repo, trunk, start);
+  if (shared === start && !base) return baseCommit;
+  return shared ?? trunk.commits[0] ?? null;
 }
 
 function short(commit: string): string {
@@ -82,21 +111,21 @@ function ofSnapshot(what: string, { tree, leftOut }: Snapshot, baseTree: string,
   };
 }
 
-async function between(repo: Repo, label: string, baseCommit: string | null, tip: string): Promise<Change> {
+async function between(repo: Repo, label: string, baseCommit: string | null, tip: string): Promise<Placed> {
   const [tree, baseTree] = await Promise.all([
     treeOf(repo, tip),
     baseCommit ? treeOf(repo, baseCommit) : repo.emptyTree,
   ]);
-  return { label, baseTree, tree, baseCommit };
+  return { label, baseTree, tree, baseCommit, headCommit: tip, base: null };
 }
 
-async function namedBase(repo: Repo, ref: string): Promise<Base> {
-  return { label: ref, commits: [await resolveCommit(repo, ref)] };
+async function wholeBranch(repo: Repo, name: string, tip: string, base: Base): Promise<Placed> {
+  return { ...(await between(repo, `${name} against ${base.label}`, await mergeBase(repo, base, tip), tip)), base };
 }
 
-async function sinceBase(repo: Repo, head: string, finding: Promise<Base>, taking: Promise<Snapshot>): Promise<Change> {
+async function sinceBase(repo: Repo, head: string, finding: Promise<Base>, taking: Promise<Snapshot>): Promise<Placed> {
   const measuring = finding.then(async (base) => {
-    const start = (await baseOfPendingMerge(repo, base, head)) ?? (await mergeBase(repo, base, head));
+    const start = await mergeBase(repo, base, head, ...pendingMerge(repo));
     return { base, start, baseTree: await treeOf(repo, start) };
   });
   // The snapshot tidies up after itself before a bad base is reported.
@@ -107,15 +136,13 @@ async function sinceBase(repo: Repo, head: string, finding: Promise<Base>, takin
   const isDirty = snapshot.tree !== repo.headTree;
   const what = `${repo.branch ?? short(head)} against ${base.label}${isDirty ? ", with uncommitted work" : ""}`;
   const label = base.label === repo.branch ? `uncommitted work on ${repo.branch}` : what;
-  return { ...ofSnapshot(label, snapshot, baseTree, start), baseRef: base.ref ?? base.label };
+  return { ...ofSnapshot(label, snapshot, baseTree, start), headCommit: head, base };
 }
 
 /** While the base is being merged in, its commits are in the working files but not yet below HEAD. */
-async function baseOfPendingMerge(repo: Repo, base: Base, head: string): Promise<string | null> {
+function pendingMerge(repo: Repo): string[] {
   const marker = join(dirname(repo.indexFile), "MERGE_HEAD");
-  if (!existsSync(marker)) return null;
-  const incoming = readFileSync(marker, "utf8").match(/^[0-9a-f]+$/gm) ?? [];
-  return probe(repo.user, ["merge-base", ...base.commits.slice(0, 1), head, ...incoming]);
+  return (existsSync(marker) && readFileSync(marker, "utf8").match(/^[0-9a-f]+$/gm)) || [];
 }
 
 async function wholeFile(repo: Repo, head: string, typed: string): Promise<Change> {

@@ -11,10 +11,20 @@ const NUMBERS = "one two three four five six seven eight nine ten eleven twelve"
 export interface TargetFlags {
   patch?: string;
   diffRef?: string;
+  base?: string;
 }
 
 /** A patch is only named here. The caller reads it. */
 export function parseTarget(words: string[], flags: TargetFlags, fallback: Target): Target | Omit<Patch, "text"> {
+  if (flags.base === undefined) return parseKind(words, flags, fallback);
+  const target = parseKind(words, flags, { kind: "since-base" });
+  if (target.kind === "since-base" || target.kind === "branch")
+    return { ...target, base: required(flags.base.trim(), "--base", "BRANCH") };
+  const message = "This target says where its change starts, so it takes no --base.";
+  throw new GodmodeError("target.conflict", message, "Give --base with no target, or with `branch NAME`.");
+}
+
+function parseKind(words: string[], flags: TargetFlags, fallback: Target): Target | Omit<Patch, "text"> {
   const text = words.join(" ").trim();
   const given = [
     text !== "" && `"${text}"`,

@@ -181,5 +181,11 @@ export const MIGRATIONS = [
   UPDATE runs SET task = substr(title, 1, length(rtrim(title, '0123456789')) - length(', round '))
     WHERE kind = 'work review';
   ALTER TABLE issues ADD COLUMN dismissed_in TEXT;
+  CREATE TABLE task_bases (
+    repo TEXT NOT NULL,
+    task TEXT NOT NULL,
+    base TEXT NOT NULL,
+    PRIMARY KEY (repo, task)
+  );
   `,
 ];

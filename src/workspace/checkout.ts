@@ -1,6 +1,7 @@
 import { lstatSync, readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Repo } from "../repo/open.ts";
+import { availablePart } from "../repo/partial.ts";
 import { makePrivateFolder } from "../system/files.ts";
 import { type Lock, tryLock } from "../system/lock.ts";
 import { DAY_MS } from "../system/time.ts";
@@ -16,7 +17,8 @@ export interface Checkout {
 }
 
 /** A folder that holds exactly `tree`, for one user at a time. The same `slot` gets the same folder when it is free. */
-export async function leaseCheckout(repo: Repo, tree: string, slot: string): Promise<Checkout> {
+export async function leaseCheckout(repo: Repo, whole: string, slot: string): Promise<Checkout> {
+  const { tree } = await availablePart(repo, whole);
   const checkouts = join(repo.machine.paths.cache, "checkouts");
   const home = join(checkouts, repo.id);
   if (!isFolder(home)) remove(home);

@@ -2,7 +2,7 @@ import { expect, test } from "bun:test";
 import fc from "fast-check";
 import { parseDocument } from "../../src/config/document.ts";
 import { splitCommand, valueAt } from "../../src/config/keys.ts";
-import { effectiveConfig, loadUserConfig, parseProjectConfig } from "../../src/config/load.ts";
+import { effectiveConfig, loadUserConfig, readProjectConfig } from "../../src/config/load.ts";
 import { patch } from "../../src/config/patch.ts";
 import { Sandbox } from "../support/sandbox.ts";
 
@@ -58,10 +58,10 @@ test.each([
 });
 
 test("a project overrides policy, adds exclusions, and cannot define an agent", () => {
-  const project = parseProjectConfig('{"timeout": 5, "exclude": ["b"]}', "p.json");
+  const project = readProjectConfig('{"timeout": 5, "exclude": ["b"]}', "p.json").settings;
   const config = effectiveConfig({ timeout: 9, exclude: ["a"] }, project);
   expect(config).toMatchObject({ timeout: 5, exclude: ["a", "b"], lineages: "auto" });
-  expect(() => parseProjectConfig('{"agents": {}}', "p.json")).toThrow("agents cannot be set by a project");
+  expect(readProjectConfig('{"agents": {}}', "p.json").fault.message).toContain("agents cannot be set by a project");
 });
 
 test("any series of edits gives the right values and keeps every comment", () => {

@@ -257,6 +257,7 @@ describe("targets", () => {
     for (const text of ["", "last commit"]) {
       expect(await refusal(look(box, text, { cwd: "../shallow" }))).toMatch(/^repo.shallow.*git fetch --unshallow/);
     }
+    box.git("-C", "../partial", "remote", "set-url", "origin", "/nowhere");
     expect(await refusal(look(box, "branch topic", { cwd: "../partial" }))).toStartWith("repo.partial");
   });
 });

@@ -47,7 +47,7 @@ export default askingCommand({
     const onStage = isWatched(app, json) && !args.format;
     const { result, locale, report } = await runVote(context, {
       ...juryRequest(args),
-      target: await readTarget(app, words, { patch: args.patch }, { kind: "current" }),
+      target: await readTarget(app, words, args, { kind: "current" }),
       mode: args.mode,
       language: args.lang,
       veto: args.veto,

@@ -51,7 +51,12 @@ export async function reviewRequest(
   const output = args["failing-test-output"] ?? "";
   const isText = /\s/.test(output) && !existsSync(typedPath(context, output));
   return {
-    target: await readTarget(context, words, { patch: args.patch, diffRef: args["diff-ref"] }, fallback),
+    target: await readTarget(
+      context,
+      words,
+      { patch: args.patch, base: args.base, diffRef: args["diff-ref"] },
+      fallback,
+    ),
     mode: args.mode,
     task: await freeText(args.task, "--task"),
     taskId: args["task-id"],

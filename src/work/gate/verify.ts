@@ -1,8 +1,8 @@
-import { defaultBase } from "../../repo/base.ts";
 import { probe } from "../../repo/git.ts";
 import { isShallow, resolveCommit, treeOf } from "../../repo/history.ts";
 import { openRepo, type Repo } from "../../repo/open.ts";
 import { snapshotWorktree } from "../../repo/snapshot.ts";
+import { baseInForce } from "../../review/task.ts";
 import { GodmodeError } from "../../system/errors.ts";
 import type { Machine } from "../../system/machine.ts";
 import { RECEIPTS_REF, type Receipt, readReceipts } from "./receipt.ts";
@@ -43,7 +43,7 @@ function refusalsByPolicy(receipt: Receipt, policy: VerifyPolicy): string[] {
 /** A review that began past the default branch left commits out. Only a clone with the history can tell. */
 async function refusalsByBase(repo: Repo, { base }: Receipt): Promise<string[]> {
   if (!base || (await probe(repo.user, ["cat-file", "-e", base])) === null || (await isShallow(repo))) return [];
-  const trunk = await defaultBase(repo).catch((error: unknown) => {
+  const trunk = await baseInForce(repo, {}).catch((error: unknown) => {
     if (error instanceof GodmodeError && error.code === "repo.no_base") return null;
     throw error;
   });
