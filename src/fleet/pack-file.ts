@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { MAX_INPUT_BYTES, makePrivateFolder, writePrivateFile } from "../system/files.ts";
 
 const READ_CHECK = /<read-check>\s*(\w+)\s*<\/read-check>\n?/gi;
+const CLOSING_CHECK = /<read-check>(\w+)<\/read-check>\n$/;
 const DONE = /^[ \t]*## DONE[ \t]*\r?$/m;
 const REPEAT =
   "<how-to-finish>Copy the element below, tags and all, into your final answer. It shows that you read to the end; an answer without it is thrown away.</how-to-finish>";
@@ -11,6 +12,8 @@ const REPEAT =
 export class PackFile {
   private readonly code = crypto.randomUUID().replaceAll("-", "").slice(0, 12);
   private readonly pack: string;
+  /** The code of a prompt that came with a read-check. The agent sees only this turn's, and its reply gets this back. */
+  private promptsCode = "";
 
   /** `byFile`: the agent has no hook for its reply, so it is asked to write `findings`. */
   constructor(
@@ -25,7 +28,11 @@ export class PackFile {
   put(prompt: string): void {
     makePrivateFolder(this.inbox);
     this.discardWritten();
-    writePrivateFile(this.pack, `${prompt}\n${REPEAT}\n<read-check>${this.code}</read-check>\n`);
+    this.promptsCode = CLOSING_CHECK.exec(prompt)?.[1] ?? "";
+    writePrivateFile(
+      this.pack,
+      `${prompt.replace(CLOSING_CHECK, "")}\n${REPEAT}\n<read-check>${this.code}</read-check>\n`,
+    );
   }
 
   withdraw(): void {
@@ -58,7 +65,10 @@ export class PackFile {
   /** The reply without its read-check, or null if it does not repeat this one. */
   accept(reply: string): string | null {
     const isOurs = (code: string | undefined): boolean => code?.toLowerCase() === this.code;
-    if (![...reply.matchAll(READ_CHECK)].some(([, code]) => isOurs(code))) return null;
-    return reply.replace(READ_CHECK, (element, code) => (isOurs(code) ? "" : element));
+    const carried = reply.includes(`check="${this.code}"`);
+    if (!carried && ![...reply.matchAll(READ_CHECK)].some(([, code]) => isOurs(code))) return null;
+    return reply
+      .replace(READ_CHECK, (element, code) => (isOurs(code) ? "" : element))
+      .replaceAll(this.code, this.promptsCode);
   }
 }

@@ -1,5 +1,6 @@
 import { type Claim, type IssueAnswer, isBlocker, type ParsedReply, type Verdict } from "../finding.ts";
 import { markdownTokens } from "./markdown.ts";
+import { withoutQuotedConclusions } from "./read-check.ts";
 import {
   answerOf,
   categoryOf,
@@ -40,7 +41,7 @@ interface Outline {
   tail: string;
 }
 
-const BLOCK_FIELDS: Field[] = ["score", "strength", "readCheck", "reasoning"];
+const BLOCK_FIELDS: Field[] = ["score", "strength", "check", "readCheck", "reasoning"];
 const EVIDENCE_FIELDS: Field[] = ["path", "line", "quote"];
 const DONE = /^[ \t]{0,9}##[ \t]?DONE[ \t]*$/im;
 const CORRECTION = /\b(?:correction|corrected|revised|on second thoughts?|scratch that|final (?:review|answer))\b/i;
@@ -50,11 +51,15 @@ const BLIND =
   /\bI (?:could ?n[o']t|can ?no?'?t|(?:am|was) (?:unable|not able) to) (?:read|access|open|see|review) (?:the|any|this)(?: of the)? (?:diff|pack|patch|changes?|code|files|repository)\b/i;
 
 /** Decides what a reply says. Where that is in doubt it keeps every blocker and gives no passing verdict. */
-export function interpret(tokens: Token[]): ParsedReply {
+export function interpret(scanned: Token[], check: string | null): ParsedReply {
+  const tokens = check ? withoutQuotedConclusions(scanned, check) : scanned;
   const { blocks: written, prose, tail } = outline(tokens);
   const doneMarker = DONE.test(tail);
   const structured = written.filter((block) => !isTemplate(block));
-  const blocks = [...structured, ...proseBlocks(prose, structured, structured.length < written.length)];
+  const blocks = [
+    ...structured,
+    ...proseBlocks(prose, structured, check !== null || structured.length < written.length),
+  ];
 
   const cutOff = !doneMarker && (isUnfinished(written.at(-1)) || tokens.some(({ kind }) => kind === "unclosed"));
   const secondThoughts =
@@ -182,9 +187,9 @@ function concludes(block: Block): boolean {
 }
 
 /** Prose is the answer only where there is no other. Beside one, it can object but not approve. */
-function proseBlocks(prose: Token[], structured: Block[], echoesFormat: boolean): Block[] {
+function proseBlocks(prose: Token[], structured: Block[], onlyObjects: boolean): Block[] {
   const { blocks } = outline(markdownTokens(prose));
-  if (!echoesFormat && !structured.some(concludes)) return blocks;
+  if (!onlyObjects && !structured.some(concludes)) return blocks;
   const listsBlocker = structured.flatMap(claimsOf).some(isBlocker);
   const objects = (entry: Entry): boolean =>
     entry.kind === "verdict"

@@ -6,12 +6,15 @@ export const MAX_REPLY_LENGTH = 4_000_000;
 /** Merging compares each finding with every other. */
 export const MAX_FINDINGS = 200;
 
-/** Reads a reply in, or near, the findings format. Any text is accepted; an unclear one has no verdict. */
-export function readReply(text: string): ParsedReply {
+/**
+ * Reads a reply in, or near, the findings format. Any text is accepted; an unclear one has no verdict.
+ * With the pack's `check`, only a verdict or score that carries it can pass.
+ */
+export function readReply(text: string, check: string | null = null): ParsedReply {
   const reply = Bun.stripANSI(text.slice(0, MAX_REPLY_LENGTH))
     .replace(/^\ufeff/, "")
     .replace(/\r\n?/g, "\n");
-  const read = withinFindingsLimit(interpret(scanReply(reply)));
+  const read = withinFindingsLimit(interpret(scanReply(reply), check));
   return text.length > MAX_REPLY_LENGTH
     ? inconclusive(read, `is over ${MAX_REPLY_LENGTH / 1e6} million characters, and the rest is not read`)
     : read;

@@ -19,6 +19,7 @@ const FIELD_SPELLINGS = {
   status: ["status"],
   score: ["score"],
   strength: ["strength"],
+  check: ["check"],
   readCheck: ["read-check", "readcheck"],
 } as const;
 export type Field = keyof typeof FIELD_SPELLINGS;
