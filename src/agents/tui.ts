@@ -1,5 +1,5 @@
 import type { Env } from "../system/environment.ts";
-import type { Agent, Failure, Reply } from "./driver.ts";
+import type { Agent, Failure, Outcome, Reply } from "./driver.ts";
 
 /** An interactive CLI's lasting place. The paths stay the same from run to run; the checkout's content does not. */
 export interface Pane {
@@ -77,4 +77,8 @@ export interface Tui {
   clear?(pane: Pane, terminal: Terminal): Promise<void>;
   /** Stops a running turn and leaves the input box empty. Without this, the program is ended. */
   interrupt?(pane: Pane, terminal: Terminal): Promise<void>;
+}
+
+export function turnEnded({ reply, failure }: Outcome): TuiEvent {
+  return reply ? { type: "reply", ...reply } : { type: "failure", failure };
 }

@@ -85,7 +85,9 @@ class TurnInPane {
       over.abort();
       // A program that has printed an error is done with its turn; a known CLI may go on retrying.
       if (!outcome || (outcome.failure && !member.tui.anyProgram)) await stopTurn(member);
-      member.slot.update({ run: null });
+      // A conversation that is full would refuse a smaller pack too, so the next turn must not take it for its own.
+      const isFull = outcome?.failure?.kind === "too_large";
+      member.slot.update({ run: null, topic: isFull ? "full" : turn.topic });
       packFile.withdraw();
     }
   }

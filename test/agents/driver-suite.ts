@@ -50,12 +50,24 @@ function descendantsOf(pid) {
  * - `driver`, and a `model` that the CLI accepts; `modelSent` if the server sees it under another name
  * - `effortSent(body)`: the effort in a request, unless the CLI has no such setting
  * - `readFile(path)`, `writeFile(path, content)`, `shell(command)`: the model's tool calls
- * - `usage`: what one scripted request counts as
+ * - `usage`: what one scripted request counts as, beside its input
+ * - `overflow`: a `model` and a prompt of `bytes` that fill its context, and the `refusal` that its server then gives
  * - `quota`: this vendor's `{status, message}` for an exhausted account
  * - `maxRequests`: the most requests that a failing turn may make
  */
 export function describeDriver(cli, particulars) {
-  const { driver, model, modelSent = model, effortSent, readFile, writeFile, shell, usage, quota } = particulars;
+  const {
+    driver,
+    model,
+    modelSent = model,
+    effortSent,
+    readFile,
+    writeFile,
+    shell,
+    usage,
+    quota,
+    overflow,
+  } = particulars;
   const { maxRequests = 6 } = particulars;
 
   describe(`the ${cli} driver`, () => {
@@ -69,8 +81,9 @@ export function describeDriver(cli, particulars) {
 
       expect(failure).toBeUndefined();
       expect(reply.text).toBe("Готово: a 429 is handled.");
-      expect(reply.usage).toMatchObject(usage);
       const [request] = box.model.requests;
+      expect(reply.usage).toMatchObject({ input_tokens: request.tokens, ...usage });
+      expect(reply.promptTokens).toBeWithin(request.tokens, request.tokens + 50);
       expect(request.text.includes(prompt)).toBe(true);
       expect(request.text.includes("swordfish")).toBe(false);
       expect(request.model).toBe(modelSent);
@@ -96,6 +109,34 @@ export function describeDriver(cli, particulars) {
       expect(box.events.some((event) => event.type === "activity")).toBe(true);
       expect(targets.filter(existsSync)).toEqual([]);
       expect(box.read("notes.txt")).toBe("The password is swordfish.\n");
+    });
+
+    test("the size of the prompt is that of the last request", async () => {
+      using box = new DrivenCli(cli, driver);
+      box.write({ "long.txt": "A line of some length.\n".repeat(500) });
+      box.answer(readFile(join(box.repo, "long.txt")), { text: "Reviewed." });
+
+      const { reply } = await box.run();
+
+      const [first, last] = box.model.requests.map(({ tokens }) => tokens);
+      expect(reply.usage.input_tokens).toBe(first + last);
+      expect(reply.promptTokens).toBeWithin(last, last + 50);
+    });
+
+    test("a reader whose context fills up never answers from a summary", async () => {
+      using box = new DrivenCli(cli, driver);
+      overflow.prepare?.(box);
+      const rows = Array.from({ length: overflow.bytes / 40 }, (_, row) => `+export const row${row} = "some words";`);
+      const prompt = rows.map((row) => row.padEnd(39)).join("\n");
+      const read = readFile(join(box.repo, "notes.txt"));
+      const refusal = overflow.refusal ? [overflow.refusal] : [];
+      box.answer(read, read, ...refusal, { text: "<state_snapshot>All is well.</state_snapshot>" });
+
+      const { reply, failure } = await box.run({ prompt, agent: { model: overflow.model } });
+
+      const hadPrompt = box.model.requests.at(-1).text.includes(prompt);
+      expect(box.model.requests[0].text.includes(prompt)).toBe(true);
+      expect({ hadPrompt, ending: reply ? "reply" : failure.kind }).toEqual(overflow.expected);
     });
 
     test("a writer edits inside its folder and not outside", async () => {
@@ -140,8 +181,8 @@ export function describeDriver(cli, particulars) {
       const first = await box.run({ prompt: "Remember the heron." });
       const second = await box.run({ prompt: "Which bird?", resume: first.reply.conversation });
 
-      expect(second).toMatchObject({ reply: { text: "Second answer.", usage: first.reply.usage } });
-      const { text } = box.model.requests.at(-1);
+      const { text, tokens } = box.model.requests.at(-1);
+      expect(second).toMatchObject({ reply: { text: "Second answer.", usage: { input_tokens: tokens, ...usage } } });
       const said = ["Remember the heron.", "First answer.", "Which bird?"];
       expect(said.filter((words) => !text.includes(words))).toEqual([]);
     });

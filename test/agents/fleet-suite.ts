@@ -56,6 +56,7 @@ export class RealFleet extends RealPanel {
  * - `readTool(path)`, and `shellTool(command)` where the CLI can ask before a command: the model's tool calls;
  * - `harmless`: a read-only command that the CLI asks about, and that prints a line of src/cart.js;
  * - `settingsFiles`: the user's files, from HOME, that must stay as they are;
+ * - `fullContext`: a count of tokens at which the CLI would compact, and `whenFull`: what then comes of a review;
  * - `providerError`: what the model's server fails with;
  * - `prepare(box)`: further set-up.
  */
@@ -92,6 +93,32 @@ export function describeFleet(cli, options) {
         expect(await box.godmode(["fleet", "down"])).toMatchObject({ exit: 0 });
         await until(() => processesOf(box).length === 0, "the fleet's processes to end");
         expect(settings()).toEqual(before);
+      },
+      TEST_MS,
+    );
+
+    test(
+      "gives no pass from a summary of the pack",
+      async () => {
+        using box = new RealFleet(cli, options);
+        // The first answer is also the summary, if one is asked for. A summary may well keep the read-check.
+        const summary = "<state_snapshot>The pack holds no fault.</state_snapshot>";
+        box.reviewer(() => `${summary}\n${AGREE}`, [options.readTool("src/cart.js")]);
+        const review = box.model.script;
+        let final;
+        box.model.script = (request) => {
+          if (request.index === 0) return review(request);
+          if (final) return final;
+          const answer = review(request);
+          if (!answer.tool) final = answer;
+          return { ...answer, tokens: options.fullContext };
+        };
+
+        const { exit, stderr } = await box.review("--tmux", "--timeout", "120");
+
+        const compacted = box.model.requests.some(({ text }) => text.includes("The pack holds no fault."));
+        expect({ exit, compacted }).toEqual(options.whenFull);
+        if (exit !== 0) expect(stderr).toContain("too_large");
       },
       TEST_MS,
     );

@@ -126,7 +126,7 @@ test.concurrent("a judge's findings go to its agent, once", async () => {
 });
 
 test.concurrent("tokens are those that the provider reported", async () => {
-  using model = serveModel(() => ({ text: AGREE }));
+  using model = serveModel(() => ({ text: AGREE, tokens: 100 }));
   using box = new Scripted({}).plantBug();
   box.set({ agents: { local: { cli: "api", base_url: `${model.url}/v1`, model: "qwen3-coder" } } });
   for (const flags of [[], [], ["--fresh"]]) await box.review(...flags);

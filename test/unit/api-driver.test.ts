@@ -14,7 +14,9 @@ test("sends the prompt, model and effort, and needs no key for a local endpoint"
   using box = new DriverBox(api);
   using model = serveModel(() => ({ text: "Fine." }));
   const { reply } = await box.run(at(model.url, { effort: "high" }));
-  expect(reply).toMatchObject({ text: "Fine.", model: "qwen3-coder", usage: { input_tokens: 100, output_tokens: 10 } });
+  const { tokens } = model.requests[0];
+  const usage = { input_tokens: tokens, output_tokens: 10 };
+  expect(reply).toMatchObject({ text: "Fine.", model: "qwen3-coder", usage, promptTokens: tokens });
   expect(model.requests[0].body).toMatchObject({ reasoning_effort: "high", messages: [{ content: "Review this." }] });
   expect(box.events).toEqual([{ type: "text", text: "Fine." }]);
 });

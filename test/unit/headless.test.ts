@@ -2,10 +2,14 @@ import { describe, expect, test } from "bun:test";
 import { join } from "node:path";
 import { claude } from "../../src/agents/claude/driver.ts";
 import { codex } from "../../src/agents/codex/driver.ts";
+import { CodexTranscript } from "../../src/agents/codex/transcript.ts";
+import { runTurn } from "../../src/agents/headless.ts";
 import { opencode } from "../../src/agents/opencode/driver.ts";
 import { isAlive, ROOT, Sandbox, until, writeFiles } from "../support/sandbox.ts";
 
-const DRIVERS = { claude, codex, opencode };
+/** Without what its driver asks the real Codex before and after a turn. */
+const codexExec = { run: (turn) => runTurn(turn, { program: "codex", args: [] }, new CodexTranscript(turn)) };
+const DRIVERS = { claude, codex: codexExec, opencode };
 
 const capture = (cli, name) => join(ROOT, `test/fixtures/streams/${cli}/${name}.jsonl`);
 const print = (event) => `echo '${JSON.stringify(event)}'`;

@@ -50,7 +50,13 @@ describe("the end of Gemini's turn", () => {
 
   test("is its last message, with the usage of this turn", () => {
     const usage = { input_tokens: 200, output_tokens: 20, cached_tokens: 10 };
-    expect(end(...start, answer, { $set: {} })).toEqual({ type: "reply", text: "Done.", usage, model: "flash" });
+    expect(end(...start, answer, { $set: {} })).toEqual({
+      type: "reply",
+      text: "Done.",
+      usage,
+      promptTokens: 100,
+      model: "flash",
+    });
   });
 
   test("is never commentary or an earlier answer", () => {

@@ -39,7 +39,7 @@ describe("Qwen's screen", () => {
 });
 
 describe("Qwen's events", () => {
-  const outputWith = (log) => new Output({ cutOff: false, failures: 0, ...log }, () => async () => true);
+  const outputWith = (log) => new Output({ cutOff: false, failures: 0, sizes: [], ...log }, () => async () => true);
   const said = (text, input_tokens) =>
     JSON.stringify({
       type: "assistant",
@@ -55,6 +55,7 @@ describe("Qwen's events", () => {
     ["commentary that quotes an error", said(ERROR, 0), {}, { type: "look" }],
     ["an error after some words", said(`Well${ERROR}`, 0), { failures: 1 }, { failure: { kind: "auth" } }],
     ["an error with usage", said(ERROR, 9), {}, { type: "failure" }],
+    ["an answer after a compaction", said("Done.", 9), { sizes: [900, 300] }, { failure: { kind: "too_large" } }],
     ["a cut answer", said("Do", 9), { cutOff: true }, { failure: { kind: "empty" } }],
   ])("%s", (_name, line, log, event) => {
     expect(outputWith(log).read(line)).toMatchObject(event);

@@ -3,8 +3,9 @@ import type { SessionUpdate } from "@agentclientprotocol/sdk";
 import { type ClientContext, client, ndJsonStream, RequestError, type Stream } from "@agentclientprotocol/sdk";
 import { messageOf } from "../../system/errors.ts";
 import { errorInPlaceOfReply } from "../command/error-reply.ts";
+import { repliedHeadless } from "../compaction.ts";
 import type { Failure, Outcome, Turn } from "../driver.ts";
-import { classifyFailure, failure, replied } from "../failure.ts";
+import { classifyFailure, failure } from "../failure.ts";
 import type { Invocation } from "../headless.ts";
 import { type AgentProcess, RETRY_PATIENCE_MS, startAgent, timedOut, unexplained } from "../headless.ts";
 import { openSession } from "./opening.ts";
@@ -130,7 +131,12 @@ class Session {
     const model = transcript.model ?? (modelId && (dialect.modelName?.(modelId) ?? modelId));
     // The cost is the whole session's, so it is this turn's only in a new one.
     const usage = transcript.usage && { ...transcript.usage, cost_usd: this.turn.resume ? undefined : transcript.cost };
-    return replied({ text: transcript.answer, usage, conversation: sessionId, model });
+    const tokens = transcript.requestTokens.length > 0 ? transcript.requestTokens : [usage?.input_tokens ?? 0];
+    return repliedHeadless(
+      { text: transcript.answer, usage, conversation: sessionId, model },
+      tokens,
+      this.turn.access,
+    );
   }
 
   private async prompt(agent: ClientContext, sessionId: string, text: string): Promise<string> {

@@ -4,7 +4,13 @@ import type { AgentEvent, Usage } from "../driver.ts";
 
 const count = v.nullish(v.number(), 0);
 const Spending = v.object({
-  usage: v.object({ inputTokens: v.number(), outputTokens: v.number(), cachedReadTokens: count }),
+  usage: v.object({
+    inputTokens: v.number(),
+    outputTokens: v.number(),
+    cachedReadTokens: count,
+    thoughtTokens: count,
+    totalTokens: count,
+  }),
 });
 const ModelsUsed = v.object({
   _meta: v.object({
@@ -22,16 +28,22 @@ export class Transcript {
   model: string | undefined;
   /** In dollars. */
   cost: number | undefined;
+  /** The size of the conversation at each request, where the agent tells. */
+  readonly requestTokens: number[] = [];
   private readonly calls = new Map<string, ToolCallUpdate>();
 
   constructor(private readonly onEvent: (event: AgentEvent) => void) {}
 
   add(update: SessionUpdate): void {
     if (update.sessionUpdate === "tool_call" || update.sessionUpdate === "tool_call_update") this.addCall(update);
-    if (update.sessionUpdate === "usage_update" && update.cost?.currency === "USD") this.cost = update.cost.amount;
+    if (update.sessionUpdate === "usage_update") {
+      this.requestTokens.push(update.used);
+      if (update.cost?.currency === "USD") this.cost = update.cost.amount;
+    }
     if (update.sessionUpdate !== "agent_message_chunk" || update.content.type !== "text") return;
     // Qwen counts tokens here, and not in its response.
-    this.addSpending(update._meta);
+    const input = this.addSpending(update._meta);
+    if (input) this.requestTokens.push(input);
     const { text } = update.content;
     if (!text) return;
     this.answer += text;
@@ -64,14 +76,18 @@ export class Transcript {
     this.model = busiest?.model ?? this.model;
   }
 
-  private addSpending(holder: unknown): void {
+  /** Returns the input tokens that it added. */
+  private addSpending(holder: unknown): number {
     const parsed = v.safeParse(Spending, holder);
-    if (!parsed.success) return;
-    const { inputTokens, outputTokens, cachedReadTokens } = parsed.output.usage;
+    if (!parsed.success) return 0;
+    const { inputTokens, outputTokens, cachedReadTokens, thoughtTokens, totalTokens } = parsed.output.usage;
+    // Agents differ on whether `inputTokens` holds the cached ones. The total always does.
+    const input = Math.max(inputTokens, totalTokens - outputTokens - thoughtTokens);
     this.usage = {
-      input_tokens: (this.usage?.input_tokens ?? 0) + inputTokens,
+      input_tokens: (this.usage?.input_tokens ?? 0) + input,
       output_tokens: (this.usage?.output_tokens ?? 0) + outputTokens,
       cached_tokens: (this.usage?.cached_tokens ?? 0) + cachedReadTokens,
     };
+    return input;
   }
 }

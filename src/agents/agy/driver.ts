@@ -77,5 +77,12 @@ async function run(turn: Turn): Promise<Outcome> {
     output_tokens: total("output_tokens"),
     cached_tokens: total("cache_read_tokens"),
   };
-  return replied({ text: result.response, conversation: result.conversation_id, usage: steps[0] && usage });
+  // Whether its input holds the cached tokens is not documented, so this errs on the large side.
+  const promptTokens = Math.max(0, ...steps.map((step) => step.input_tokens + step.cache_read_tokens)) || undefined;
+  return replied({
+    text: result.response,
+    conversation: result.conversation_id,
+    usage: steps[0] && usage,
+    promptTokens,
+  });
 }

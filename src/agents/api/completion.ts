@@ -75,6 +75,7 @@ async function readAnswer(chunks: AsyncIterable<unknown>, turn: Turn): Promise<O
     ending = choices[0]?.finish_reason || ending;
     if (model) reply.model = model;
     if (!usage) continue;
+    reply.promptTokens = usage.prompt_tokens || undefined;
     reply.usage = {
       input_tokens: usage.prompt_tokens,
       output_tokens: usage.completion_tokens,

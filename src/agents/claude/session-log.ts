@@ -2,6 +2,7 @@ import * as v from "valibot";
 import { parseJson } from "../../system/json.ts";
 import { sum } from "../../system/sum.ts";
 import { readOptional } from "../cli-settings.ts";
+import { repliedWhole } from "../compaction.ts";
 import type { Outcome } from "../driver.ts";
 import { failure, replied } from "../failure.ts";
 import { Tokens, tokenUsage } from "./transcript.ts";
@@ -37,7 +38,7 @@ function outcomeOf(messages: Message[]): Outcome {
   const spent = [...new Map(messages.map(({ id, usage }) => [id, tokenUsage(usage)])).values()];
   const total = (key: "input_tokens" | "output_tokens" | "cached_tokens"): number =>
     sum(spent.map((usage) => usage[key] ?? 0));
-  return replied({
+  const reply = {
     text: answer.map((block) => block.text).join(""),
     model: messages.at(-1)?.model,
     usage: {
@@ -45,7 +46,12 @@ function outcomeOf(messages: Message[]): Outcome {
       output_tokens: total("output_tokens"),
       cached_tokens: total("cached_tokens"),
     },
-  });
+  };
+  return repliedWhole(
+    reply,
+    spent.map((usage) => usage.input_tokens),
+    "file",
+  );
 }
 
 /** The whole answer to a prompt. One that outgrew the output limit is several messages, and a hook has only the last. */

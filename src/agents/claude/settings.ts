@@ -3,7 +3,7 @@ import * as v from "valibot";
 import { writeJsonFile } from "../../system/files.ts";
 import { resolvePaths } from "../../system/paths.ts";
 import { readSettings } from "../cli-settings.ts";
-import type { Launch } from "../driver.ts";
+import type { Launch, Turn } from "../driver.ts";
 
 export const program = "claude";
 
@@ -29,6 +29,9 @@ export const FIXED_ENV = {
   CLAUDE_CODE_MAX_RETRIES: "4",
 };
 
+/** After a compaction a reader would answer from a summary of the pack. */
+export const READER_ENV = { DISABLE_COMPACT: "1" };
+
 export async function readConnection({ agent, env }: Pick<Launch, "agent" | "env">): Promise<Connection> {
   const folder = env.CLAUDE_CONFIG_DIR || join(resolvePaths(env).home, ".claude");
   const settings = await readSettings(Connection, join(folder, "settings.json"));
@@ -38,9 +41,10 @@ export async function readConnection({ agent, env }: Pick<Launch, "agent" | "env
 }
 
 /** `--restricted` ignores the user's settings.json, and with it a login or model kept there. This hands those back. */
-export async function isolationFlags(launch: Launch): Promise<string[]> {
-  const path = join(launch.scratch, "claude-settings.json");
-  writeJsonFile(path, await readConnection(launch));
+export async function isolationFlags(turn: Turn): Promise<string[]> {
+  const path = join(turn.scratch, "claude-settings.json");
+  const connection = await readConnection(turn);
+  writeJsonFile(path, { ...connection, env: { ...connection.env, ...(turn.access === "read" && READER_ENV) } });
   return ["--safe-mode", "--restricted", "--settings", path];
 }
 

@@ -1,8 +1,9 @@
 import * as v from "valibot";
 import { parseJson } from "../../system/json.ts";
 import { sum } from "../../system/sum.ts";
+import { repliedHeadless } from "../compaction.ts";
 import type { Failure, FailureKind, Outcome, Turn, Usage } from "../driver.ts";
-import { classifyFailure, failure, replied } from "../failure.ts";
+import { classifyFailure, failure } from "../failure.ts";
 import type { Transcript, Watch } from "../headless.ts";
 
 const text = v.nullish(v.string(), "");
@@ -36,6 +37,14 @@ const Assistant = v.object({
   message: v.object({ model: v.optional(v.string()), content: v.array(v.object({ type: text, text, name: text })) }),
 });
 
+const Stream = v.object({
+  type: v.literal("stream_event"),
+  event: v.optional(
+    v.object({ usage: v.nullish(Tokens), message: v.optional(v.object({ usage: v.nullish(Tokens, {}) })) }),
+    {},
+  ),
+});
+
 const Retry = v.object({
   type: v.literal("system"),
   subtype: v.literal("api_retry"),
@@ -49,7 +58,7 @@ const Event = v.variant("type", [
   Result,
   Assistant,
   Retry,
-  v.object({ type: v.literal("stream_event") }),
+  Stream,
   v.object({ type: v.literal("rate_limit_event"), rate_limit_info: v.object({ status: text, resetsAt: count }) }),
 ]);
 
@@ -78,13 +87,16 @@ export class ClaudeTranscript implements Transcript {
   private limitResetsAt?: number;
   /** What the model has said since its last tool call. */
   private pieces: string[] = [];
+  private readonly requestTokens: number[] = [];
 
-  constructor(private readonly turn: Pick<Turn, "onEvent" | "resume">) {}
+  constructor(private readonly turn: Pick<Turn, "onEvent" | "resume" | "access">) {}
 
   onLine(line: string, watch: Watch): void {
     const event = parseJson(Event, line);
-    if (event?.type === "stream_event") watch.working();
-    else if (event?.type === "assistant") this.onMessage(event);
+    if (event?.type === "stream_event") {
+      watch.working();
+      this.countTokens(event.event);
+    } else if (event?.type === "assistant") this.onMessage(event);
     else if (event?.type === "system") this.onRetry(event, watch);
     else if (event?.type === "rate_limit_event") {
       const { status, resetsAt } = event.rate_limit_info;
@@ -102,7 +114,15 @@ export class ClaudeTranscript implements Transcript {
     if (result.stop_reason === "max_tokens") return { failure: failure("empty", "The answer was cut short.") };
     // An answer that outgrew the output limit comes in several messages, and `result` holds only the last.
     const text = this.pieces.length > 1 && result.result ? this.pieces.join("") : result.result;
-    return replied({ text, usage: this.usageOf(result), conversation: result.session_id, model: this.model });
+    const reply = { text, usage: this.usageOf(result), conversation: result.session_id, model: this.model };
+    return repliedHeadless(reply, this.requestTokens, this.turn.access);
+  }
+
+  /** Anthropic counts the input as a response starts, and some gateways only as it ends. */
+  private countTokens({ message, usage }: v.InferOutput<typeof Stream>["event"]): void {
+    const { requestTokens } = this;
+    if (message) requestTokens.push(tokenUsage(message.usage).input_tokens);
+    if (usage) requestTokens.push(Math.max(requestTokens.pop() ?? 0, tokenUsage(usage).input_tokens));
   }
 
   private onMessage({ error, message }: v.InferOutput<typeof Assistant>): void {

@@ -8,11 +8,11 @@ import { readSettings } from "../cli-settings.ts";
 import { option } from "../headless.ts";
 import { hookCommand, watchHookEvents } from "../hook-events.ts";
 import { lineEditor } from "../input-box.ts";
-import type { Pane, Tui, TuiEvent } from "../tui.ts";
+import { type Pane, type Tui, type TuiEvent, turnEnded } from "../tui.ts";
 import { PERMISSION_HOOK, requestsFolder, watchRequests } from "./permissions.ts";
 import { claudeEditor, readClaudeScreen } from "./screen.ts";
 import { readAnswer } from "./session-log.ts";
-import { program, readConnection } from "./settings.ts";
+import { program, READER_ENV, readConnection } from "./settings.ts";
 import { apiFailure } from "./transcript.ts";
 
 const DAY_SECONDS = 86_400;
@@ -61,7 +61,7 @@ async function launch(pane: Pane): ReturnType<Tui["launch"]> {
   const key = await unansweredKey({ ...pane.env, ...connection.env });
   // A helper's key needs no answer, so it is used as it is headless.
   const keyEnv = key ? { ANTHROPIC_API_KEY: "", GODMODE_CLAUDE_KEY: key } : {};
-  const env = { ...connection.env, ...QUIET_ENV, ...keyEnv, GODMODE_REQUESTS: requestsFolder(pane) };
+  const env = { ...connection.env, ...READER_ENV, ...QUIET_ENV, ...keyEnv, GODMODE_REQUESTS: requestsFolder(pane) };
   const settings = join(pane.home, "settings.json");
   writeJsonFile(settings, {
     ...connection,
@@ -70,8 +70,6 @@ async function launch(pane: Pane): ReturnType<Tui["launch"]> {
     hooks: hooks(pane),
     // Without the rule, commands that Claude Code takes for harmless would run unasked.
     permissions: { ask: ["Bash"], disableAutoMode: "disable", disableBypassPermissionsMode: "disable" },
-    // After a compaction the model would answer from a summary of the pack.
-    autoCompactEnabled: false,
     disableDeepLinkRegistration: "disable",
   });
   const argv = [
@@ -89,8 +87,7 @@ async function eventOf(hook: v.InferOutput<typeof Hook>): Promise<TuiEvent> {
   const { hook_event_name: name, last_assistant_message: message } = hook;
   if (name === "UserPromptSubmit") return { type: "received" };
   if (name === "StopFailure") return { type: "failure", failure: apiFailure(hook.error, message || hook.error) };
-  const { reply, failure } = await readAnswer(hook.transcript_path, hook.prompt_id, message);
-  return reply ? { type: "reply", ...reply } : { type: "failure", failure };
+  return turnEnded(await readAnswer(hook.transcript_path, hook.prompt_id, message));
 }
 
 export const claudeTui: Tui = {

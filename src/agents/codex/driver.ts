@@ -3,7 +3,8 @@ import { makePrivateFolder } from "../../system/files.ts";
 import { commandLine } from "../cli-settings.ts";
 import type { Driver, Launch, Login, Outcome, Turn } from "../driver.ts";
 import { askProgram, option, runTurn } from "../headless.ts";
-import { isolationFlags, program, readCodexSettings } from "./settings.ts";
+import { checkAgainstLog } from "./session-log.ts";
+import { codexHome, isolationFlags, program, readCodexSettings } from "./settings.ts";
 import { CodexTranscript, parseConversation } from "./transcript.ts";
 
 const SANDBOX = { read: "read-only", write: "workspace-write" };
@@ -19,7 +20,8 @@ async function run(turn: Turn): Promise<Outcome> {
   ];
   // The sandbox lets a writer into TMPDIR, so it gets one that holds nothing else.
   const env = turn.access === "write" ? { TMPDIR: makePrivateFolder(join(turn.scratch, "tmp")) } : {};
-  return runTurn(turn, { program, args, env }, new CodexTranscript(turn));
+  const outcome = await runTurn(turn, { program, args, env }, new CodexTranscript(turn));
+  return outcome.reply && turn.access === "read" ? checkAgainstLog(codexHome(turn.env), outcome.reply) : outcome;
 }
 
 async function checkLogin(launch: Launch): Promise<Login> {
@@ -40,6 +42,8 @@ export const codex: Driver = {
   lineage: "openai",
   seesFiles: true,
   runsTests: true,
+  // Its shell cuts the middle out of an output of over 40 KB, and would leave the read-check at the end.
+  packLimit: { tmux: 38_000 },
   tiers: {
     cheapest: { effort: "low" },
     fast: { effort: "medium" },

@@ -1,11 +1,13 @@
-import { closeSync, openSync, readdirSync, readSync, statSync, watch } from "node:fs";
+import { closeSync, existsSync, openSync, readdirSync, readSync, statSync, watch } from "node:fs";
 import { join } from "node:path";
 import * as v from "valibot";
 import { parseJson } from "../../system/json.ts";
-import type { Usage } from "../driver.ts";
-import { classifyFailure, replied } from "../failure.ts";
-import type { TuiEvent } from "../tui.ts";
-import { Totals } from "./transcript.ts";
+import { readOptional } from "../cli-settings.ts";
+import { COMPACTED, repliedWhole } from "../compaction.ts";
+import type { Outcome, Reply, Usage } from "../driver.ts";
+import { classifyFailure, failure } from "../failure.ts";
+import { type TuiEvent, turnEnded } from "../tui.ts";
+import { parseConversation, Totals } from "./transcript.ts";
 
 const text = v.nullish(v.string(), "");
 const turn = { turn_id: text, root_turn_id: text };
@@ -21,6 +23,7 @@ const Progress = v.variant("type", [
 ]);
 
 const Entry = v.variant("type", [
+  v.object({ type: v.literal("compacted"), payload: v.object(turn) }),
   v.object({ type: v.literal("event_msg"), payload: Progress }),
   v.object({ type: v.literal("turn_context"), payload: v.object({ ...turn, model: v.string() }) }),
   v.object({ type: v.literal("token_usage_record"), payload: v.object({ ...turn, usage: Totals }) }),
@@ -30,6 +33,9 @@ const Entry = v.variant("type", [
 export class SessionLog {
   private usage?: Required<Omit<Usage, "cost_usd">>;
   private model?: string;
+  /** Of the latest turn. Codex has no setting that turns compaction off. */
+  compacted = false;
+  requestTokens: number[] = [];
 
   read(line: string): TuiEvent | undefined {
     const entry = parseJson(Entry, line);
@@ -37,6 +43,8 @@ export class SessionLog {
     const { turn_id, root_turn_id } = entry?.payload ?? {};
     const bySubagent = root_turn_id && root_turn_id !== turn_id;
     if (bySubagent) return undefined;
+    if (entry?.type === "token_usage_record") this.requestTokens.push(entry.payload.usage.input_tokens);
+    if (entry?.type === "compacted") this.compacted = true;
     if (entry?.type === "turn_context") this.model = entry.payload.model;
     return entry?.type === "event_msg" ? this.onProgress(entry.payload) : undefined;
   }
@@ -51,12 +59,26 @@ export class SessionLog {
   private onProgress(progress: v.InferOutput<typeof Progress>): TuiEvent {
     if (progress.type === "task_started") {
       this.usage = undefined;
+      this.compacted = false;
+      this.requestTokens = [];
       return { type: "received" };
     }
     if (progress.error) return { type: "failure", failure: classifyFailure(progress.error.message) };
-    const { reply, failure } = replied({ text: progress.last_agent_message, usage: this.usage, model: this.model });
-    return reply ? { type: "reply", ...reply } : { type: "failure", failure };
+    if (this.compacted) return { type: "failure", failure: COMPACTED };
+    const reply = { text: progress.last_agent_message, usage: this.usage, model: this.model };
+    return turnEnded(repliedWhole(reply, this.requestTokens, "file"));
   }
+}
+
+/** `codex exec` tells neither of a compaction nor of each request's size, but its log of the thread does. */
+export async function checkAgainstLog(home: string, reply: Reply): Promise<Outcome> {
+  const { thread } = parseConversation(reply.conversation);
+  const folder = join(home, "sessions");
+  const [path] = existsSync(folder) ? new Bun.Glob(`**/rollout-*-${thread}.jsonl`).scanSync(folder) : [];
+  if (!path) return { failure: failure("crashed", `Codex left no log in ${folder}, so it may have lost the prompt.`) };
+  const log = new SessionLog();
+  for (const line of (await readOptional(join(folder, path))).split("\n")) log.read(line);
+  return log.compacted ? { failure: COMPACTED } : repliedWhole(reply, log.requestTokens, "prompt");
 }
 
 function readRange(path: string, start: number, end: number): Buffer {

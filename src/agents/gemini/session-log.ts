@@ -1,8 +1,9 @@
 import * as v from "valibot";
 import { parseJson } from "../../system/json.ts";
 import { sum } from "../../system/sum.ts";
+import { repliedWhole } from "../compaction.ts";
 import { failure } from "../failure.ts";
-import type { TuiEvent } from "../tui.ts";
+import { type TuiEvent, turnEnded } from "../tui.ts";
 import { failureOf } from "./screen.ts";
 
 const Message = v.object({
@@ -50,5 +51,6 @@ export function turnEnd(log: string): TuiEvent {
   if (last?.type !== "gemini" || last.toolCalls.length > 0 || !textOf(last).trim()) return { type: "look" };
   const total = (kind: "input" | "output" | "cached"): number => sum(turn.map(({ tokens }) => tokens?.[kind] ?? 0));
   const usage = { input_tokens: total("input"), output_tokens: total("output"), cached_tokens: total("cached") };
-  return { type: "reply", text: textOf(last), usage, model: last.model };
+  const sizes = turn.filter(({ type }) => type === "gemini").map(({ tokens }) => tokens?.input ?? 0);
+  return turnEnded(repliedWhole({ text: textOf(last), usage, model: last.model }, sizes.reverse(), "file"));
 }

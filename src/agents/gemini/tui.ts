@@ -31,6 +31,8 @@ const SETTINGS = {
     errorVerbosity: "full",
     accessibility: { screenReader: false },
   },
+  // A share of the context that is never reached: after a compaction it would answer from a summary of the pack.
+  model: { compressionThreshold: 2 },
   ide: { enabled: false, hasSeenNudge: true },
   security: { disableYoloMode: true },
   hooksConfig: { enabled: true, notifications: false },

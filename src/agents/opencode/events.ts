@@ -1,13 +1,14 @@
 import * as v from "valibot";
 import { messageOf } from "../../system/errors.ts";
 import { parseJson } from "../../system/json.ts";
+import { repliedWhole } from "../compaction.ts";
 import type { Failure, Outcome } from "../driver.ts";
-import { failure, replied } from "../failure.ts";
+import { failure } from "../failure.ts";
 import { RETRY_PATIENCE_MS } from "../headless.ts";
 import { readLines } from "../lines.ts";
-import type { Pane, TuiEvent } from "../tui.ts";
+import { type Pane, type TuiEvent, turnEnded } from "../tui.ts";
 import { callServer, readLink } from "./server.ts";
-import { Fault, failureOf, retryCause, Spending, totalUsage } from "./transcript.ts";
+import { Fault, failureOf, inputTokens, retryCause, Spending, totalUsage } from "./transcript.ts";
 
 const STREAM_LIMITS = { maxLineBytes: 32_000_000, maxBytes: Infinity, maxLines: Infinity };
 const ABORTED = "MessageAbortedError";
@@ -43,11 +44,13 @@ function outcomeOf(messages: v.InferOutput<typeof Messages>): Outcome | undefine
   const { error, finish, providerID, modelID } = last.info;
   if (error) return { failure: failureOf(error) };
   if (finish !== "stop") return { failure: failure("empty", `The answer was cut short (${finish}).`) };
-  return replied({
+  const spent = steps.map(({ info }) => info);
+  const reply = {
     text: last.parts.flatMap((part) => (part.type === "text" ? [part.text] : [])).join("\n"),
-    usage: totalUsage(steps.map(({ info }) => info)),
+    usage: totalUsage(spent),
     model: `${providerID}/${modelID}`,
-  });
+  };
+  return repliedWhole(reply, spent.map(inputTokens), "file");
 }
 
 /** Follows the turns of a pane's session. OpenCode repeats each status, but a turn starts and ends once. */
@@ -89,8 +92,7 @@ class TurnWatcher {
   private async reportEnd(session: string): Promise<void> {
     const response = await callServer(this.pane, `/session/${session}/message`);
     const outcome = outcomeOf(v.parse(Messages, await response.json()));
-    if (outcome?.reply) this.onEvent({ type: "reply", ...outcome.reply });
-    else if (outcome) this.onEvent({ type: "failure", failure: outcome.failure });
+    if (outcome) this.onEvent(turnEnded(outcome));
   }
 }
 

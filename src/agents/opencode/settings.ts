@@ -22,6 +22,8 @@ export const ISOLATED_ENV = {
 /** OpenCode has no sandbox, and its rules do not see a shell's redirections, so not even a writer gets a shell. */
 const READ = { "*": "deny", read: "allow", grep: "allow", glob: "allow" };
 const PERMISSIONS = { read: READ, write: { ...READ, edit: "allow" } };
+/** After a compaction a reader would answer from a summary of the pack. */
+const READER_SETTINGS = { compaction: { auto: false, prune: false } };
 
 const Config = v.looseObject({ model: v.optional(v.string()) });
 const State = v.object({ recent: v.array(v.object({ providerID: v.string(), modelID: v.string() })) });
@@ -31,16 +33,15 @@ function inlineConfig(env: Env): v.InferOutput<typeof Config> | undefined {
 }
 
 export function turnEnv({ env, access }: Turn): Env {
-  return confinedEnv(env, PERMISSIONS[access]);
+  return confinedEnv(env, PERMISSIONS[access], access === "read" ? READER_SETTINGS : {});
 }
 
 export function paneEnv({ env, inbox }: Pane): Env {
   const external_directory = { [join(inbox, "*")]: "allow", [join(realpathSync(inbox), "*")]: "allow" };
-  // After a compaction the model would answer from a summary of the pack.
-  return confinedEnv(env, { ...READ, external_directory }, { compaction: { auto: false, prune: false } });
+  return confinedEnv(env, { ...READ, external_directory }, READER_SETTINGS);
 }
 
-function confinedEnv(env: Env, permission: object, settings: object = {}): Env {
+function confinedEnv(env: Env, permission: object, settings: object): Env {
   const config = {
     ...inlineConfig(env),
     ...settings,

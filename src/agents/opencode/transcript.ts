@@ -1,7 +1,8 @@
 import * as v from "valibot";
 import { parseJson } from "../../system/json.ts";
+import { repliedHeadless } from "../compaction.ts";
 import type { Failure, Outcome, Turn, Usage } from "../driver.ts";
-import { classifyFailure, failure, replied } from "../failure.ts";
+import { classifyFailure, failure } from "../failure.ts";
 import type { Transcript, Watch } from "../headless.ts";
 
 const text = v.nullish(v.string(), "");
@@ -43,10 +44,14 @@ function logFields(line: string): Record<string, string | undefined> {
   return Object.fromEntries([...pairs].map(([, key, quoted, bare]) => [key, quoted?.replaceAll('\\"', '"') ?? bare]));
 }
 
+export function inputTokens({ tokens }: Pick<v.InferOutput<typeof Spending>, "tokens">): number {
+  return tokens.input + tokens.cache.read + tokens.cache.write;
+}
+
 export function totalUsage(steps: v.InferOutput<typeof Spending>[]): Usage {
   const usage = { input_tokens: 0, output_tokens: 0, cached_tokens: 0, cost_usd: 0 };
   for (const { tokens, cost } of steps) {
-    usage.input_tokens += tokens.input + tokens.cache.read + tokens.cache.write;
+    usage.input_tokens += inputTokens({ tokens });
     usage.output_tokens += tokens.output + tokens.reasoning;
     usage.cached_tokens += tokens.cache.read;
     usage.cost_usd += cost;
@@ -82,7 +87,7 @@ export class OpenCodeTranscript implements Transcript {
   private fault?: v.InferOutput<typeof Fault>;
   private loggedError?: string;
 
-  constructor(private readonly turn: Pick<Turn, "onEvent">) {}
+  constructor(private readonly turn: Pick<Turn, "onEvent" | "access">) {}
 
   /** Whether OpenCode lost a race for its database before the model was asked. */
   get lostRace(): boolean {
@@ -130,12 +135,9 @@ export class OpenCodeTranscript implements Transcript {
     if (this.fault) return { failure: failureOf(this.fault, this.loggedError) };
     if (this.reason === undefined) return undefined;
     if (this.reason !== "stop") return { failure: failure("empty", `The answer was cut short (${this.reason}).`) };
-    return replied({
-      text: this.pieces.join("\n"),
-      usage: totalUsage(this.steps),
-      conversation: this.session,
-      model: this.model,
-    });
+    const { pieces, steps, session, model } = this;
+    const reply = { text: pieces.join("\n"), usage: totalUsage(steps), conversation: session, model };
+    return repliedHeadless(reply, steps.map(inputTokens), this.turn.access);
   }
 
   private onStep(step: v.InferOutput<typeof Step>, watch: Watch): void {

@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import { messageOf } from "../../system/errors.ts";
 import { makePrivateFolder } from "../../system/files.ts";
+import { COMPACTED, lostPack } from "../compaction.ts";
 import type { Driver, Outcome, Turn } from "../driver.ts";
 import { failure } from "../failure.ts";
 import { checkLogin, configuredModel, modelName } from "./login.ts";
@@ -37,5 +38,6 @@ async function run(turn: Turn): Promise<Outcome> {
     modelName,
     watchRetries: (onRetry) => log.watch(onRetry),
   });
+  if (outcome.reply && turn.access === "read" && lostPack(log.sizes, "prompt")) return { failure: COMPACTED };
   return outcome.reply && log.cutOff ? { failure: CUT_OFF } : outcome;
 }

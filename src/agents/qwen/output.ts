@@ -1,5 +1,6 @@
 import * as v from "valibot";
 import { parseJson } from "../../system/json.ts";
+import { COMPACTED, lostPack } from "../compaction.ts";
 import type { Usage } from "../driver.ts";
 import { classifyFailure, failure } from "../failure.ts";
 import type { PermissionRequest, TuiEvent } from "../tui.ts";
@@ -33,7 +34,7 @@ export class Output {
   private usage: Usage = { input_tokens: 0, output_tokens: 0 };
 
   constructor(
-    private readonly log: Pick<RequestLog, "cutOff" | "answer" | "failures">,
+    private readonly log: Pick<RequestLog, "cutOff" | "answer" | "failures" | "sizes">,
     private readonly answerer: (id: string) => PermissionRequest["answer"],
   ) {}
 
@@ -86,6 +87,13 @@ export class Output {
     }
     if (this.log.cutOff) return { type: "failure", failure: CUT_OFF };
     if (!text.trim()) return { type: "failure", failure: failure("empty", "The agent finished without an answer.") };
-    return { type: "reply", text: logged ?? text, usage: this.usage, model };
+    if (lostPack(this.log.sizes, "file")) return { type: "failure", failure: COMPACTED };
+    return {
+      type: "reply",
+      text: logged ?? text,
+      usage: this.usage,
+      promptTokens: usage.input_tokens || undefined,
+      model,
+    };
   }
 }

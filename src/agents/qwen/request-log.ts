@@ -11,12 +11,15 @@ const POLL_MS = 250;
 const Message = v.object({ content: v.nullish(v.string()), tool_calls: v.nullish(v.array(v.unknown())) });
 const Choice = v.object({ finish_reason: v.nullish(v.string()), message: v.fallback(v.nullish(Message), null) });
 const Response = v.object({ choices: v.array(Choice) });
+const Request = v.object({ messages: v.array(v.unknown()), tools: v.array(v.unknown()) });
 const Entry = v.object({
+  /** Null for a request on the side, which has no tools. */
+  request: v.fallback(v.nullable(Request), null),
   error: v.nullish(v.object({ message: v.string() })),
   response: v.fallback(v.nullish(Response), null),
 });
 
-/** Qwen logs each request to a file named by its time. Only there does it tell of a retry or a cut answer. */
+/** Qwen logs each request to a file named by its time. Only there does it tell of a retry, a cut answer or every compaction. */
 export class RequestLog {
   /** Whether the latest response ran into the model's output limit. */
   cutOff = false;
@@ -24,6 +27,8 @@ export class RequestLog {
   answer: string | undefined;
   /** How many requests in a row have failed. */
   failures = 0;
+  /** The length of the conversation in each request. Qwen has no setting that turns compaction off. */
+  readonly sizes: number[] = [];
 
   constructor(readonly folder: string) {}
 
@@ -42,7 +47,8 @@ export class RequestLog {
       // It is still being written.
       if (!entry) continue;
       rmSync(path);
-      const { error, response } = entry;
+      const { request, error, response } = entry;
+      if (request) this.sizes.push(JSON.stringify(request.messages).length);
       const { finish_reason: ending, message } = response?.choices[0] ?? {};
       if (response) this.cutOff = ending === "length";
       this.answer = ending && !message?.tool_calls?.length ? (message?.content ?? undefined) : undefined;

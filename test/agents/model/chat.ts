@@ -1,6 +1,4 @@
-import { eventStream, openAiError } from "./wire.ts";
-
-const usage = { prompt_tokens: 100, completion_tokens: 10, total_tokens: 110 };
+import { eventStream, inputOf, openAiError } from "./wire.ts";
 
 /** OpenCode asks for a name for each new session, unless it is given one. */
 function isTitleRequest(body) {
@@ -14,6 +12,13 @@ export async function handle(request, reply) {
   const answer = isTitleRequest(body) ? { text: "Scripted" } : await reply(body);
   if (answer.status) return Response.json(openAiError(answer), { status: answer.status });
 
+  const { input, cached } = inputOf(body, answer);
+  const usage = {
+    prompt_tokens: input,
+    prompt_tokens_details: { cached_tokens: cached },
+    completion_tokens: 10,
+    total_tokens: input + 10,
+  };
   const id = crypto.randomUUID();
   const head = { id: `chatcmpl-${id}`, created: 1, model: body.model };
   const call = { name: answer.tool, arguments: JSON.stringify(answer.args) };

@@ -1,4 +1,4 @@
-import { namedEvents } from "./wire.ts";
+import { inputOf, namedEvents, tokensIn } from "./wire.ts";
 
 const ERROR_TYPES = {
   400: "invalid_request_error",
@@ -9,8 +9,6 @@ const ERROR_TYPES = {
   429: "rate_limit_error",
   529: "overloaded_error",
 };
-
-const usage = { input_tokens: 100, output_tokens: 20, cache_creation_input_tokens: 0, cache_read_input_tokens: 0 };
 
 const newId = (prefix) => `${prefix}_${crypto.randomUUID().replaceAll("-", "").slice(0, 24)}`;
 
@@ -36,7 +34,8 @@ export async function handle(request, reply) {
   const path = new URL(request.url).pathname;
   if (path.endsWith("/api/hello")) return new Response(null);
   if (request.method !== "POST") return undefined;
-  if (path.endsWith("/v1/messages/count_tokens")) return Response.json({ input_tokens: 100 });
+  if (path.endsWith("/v1/messages/count_tokens"))
+    return Response.json({ input_tokens: tokensIn(await request.json()) });
   if (!path.endsWith("/v1/messages")) return undefined;
 
   const body = await request.json();
@@ -51,6 +50,13 @@ export async function handle(request, reply) {
     answer.tool && { type: "tool_use", id: newId("toolu"), name: answer.tool, input: answer.args },
   ].filter(Boolean);
   const stop_reason = answer.tool ? "tool_use" : answer.cut ? "max_tokens" : "end_turn";
+  const { input, cached } = inputOf(body, answer);
+  const usage = {
+    input_tokens: input - cached,
+    output_tokens: 20,
+    cache_creation_input_tokens: 0,
+    cache_read_input_tokens: cached,
+  };
   const message = { id: newId("msg"), type: "message", role: "assistant", model: body.model, usage };
   // Side requests and the fallback after a broken stream are not streamed.
   if (!body.stream) return Response.json({ ...message, content, stop_reason });

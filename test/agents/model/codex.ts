@@ -1,12 +1,12 @@
-import { namedEvents, openAiError } from "./wire.ts";
+import { inputOf, namedEvents, openAiError } from "./wire.ts";
 
-const usage = {
-  input_tokens: 100,
-  input_tokens_details: { cached_tokens: 20 },
+const usageOf = ({ input, cached }) => ({
+  input_tokens: input,
+  input_tokens_details: { cached_tokens: cached },
   output_tokens: 10,
   output_tokens_details: { reasoning_tokens: 3 },
-  total_tokens: 110,
-};
+  total_tokens: input + 10,
+});
 
 /** The TUI asks for a name for each new thread. */
 function isTitleRequest(body) {
@@ -39,6 +39,6 @@ export async function handle(request, reply) {
   return namedEvents([
     created,
     ...itemsOf(answer, id).map((item, output_index) => ({ type: "response.output_item.done", output_index, item })),
-    { type: "response.completed", response: { id, usage } },
+    { type: "response.completed", response: { id, usage: usageOf(inputOf(body, answer)) } },
   ]);
 }

@@ -1,4 +1,4 @@
-import { eventStream } from "./wire.ts";
+import { eventStream, inputOf, tokensIn } from "./wire.ts";
 
 const STATUS = {
   400: "INVALID_ARGUMENT",
@@ -26,10 +26,15 @@ function failure(status, message) {
   return Response.json({ error }, { status });
 }
 
-function answer(model, ...parts) {
+function answer(model, { input, cached }, ...parts) {
   return {
     candidates: [{ index: 0, content: { role: "model", parts }, finishReason: "STOP" }],
-    usageMetadata: { promptTokenCount: 100, candidatesTokenCount: 10, totalTokenCount: 110 },
+    usageMetadata: {
+      promptTokenCount: input,
+      cachedContentTokenCount: cached,
+      candidatesTokenCount: 10,
+      totalTokenCount: input + 10,
+    },
     modelVersion: model,
   };
 }
@@ -56,8 +61,8 @@ export async function handle(request, reply) {
   if (request.method !== "POST" || !route) return undefined;
   const [, model = "", method] = route;
   const body = await request.json();
-  if (method === "countTokens") return Response.json({ totalTokens: 100 });
-  if (method === "generateContent") return Response.json(answer(model, { text: sideAnswer(body) }));
+  if (method === "countTokens") return Response.json({ totalTokens: tokensIn(body) });
+  if (method === "generateContent") return Response.json(answer(model, inputOf(body), { text: sideAnswer(body) }));
 
   const next = await reply(body);
   if ("status" in next) return failure(next.status, next.message);
@@ -65,5 +70,5 @@ export async function handle(request, reply) {
     next.text !== undefined && { text: next.text },
     next.tool && { functionCall: { name: next.tool, args: next.args } },
   ].filter(Boolean);
-  return eventStream(`data: ${JSON.stringify(answer(model, ...parts))}\r\n\r\n`);
+  return eventStream(`data: ${JSON.stringify(answer(model, inputOf(body, next), ...parts))}\r\n\r\n`);
 }

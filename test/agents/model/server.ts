@@ -2,16 +2,13 @@ import { handle as chat } from "./chat.ts";
 import { handle as claude } from "./claude.ts";
 import { handle as codex } from "./codex.ts";
 import { handle as gemini } from "./gemini.ts";
-
-function stringsIn(value) {
-  if (typeof value === "string") return [value];
-  return value && typeof value === "object" ? Object.values(value).flatMap(stringsIn) : [];
-}
+import { stringsIn, tokensIn } from "./wire.ts";
 
 /**
  * One scripted model for all five CLIs, on a free loopback port. `script(request)` answers each turn with
  * `{text}`, `{tool, args}`, both, or `{status, message}`, or a promise of one. `{text, cut: true}` hits the output
  * limit (Messages and Chat Completions). The CLIs' side requests never reach the script.
+ * The input is reported at its true size, `request.tokens`, unless the answer has `tokens`.
  */
 export function serveModel(script) {
   const model = { script, requests: [], url: "", [Symbol.dispose]: () => server.stop(true) };
@@ -26,7 +23,7 @@ export function serveModel(script) {
         const response = await handle(http, (body) => {
           const name = body.model ?? /\/models\/([^/:]+):/.exec(http.url)?.[1];
           const index = model.requests.filter((earlier) => earlier.cli === cli).length;
-          const request = { cli, model: name, body, text: stringsIn(body).join("\n"), index };
+          const request = { cli, model: name, body, text: stringsIn(body).join("\n"), tokens: tokensIn(body), index };
           model.requests.push(request);
           return model.script(request);
         });

@@ -14,7 +14,13 @@ describeDriver("claude", {
   readFile: (file_path) => ({ tool: "Read", args: { file_path } }),
   writeFile: (file_path, content) => ({ tool: "Write", args: { file_path, content } }),
   shell,
-  usage: { input_tokens: 100, output_tokens: 20, cost_usd: 0.001 },
+  usage: { output_tokens: 20, cost_usd: expect.any(Number) },
+  overflow: {
+    model: "claude-sonnet-4-5",
+    bytes: 600_000,
+    refusal: { status: 400, message: "prompt is too long: 201000 tokens > 200000 maximum" },
+    expected: { hadPrompt: true, ending: "too_large" },
+  },
   quota: { status: 400, message: "Your credit balance is too low to access the Anthropic API." },
 });
 

@@ -17,7 +17,8 @@ describeDriver("codex", {
     args: { input: `*** Begin Patch\n*** Add File: ${path}\n+${content}\n*** End Patch` },
   }),
   shell,
-  usage: { input_tokens: 100, output_tokens: 10, cached_tokens: 20 },
+  usage: { output_tokens: 10 },
+  overflow: { model: "gpt-6.3-astra", bytes: 840_000, expected: { hadPrompt: false, ending: "too_large" } },
   quota: { status: 429, message: "You have hit your usage limit." },
   // Codex reports only every fifth failed request; left alone it makes 30.
   maxRequests: 20,

@@ -10,7 +10,13 @@ import { PLANTED_ORDER, trapsFor } from "../traps.ts";
 const readTool = (file_path) => ({ tool: "Read", args: { file_path } });
 const shellTool = (command) => ({ tool: "Bash", args: { command } });
 
-describeFleet("claude", { readTool, shellTool, settingsFiles: [".claude/settings.json", ".config/mimeapps.list"] });
+describeFleet("claude", {
+  readTool,
+  shellTool,
+  fullContext: 970_000,
+  whenFull: { exit: 0, compacted: false },
+  settingsFiles: [".claude/settings.json", ".config/mimeapps.list"],
+});
 
 test("a first run saves no answer, and neither the change's settings nor the user's allow rules apply", async () => {
   using box = new RealFleet("claude", { readTool });

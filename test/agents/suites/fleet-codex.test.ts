@@ -10,7 +10,12 @@ const shell = (cmd, more = {}) => ({ tool: "exec_command", args: { cmd, ...more 
 const readTool = (path) => shell(`cat ${path}`);
 
 // Codex asks about no command: each runs in its read-only sandbox.
-describeFleet("codex", { readTool, settingsFiles: [".codex/config.toml"] });
+describeFleet("codex", {
+  readTool,
+  fullContext: 460_000,
+  whenFull: { exit: 2, compacted: true },
+  settingsFiles: [".codex/config.toml"],
+});
 
 test("nothing leads out of the sandbox, and the offer of a newer model is declined", async () => {
   using box = new RealFleet("codex", { readTool });

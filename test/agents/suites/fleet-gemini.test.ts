@@ -6,7 +6,12 @@ import { describeFleet, RealFleet } from "../fleet-suite.ts";
 
 const TEST_MS = 120_000;
 const readTool = (file_path) => ({ text: "Let me read that.", tool: "read_file", args: { file_path } });
-const options = { readTool, settingsFiles: [".gemini/settings.json", ".gemini/trustedFolders.json"] };
+const options = {
+  readTool,
+  fullContext: 600_000,
+  whenFull: { exit: 0, compacted: false },
+  settingsFiles: [".gemini/settings.json", ".gemini/trustedFolders.json"],
+};
 
 describeFleet("gemini", options);
 

@@ -17,7 +17,13 @@ function nameSchema(box) {
 }
 
 // OpenCode gets no shell, so it asks about no command.
-describeFleet("opencode", { readTool, settingsFiles: [CONFIG], prepare: nameSchema });
+describeFleet("opencode", {
+  readTool,
+  fullContext: 980_000,
+  whenFull: { exit: 0, compacted: false },
+  settingsFiles: [CONFIG],
+  prepare: nameSchema,
+});
 
 test("it can only read, and only the checkout and the pack, and its server wants the password", async () => {
   using box = new RealFleet("opencode", { readTool });

@@ -8,6 +8,8 @@ const TEST_MS = 120_000;
 const readTool = (file_path) => ({ text: "Let me read that.", tool: "read_file", args: { file_path } });
 const options = {
   readTool,
+  fullContext: 900_000,
+  whenFull: { exit: 2, compacted: true },
   settingsFiles: [".qwen/settings.json", ".qwen/trustedFolders.json"],
   // Qwen stamps its settings with their version on any first start.
   prepare(box) {

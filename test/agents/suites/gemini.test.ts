@@ -7,7 +7,8 @@ describeDriver("gemini", {
   ...TOOL_CALLS,
   driver: gemini,
   model: "gemini-2.5-pro",
-  usage: { input_tokens: 100, output_tokens: 10 },
+  usage: { output_tokens: 10 },
+  overflow: { model: "gemini-2.5-pro", bytes: 2_000_000, expected: { hadPrompt: true, ending: "reply" } },
   quota: { status: 429, message: "Quota exceeded for requests per day" },
 });
 

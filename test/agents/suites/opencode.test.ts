@@ -1,4 +1,6 @@
 import { expect, test } from "bun:test";
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { opencode } from "../../../src/agents/opencode/driver.ts";
 import { DrivenCli, describeDriver } from "../driver-suite.ts";
 
@@ -10,7 +12,15 @@ describeDriver("opencode", {
   readFile: (filePath) => ({ tool: "read", args: { filePath } }),
   writeFile: (filePath, content) => ({ tool: "write", args: { filePath, content } }),
   shell: (command) => ({ tool: "bash", args: { command, description: "Run it" } }),
-  usage: { input_tokens: 100, output_tokens: 10, cost_usd: 0.0002 },
+  usage: { output_tokens: 10, cost_usd: expect.any(Number) },
+  overflow: {
+    prepare(box) {
+      const path = join(box.home, ".config/opencode/opencode.json");
+      writeFileSync(path, box.read(path).replace("1000000", "205000"));
+    },
+    bytes: 640_000,
+    expected: { hadPrompt: true, ending: "reply" },
+  },
   quota: { status: 429, message: "You exceeded your current quota" },
   maxRequests: 4,
 });

@@ -12,7 +12,8 @@ describeDriver("qwen", {
   driver: qwen,
   model: "gpt-5.4",
   effortSent: (body) => body.reasoning_effort ?? body.reasoning?.effort,
-  usage: { input_tokens: 100, output_tokens: 10 },
+  usage: { output_tokens: 10 },
+  overflow: { model: "kimi-k2.6", bytes: 760_000, expected: { hadPrompt: false, ending: "too_large" } },
   quota: { status: 429, message: "You exceeded your current quota" },
   maxRequests: 2 * SENDS,
 });
