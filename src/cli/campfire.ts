@@ -1,4 +1,5 @@
-import { campfireClose, campfireText, turnText } from "../report/talk/campfire.ts";
+import { detectHost } from "../agents/host.ts";
+import { campfireClose, campfireText, campfireTitle, turnText } from "../report/talk/campfire.ts";
 import { Exit } from "../system/errors.ts";
 import { campfire } from "../talk/campfire.ts";
 import { askingCommand, requireText } from "./asking.ts";
@@ -28,6 +29,10 @@ export default askingCommand({
       topic: await requireText(words, "TOPIC"),
       rounds: numberFlag("rounds", args.rounds, { min: 1, max: 10 }) ?? 1,
       continues: Boolean(args.continue),
+      sumsUp: watched && !detectHost(app.env),
+      onStart(about) {
+        if (watched) context.progress.scene(campfireTitle(about, app.style));
+      },
       onTurn(turn, seat) {
         if (watched) context.progress.scene(turnText(turn, seat, app.style));
       },

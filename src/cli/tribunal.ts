@@ -4,6 +4,7 @@ import { MODE_NAMES, MODES, type ModeName } from "../talk/tribunal/modes.ts";
 import { tribunal } from "../talk/tribunal/tribunal.ts";
 import { askingCommand, requireText } from "./asking.ts";
 import { numberFlag } from "./flags.ts";
+import { isWatched } from "./stdin.ts";
 
 const MODE_FLAGS = Object.fromEntries(
   MODE_NAMES.map((name) => [name, { type: "boolean", description: MODES[name].summary }]),
@@ -26,7 +27,7 @@ export default askingCommand({
     against: { type: "string", valueHint: "C,D", description: "Who argues against, or makes the second" },
     judge: { type: "string", valueHint: "AGENT", description: "Who judges; none leaves the verdict to you" },
   },
-  async run({ app, args, words, context }) {
+  async run({ app, args, words, json, context }) {
     const [mode = "adversarial", another] = MODE_NAMES.filter((name) => args[name] || args.mode === name);
     if (another)
       throw new GodmodeError("usage.two_modes", `Both ${mode} and ${another} are asked for.`, "Choose one mode.");
@@ -38,6 +39,10 @@ export default askingCommand({
       against: args.against,
       judge: args.judge,
     });
-    return { exit: result.incomplete ? Exit.noVerdict : Exit.yes, json: result, text: tribunalText(result, app.style) };
+    return {
+      exit: result.incomplete ? Exit.noVerdict : Exit.yes,
+      json: result,
+      text: tribunalText(result, app.style, isWatched(app, json)),
+    };
   },
 });

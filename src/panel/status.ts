@@ -4,7 +4,6 @@ import { findRun, listRuns, type RunRow, runFolder } from "../store/runs.ts";
 import type { Paths } from "../system/paths.ts";
 import { readSeatLog, type SeatLogEntry } from "./seat-log.ts";
 
-const MAX_SHOWN = 3;
 const RECENT_RUNS = 200;
 const ENDED: SeatLogEntry["state"][] = ["DONE", "ERRORED", "POPUP-STUCK", "DEAD"];
 
@@ -30,7 +29,7 @@ function statusOf(paths: Paths, run: RunRow): RunStatus {
 export function runStatuses(db: Database, paths: Paths, named?: string): RunStatus[] {
   if (named) return [statusOf(paths, findRun(db, named))];
   const recent = listRuns(db, { limit: RECENT_RUNS });
-  const running = recent.filter(({ status }) => status === "running").slice(0, MAX_SHOWN);
+  const running = recent.filter(({ status }) => status === "running");
   const latest = running.length > 0 ? undefined : recent.find(({ id }) => readSeatLog(runFolder(paths, id)).length > 0);
   return (latest ? [latest] : running).map((run) => statusOf(paths, run));
 }

@@ -5,7 +5,7 @@ import type { SeatLogEntry } from "../panel/seat-log.ts";
 import type { RunStatus } from "../panel/status.ts";
 import type { PermissionRow } from "../store/permissions.ts";
 import type { Colour, Style } from "./style.ts";
-import { clip, counted, duration, oneLine, sections, table } from "./text.ts";
+import { clip, counted, duration, oneLine, sections, table, within } from "./text.ts";
 
 const MAX_DETAIL = 300;
 
@@ -96,9 +96,16 @@ function runText({ run, seats, logs }: RunStatus, style: Style): string {
   return [heading, table(rows, style, "  ") || "  No agent was asked yet.", `  ${counts.join(", ")}`].join("\n");
 }
 
+const RUNS_BYTES = 6000;
+
 export function statusText(runs: RunStatus[], panes: PaneRow[], style: Style): string {
   return sections(
-    ...runs.map((run) => runText(run, style)),
+    within(
+      RUNS_BYTES,
+      runs.map((run) => runText(run, style)),
+      "\n\n",
+      (count) => `${counted(count, "more run")} under way. See: godmode runs list`,
+    ),
     runs.length === 0 && "No run has asked an agent yet.",
     panes.length > 0 && `${style.paint("bold", "In tmux")}\n${panesText(panes, style)}`,
   );

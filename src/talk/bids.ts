@@ -1,5 +1,3 @@
-import { groupMentions } from "../review/merge/group.ts";
-
 /** A stated confidence weighs as much as this many races. */
 const RACES_PER_BID = 4;
 const CLEAR_LEAD = 10;
@@ -25,13 +23,15 @@ function percentIn(text: string): number | null {
 }
 
 /** Reads the four fields, as lines, Markdown or tags. The last of each counts. Null without a confidence and an approach. */
-export function readOffer(reply: string): Offer | null {
+export function readOffer(answer: string): Offer | null {
+  // A fence round the whole answer is not code.
+  const reply = answer.trim().replace(/^(.*?\n)??```\w*\n(\W*confidence.*)```$/is, "$2");
   const marks = [...reply.matchAll(FIELD)];
   const fields = new Map(
     marks.map((mark, index) => {
       const text = reply
         .slice(mark.index + mark[0].length, marks[index + 1]?.index)
-        .replace(/<\/\w+>|```|## DONE/g, "");
+        .replace(/<\/(?:confidence|approach|risks?|needs?|bid)>/gi, "");
       return [(mark[1] ?? mark[2] ?? "").toLowerCase().replace(/s$/, ""), text.trim()];
     }),
   );
@@ -64,19 +64,11 @@ export function recommend(bids: RankedBid[]): string | null {
   return best && (!second || worth(best) - worth(second) >= CLEAR_LEAD) ? best.agent : null;
 }
 
-/** Where the bids part ways, judged by their numbers and wording. */
+/** Where the bids' numbers part ways. What their words mean is for a model or a person to say. */
 export function disagreements(bids: RankedBid[]): string[] {
   const [low, ...rest] = bids.toSorted((a, b) => a.confidence - b.confidence);
   const high = rest.at(-1);
-  if (!low || !high) return [];
-  const camps = groupMentions(bids.map(({ agent, approach }) => ({ text: approach, place: null, source: agent })));
-  const risks = bids.flatMap(({ agent, risks }) => risks.map((text) => ({ text, place: null, source: agent })));
-  const lone = groupMentions(risks).flatMap(([only = 0, other]) => (other === undefined && risks[only]) || []);
-  return [
-    high.confidence - low.confidence >= WIDE_SPREAD &&
-      `Confidence runs from ${low.confidence}% (${low.agent}) to ${high.confidence}% (${high.agent}).`,
-    camps.length > 1 &&
-      `The approaches read differently: ${camps.map((camp) => camp.map((index) => bids[index]?.agent).join(" and ")).join(" / ")}.`,
-    ...lone.map(({ source, text }) => `Only ${source} fears: ${text}`),
-  ].filter((line) => line !== false);
+  return low && high && high.confidence - low.confidence >= WIDE_SPREAD
+    ? [`Confidence runs from ${low.confidence}% (${low.agent}) to ${high.confidence}% (${high.agent}).`]
+    : [];
 }

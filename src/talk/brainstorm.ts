@@ -5,8 +5,9 @@ import { branch, leaf } from "../review/pack/xml.ts";
 import { countEntries } from "../store/races.ts";
 import { shellWords } from "../system/shell-words.ts";
 import { calibrate, disagreements, type Offer, readOffer, recommend } from "./bids.ts";
-import { askMember, chooseMembers, fileAccessNote, openProject, type Reply, startTalk } from "./conversation.ts";
+import { askMember, chooseMembers, fileAccessNote, openProject, type Reply, startTalk, sumUp } from "./conversation.ts";
 import request from "./prompts/bid.md" with { type: "text" };
+import summarising from "./prompts/summary-bids.md" with { type: "text" };
 
 const SEATS_FOR_ONE = 3;
 const REMINDER = "Your last answer lacked the four fields. Send it again with CONFIDENCE, APPROACH, RISKS and NEEDS.";
@@ -30,6 +31,7 @@ export interface Brainstorm {
   /** Null when it is close. */
   recommended: string | null;
   command: string | null;
+  summary: Reply | null;
   notes: string[];
 }
 
@@ -37,6 +39,7 @@ export async function brainstorm(
   context: Context,
   task: string,
   chosenClass: TaskClass | undefined,
+  sumsUp: boolean,
 ): Promise<Brainstorm> {
   const project = await openProject(context);
   const { members, notes } = await chooseMembers(context, project, SEATS_FOR_ONE);
@@ -55,6 +58,7 @@ export async function brainstorm(
       const prompt = branch("brainstorm", {}, [
         leaf("ask", {}, `${request}\n${fileAccessNote(project, member)}`),
         ...told,
+        project.change(),
       ]);
       const repair = async (text: string): Promise<string | null> =>
         readOffer(text) ? null : `${prompt}\n${REMINDER}`;
@@ -80,6 +84,9 @@ export async function brainstorm(
   const made = bids.filter((bid): bid is Bid & Offer => bid.confidence !== undefined);
   const recommended = recommend(made.filter(({ command }) => command));
   const command = made.find(({ agent }) => agent === recommended)?.command ?? null;
+  const bidders = members.filter(({ name }) => made.some(({ agent }) => agent === name));
+  const offers = made.map(({ agent, calibrated, text }) => leaf("bid", { by: agent, calibrated }, text ?? ""));
+  const summary = sumsUp ? await sumUp(run, project, bidders, summarising, [...told, ...offers]) : null;
   return {
     run: run.id,
     dir: run.dir,
@@ -89,6 +96,7 @@ export async function brainstorm(
     disagreements: disagreements(made),
     recommended,
     command,
+    summary,
     notes,
   };
 }

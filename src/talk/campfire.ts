@@ -12,12 +12,15 @@ import {
   openProject,
   type Reply,
   startTalk,
+  sumUp,
   transcriptElement,
 } from "./conversation.ts";
 import opening from "./prompts/campfire-open.md" with { type: "text" };
 import responding from "./prompts/campfire-reply.md" with { type: "text" };
+import summarising from "./prompts/summary-campfire.md" with { type: "text" };
 
 const SEATS_FOR_ONE = 3;
+const TOPIC_CHARACTERS = 4000;
 
 export interface CampfireTurn extends Reply {
   round: number;
@@ -27,6 +30,9 @@ export interface CampfireRequest {
   topic: string;
   rounds: number;
   continues: boolean;
+  /** For a person at a terminal. A coding tool sums up by itself, at no cost. */
+  sumsUp: boolean;
+  onStart(about: Pick<Campfire, "topic" | "remark">): void;
   /** `seat` is the agent's place in the group, which sets its colour. */
   onTurn(turn: CampfireTurn, seat: number): void;
 }
@@ -34,10 +40,14 @@ export interface CampfireRequest {
 export interface Campfire {
   run: string;
   dir: string;
+  /** What the campfire began with. */
   topic: string;
+  /** What the user has just added, if it was continued. */
+  remark: string | null;
   continued: boolean;
   agents: string[];
   turns: CampfireTurn[];
+  summary: Reply | null;
   notes: string[];
 }
 
@@ -53,11 +63,16 @@ export async function campfire(context: Context, request: CampfireRequest): Prom
     );
   }
   const { members, notes } = await chooseMembers(context, project, SEATS_FOR_ONE);
-  const run = await startTalk(context, project, request.topic);
+  const topic = thread?.remarks[0]?.text ?? request.topic;
+  const run = await startTalk(context, project, topic);
 
-  const added: Remark[] = [
-    { speaker: null, text: [await masked(request.topic), project.notes].filter(Boolean).join("\n\n") },
-  ];
+  const remark = thread && request.topic;
+  request.onStart({ topic, remark });
+  const added: Remark[] = [await masked(request.topic), project.notes]
+    .filter(Boolean)
+    .map((text) => ({ speaker: null, text }));
+  // A long conversation loses its oldest remarks, and the first of those says what it is about.
+  const topicElement = thread ? leaf("topic", {}, topic.slice(0, TOPIC_CHARACTERS)) : "";
   const turns: CampfireTurn[] = [];
   let present = members;
   for (let round = 1; round <= request.rounds && !context.signal.aborted; round++) {
@@ -65,7 +80,12 @@ export async function campfire(context: Context, request: CampfireRequest): Prom
     const replies = await Promise.all(
       present.map(async (member) => {
         const ask = leaf("ask", {}, `${round === 1 ? opening : responding}\n${fileAccessNote(project, member)}`);
-        const prompt = branch("campfire", { round }, [ask, transcriptElement(earlier, member.name)]);
+        const prompt = branch("campfire", { round }, [
+          ask,
+          topicElement,
+          project.change(),
+          transcriptElement(earlier, member.name),
+        ]);
         const turn = {
           ...(await askMember(run, project, member, { role: "chat", step: `round-${round}`, prompt })),
           round,
@@ -82,23 +102,29 @@ export async function campfire(context: Context, request: CampfireRequest): Prom
   }
 
   const { id, dir } = run;
-  if (added.length > 1)
+  if (turns.some(({ text }) => text))
     extendThread(
       context.db,
       { project: key, kind: "campfire", name: thread?.name ?? id, agent: null, conversation: null },
       added,
     );
-  const transcript = [...(thread?.remarks ?? []), ...added].map(
-    ({ speaker, text }) => `## ${speaker ?? "You"}\n\n${text}\n`,
-  );
+  const remarks = [...(thread?.remarks ?? []), ...added];
+  const answered = members.filter(({ name }) => turns.some(({ agent, text }) => agent === name && text));
+  const summary = request.sumsUp
+    ? await sumUp(run, project, answered, summarising, [topicElement, transcriptElement(remarks)])
+    : null;
+  const reading = summary?.text ? [{ speaker: `A model's reading, by ${summary.agent}`, text: summary.text }] : [];
+  const transcript = [...remarks, ...reading].map(({ speaker, text }) => `## ${speaker ?? "You"}\n\n${text}\n`);
   writePrivateFile(join(dir, "transcript.md"), transcript.join("\n"));
   return {
     run: id,
     dir,
-    topic: request.topic,
+    topic,
+    remark,
     continued: thread !== null,
     agents: members.map(({ name }) => name),
     turns,
+    summary,
     notes,
   };
 }

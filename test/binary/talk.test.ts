@@ -2,11 +2,26 @@ import { expect, test } from "bun:test";
 import { readOffer } from "../../src/talk/bids.ts";
 import { githubToken } from "../support/fake-credentials.ts";
 import { AGREE, BLOCK, finding, reply, Scripted } from "../support/reviewers.ts";
+import { BINARY } from "../support/sandbox.ts";
 
 const DOWN = { sh: "echo '401 Unauthorized' >&2; exit 1" };
 const HOSTILE = "safe \x1b[2J\x1b]0;pwned\x07\x9b1A\rtext";
 const bid = (confidence, approach = "Edit the cart.", risk = "Rounding.") =>
   `**Confidence:** ${confidence}%\nAPPROACH: ${approach}\nRISKS:\n- ${risk}\nNEEDS: nothing`;
+
+/** What a person at a terminal of 80 columns is sent, without colour. */
+async function atTerminal(box, args, env = {}) {
+  let shown = "";
+  const decoder = new TextDecoder();
+  const { promise: closed, resolve } = Promise.withResolvers();
+  const data = (_, bytes) => {
+    shown += decoder.decode(bytes, { stream: true });
+  };
+  const terminal = { cols: 80, rows: 50, data, exit: resolve };
+  const child = Bun.spawn([BINARY, ...args], { cwd: box.repo, env: { ...box.env, TERM: "xterm", ...env }, terminal });
+  await Promise.all([child.exited, closed]);
+  return Bun.stripANSI(shown).replaceAll("\r", "");
+}
 
 test.concurrent("ask streams words before the agent ends, from a snapshot that it cannot harm", async () => {
   using box = new Scripted().plantBug();
@@ -52,7 +67,7 @@ test.concurrent("ask attaches piped input, masked, and does not wait on a silent
   const stdin = `log line ${githubToken()}`;
   expect((await box.godmode(["ask", "a", "Explain"], { stdin })).exit).toBe(0);
   const { run } = (await box.godmode(["ask", "b", "Explain", "--async", "--json"], { stdin })).json;
-  expect((await box.godmode(["runs", "wait", run])).json.text).toBe(AGREE);
+  expect((await box.godmode(["runs", "wait", run])).json.text).toBe(AGREE.replace("## DONE\n", ""));
   for (const name of ["a", "b"]) expect(box.prompts(name)[0]).toMatch(/no project files[\s\S]*log line \[masked\]/);
   expect((await box.godmode(["ask", "a", "Explain"], { stdin: "pipe" })).exit).toBe(0);
   box.script("a", DOWN);
@@ -123,7 +138,6 @@ test.concurrent("a bid is set against the agent's forge record, and a close call
     bids: [{ calibrated: 60, record: { tried: 2, passed: 0 } }, { calibrated: null }],
   });
   expect(json.command).toBe("godmode forge --starter b 'Fix the user'\\''s cart'");
-  expect(json.disagreements).toContain("Only a fears: Overflow of large sums.");
   box.everyone("I would rather not.");
   expect((await brainstorm()).exit).toBe(2);
 });
@@ -184,4 +198,38 @@ test("review AGENT obeys a dismissal, as work review does", async () => {
   const { exit, json } = await box.godmode(["review", "a", "--json"]);
   expect(exit).toBe(0);
   expect(json.issues).toMatchObject([{ id, status: "dismissed", blocking: false }]);
+});
+
+test.concurrent.each([
+  ["campfire", "Use a ContextVar.", "Do not use a ContextVar."],
+  ["brainstorm", bid(80, "Use a ContextVar."), bid(80, "Do not use a ContextVar.")],
+])("at a terminal one more turn sums up a %s; elsewhere nobody is paid to", async (command, first, second) => {
+  using box = new Scripted({ a: "openai", b: "google" });
+  box.script("a", { sh: "[ $GODMODE_ROLE = summary ] && echo '**Where they differ**: on it.' || say", reply: first });
+  box.script("b", second);
+  const summaries = () => box.prompts("a").filter((prompt) => prompt.startsWith("<summary>"));
+  const { stdout } = await box.godmode([command, "Make it async-safe"]);
+  await atTerminal(box, [command, "Make it async-safe"], { CLAUDECODE: "1" });
+  expect([summaries(), stdout.includes("differ")]).toEqual([[], false]);
+
+  const shown = await atTerminal(box, [command, "Make it async-safe"]);
+  expect(shown).toMatch(/A model's reading, by a .*\n│ Where they differ: on it\./);
+  expect(summaries()).toEqual([expect.stringMatching(/async-safe.*Use a ContextVar.*Do not use a ContextVar/s)]);
+});
+
+test.concurrent("a campfire that is continued keeps its topic, and no answer ends in the end marker", async () => {
+  using box = new Scripted({ a: "openai", b: "google" });
+  box.everyone("Apples.\n\n## DONE\n");
+  await box.godmode(["campfire", "Which fruit?", "--context", "It is winter."]);
+  const { stdout } = await box.godmode(["campfire", "--continue", "And nuts?"]);
+  expect(stdout).toMatch(/^Campfire: Which fruit\?\nYou add: +And nuts\?/);
+  expect(box.prompts("a").at(-1)).toMatch(/<topic>.*Which fruit/);
+  expect(stdout + box.prompts("a").at(-1)).not.toContain("DONE");
+  expect((await box.godmode(["ask", "a", "Which?", "--json"])).json.text.trim()).toBe("Apples.");
+});
+
+test("code in a bid keeps its fence and its closing tags, and a fence round the whole bid goes", () => {
+  const approach = "Wrap it:\n```html\n<b>\n  total\n</b>\n```";
+  expect(readOffer(bid(80, approach)).approach).toBe(approach);
+  expect(readOffer(`Here:\n\`\`\`text\n${bid(80)}\n\`\`\``)).toMatchObject({ confidence: 80, needs: "nothing" });
 });

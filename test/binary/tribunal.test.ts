@@ -11,8 +11,9 @@ const FAILS = { sh: "echo 'Not logged in' >&2; exit 1" };
 const block = (...findings) => `<findings>${findings.join("")}</findings>`;
 const reasoned = (claim) => `<finding severity="low" category="other"><claim>${claim}</claim></finding>`;
 const INVENTED = finding({ severity: "critical", claim: "A phantom module leaks keys.", path: "src/ghost.js" });
-const ALPHA = block(finding(), INVENTED);
-const BRAVO = block(reasoned("Migrating costs a quarter of engineering time."));
+const position = (words) => `<position>${words}</position>`;
+const ALPHA = block(position("Rewrite the cart"), finding(), INVENTED);
+const BRAVO = block(position("Keep the cart"), reasoned("Migrating costs a quarter of engineering time."));
 
 function ruling(agree, marks = {}) {
   const elements = Object.entries(marks).map(([id, mark]) => `<mark id="${id}" as="${mark}"/>`);
@@ -38,6 +39,7 @@ class Debaters extends Scripted {
   }
 }
 
+const textOf = (json) => tribunalText(json, { width: 80, paint: (_, text) => text });
 const each = (alpha, bravo) => ({ "B1.1": bravo, "A1.1": alpha, "A2.1": alpha, "B2.1": bravo });
 const MODES = [
   {
@@ -47,19 +49,19 @@ const MODES = [
       ruling(false, { "B1.1": "decisive", "B1.2": "decisive" }),
     ),
     verdict: { outcome: "for", winner: "for", points: [{ id: "A1.1", mark: "decisive" }] },
-    headline: "The case for wins",
+    headline: "Rewrite the cart",
   },
   {
     mode: "steelman",
     judge: byOrder(ruling(false, { "A1.1": "breaks" }), ruling(true, { "B1.1": "breaks" })),
     verdict: { outcome: "against", winner: "against", points: [{ id: "A1.1", mark: "breaks" }] },
-    headline: "The case against is the stronger",
+    headline: "Keep the cart",
   },
   {
     mode: "synthesis",
     judge: byOrder(ruling(true, { "A1.1": "best" }), ruling(false, { "B1.1": "best" })),
     verdict: { outcome: "first proposal", winner: "first", points: [{ id: "A1.1" }] },
-    headline: "The first proposal is the best",
+    headline: "Rewrite the cart",
   },
   {
     mode: "socratic",
@@ -96,7 +98,7 @@ describe.each(MODES)("$mode", ({ mode, judge, verdict, headline, alone }) => {
     expect(box.prompts("judy")).toHaveLength(alone ? 1 : 2);
     expect(box.prompts("judy").join()).not.toMatch(/phantom|ghost/);
     expect(box.read(join(json.dir, "transcript.md"))).toContain("A1.2: invented");
-    expect(tribunalText(json, { width: 80, paint: (_, text) => text })).toStartWith(`Verdict: ${headline}`);
+    expect(textOf(json)).toStartWith(`Verdict: ${headline}`);
   });
 
   test.concurrent("keeps the other's arguments when a debater fails", async () => {
@@ -182,4 +184,93 @@ test.concurrent("two modes at once are refused", async () => {
     exit: 64,
     json: { error: { code: "usage.two_modes" } },
   });
+});
+
+test.concurrent("two points on one line are both printed, and only the judge can call them the same", async () => {
+  using box = new Debaters();
+  const claims = [
+    "The path can point at any file, and an error prints its contents.",
+    "The path can point at a missing file, and an error prints a raw traceback.",
+    "Anything on disk is readable.",
+  ];
+  box.script("alpha", block(finding({ claim: claims[0] })), block());
+  box.script("bravo", block(finding({ claim: claims[1] }), finding({ claim: claims[2] })), block());
+  box.script(
+    "judy",
+    reply(false, ['<mark id="A1.1" as="high"/><mark id="B1.1" as="low"/><mark id="B1.2" same-as="A1.1" as="medium"/>']),
+  );
+  const { json } = await box.hear("--red-team");
+  expect(json.verdict.points).toEqual([
+    { id: "A1.1", mark: "high", repeats: ["B1.2"] },
+    { id: "B1.1", mark: "low", repeats: [] },
+  ]);
+  const text = textOf(json).replace(/\s+/g, " ");
+  for (const words of [...claims, "line flagged by 2 debaters", "B1.2 same as A1.1"]) expect(text).toContain(words);
+  expect(json.arguments[0].findings[0].severity).toBe("high");
+});
+
+test.concurrent("every option is printed, and every point that the judge cites, however long the debate", async () => {
+  using box = new Debaters();
+  const long = (name) => [1, 2, 3, 4, 5].map((n) => reasoned(`${name}${n} ${"because of this ".repeat(60)}`));
+  box.script(
+    "alpha",
+    block(position("Guard the index"), ...long("guard")),
+    block(position("Guard, then reduce"), ...long("one step past")),
+  );
+  box.script(
+    "bravo",
+    block(position("Use reduce"), ...long("reduce")),
+    block(position("Reduce with a default"), ...long("default")),
+  );
+  const chooses = (agree, own, other) =>
+    reply(agree, [`<mark id="${own}2.1" as="best"/>`], `${own}2.1 mends what ${other}1.5 and ${other}2.4 leave.`);
+  box.script("judy", byOrder(chooses(true, "A", "B"), chooses(false, "B", "A")));
+  const { json } = await box.hear("--synthesis");
+  const text = textOf(json);
+  expect(text).toStartWith("Verdict: Guard, then reduce\n");
+  for (const words of ["Guard the index", "Use reduce", "Reduce with a default", "reduce5", "default4"])
+    expect(text).toContain(words);
+  expect(Buffer.byteLength(text)).toBeLessThan(8000);
+  expect(box.prompts("bravo").map((prompt) => /different way/.test(prompt))).toEqual([true, false]);
+  expect(box.prompts("bravo").map((prompt) => /hybrid/.test(prompt))).toEqual([false, true]);
+});
+
+test.concurrent("a judge is told what each case argues, in both orders, and nobody rates a concession", async () => {
+  using box = new Debaters();
+  box.script("judy", FAVOURS_LOOP);
+  const { json } = await box.hear();
+  expect(json.verdict.position).toBe("Rewrite the cart");
+  const cases = box
+    .prompts("judy")
+    .map((prompt) =>
+      [...prompt.matchAll(/argues="(\w+).*?(\w+) the cart/gs)]
+        .map(([, answer, verb]) => `${answer} ${verb}`)
+        .join(", "),
+    );
+  expect(cases.sort()).toEqual(["no Keep, yes Rewrite", "yes Rewrite, no Keep"]);
+  expect(box.prompts("alpha").join()).not.toContain("severity");
+  expect(json.arguments[0].findings[0].severity).toBeNull();
+});
+
+test.concurrent("a timeline holds only events, and a library's code is weighed though it cannot be checked", async () => {
+  using box = new Debaters();
+  const library = finding({
+    claim: "The runtime throws on undefined.",
+    path: "node/lib/errors.js",
+    quote: "throw err;",
+  });
+  box.script("alpha", block(finding(), library), block(reasoned("I agree with B1.1.")));
+  box.script("bravo", block(reasoned("The release went out on Friday.")), block(reasoned("It was the network.")));
+  box.script(
+    "judy",
+    ruling(true, { "B1.1": "event", "A1.1": "root-cause", "A1.2": "event", "A2.1": "comment", "B2.1": "rejected" }),
+  );
+  const { json } = await box.hear("--postmortem");
+  const timeline = textOf(json)
+    .split("\n\n")
+    .find((section) => section.startsWith("Timeline"));
+  expect(timeline.match(/^ {2}[AB]\d\.\d/gm)).toEqual(["  B1.1", "  A1.2"]);
+  expect(timeline).toContain("not checkable");
+  expect(box.prompts("judy")[0]).toMatch(/basis="not checkable".*runtime throws/s);
+  expect(box.prompts("alpha")[0]).not.toMatch(/best (point )?first/);
 });

@@ -30,6 +30,13 @@ test.each([
   [{ path: "N/A", quote: "n/a" }, "reasoning"],
   [{ claim: "As src/ghost.js:4 shows" }, "invented"],
   [{ raw: "src/ghost.js:4" }, "invented"],
+  [{ path: "cart.js", quote: "const total = 99;" }, "invented"],
+  [{ path: "src/deep/ghost.js", quote: "const total = 99;" }, "invented"],
+  [{ path: "/usr/lib/python3.12/threading.py", quote: "class local:" }, "not checkable"],
+  [{ path: "node_modules/shop/cart.js", quote: "const total = 99;" }, "not checkable"],
+  [{ path: "../shop/cart.js", line: 9 }, "not checkable"],
+  [{ claim: "As contextvars.py:4 shows" }, "not checkable"],
+  [{ claim: "As src/ghost.js:4 shows", path: "asyncio/tasks.py", quote: "copy_context()" }, "invented"],
 ])("a claim with %j is %s", async (fields, basis) => {
   const claim = { claim: "So.", suggestion: "", path: null, line: null, quote: null, raw: "", ...fields };
   expect(await checkPoints([claim], "A1", code)).toMatchObject([{ id: "A1.1", basis }]);

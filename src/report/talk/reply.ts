@@ -1,7 +1,10 @@
 import type { Reply } from "../../talk/conversation.ts";
+import { answerLines } from "../model-text.ts";
 import type { Colour, Style } from "../style.ts";
-import { duration, excerpt, oneLine, plain, prose, usageText } from "../text.ts";
+import { duration, excerpt, oneLine, prose, usageText } from "../text.ts";
 
+/** Hosts cut longer output off. */
+export const HOST_BYTES = 7900;
 const SEAT_COLOURS: Colour[] = ["blue", "magenta", "green", "yellow", "cyan", "red"];
 
 export function colourOf(seat: number): Colour {
@@ -27,7 +30,7 @@ export function failureLine({ failure }: Pick<Reply, "failure">, style: Style): 
 /** A model's words behind a bar, so that none of its lines can pass for one of ours. At most `bytes` of them. */
 export function quoted(text: string, seat: number, style: Style, bytes = Number.POSITIVE_INFINITY): string {
   const bar = `${style.paint(colourOf(seat), "│")} `;
-  const lines = Bun.wrapAnsi(plain(text).trim(), style.width - 2, { hard: true, trim: false }).split("\n");
+  const lines = answerLines(text, { paint: style.paint, width: style.width - 2 });
   let left = bytes;
   const shown = lines.filter((line) => {
     left -= Buffer.byteLength(line) + 5;
@@ -35,6 +38,13 @@ export function quoted(text: string, seat: number, style: Style, bytes = Number.
   });
   const rest = shown.length < lines.length ? [style.paint("dim", "… the rest is in the run folder")] : [];
   return [...shown, ...rest].map((line) => (bar + line).trimEnd()).join("\n");
+}
+
+/** One more turn's summary of the others. It decides nothing, and the heading says whose opinion it is. */
+export function summaryText(summary: Reply | null, style: Style): string {
+  if (!summary) return "";
+  const title = `${style.paint("bold", `A model's reading, by ${oneLine(summary.agent)}`)}  ${style.paint("dim", costOf(summary))}`;
+  return `${title}\n${summary.text === null ? failureLine(summary, style) : quoted(summary.text, 4, style)}`;
 }
 
 export function noteLines(notes: string[], style: Style): string {

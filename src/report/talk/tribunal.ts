@@ -1,18 +1,21 @@
+import { groupByLine } from "../../review/merge/same-line.ts";
 import { flagged } from "../../talk/tribunal/citations.ts";
-import type { ModeName } from "../../talk/tribunal/modes.ts";
-import type { Argument, Point } from "../../talk/tribunal/record.ts";
+import { MODES, type ModeName } from "../../talk/tribunal/modes.ts";
+import { type Argument, type Point, pointsCitedIn } from "../../talk/tribunal/record.ts";
+import { optionsOf, positionOf } from "../../talk/tribunal/rules.ts";
 import type { Tribunal, TribunalVerdict } from "../../talk/tribunal/tribunal.ts";
 import { placeOf } from "../issues.ts";
+import { claimText } from "../model-text.ts";
 import type { Style } from "../style.ts";
-import { counted, excerpt, folderLine, oneLine, prose, sections, within } from "../text.ts";
-import { colourOf, noteLines, quoted } from "./reply.ts";
+import { counted, excerpt, folderLine, oneLine, prose, sections, titled, within } from "../text.ts";
+import { colourOf, HOST_BYTES, noteLines, quoted } from "./reply.ts";
 
-const BUDGET = { reasoning: 900, points: 3000, steps: 700, debaters: 900, struck: 500, notes: 900 };
+const BUDGET = { reasoning: 1400, steps: 1100, debaters: 900, struck: 500, notes: 900 };
+/** Characters of each point, tried in turn until a host will take the report. */
+const POINT_LENGTHS = [2000, 600, 400, 280, 200];
+const MOST_POINTS = 32;
 
-const HEADLINE: Record<ModeName, (outcome: string) => string> = {
-  adversarial: (side) => `The case ${side} wins`,
-  steelman: (side) => `The case ${side} is the stronger`,
-  synthesis: (option) => `The ${option} is the best of the four options`,
+const HEADLINE: Partial<Record<ModeName, (outcome: string) => string>> = {
   socratic: (state) => `The assumptions are ${state}`,
   "red-team": (risk) => (risk === "none" ? "No attack held" : `The gravest risk is ${risk}`),
   postmortem: (state) =>
@@ -21,39 +24,105 @@ const HEADLINE: Record<ModeName, (outcome: string) => string> = {
       : `There is ${state === "likely" ? "a likely" : "no proven"} root cause`,
 };
 
+const POSTMORTEM_SECTIONS: Record<string, string> = {
+  "root-cause": "Root cause",
+  factor: "What contributed",
+  event: "Timeline",
+};
+
+type ShownPoint = Point & Pick<Argument, "side" | "label"> & { section: string; tags: string[] };
+
 const more = (count: number): string => `  ${count} more in transcript.md`;
 
-function headline({ verdict, incomplete, mode }: Tribunal, { paint }: Style): string {
+function headline({ verdict, incomplete, mode }: Tribunal, style: Style): string {
+  const { paint } = style;
   if (incomplete) return paint(["bold", "yellow"], `No verdict: ${incomplete}`);
   if (!verdict) return paint("bold", "No judge sat: the verdict is yours");
-  if (verdict.outcome !== "tie") return paint("bold", `Verdict: ${HEADLINE[mode](verdict.outcome)}`);
-  return paint(
-    ["bold", "yellow"],
-    `Verdict: A tie${verdict.flipped ? ". The ruling changed when the sides were swapped" : ""}`,
-  );
-}
-
-function pointText(point: Point, tags: string[], style: Style): string {
-  const basis = point.verified ? `✓ ${excerpt(placeOf(point.evidence), 120)}` : "reasoning only";
-  const title = `${style.paint("bold", tags.join(", "))}  ${style.paint("dim", basis)}`;
-  const claim = excerpt(flagged(point.claim, point.citations), 240);
-  return `${prose(`  ${point.id}  `, title, style)}\n${prose("        ", claim, style)}`;
-}
-
-/** The points that the judge marked; failing that, the debaters' in turn, so that a cut falls on all alike. */
-function pointList({ arguments: record, verdict }: Tribunal, style: Style): string[] {
-  const all = record
-    .flatMap(({ findings, side, counted }) => findings.map((point, rank) => ({ point, side, rank, counted })))
-    .filter(({ point, counted }) => point.basis !== "invented" && (counted || !verdict));
-  if (!verdict?.points.length) {
-    return all.toSorted((a, b) => a.rank - b.rank).map(({ point, side }) => pointText(point, [side], style));
+  if (verdict.outcome === "tie") {
+    const why = verdict.flipped ? ". The ruling changed when the sides were swapped" : "";
+    return paint(["bold", "yellow"], `Verdict: A tie${why}`);
   }
-  return verdict.points.flatMap(({ id, mark, repeats }) => {
-    const also = repeats.length > 0 ? [`also ${excerpt(repeats.join(" "), 40)}`] : [];
-    return all
-      .filter(({ point }) => point.id === id)
-      .map(({ point, side }) => pointText(point, [mark, side, ...also], style));
+  const words = HEADLINE[mode]?.(verdict.outcome) ?? excerpt(verdict.position ?? verdict.outcome, 200);
+  return prose(paint("bold", "Verdict: "), paint("bold", words), style);
+}
+
+/** Every side or option in words, with the winner ticked. */
+function optionLines({ arguments: record, verdict, mode }: Tribunal, style: Style): string[] {
+  return [...optionsOf(record, MODES[mode])].map(([name, argued]) => {
+    const labels = [...new Set(argued.map(({ label }) => label))].join(", ");
+    const by = style.paint("dim", `(${name}: ${mode === "synthesis" ? labels + argued[0]?.round : labels})`);
+    const lead = name === verdict?.outcome ? `  ${style.paint("green", "✓")} ` : "  - ";
+    return prose(lead, `${excerpt(positionOf(argued), 160)} ${by}`, style);
   });
+}
+
+/** The marked points, each with its repeats and with the others on its line. */
+function markedPoints({ points }: TribunalVerdict, mode: ModeName, all: Map<string, ShownPoint>): ShownPoint[] {
+  const distinct = points.flatMap(({ id, mark, repeats }) => {
+    const point = all.get(id);
+    const section = mode === "postmortem" ? (POSTMORTEM_SECTIONS[mark] ?? "Other points") : "Points";
+    const others = repeats.flatMap((other) => all.get(other) ?? []);
+    const isCopy = ({ claim, suggestion }: Point): boolean => claim === point?.claim && suggestion === point.suggestion;
+    const also = others.filter(isCopy).map((copy) => `also ${copy.id}`);
+    const reworded = others.filter((other) => !isCopy(other));
+    const under = reworded.map((other) => ({ ...other, section, tags: [`same as ${id}`] }));
+    return point ? { ...point, section, tags: [mark, ...also], others, under } : [];
+  });
+  // A timeline keeps its order, and opponents who quote one line do not agree about it.
+  if (mode === "postmortem" || MODES[mode].perSide) return distinct.flatMap((point) => [point, ...point.under]);
+  return groupByLine(distinct).flatMap((group) => {
+    const quoting = group.flatMap((point) => [point, ...point.others]).filter(({ verified }) => verified);
+    const { size } = new Set(quoting.map(({ label }) => label));
+    if (size > 1) group[0].tags.push(`line flagged by ${size} debaters`);
+    return group.flatMap((point) => [point, ...point.under]);
+  });
+}
+
+/** What the report lists, and the ids that the judge's own words refer to. */
+function pointsToShow({ arguments: record, verdict, readings, mode }: Tribunal): [ShownPoint[], string[]] {
+  // The debaters take turns, so that a cut falls on all alike.
+  const inTurn = record
+    .filter(({ counted }) => counted || !verdict)
+    .flatMap(({ findings, side, label }) => findings.map((point, rank) => ({ ...point, side, label, rank })))
+    .filter(({ basis }) => basis !== "invented")
+    .sort((a, b) => a.rank - b.rank);
+  const all = new Map(inTurn.map((point) => [point.id, { ...point, section: "Points", tags: [] as string[] }]));
+  const listed = verdict?.points.length ? markedPoints(verdict, mode, all) : [...all.values()];
+  const judgeWrote = verdict ? [...reasonsOf(verdict, readings), ...verdict.steps] : [];
+  const cited = pointsCitedIn(judgeWrote.join("\n"));
+
+  const wanted = new Set([...cited, ...listed.map(({ id }) => id)]);
+  for (const id of wanted) {
+    for (const other of pointsCitedIn(`${all.get(id)?.claim} ${all.get(id)?.suggestion}`)) wanted.add(other);
+  }
+  for (const { id, repeats } of verdict?.points ?? []) for (const shown of [id, ...repeats]) wanted.delete(shown);
+  const rest = verdict?.points.length ? [...all.values()].filter(({ id }) => wanted.has(id)) : [];
+  const byId = rest.sort((a, b) => a.id.localeCompare(b.id)).map((point) => ({ ...point, section: "Also cited" }));
+  return [[...listed, ...byId], cited];
+}
+
+function pointText(point: ShownPoint, most: number, style: Style): string {
+  const { id, basis, evidence, claim, suggestion, citations, tags, side } = point;
+  const place = excerpt(placeOf(evidence), 120);
+  const support = { verified: `✓ ${place}`, "not checkable": `not checkable${place && `: ${place}`}` }[basis as string];
+  const title = [
+    tags.length > 0 && style.paint("bold", tags.join(", ")),
+    style.paint("dim", `${side}, ${support ?? "reasoning only"}`),
+  ];
+  return [
+    prose(`  ${id}  `, title.filter(Boolean).join("  "), style),
+    claimText("        ", flagged(claim, citations), style, most),
+    suggestion && claimText("        → ", flagged(suggestion, citations), style, most / 2),
+  ]
+    .filter(Boolean)
+    .join("\n");
+}
+
+function pointSections(points: ShownPoint[], most: number, style: Style): string[] {
+  const bySection = Map.groupBy(points, ({ section }) => section);
+  return [...new Set([...Object.values(POSTMORTEM_SECTIONS), ...bySection.keys()])].map((title) =>
+    titled(title, (bySection.get(title) ?? []).map((point) => pointText(point, most, style)).join("\n"), style),
+  );
 }
 
 function debaterText(turns: Argument[], seat: number, style: Style): string {
@@ -78,31 +147,41 @@ function struckLines({ arguments: record }: Tribunal, style: Style): string[] {
     );
 }
 
-function judgement({ judge, reasoning, flipped }: TribunalVerdict, { readings }: Tribunal, style: Style): string {
+function reasonsOf({ flipped, reasoning }: TribunalVerdict, readings: Tribunal["readings"]): string[] {
+  return (flipped ? readings.slice(-2).map(({ ruling }) => ruling?.reasoning ?? "") : [reasoning]).filter(Boolean);
+}
+
+function judgement(verdict: TribunalVerdict, { readings }: Tribunal, bytes: number, style: Style): string {
   const orders = readings.some(({ swapped }) => swapped) ? ", who read both orders" : "";
-  const reasons = flipped ? readings.slice(-2).map(({ ruling }) => ruling?.reasoning ?? "") : [reasoning];
-  const said = reasons.filter(Boolean).map((text) => quoted(text, 4, style, BUDGET.reasoning / reasons.length));
-  return [prose("", `Judged by ${oneLine(judge)}${orders}`, style), said.join("\nand, with the sides swapped:\n")]
+  const said = reasonsOf(verdict, readings).map((text, _, all) => quoted(text, 4, style, bytes / all.length));
+  return [
+    prose("", `Judged by ${oneLine(verdict.judge)}${orders}`, style),
+    said.join("\nand, with the sides swapped:\n"),
+  ]
     .filter(Boolean)
     .join("\n");
 }
 
-export function tribunalText(result: Tribunal, style: Style): string {
+/** Whole for a person at a terminal. For a host the points are shortened, and at last those that the judge did not cite go. */
+export function tribunalText(result: Tribunal, style: Style, isWhole = false): string {
   const { verdict, mode, rounds, question, readings } = result;
-  const list = (title: string, bytes: number, entries: string[]): string | false =>
-    entries.length > 0 && `${style.paint("bold", title)}\n${within(bytes, entries, "\n", more)}`;
+  const allowed = (bytes: number): number => (isWhole ? Number.POSITIVE_INFINITY : bytes);
+  const list = (title: string, bytes: number, entries: string[]): string =>
+    titled(title, within(allowed(bytes), entries, "\n", more), style);
   const about = `${mode}, ${counted(rounds, "round")}: ${excerpt(question, 200)}`;
   const debaters = [...Map.groupBy(result.arguments, ({ label }) => label).values()];
   const failedJudges = readings.flatMap(({ agent, failure }) =>
     failure ? oneLine(`${agent} gave no ruling (${failure.kind}): ${failure.message}`) : [],
   );
-  const steps = (verdict?.steps ?? []).map((step) => prose("  - ", excerpt(step, 200), style));
+  const steps = (verdict?.steps ?? []).map((step) => claimText("  - ", step, style, allowed(400)));
   const notes = [...result.notes, ...new Set(failedJudges)].map((note) => noteLines([note], style));
-  return sections(
+  const opening = sections(
     `${headline(result, style)}\n${prose("  ", style.paint("dim", about), style)}`,
-    verdict && judgement(verdict, result, style),
-    list(verdict && mode === "postmortem" ? "Timeline" : "Points", BUDGET.points, pointList(result, style)),
+    titled(mode === "synthesis" ? "Options" : "Positions", optionLines(result, style).join("\n"), style),
+    verdict && judgement(verdict, result, allowed(BUDGET.reasoning), style),
     list("Next", BUDGET.steps, steps),
+  );
+  const closing = sections(
     list("Invented citations, which count for nothing", BUDGET.struck, struckLines(result, style)),
     list(
       "Debaters",
@@ -112,4 +191,26 @@ export function tribunalText(result: Tribunal, style: Style): string {
     list("Notes", BUDGET.notes, notes),
     `The whole debate is in transcript.md.\n${folderLine(result.dir, style)}`,
   );
+
+  const [points, cited] = pointsToShow(result);
+  const byNeed = points.toSorted((a, b) => Number(cited.includes(b.id)) - Number(cited.includes(a.id)));
+  const withPoints = (count: number, most: number): string => {
+    const kept = new Set(byNeed.slice(0, count));
+    const shown = pointSections(
+      points.filter((point) => kept.has(point)),
+      most,
+      style,
+    );
+    return sections(opening, ...shown, kept.size < points.length && more(points.length - kept.size), closing);
+  };
+  if (isWhole) return withPoints(points.length, Number.POSITIVE_INFINITY);
+  const count = Math.min(points.length, MOST_POINTS);
+  const shortest = Math.min(...POINT_LENGTHS);
+  const attempts = [
+    ...POINT_LENGTHS.map((most) => [count, most] as const),
+    ...Array.from({ length: count }, (_, dropped) => [count - dropped, shortest] as const),
+  ];
+  const [fitting = 0, most = shortest] =
+    attempts.find((one) => Buffer.byteLength(withPoints(...one)) <= HOST_BYTES) ?? [];
+  return withPoints(fitting, most);
 }

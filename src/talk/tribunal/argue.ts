@@ -1,10 +1,11 @@
+import { CATEGORIES, SEVERITIES } from "../../review/finding.ts";
 import { branch } from "../../review/pack/xml.ts";
 import { readReply } from "../../review/reply/read.ts";
 import { askMember, fileAccessNote } from "../conversation.ts";
 import { checkPoints, citationsIn } from "./citations.ts";
-import { instruction } from "./modes.ts";
+import { type Mode, scriptFor } from "./modes.ts";
 import { type Debater, stillSeated } from "./participants.ts";
-import { argumentElement, askAgain, type Debate, debatePrompt, topicOf } from "./prompt.ts";
+import { argumentElement, askAgain, type Debate, debatePrompt, elementsIn, topicOf } from "./prompt.ts";
 import format from "./prompts/debater.md" with { type: "text" };
 import type { Argument } from "./record.ts";
 
@@ -15,18 +16,25 @@ function isReadable(text: string): boolean {
   return claims.length > 0 || verdict !== null || /<\/findings>|<findings\s*\/>/.test(text);
 }
 
+function formatFor({ position, rated }: Mode): string {
+  return format
+    .replace("{{position}}", position ? `\n  <position>${position}</position>` : "")
+    .replace("{{rating}}", rated ? ` severity="${SEVERITIES.join("|")}" category="${CATEGORIES.join("|")}"` : "");
+}
+
 async function argue(debate: Debate, debater: Debater, round: number, earlier: Argument[]): Promise<Argument> {
   const { run, project, mode } = debate;
   const { label, roles } = debater;
-  const prepared = [...roles, round === 1 ? "opening" : "later"].map((heading) => instruction(mode, heading));
+  const step = round === 1 ? "opening" : "later";
+  const orders = scriptFor(mode, [...roles, step, `${roles[0]} ${step}`]);
   const earlierArguments = earlier.map((argument) =>
     argumentElement(argument, { topic: topicOf(debate), isJudge: false }),
   );
   const ask = [
     `You are Debater ${label}, and this is round ${round}.`,
-    ...prepared,
+    ...orders,
     fileAccessNote(project, debater),
-    format,
+    formatFor(mode),
   ];
   const prompt = debatePrompt(debate, ask, [branch("debate", {}, earlierArguments)]);
   const repair = async (text: string): Promise<string | null> =>
@@ -39,14 +47,17 @@ async function argue(debate: Debate, debater: Debater, round: number, earlier: A
     repair,
   });
   const failure = reply.failure ?? (isReadable(text ?? "") ? null : { kind: "empty" as const, message: UNREADABLE });
-  const { claims, reasoning } = readReply(failure ? "" : (text ?? ""));
+  const said = failure ? "" : (text ?? "");
+  const { claims, reasoning } = readReply(said);
+  const points = await checkPoints(claims, `${label}${round}`, project);
   return {
     ...reply,
     failure,
     label,
     side: roles.join("+"),
     round,
-    findings: await checkPoints(claims, `${label}${round}`, project),
+    position: (mode.position && elementsIn(said, "position").findLast((named) => named !== mode.position)) || "",
+    findings: mode.rated ? points : points.map((point) => ({ ...point, severity: null })),
     statement: reasoning,
     citations: await citationsIn(reasoning, project),
     counted: false,

@@ -5,12 +5,17 @@ import { readReply } from "../../review/reply/read.ts";
 import { askMember, fileAccessNote, type Reply } from "../conversation.ts";
 import { relabelled } from "./anonymity.ts";
 import { citationsIn, flagged } from "./citations.ts";
-import { instruction } from "./modes.ts";
-import { argumentElement, askAgain, type Debate, debatePrompt, topicOf } from "./prompt.ts";
+import { scriptFor } from "./modes.ts";
+import { argumentElement, askAgain, type Debate, debatePrompt, elementsIn, topicOf } from "./prompt.ts";
 import format from "./prompts/judge.md" with { type: "text" };
+import repeats from "./prompts/repeats.md" with { type: "text" };
 import { type Argument, countedPoints, type Ruling } from "./record.ts";
 
 const OPPOSITE: Record<Verdict, Verdict> = { agree: "disagree", partial: "partial", disagree: "agree" };
+const ARGUES: Record<string, string> = {
+  for: "yes, or the choice that the question names first",
+  against: "no, or the choice that the question names second",
+};
 const UNCLEAR = "The reply has no single, clear verdict.";
 
 /** One turn of a judge. Its ruling is in the debate's own labels and order, whichever order it read. */
@@ -21,15 +26,16 @@ export interface JudgeTurn extends Omit<Reply, "text"> {
 
 function readRuling(text: string, allowed: string[]): Ruling | null {
   const { verdict, reasoning } = readReply(text);
-  const marks = [...text.matchAll(/<mark\s([^<>]{1,200})>/gi)].flatMap(([, attributes = ""]) => {
-    const id = /\bid\s*=\s*["']?([A-H]\d+\.\d+)/.exec(attributes)?.[1];
-    const mark = /\bas\s*=\s*["']?([^"'/]+)/.exec(attributes)?.[1]?.trim().toLowerCase().replace(/[ _]/, "-");
-    return id && mark && allowed.includes(mark) ? [[id, mark]] : [];
-  });
-  const steps = [...text.matchAll(/<step>(?:<!\[CDATA\[)?(.{1,2000}?)(?:\]\]>)?<\/step>/gis)].map(([, step = ""]) =>
-    step.trim(),
-  );
-  return verdict && { answer: verdict, reasoning, marks: Object.fromEntries(marks), steps };
+  const ruling: Omit<Ruling, "answer"> = { reasoning, marks: {}, same_as: {}, steps: elementsIn(text, "step") };
+  for (const [, attributes = ""] of text.matchAll(/<mark\s([^<>]{1,200})>/gi)) {
+    const [id, other] = ["id", "same-as"].map(
+      (name) => new RegExp(`\\b${name}\\s*=\\s*["']?([A-H]\\d+\\.\\d+)`).exec(attributes)?.[1],
+    );
+    const mark = /(?<![\w-])as\s*=\s*["']?([^"'/]+)/.exec(attributes)?.[1]?.trim().toLowerCase().replace(/[ _]/, "-");
+    if (id && mark && allowed.includes(mark)) ruling.marks[id] = mark;
+    if (id && other) ruling.same_as[id] = other;
+  }
+  return verdict && { answer: verdict, ...ruling };
 }
 
 function caseElements(debate: Debate, record: Argument[], swapped: boolean): string[] {
@@ -40,7 +46,7 @@ function caseElements(debate: Debate, record: Argument[], swapped: boolean): str
       .map((argument) => argumentElement(argument, { topic: topicOf(debate), isJudge: true, swapped }));
   if (!perSide) return [branch("debate", {}, shown())];
   return (swapped ? roles.toReversed() : roles).map((side, index) =>
-    branch("case", { position: index === 0 ? "first" : "second" }, ["\n", ...shown(side)]),
+    branch("case", { argues: ARGUES[side], position: index === 0 ? "first" : "second" }, shown(side)),
   );
 }
 
@@ -49,7 +55,8 @@ async function read(debate: Debate, agent: Candidate, record: Argument[], swappe
   const member = { agent, name: `${agent.name} (judge${swapped ? ", swapped" : ""})` };
   const ask = [
     format.replace("{{marks}}", mode.marks.join("|")),
-    instruction(mode, "judge"),
+    ...scriptFor(mode, ["judge"]),
+    ...(mode.perSide ? [] : [repeats]),
     fileAccessNote(project, member),
   ];
   const prompt = debatePrompt(debate, ask, caseElements(debate, record, swapped));
@@ -60,7 +67,9 @@ async function read(debate: Debate, agent: Candidate, record: Argument[], swappe
     const draft = rulingIn(text);
     if (!draft) return askAgain(prompt, text, UNCLEAR);
     drafts.push(draft);
-    const unmarked = mode.perSide ? [] : countedPoints(record).flatMap(({ id }) => (draft.marks[id] ? [] : id));
+    const unmarked = mode.perSide
+      ? []
+      : countedPoints(record).flatMap(({ id }) => (draft.marks[id] || draft.same_as[id] ? [] : id));
     return unmarked.length > 0 ? askAgain(prompt, text, `These points have no mark: ${unmarked.join(", ")}.`) : null;
   }
 
@@ -73,6 +82,7 @@ async function read(debate: Debate, agent: Candidate, record: Argument[], swappe
     answer: swapped ? OPPOSITE[said.answer] : said.answer,
     reasoning: flagged(said.reasoning, citations),
     marks: { ...drafts[0]?.marks, ...said.marks },
+    same_as: { ...drafts[0]?.same_as, ...said.same_as },
     steps: said.steps.map((step) => flagged(step, citations)),
   };
   return { ...turn, ruling };

@@ -10,7 +10,7 @@ import { assumptions, bestOption, gravestRisk, type JudgedRecord, rootCause, str
 
 export interface Mode {
   summary: string;
-  /** Markdown with a section for each role, and for `opening`, `later` and `judge`. */
+  /** Markdown with a section for `opening`, `later` and `judge`, and one for each role or for each role's opening. */
   script: string;
   roles: string[];
   /** The two roles oppose each other, with at most this many debaters each. Otherwise they are angles on one inquiry. */
@@ -19,10 +19,16 @@ export interface Mode {
   rounds?: number;
   /** What the judge may call a point, the weightiest first. */
   marks: string[];
+  /** What a side names in a few words, for the verdict to repeat. */
+  position?: string;
+  /** Its points are faults, which their debaters rate. */
+  rated?: boolean;
   /** Finding nothing is a result. */
   mayFindNothing?: boolean;
   rule(judged: JudgedRecord): Decision;
 }
+
+const ANSWER = "The answer that you argue, as a headline of a few words, such as: Keep the cache";
 
 const TABLE = {
   adversarial: {
@@ -30,6 +36,7 @@ const TABLE = {
     script: adversarial,
     roles: ["for", "against"],
     perSide: 4,
+    position: ANSWER,
     marks: ["decisive"],
     rule: strongerSide,
   },
@@ -46,6 +53,7 @@ const TABLE = {
     script: steelman,
     roles: ["for", "against"],
     perSide: 4,
+    position: ANSWER,
     marks: ["strongest", "breaks"],
     rule: strongerSide,
   },
@@ -55,6 +63,7 @@ const TABLE = {
     roles: ["reliability", "security", "maintainability"],
     rounds: 2,
     marks: [...SEVERITIES, "rejected"],
+    rated: true,
     mayFindNothing: true,
     rule: gravestRisk,
   },
@@ -64,6 +73,7 @@ const TABLE = {
     roles: ["first", "second"],
     perSide: 1,
     rounds: 2,
+    position: "What you propose in this round, as a headline of a few words",
     marks: ["best"],
     rule: bestOption,
   },
@@ -72,7 +82,7 @@ const TABLE = {
     script: postmortem,
     roles: ["execution", "environment", "dependencies"],
     rounds: 2,
-    marks: ["root-cause", "factor", "event", "rejected"],
+    marks: ["root-cause", "factor", "event", "comment", "rejected"],
     rule: rootCause,
   },
 } satisfies Record<string, Mode>;
@@ -81,8 +91,14 @@ export type ModeName = keyof typeof TABLE;
 export const MODES: Record<ModeName, Mode> = TABLE;
 export const MODE_NAMES = Object.keys(TABLE) as ModeName[];
 
-export function instruction({ script }: Mode, heading: string): string {
-  const section = script.split(/^## /m).find((part) => part.startsWith(`${heading}\n`));
-  if (!section) throw new Error(`The mode's script has no section "${heading}".`);
-  return section.slice(heading.length).trim();
+/** Those of the script's sections that it has, in the order given. */
+export function scriptFor({ script }: Mode, headings: string[]): string[] {
+  const sections = script.split(/^## /m);
+  return headings.flatMap(
+    (heading) =>
+      sections
+        .find((section) => section.startsWith(`${heading}\n`))
+        ?.slice(heading.length)
+        .trim() ?? [],
+  );
 }

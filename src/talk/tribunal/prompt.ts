@@ -1,11 +1,12 @@
 import type { Run } from "../../panel/run.ts";
 import { earlierReply } from "../../review/checked-reply.ts";
 import { branch, leaf } from "../../review/pack/xml.ts";
+import { elementField } from "../../review/reply/tokens.ts";
 import type { ProjectView } from "../conversation.ts";
 import { anonymous, relabelled } from "./anonymity.ts";
 import { withInvented } from "./citations.ts";
 import type { Mode } from "./modes.ts";
-import type { Argument, Citation, Point } from "./record.ts";
+import { type Argument, type Citation, isInvented, type Point } from "./record.ts";
 
 /** What every turn of one tribunal shares. */
 export interface Debate {
@@ -22,7 +23,13 @@ export function topicOf({ question, project }: Debate): string {
 
 export function debatePrompt({ question, project }: Debate, ask: string[], record: string[]): string {
   const notes = project.notes && leaf("notes", {}, project.notes);
-  return branch("tribunal", {}, [leaf("question", {}, question), notes, ...record, leaf("ask", {}, ask.join("\n\n"))]);
+  return branch("tribunal", {}, [
+    leaf("question", {}, question),
+    notes,
+    project.change(),
+    ...record,
+    leaf("ask", {}, ask.join("\n\n")),
+  ]);
 }
 
 export function askAgain(prompt: string, reply: string, problem: string): string {
@@ -33,7 +40,7 @@ export function askAgain(prompt: string, reply: string, problem: string): string
 export interface Audience {
   /** The developer's own words. */
   topic: string;
-  /** A judge reads no invented point, and is not told who was given which side. */
+  /** A judge reads no invented point, and learns a debater's side from its case. */
   isJudge: boolean;
   swapped?: boolean;
 }
@@ -57,15 +64,27 @@ export function argumentElement(argument: Argument, { topic, isJudge, swapped }:
     return branch("point", attributes, [
       leaf("says", {}, told(claim, citations)),
       basis === "verified" && leaf("code", place, evidence.quoted_line ?? ""),
+      basis === "not checkable" &&
+        evidence.file_path !== null &&
+        leaf("cites", { file: told(evidence.file_path, []) }, evidence.quoted_line ?? ""),
       suggestion && leaf("suggests", {}, told(suggestion, citations)),
     ]);
   }
 
-  const { label, side, round, findings, statement, citations } = argument;
+  const { label, side, round, position, findings, statement, citations } = argument;
   // A summary would bring struck-out points back in.
-  const isTainted = findings.some(({ basis }) => basis === "invented") || citations.some(({ verified }) => !verified);
+  const isTainted = findings.some(({ basis }) => basis === "invented") || citations.some(isInvented);
   return branch("argument", { by: labelled(`Debater ${label}`), role: isJudge ? null : side, round }, [
+    position && leaf("position", {}, told(position, citations)),
     ...findings.map(pointElement),
-    !(isJudge && isTainted) && statement && leaf("position", {}, told(statement, citations)),
+    !(isJudge && isTainted) && statement && leaf("summary", {}, told(statement, citations)),
   ]);
+}
+
+/** The content of each element of that name in a reply. */
+export function elementsIn(reply: string, name: "step" | "position"): string[] {
+  const elements = reply.matchAll(new RegExp(`<${name}>(.{1,2000}?)</${name}>`, "gis"));
+  return Array.from(elements, ([, content = ""]) => elementField("reasoning", name, content)).flatMap((token) =>
+    token.kind === "field" ? token.text.trim() : [],
+  );
 }

@@ -5,13 +5,17 @@ import type { Reply } from "../conversation.ts";
 export interface Citation {
   text: string;
   verified: boolean;
+  /** False outside the repository. */
+  checkable: boolean;
 }
 
-export interface Point extends Finding {
+export interface Point extends Omit<Finding, "severity"> {
+  /** The debater's own rating, which only a red-team asks for. */
+  severity: Finding["severity"] | null;
   /** The debater's letter, the round and the point's number, as in `A1.2`. */
   id: string;
-  /** `reasoning` quotes no code; `invented` cites what is not there, and counts for nothing. */
-  basis: "verified" | "reasoning" | "invented";
+  /** `reasoning` quotes no code; `invented` cites what is not in the repository, and counts for nothing. */
+  basis: "verified" | "reasoning" | "not checkable" | "invented";
   citations: Citation[];
 }
 
@@ -21,6 +25,8 @@ export interface Argument extends Omit<Reply, "text"> {
   label: string;
   side: string;
   round: number;
+  /** What it argues or proposes, in a few words. Empty where there are no sides. */
+  position: string;
   findings: Point[];
   statement: string;
   /** Those in the statement. */
@@ -36,13 +42,15 @@ export interface Ruling {
   reasoning: string;
   /** By point id, in the judge's order. */
   marks: Record<string, string>;
+  /** For a point that repeats another, the other's id. */
+  same_as: Record<string, string>;
   steps: string[];
 }
 
 export interface MarkedPoint {
   id: string;
   mark: string;
-  /** Other points that say the same. */
+  /** Other points that, by the judge's word, say the same. */
   repeats: string[];
 }
 
@@ -53,6 +61,15 @@ export interface Decision {
   /** The two readings differed. */
   flipped: boolean;
   points: MarkedPoint[];
+}
+
+export function isInvented({ verified, checkable }: Citation): boolean {
+  return checkable && !verified;
+}
+
+/** The ids of the points that a text refers to. */
+export function pointsCitedIn(text: string): string[] {
+  return text.match(/\b[A-H]\d+\.\d+/g) ?? [];
 }
 
 /** The points that may count. */

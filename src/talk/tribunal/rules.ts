@@ -1,6 +1,6 @@
 import { SEVERITIES } from "../../review/finding.ts";
-import { groupMentions } from "../../review/merge/group.ts";
-import { type Argument, countedPoints, type Decision, type MarkedPoint, type Ruling } from "./record.ts";
+import type { Mode } from "./modes.ts";
+import { type Argument, countedPoints, type Decision, type MarkedPoint, type Point, type Ruling } from "./record.ts";
 
 const UNRATED = "unrated";
 
@@ -27,6 +27,10 @@ export function strongerSide({ record, rulings, roles }: JudgedRecord): Decision
   return { outcome: winner ?? "tie", winner, flipped, points: marked };
 }
 
+function optionName(side: string, round: number | undefined): string {
+  return `${side} ${round === 1 ? "proposal" : "hybrid"}`;
+}
+
 /** One of four: either side's proposal or its hybrid. Where the judge names only the side, its last word is taken. */
 export function bestOption(judged: JudgedRecord): Decision {
   const side = strongerSide(judged);
@@ -35,23 +39,32 @@ export function bestOption(judged: JudgedRecord): Decision {
   const flipped = side.flipped || new Set(rounds).size > 1;
   if (!side.winner || flipped) return { outcome: "tie", winner: null, flipped, points: [] };
   const points = own.filter(({ round }) => round === rounds[0]).map(({ id }) => ({ id, mark: "best", repeats: [] }));
-  return { ...side, outcome: `${side.winner} ${rounds[0] === 1 ? "proposal" : "hybrid"}`, points };
+  return { ...side, outcome: optionName(side.winner, rounds[0]), points };
+}
+
+/** The ids in groups: those that the judge called the same, and those that are so word for word. */
+function samePoints(points: Point[], sameAs: Ruling["same_as"]): string[][] {
+  const groups = new Map(points.map(({ id }) => [id, [id]]));
+  const copies = Map.groupBy(points, ({ claim, evidence }) =>
+    JSON.stringify([claim, evidence.file_path, evidence.line_number]),
+  );
+  const copied = [...copies.values()].flatMap((all) => all.map(({ id }) => [all[0]?.id ?? id, id] as const));
+  for (const [one, other] of [...copied, ...Object.entries(sameAs)]) {
+    const [kept, joined] = [groups.get(one), groups.get(other)];
+    if (!kept || !joined || kept === joined) continue;
+    kept.push(...joined);
+    for (const id of joined) groups.set(id, kept);
+  }
+  return [...Map.groupBy(groups.keys(), (id) => groups.get(id)).values()];
 }
 
 /** Each distinct point once, under the weightiest mark that it got. One that the judge passed over stays, unrated. */
-function distinctPoints({ record, rulings, marks }: JudgedRecord): MarkedPoint[] {
-  const points = countedPoints(record);
-  const mentions = points.map(({ claim, label, round, evidence: { file_path: path, line_number: line } }) => ({
-    text: claim,
-    place: path && line ? { path, line, endLine: line } : null,
-    source: `${label}${round}`,
-  }));
+function distinctPoints({ record, rulings: [ruling], marks }: JudgedRecord): MarkedPoint[] {
   const order = [...marks, UNRATED];
   const byWeight = (a: { mark: string }, b: { mark: string }): number => order.indexOf(a.mark) - order.indexOf(b.mark);
-  const marked = points.map(({ id }) => ({ id, mark: rulings[0]?.marks[id] ?? UNRATED }));
-  return groupMentions(mentions)
-    .flatMap((group) => {
-      const [lead, ...rest] = group.flatMap((index) => marked[index] ?? []).toSorted(byWeight);
+  return samePoints(countedPoints(record), ruling?.same_as ?? {})
+    .flatMap((ids) => {
+      const [lead, ...rest] = ids.map((id) => ({ id, mark: ruling?.marks[id] ?? UNRATED })).toSorted(byWeight);
       return lead ? [{ ...lead, repeats: rest.map(({ id }) => id) }] : [];
     })
     .toSorted(byWeight);
@@ -86,4 +99,18 @@ export function rootCause(judged: JudgedRecord): Decision {
   const causes = countedPoints(judged.record).filter(({ id }) => marks[id] === "root-cause");
   if (causes.length === 0 || answer === "disagree") return unopposed("unknown", points);
   return unopposed(answer === "agree" && causes.some(({ verified }) => verified) ? "established" : "likely", points);
+}
+
+/** What the arguments argue or propose: as their debater named it, or else in the words of their first point. */
+export function positionOf(argued: Argument[]): string {
+  return argued.find(({ position }) => position)?.position ?? countedPoints(argued)[0]?.claim ?? "";
+}
+
+/** The positions that a verdict chooses among, by the outcome that names each. None where there are no sides. */
+export function optionsOf(
+  record: Argument[],
+  { rule, perSide }: Pick<Mode, "rule" | "perSide">,
+): Map<string, Argument[]> {
+  const outcomeOf = ({ side, round }: Argument): string => (rule === bestOption ? optionName(side, round) : side);
+  return Map.groupBy(perSide ? record.filter(({ counted }) => counted) : [], outcomeOf);
 }

@@ -12,6 +12,7 @@ import { askJudges, type JudgeTurn } from "./judge.ts";
 import { MODES, type Mode, type ModeName } from "./modes.ts";
 import { chooseParticipants, type Participants } from "./participants.ts";
 import { type Argument, countedPoints, type Decision } from "./record.ts";
+import { optionsOf, positionOf } from "./rules.ts";
 import { transcriptOf } from "./transcript.ts";
 
 export interface TribunalRequest {
@@ -26,6 +27,8 @@ export interface TribunalRequest {
 }
 
 export interface TribunalVerdict extends Decision {
+  /** The position that won, in its debater's words. Null for a tie, and where there are no sides. */
+  position: string | null;
   judge: string;
   /** The judge's lineage is known, and no debater shares it. */
   independent: boolean;
@@ -98,7 +101,8 @@ function verdictOf(mode: Mode, record: Argument[], readings: JudgeTurn[]): Tribu
   const independent = reading.lineage !== null && record.every(({ lineage }) => lineage !== reading.lineage);
   // Either reading's advice would take the side that the other rejected.
   const { reasoning, steps } = decision.flipped ? { reasoning: "", steps: [] } : ruling;
-  return { ...decision, judge: reading.agent, independent, reasoning, steps };
+  const position = positionOf(optionsOf(record, mode).get(decision.outcome) ?? []) || null;
+  return { ...decision, position, judge: reading.agent, independent, reasoning, steps };
 }
 
 function seatingNotes(
