@@ -7,9 +7,9 @@ import { ask } from "../talk/ask.ts";
 import { AGENT_ARGUMENT, askingCommand, requireText } from "./asking.ts";
 import { pipedText } from "./stdin.ts";
 
-/** The start of a line break or an escape sequence, whose end is in the next piece. */
+/** The start of a line break or an escape sequence, whose end is in the next piece, with the word that it cuts. */
 // biome-ignore lint/suspicious/noControlCharactersInRegex: it looks for them
-const UNFINISHED = /(\r|\x1b(\[[\d;?]{0,40}|\][^\x07\x1b\n]{0,200})?)$/;
+const UNFINISHED = /(\r|[\w:#-]{0,30}\x1b(\[[\d;?]{0,40}|\][^\x07\x1b\n]{0,200})?)$/;
 
 export default askingCommand({
   kind: "ask",

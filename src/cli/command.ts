@@ -17,6 +17,8 @@ export interface Output {
   failed?: boolean;
   /** Print the JSON whatever the flags, as the run being replayed did. */
   asJson?: boolean;
+  /** The text is workflow commands of our own, with all else in it escaped. */
+  annotations?: boolean;
 }
 
 export interface Invocation<Args extends ArgsDef> {

@@ -1,4 +1,5 @@
 import { version } from "../../package.json";
+import { jsonWithoutWorkflowCommands, withoutWorkflowCommands } from "../report/workflow-commands.ts";
 import { Exit, type ExitCode, GodmodeError } from "../system/errors.ts";
 import { didYouMean } from "../system/suggest.ts";
 import { ALIASES, CATALOG } from "./catalog.ts";
@@ -53,15 +54,24 @@ async function execute(argv: string[], json: boolean, app: App): Promise<Output>
 /** JSON allows these characters as they are, but a terminal would act on them. */
 function jsonText(value: object): string {
   const escaped = (character: string): string => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
-  return JSON.stringify(value, null, 2).replace(/[\u007f-\u009f\u202a-\u202e\u2066-\u2069]/g, escaped);
+  return jsonWithoutWorkflowCommands(JSON.stringify(value, null, 2)).replace(
+    /[\u007f-\u009f\u202a-\u202e\u2066-\u2069]/g,
+    escaped,
+  );
 }
 
-export async function dispatch(argv: string[], app: App): Promise<Printed> {
+export async function dispatch(argv: string[], outer: App): Promise<Printed> {
+  const app: App = {
+    ...outer,
+    log: (text) => outer.log(withoutWorkflowCommands(text)),
+    // Bytes are a patch, which must stay exact.
+    print: (content) => outer.print(typeof content === "string" ? withoutWorkflowCommands(content) : content),
+  };
   const json = wantsFlag(argv, "--json");
   const output = await execute(argv, json, app).catch((error) => failureOutput(error, app.progressStyle));
   const { exit } = output;
   if (json || output.asJson) return { exit, stdout: `${jsonText(output.json)}\n`, stderr: "" };
   const unshown = output.rest ?? output.text;
-  const text = unshown && `${unshown}\n`;
+  const text = unshown && `${output.annotations ? unshown : withoutWorkflowCommands(unshown)}\n`;
   return output.failed ? { exit, stdout: "", stderr: text } : { exit, stdout: text, stderr: "" };
 }

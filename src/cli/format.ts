@@ -47,5 +47,5 @@ export function inFormat(app: App, output: Output, format: string | undefined): 
   if (!render) return output;
   // Annotations are read in the log. The other formats usually go to a file.
   if (output.failed && format !== "github") app.log(`${output.text}\n`);
-  return { exit: output.exit, json: output.json, text: render(reportOf(output)) };
+  return { exit: output.exit, json: output.json, text: render(reportOf(output)), annotations: format === "github" };
 }

@@ -1,6 +1,7 @@
-import { copyFileSync, lstatSync, statSync, utimesSync } from "node:fs";
-import { join } from "node:path";
+import { copyFileSync, existsSync, lstatSync, realpathSync, statSync, utimesSync, writeFileSync } from "node:fs";
+import { join, relative } from "node:path";
 import { GodmodeError } from "../system/errors.ts";
+import { isInside } from "../system/paths.ts";
 import { quoted, type TreeEntry } from "./entries.ts";
 import { type Git, GitError, gitText, records } from "./git.ts";
 import { SUBMODULE_MODE } from "./objects.ts";
@@ -35,7 +36,7 @@ export function snapshotIndex(repo: Repo): Promise<string> {
 
 /** Lends the user's repository, with their filters and ignore rules, but with every write sent to the private one. */
 function withIndexCopy<T>(repo: Repo, use: (git: Git) => Promise<T>): Promise<T> {
-  return withScratch(repo, (folder) => {
+  return withScratch(repo, async (folder) => {
     const index = join(folder, "index");
     const original = statSync(repo.indexFile, { throwIfNoEntry: false });
     if (original) {
@@ -46,8 +47,20 @@ function withIndexCopy<T>(repo: Repo, use: (git: Git) => Promise<T>): Promise<T>
     }
     const env = { GIT_INDEX_FILE: index, GIT_OBJECT_DIRECTORY: join(repo.ownDir, "objects") };
     const lfs = ["-c", `lfs.storage=${join(folder, "lfs")}`];
-    return use((args, options) => repo.user([...lfs, ...args], { ...options, env }));
+    const git: Git = (args, options) => repo.user([...lfs, ...args], { ...options, env });
+    await leaveOutOwnFolders(repo, git);
+    return use(git);
   });
+}
+
+/** The state and the cache may lie in the repository, as in CI or where the home folder is one. */
+async function leaveOutOwnFolders({ machine, root }: Repo, git: Git): Promise<void> {
+  const own = [machine.paths.state, machine.paths.cache].filter(existsSync).map((folder) => realpathSync(folder));
+  const inside = own.filter((folder) => folder !== root && isInside(root, folder));
+  if (inside.length === 0) return;
+  for (const folder of inside) writeFileSync(join(folder, ".gitignore"), "*\n");
+  // They may have been staged before they were ignored.
+  await git(["--literal-pathspecs", "reset", "-q", "--", ...inside.map((folder) => relative(root, folder))]);
 }
 
 /** Returns the nested repositories that have no commit, which git cannot record. */

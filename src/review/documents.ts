@@ -5,7 +5,7 @@ import { GodmodeError } from "../system/errors.ts";
 import { readInputText, typedPath } from "../system/files.ts";
 import { isInside } from "../system/paths.ts";
 import { isSecretFile } from "../system/secret-files.ts";
-import { maskCredentials } from "../workspace/credentials.ts";
+import { masked } from "../workspace/credentials.ts";
 
 export interface Document {
   /** From the repository's root; only the name for a file outside it. */
@@ -13,10 +13,7 @@ export interface Document {
   text: string;
 }
 
-/** Colour codes go first: in pasted output, one in or before a credential would hide it from the mask. */
-export async function masked(text: string): Promise<string> {
-  return text && (await maskCredentials(text.replace(/\p{Cc}\[[\d;]*[mK]/gu, (code) => Bun.stripANSI(code)))).text;
-}
+export { masked };
 
 /** A file's path as typed, or what was piped in its place. */
 export type Input = { path: string } | { text: string };

@@ -1,5 +1,6 @@
 import { readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
+import { probe } from "../repo/git.ts";
 import type { Repo } from "../repo/open.ts";
 import { type Document, type Input, masked, readDocument } from "../review/documents.ts";
 import { GodmodeError } from "../system/errors.ts";
@@ -21,7 +22,7 @@ export interface AuthorInputs {
 }
 
 /** The task's own file in `planning/`; for a plan review, failing that, the newest there. */
-function usualPlan(repo: Repo, request: ReviewRequest, taskId: string): Input | undefined {
+async function usualPlan(repo: Repo, request: ReviewRequest, taskId: string): Promise<Input | undefined> {
   const folder = join(repo.root, PLANNING_FOLDER);
   // Links are skipped: nobody named this file, and one could lead out of the repository.
   const entries = isFolder(folder) ? readdirSync(folder, { withFileTypes: true }) : [];
@@ -33,7 +34,11 @@ function usualPlan(repo: Repo, request: ReviewRequest, taskId: string): Input | 
   const age = (name: string): number => -statSync(join(folder, name)).mtimeMs;
   const newest = plans.filter((name) => !PROJECT_RULES.test(name)).sort((a, b) => age(a) - age(b))[0];
   const name = own ?? (request.mode === "plan" ? newest : undefined);
-  return name ? { path: join(folder, name) } : undefined;
+  if (!name) return undefined;
+  // An ignored file is private, until the user asks for it to be reviewed.
+  const isPrivate =
+    request.mode !== "plan" && (await probe(repo.user, ["check-ignore", "--", `${PLANNING_FOLDER}/${name}`]));
+  return isPrivate ? undefined : { path: join(folder, name) };
 }
 
 /** The start says what ran, and the end how it failed. */
@@ -46,7 +51,7 @@ function abridged(output: string): string {
 export async function readAuthorInputs(repo: Repo, request: ReviewRequest, taskId: string): Promise<AuthorInputs> {
   const read = async (input: Input | undefined, flag: string): Promise<Document | null> =>
     input ? readDocument(repo, input, flag) : null;
-  const plan = await read(request.planningDoc ?? usualPlan(repo, request, taskId), "--planning-doc");
+  const plan = await read(request.planningDoc ?? (await usualPlan(repo, request, taskId)), "--planning-doc");
   if (request.mode === "plan" && !plan?.text.trim()) {
     const message = plan ? `The plan ${plan.path} is empty.` : `There is no plan to review in ${PLANNING_FOLDER}/.`;
     throw new GodmodeError("work.no_plan", message, "Write the plan, and name it with --planning-doc FILE.");

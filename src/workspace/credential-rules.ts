@@ -1,14 +1,18 @@
+/** The credentials that are certain enough to block a change. */
+import type { Range } from "./random-values.ts";
+
 /** One credential. No range crosses a line break, so masking keeps every line where it was. */
 export interface Match {
   kind: string;
-  ranges: [start: number, end: number][];
+  ranges: Range[];
 }
 
 interface Rule {
   kind: string;
   /** The last group is the secret, and ends the match; with no group, the whole match is. */
   pattern: RegExp;
-  accept?: (secret: string) => boolean;
+  /** `next` is the character after it. */
+  accept?: (secret: string, next: string) => boolean;
 }
 
 /** The start of the payload of the token that every JWT tutorial prints. */
@@ -22,8 +26,8 @@ const RULES: Rule[] = [
   { kind: "Google OAuth token", pattern: /\bya29\.[\w-]{50,}/g },
   { kind: "Azure storage key", pattern: /AccountKey=([A-Za-z0-9+/]{86}==)/g },
   { kind: "PyPI token", pattern: /\bpypi-AgE[\w-]{50,}/g },
-  { kind: "npm token", pattern: /_authToken=["']?([\w+/=-]{20,})/g, accept: looksRandom },
-  { kind: "API key", pattern: /\b(?:sk|xai|pplx)-[\w-]{32,}/g, accept: looksRandom },
+  { kind: "npm token", pattern: /_authToken=["']?([\w+/=-]{20,})/g, accept: mixesDigits },
+  { kind: "API key", pattern: /\b(?:sk|xai|pplx)-[\w-]{32,}/g, accept: mixesDigits },
   {
     kind: "JSON web token",
     pattern: /\beyJ[\w-]{10,500}\.eyJ[\w-]{10,}\.[\w-]{20,}/g,
@@ -32,13 +36,13 @@ const RULES: Rule[] = [
   {
     kind: "secret value",
     pattern:
-      /(?:(?:api|secret|access)[_-]?key|secret|(?:api|auth|access)[_-]?token|password)["']?[ \t]{0,20}(?::=|=>|[:=])[ \t]{0,20}["'`]?([\w+/=-]{24,})(?![\w+/=(.-])/gi,
-    accept: looksRandom,
+      /(?:(?:api|secret|access)[_-]?key|secret|(?:api|auth|access)[_-]?token|password)["']?[ \t]{0,20}(?::=|=>|[:=])[ \t]{0,20}["'`]?([\w+/=-]{24,})/gi,
+    accept: (value, next) => !/[(.]/.test(next) && mixesDigits(value),
   },
 ];
 
 /** Random text keeps switching between digits and letters; names and phrases do not. */
-function looksRandom(text: string): boolean {
+function mixesDigits(text: string): boolean {
   return (text.match(/\d[a-z]|[a-z]\d/gi)?.length ?? 0) >= Math.max(3, text.length / 16);
 }
 
@@ -48,7 +52,7 @@ function findTokens(text: string): Match[] {
     [...text.matchAll(pattern)].flatMap((match): Match[] => {
       const secret = match[1] ?? match[0];
       const end = match.index + match[0].length;
-      return accept?.(secret) === false ? [] : [{ kind, ranges: [[end - secret.length, end]] }];
+      return accept?.(secret, text.charAt(end)) === false ? [] : [{ kind, ranges: [[end - secret.length, end]] }];
     }),
   );
 }
@@ -62,7 +66,7 @@ function findUrlPasswords(text: string): Match[] {
     const [, user = "", password = "", host = ""] = match;
     if (password === user || STAND_IN.test(password)) return [];
     // A simple password for a service on the developer's own machine protects nothing.
-    const isReal = LOCAL_HOST.test(host) ? looksRandom(password) : /[\dA-Z]|^[^-]{12}/.test(password);
+    const isReal = LOCAL_HOST.test(host) ? mixesDigits(password) : /[\dA-Z]|^[^-]{12}/.test(password);
     const start = match.index + `://${user}:`.length;
     return isReal ? [{ kind: "password in a URL", ranges: [[start, start + password.length]] }] : [];
   });
@@ -71,7 +75,7 @@ function findUrlPasswords(text: string): Match[] {
 const KEY_HEADER = /-----BEGIN[A-Z0-9 ]{0,20} PRIVATE KEY(?: BLOCK)?-----/g;
 const KEY_LINE = /[A-Za-z0-9+/][A-Za-z0-9+/=\\]{31,}/g;
 const KEY_LAST_LINE = /^[^A-Za-z0-9]{1,200}?([A-Za-z0-9][A-Za-z0-9+/=]*)\W{0,200}(?:=\S{4}\W{0,200})?$/d;
-const MAX_KEY_LENGTH = 20_000;
+export const MAX_KEY_LENGTH = 20_000;
 const MAX_GAP = 300;
 
 /** Takes only the base64, so a key is found when it is quoted, indented, encrypted or cut short, and hides no code. */
@@ -79,7 +83,7 @@ function findPrivateKeys(text: string): Match[] {
   return [...text.matchAll(KEY_HEADER)].flatMap((header): Match[] => {
     const offset = header.index + header[0].length;
     const [body = ""] = text.slice(offset, offset + MAX_KEY_LENGTH).split(/-----(?:END|BEGIN)/, 1);
-    const ranges: Match["ranges"] = [];
+    const ranges: Range[] = [];
     let end = 0;
     for (const line of body.matchAll(KEY_LINE)) {
       if (line.index - end > MAX_GAP || (end === 0 && !/^MII|\d/.test(line[0]))) break;
@@ -95,4 +99,35 @@ function findPrivateKeys(text: string): Match[] {
 
 export function findByOwnRules(text: string): Match[] {
   return [...findPrivateKeys(text), ...findTokens(text), ...findUrlPasswords(text)];
+}
+
+/** `filter-comments` would let a comment hide a finding. The others have a stricter or wider rule of ours. */
+const UNUSED_RULES = /-(filter-comments|gcp|privatekey|basicauth|database-connection-string)$/;
+
+/** What secretlint finds in each of these pieces of lines. It is slow to set up, so it takes many at once. */
+export async function findBySecretlint(pieces: string[]): Promise<Match[][]> {
+  const [{ lintSource }, { rules }, { secretLintProfiler }] = await Promise.all([
+    import("@secretlint/core"),
+    import("@secretlint/secretlint-rule-preset-recommend"),
+    import("@secretlint/profiler"),
+  ]);
+  secretLintProfiler.setEnabled(false);
+  const used = rules.filter((rule) => !UNUSED_RULES.test(rule.meta.id)).map((rule) => ({ id: rule.meta.id, rule }));
+  // The NUL stops a rule from reading two unrelated pieces as one.
+  const content = pieces.join("\0\n").replaceAll("\r", " ");
+  const { messages } = await lintSource({
+    source: { content, filePath: "text", contentType: "text" },
+    options: { config: { rules: used }, noPhysicFilePath: true },
+  });
+  const found = pieces.map((): Match[] => []);
+  for (const { ruleId, range, loc, data } of messages) {
+    const piece = pieces[loc.start.line - 1] ?? "";
+    const length = range[1] - range[0];
+    // The AWS rule's range starts at the variable's name, so the reported value is looked up.
+    const secret = Object.values(data ?? {}).find((value) => String(value).length === length);
+    const start = Math.max(loc.start.column, secret ? piece.indexOf(String(secret), loc.start.column) : 0);
+    const kind = `${ruleId.replace(/.*-rule-/, "")} credential`;
+    found[loc.start.line - 1]?.push({ kind, ranges: [[start, Math.min(piece.length, start + length)]] });
+  }
+  return found;
 }

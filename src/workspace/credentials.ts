@@ -1,4 +1,6 @@
-import { findByOwnRules, type Match } from "./credential-rules.ts";
+import { MAX_KEY_LENGTH, type Match } from "./credential-rules.ts";
+import { type Scan, scanTexts } from "./credential-scan.ts";
+import type { Range } from "./random-values.ts";
 
 export const MASK = "[masked]";
 
@@ -12,129 +14,152 @@ export interface Credential {
 
 export interface Masked {
   text: string;
+  /** Only what is certain enough to block. More than this may be masked. */
   found: Credential[];
-}
-
-type MatchesByLine = Map<string, { kind: string; start: number; length: number }[]>;
-
-/** None of secretlint's tokens is shorter, and few lines of code have such a word. */
-const hasLongWord = (text: string): boolean => /(?:^|[^\w+/=.-])[\w+/=.-]{20}/.test(text);
-/** `filter-comments` would let a comment hide a finding. The others have a stricter or wider rule of ours. */
-const UNUSED_RULES = /-(filter-comments|gcp|privatekey|basicauth|database-connection-string)$/;
-const PLACEHOLDER = /example|placeholder|redacted|your[_-]|x{12}/i;
-/** A secret this long is masked wherever it appears, even where nothing around it gives it away. */
-const DISTINCTIVE_LENGTH = 16;
-
-/** Replaces each credential with a mask, and keeps the number of lines. */
-export async function maskCredentials(text: string): Promise<Masked> {
-  return (await createMasker([text]))([text])[0] as Masked;
 }
 
 /** Masks the versions of one file together: what is a secret in one of them is a secret in all. */
 export type Masker = (versions: string[]) => Masked[];
 
-/** A masker for these texts and no others. secretlint is slow to set up, so it runs once for them all. */
-export async function createMasker(texts: string[]): Promise<Masker> {
-  const suspects = new Set(texts.filter(hasLongWord).flatMap((text) => text.split("\n").filter(hasLongWord)));
-  const byLine = await findBySecretlint([...suspects]);
-  return (versions) => maskVersions(versions, byLine);
+/** Replaces each credential with a mask, and keeps the number of lines. */
+export async function maskCredentials(text: string, signal?: AbortSignal): Promise<Masked> {
+  return (await createMasker([text], signal))([text])[0] as Masked;
 }
 
-function maskVersions(texts: string[], byLine: MatchesByLine): Masked[] {
-  const scans = texts.map((text) => ({ text, matches: findMatches(text, byLine) }));
-  const secrets = new Set(scans.flatMap(({ text, matches }) => matches.flatMap((match) => partsOf(text, match))));
-  const distinctive = [...secrets].filter((secret) => secret.length >= DISTINCTIVE_LENGTH);
-  return scans.map(({ text, matches }) => ({
-    text: distinctive.reduce((masked, secret) => masked.replaceAll(secret, MASK), cover(text, matches)),
-    found: describe(text, matches),
-  }));
+/** Masks what a person, an agent or a program wrote. */
+export async function masked(text: string): Promise<string> {
+  return text && (await maskCredentials(withoutColours(text))).text;
 }
 
-/** Same length, same offsets. A letter before a token, as in `\n`, a colour code or Chinese text, would hide it from the rules. */
-function plainOf(text: string): string {
-  return text
-    .replace(/\\[nrt]|\[[\d;]{1,20}m/g, (escaped) => " ".repeat(escaped.length))
-    .replace(/[\u0080-\uffff]/g, "~");
+/** A colour code inside a credential would hide it from the rules. */
+function withoutColours(text: string): string {
+  return text.replace(/\p{Cc}\[[\d;]*[mK]/gu, (code) => Bun.stripANSI(code));
 }
 
-function findMatches(text: string, byLine: MatchesByLine): Match[] {
-  const plain = plainOf(text);
-  const all = findByOwnRules(plain);
-  let offset = 0;
-  for (const line of byLine.size > 0 ? text.split("\n") : []) {
-    for (const { kind, start, length } of byLine.get(line) ?? []) {
-      all.push({ kind, ranges: [[offset + start, offset + start + length]] });
+/** A masker for these texts and no others. Many at once are much quicker than one at a time. */
+export async function createMasker(texts: string[], signal?: AbortSignal): Promise<Masker> {
+  const distinct = [...new Set(texts)];
+  const scans = new Map((await scanTexts(distinct, signal)).map((scan, at) => [distinct[at], scan]));
+  scans.set("", { credentials: [], ranges: [] });
+  return (versions) => {
+    const known = new KnownSecrets();
+    const scanned = versions.map((text) => {
+      const scan = scans.get(text);
+      if (!scan) throw new Error("The masker was not made for this text.");
+      known.add(text, scan.ranges);
+      return { text, ...scan };
+    });
+    return scanned.map(({ text, credentials, ranges }) => ({
+      text: cover(text, [...ranges, ...known.findIn(text)]),
+      found: describe(text, credentials),
+    }));
+  };
+}
+
+/** A secret this long is masked wherever it appears, even where nothing around it gives it away. */
+const DISTINCTIVE_LENGTH = 16;
+
+/** Finds any number of secrets again in one pass, by their first characters. */
+class KnownSecrets {
+  private readonly secrets = new Set<string>();
+  private readonly lengthsByStart = new Map<string, Set<number>>();
+
+  add(text: string, ranges: Range[]): void {
+    for (const secret of ranges.map((range) => text.slice(...range))) {
+      if (secret.length < DISTINCTIVE_LENGTH) continue;
+      const start = secret.slice(0, DISTINCTIVE_LENGTH);
+      this.secrets.add(secret);
+      this.lengthsByStart.set(start, (this.lengthsByStart.get(start) ?? new Set<number>()).add(secret.length));
     }
-    offset += line.length + 1;
   }
-  const matches = all
-    .filter((match) => match.kind === "private key" || !PLACEHOLDER.test(partsOf(plain, match).join("")))
-    .sort((a, b) => startOf(a) - startOf(b) || endOf(b) - endOf(a));
-  let end = 0;
-  return matches.filter((match) => {
-    if (endOf(match) <= end) return false;
-    end = endOf(match);
-    return true;
-  });
-}
 
-async function findBySecretlint(lines: string[]): Promise<MatchesByLine> {
-  const byLine: MatchesByLine = new Map();
-  if (lines.length === 0) return byLine;
-  // The NUL stops a rule from reading two unrelated lines as one.
-  const content = plainOf(lines.join("\0\n")).replaceAll("\r", " ");
-  const [{ lintSource }, { rules }, { secretLintProfiler }] = await Promise.all([
-    import("@secretlint/core"),
-    import("@secretlint/secretlint-rule-preset-recommend"),
-    import("@secretlint/profiler"),
-  ]);
-  secretLintProfiler.setEnabled(false);
-  const used = rules.filter((rule) => !UNUSED_RULES.test(rule.meta.id)).map((rule) => ({ id: rule.meta.id, rule }));
-  const { messages } = await lintSource({
-    source: { content, filePath: "text", contentType: "text" },
-    options: { config: { rules: used }, noPhysicFilePath: true },
-  });
-  for (const { ruleId, range, loc, data } of messages) {
-    const line = lines[loc.start.line - 1] ?? "";
-    const length = range[1] - range[0];
-    // The AWS rule's range starts at the variable's name, so the reported value is looked up.
-    const secret = Object.values(data ?? {}).find((value) => String(value).length === length);
-    const start = Math.max(loc.start.column, secret ? line.indexOf(String(secret), loc.start.column) : 0);
-    const kind = `${ruleId.replace(/.*-rule-/, "")} credential`;
-    byLine.set(line, [...(byLine.get(line) ?? []), { kind, start, length }]);
+  findIn(text: string): Range[] {
+    const found: Range[] = [];
+    if (this.secrets.size === 0) return found;
+    for (const { 0: word, index } of text.matchAll(/[!-~]{16,}/g)) {
+      for (let at = index; at <= index + word.length - DISTINCTIVE_LENGTH; at++) {
+        const lengths = this.lengthsByStart.get(text.slice(at, at + DISTINCTIVE_LENGTH));
+        if (!lengths) continue;
+        const longest = Math.max(0, ...[...lengths].filter((length) => this.secrets.has(text.slice(at, at + length))));
+        if (longest === 0) continue;
+        found.push([at, at + longest]);
+        at += longest - 1;
+      }
+    }
+    return found;
   }
-  return byLine;
 }
 
-function startOf({ ranges }: Match): number {
-  return ranges[0]?.[0] ?? 0;
-}
-
-function endOf({ ranges }: Match): number {
-  return ranges.at(-1)?.[1] ?? 0;
-}
-
-function partsOf(text: string, { ranges }: Match): string[] {
-  return ranges.map(([start, end]) => text.slice(start, end));
-}
-
-function cover(text: string, matches: Match[]): string {
-  let masked = "";
-  let done = 0;
-  for (const [start, end] of matches.flatMap((match) => match.ranges)) {
-    if (start >= done) masked += text.slice(done, start) + MASK;
+/** The part of `text` between `from` and `to`, with a mask over each range. */
+function cover(text: string, ranges: Range[], from = 0, to = text.length): string {
+  let covered = "";
+  let done = from;
+  for (const [start, end] of ranges.toSorted((a, b) => a[0] - b[0])) {
+    if (start >= to) break;
+    if (start >= done) covered += text.slice(done, start) + MASK;
     done = Math.max(done, end);
   }
-  return masked + text.slice(done);
+  return covered + text.slice(done, to);
 }
 
 function describe(text: string, matches: Match[]): Credential[] {
   let line = 1;
   let counted = 0;
-  return matches.map((match) => {
-    line += text.slice(counted, startOf(match)).split("\n").length - 1;
-    counted = startOf(match);
-    const fingerprint = Bun.CryptoHasher.hash("sha256", partsOf(text, match).join(""), "hex").slice(0, 12);
-    return { kind: match.kind, line, fingerprint };
+  return matches.map(({ kind, ranges }) => {
+    const start = ranges[0]?.[0] ?? 0;
+    line += text.slice(counted, start).split("\n").length - 1;
+    counted = start;
+    const secret = ranges.map((range) => text.slice(...range)).join("");
+    return { kind, line, fingerprint: Bun.CryptoHasher.hash("sha256", secret, "hex").slice(0, 12) };
   });
+}
+
+/** How far back a name can stand from its value, and a comment after it. */
+const CONTEXT_LENGTH = 400;
+const COMMENT_LENGTH = 40;
+/** White space, or a visible character that no secret has. An unseen one, as in a colour code, ends no word. */
+const WORD_BREAK = /[ \t\n]|[^\p{ASCII}\p{C}]/u;
+
+/** Masks text that arrives in pieces, by holding back whatever the next piece could turn into a secret. */
+export class StreamMasker {
+  private readonly known = new KnownSecrets();
+  /** The end of what was released, unmasked. */
+  private context = "";
+  private held = "";
+
+  /** What can now be shown. Each call must wait for the one before. */
+  async push(piece: string): Promise<string> {
+    this.held += piece;
+    if (!WORD_BREAK.test(piece)) return "";
+    this.held = withoutColours(this.held);
+    return this.release(safeLength(this.held));
+  }
+
+  /** The rest, once no more will come. */
+  flush(): Promise<string> {
+    this.held = withoutColours(this.held);
+    return this.release(this.held.length);
+  }
+
+  private async release(length: number): Promise<string> {
+    if (length === 0) return "";
+    const text = this.context + this.held;
+    const [from, to] = [this.context.length, this.context.length + length];
+    const [{ ranges }] = (await scanTexts([text])) as [Scan];
+    this.known.add(text, ranges);
+    [this.context, this.held] = [text.slice(Math.max(0, to - CONTEXT_LENGTH), to), text.slice(to)];
+    return cover(text, [...ranges, ...this.known.findIn(text)], from, to);
+  }
+}
+
+/** Up to an unfinished private key, a long word that a comment may yet name, or an unfinished word. */
+function safeLength(text: string): number {
+  const key = text.lastIndexOf("-----BEGIN");
+  const isInKey = key >= 0 && text.length - key < MAX_KEY_LENGTH && !text.includes("-----END", key);
+  let end = isInKey ? key : text.length;
+  const tail = Math.max(text.lastIndexOf("\n", end - 1) + 1, end - COMMENT_LENGTH);
+  const longWord = text.slice(tail, end).search(/[\w+/=-]{12}/);
+  if (longWord >= 0) end = tail + longWord;
+  while (end > 0 && !WORD_BREAK.test(text[end - 1] ?? "")) end--;
+  return end;
 }

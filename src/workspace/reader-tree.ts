@@ -1,21 +1,31 @@
+import { appendFileSync, existsSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { version } from "../../package.json";
 import { quoted, type TreeEntry } from "../repo/entries.ts";
 import { gitText } from "../repo/git.ts";
-import { readBlobs } from "../repo/objects.ts";
+import { readBlobs, SUBMODULE_MODE } from "../repo/objects.ts";
 import type { Repo } from "../repo/open.ts";
-import { isSecretFile } from "../system/secret-files.ts";
 import { isAgentConfig } from "./agent-config.ts";
+import { createMasker } from "./credentials.ts";
+import { matchedBy, secretUnless } from "./exclusions.ts";
 import { unsafeLinks } from "./links.ts";
 
 export const LINK_MODE = "120000";
 
+const MAX_MASKED_BYTES = 10_000_000;
+const TOO_LARGE = Buffer.from(`godmode left this file out: it is over ${MAX_MASKED_BYTES / 1e6} MB.\n`);
+const BATCH_BYTES = 16_000_000;
+
 export interface Edits {
   /** Paths to leave out besides the usual ones. */
   secret: Set<string>;
-  /** What to put in place of a blob, by its id. */
+  /** What to put in place of a blob, by its id. Every other blob is masked here. */
   replaced: Map<string, Buffer>;
+  /** The `exclude` setting. */
+  exclude?: string[];
 }
 
-/** Writes `tree` without what a reader must not get. Only the folders that differ are written. */
+/** Writes `tree` masked, and without what a reader must not get. Only the folders that differ are written. */
 export async function writeReaderTree(repo: Repo, tree: string, entries: TreeEntry[], edits: Edits): Promise<string> {
   const links = entries.filter((entry) => entry.mode === LINK_MODE);
   const targets = await readBlobs(
@@ -23,12 +33,18 @@ export async function writeReaderTree(repo: Repo, tree: string, entries: TreeEnt
     links.map((link) => link.oid),
   );
   const unsafe = unsafeLinks(new Map(links.map((link, at) => [link.raw, targets[at]?.toString("latin1") ?? ""])));
+  const [isExcluded, isSecret] = [matchedBy(edits.exclude ?? []), secretUnless(edits.exclude ?? [])];
+  const isLeftOut = ({ path, raw }: TreeEntry): boolean =>
+    isAgentConfig(path) || isSecret(path) || isExcluded(path) || edits.secret.has(path) || unsafe.has(raw);
+  const kept = new Set(entries.filter((entry) => !isLeftOut(entry)));
+  const blobs = [...kept].filter(({ mode, oid }) => mode !== SUBMODULE_MODE && !edits.replaced.has(oid));
+  const masked = await maskBlobs(repo, new Set(blobs.map(({ oid }) => oid)));
 
   const commands: string[] = [];
-  for (const { path, raw, mode, oid } of entries) {
-    const content = edits.replaced.get(oid);
-    const isLeftOut = isAgentConfig(path) || isSecretFile(path) || edits.secret.has(path) || unsafe.has(raw);
-    if (isLeftOut || (content && mode === LINK_MODE)) commands.push(`D ${quoted(raw)}`);
+  for (const entry of entries) {
+    const { raw, mode, oid } = entry;
+    const content = edits.replaced.get(oid) ?? masked.get(oid);
+    if (!kept.has(entry) || (content && mode === LINK_MODE)) commands.push(`D ${quoted(raw)}`);
     else if (content)
       commands.push(`M ${mode} inline ${quoted(raw)}`, `data ${content.length}`, content.toString("latin1"));
   }
@@ -49,4 +65,46 @@ export async function writeReaderTree(repo: Repo, tree: string, entries: TreeEnt
   const stdin = Buffer.from(script.join("\n"), "latin1");
   const answer = await gitText(repo.own, ["-c", "core.fsync=none", "fast-import", "--quiet"], { stdin });
   return answer.startsWith("missing") ? repo.emptyTree : answer.slice("040000 tree ".length, answer.indexOf("\t"));
+}
+
+/** What to show in place of the blobs that hold secrets. Those found clean are not read again by this release. */
+async function maskBlobs(repo: Repo, oids: Set<string>): Promise<Map<string, Buffer>> {
+  const cache = join(repo.ownDir, `clean-blobs-${version}`);
+  const clean = new Set(existsSync(cache) ? readFileSync(cache, "utf8").split("\n") : []);
+  const sizes = await sizesOf(repo, [...oids.difference(clean)]);
+  const replaced = new Map<string, Buffer>();
+  const batches: string[][] = [];
+  let room = 0;
+  for (const [oid, size] of sizes) {
+    if (size > MAX_MASKED_BYTES) {
+      replaced.set(oid, TOO_LARGE);
+      continue;
+    }
+    if (room <= size) {
+      batches.push([]);
+      room = BATCH_BYTES;
+    }
+    batches.at(-1)?.push(oid);
+    room -= size;
+  }
+
+  for (const batch of batches) {
+    // One character for each byte keeps every byte outside a mask, in any encoding.
+    const texts = (await readBlobs(repo, batch)).map((blob) => blob?.toString("latin1") ?? "");
+    const mask = await createMasker(texts, repo.machine.signal);
+    for (const [at, text] of texts.entries()) {
+      const shown = mask([text])[0]?.text ?? "";
+      if (shown !== text) replaced.set(batch[at] ?? "", Buffer.from(shown, "latin1"));
+    }
+    const lines = batch.filter((oid) => !replaced.has(oid)).map((oid) => `${oid}\n`);
+    appendFileSync(cache, lines.join(""), { mode: 0o600 });
+  }
+  return replaced;
+}
+
+/** Leaves out the blobs that a partial clone lacks. */
+async function sizesOf(repo: Repo, oids: string[]): Promise<[oid: string, size: number][]> {
+  if (oids.length === 0) return [];
+  const listing = await gitText(repo.own, ["cat-file", "--batch-check", "--buffer"], { stdin: `${oids.join("\n")}\n` });
+  return Array.from(listing.matchAll(/^(\w+) blob (\d+)$/gm), ([, oid = "", size]) => [oid, Number(size)]);
 }

@@ -1,7 +1,7 @@
 import { expect, test } from "bun:test";
 import { isSecretFile } from "../../src/system/secret-files.ts";
 import { isAgentConfig } from "../../src/workspace/agent-config.ts";
-import { maskCredentials } from "../../src/workspace/credentials.ts";
+import { maskCredentials, masked, StreamMasker } from "../../src/workspace/credentials.ts";
 import { githubToken, noise, privateKey } from "../support/fake-credentials.ts";
 
 const words = (text) => text.trim().split(/\s+/);
@@ -79,4 +79,123 @@ test("a fingerprint follows the credential, not its place", async () => {
 
 test("a colour code before a token does not hide it", async () => {
   expect((await maskCredentials(`\x1b[32m${githubToken()}\x1b[0m`)).text).toBe("\x1b[32m[masked]\x1b[0m");
+});
+
+const SHAPES = `const apiKey: string = "%";
+os.environ["API_KEY"] = "%"
+TOKEN = "%"
+ENV API_KEY %
+curl -H "Authorization: Bearer %"
+Authorization: Basic %
+static API_KEY: &'static str = "%";
+api_key: Optional[str] = Field(default="%")
+<password>%</password>
+<add key="StripeKey" value="%"/>
+<key>ApiSecret</key>⏎  <string>%</string>
+define('DB_PASSWORD', '%');
+#define SIGNING_KEY "%"
+deploy --token % --yes
+mysql --password=% app
+fetch("https://api.acme.io/v1?access_token=%&page=2")
+client.setApiKey("%")
+os.getenv("SERVICE_TOKEN", "%")
+const secret = process.env.SECRET || "%";
+- name: DB_PASSWORD⏎  value: %
+password: >-⏎  %
+const refreshToken =⏎  "%";
+variable "db_password" {⏎  type = string⏎  default = "%"⏎}
+curl -u deploy:% https://acme.io
+git clone https://%@git.acme.io/app
+machine acme.io login bot password %
+| API key | % |
+connect("%") // the API key
+Server=db;Uid=app;Pwd=%;
+{"auth":"%"}
+"{\\"passphrase\\": \\"%\\"}"
+export PGPASSWORD=%
+$ENV{GITLAB_PAT} = '%';
+Cookie: sessionid=%; theme=dark
+It ignores the token %.
+<claim>The key &quot;%&quot; is live.</claim>`
+  .split("\n")
+  .map((shape) => shape.replaceAll("⏎", "\n"));
+const hex = (seed) => Bun.MD5.hash(seed, "hex");
+const VALUES = [
+  (seed) => noise(40, seed),
+  (seed) => noise(20, seed),
+  (seed) => noise(24, seed).toLowerCase(),
+  (seed) => `${noise(12, seed)}/${noise(9, hex(seed))}+${noise(20, `${seed}.`)}==`,
+  (seed) => hex(seed).replace(/(.{8})(.{4})(.{4})(.{4})/, "$1-$2-$3-$4-"),
+  hex,
+];
+
+test.each(SHAPES)("masks a random value in %j", async (shape) => {
+  for (const value of VALUES) {
+    expect((await maskCredentials(shape.replace("%", value(shape)))).text).toBe(shape.replace("%", "[masked]"));
+  }
+});
+
+test.each(['SECRET_KEY = "%"', "DB_PASS=%\nDEBUG=1", "password: % # rotated", "<pwd>%</pwd>"])(
+  "masks a password with symbols in %j",
+  async (shape) => {
+    for (const password of ["k#9!Lm@2^xQz7&Wp", "!vR4*tq8@Zk3", "Tr0ub4dor&3xyz"]) {
+      expect(await maskCredentials(shape.replace("%", password))).toEqual({
+        text: shape.replace("%", "[masked]"),
+        found: [],
+      });
+    }
+  },
+);
+
+test("a list of values is masked, and so is a value that is repeated without its name", async () => {
+  const write = (a, b) => `TOKENS = [\n  "${a}",\n  "${b}",\n]\nrun()\n\nprint("x${a}")`;
+  expect((await maskCredentials(write(noise(30), noise(30, "b")))).text).toBe(write("[masked]", "[masked]"));
+});
+
+test.each([
+  "const token = await refreshOAuth2AccessTokenV2(client)",
+  "key = x509.ParsePKCS8PrivateKey",
+  "secret_name = 'prod/us-east-1/payments-v2'",
+  'password: "^(?=.*[A-Z])(?=.*[0-9]).{12,64}$"',
+  'token_expires = "2026-01-01T00:00:00.000Z"',
+  `uses: aws-actions/configure-aws-credentials@${hex("a")}`,
+  `fix auth (https://git.acme.io/app/commit/${hex("a")})`,
+  `cache_key = "${hex("a")}"; public_key = "${noise(44)}"`,
+  `golang.org/x/oauth2 v0.1.0 h1:${noise(43)}=`,
+  `"js-tokens": ["js-tokens@4.0.0", "", {}, "sha512-${noise(86)}=="]`,
+  `token = read()\nbuild = "${hex("a")}"`,
+  `data:image/png;base64,${noise(50)}+key/${noise(50, "b")}`,
+])("leaves %j as it is", async (text) => {
+  expect((await maskCredentials(text)).text).toBe(text);
+});
+
+test("a credential is found once, wherever it falls in a long text", async () => {
+  for (const padding of [499_900, 499_990, 500_000]) {
+    const secrets = [githubToken(), privateKey().lines.join("\n"), `TOKEN ${noise(30, "b")}`].join("\n");
+    const { text, found } = await maskCredentials(`${" ".repeat(padding)}${secrets}`);
+    expect([text.trim(), found.length]).toEqual([(await maskCredentials(secrets)).text, 2]);
+  }
+});
+
+test("a signal stops the masking of a long text", async () => {
+  const stop = new AbortController();
+  const masking = maskCredentials("a line\n".repeat(200_000), stop.signal);
+  stop.abort(new Error("stopped"));
+  await expect(masking).rejects.toThrow("stopped");
+});
+
+test("a stream is masked as the whole text is, wherever it is cut", async () => {
+  const text = [
+    ...SHAPES.map((shape) => shape.replace("%", noise(32, shape))),
+    `密钥${githubToken()}。 \x1b[1;31mghp_\x1b[0m${noise(36, "b")} again: ${noise(32, SHAPES[0])}`,
+    ...privateKey().lines,
+    githubToken("last"),
+  ].join("\n\n");
+  for (const size of [1, 3, 7, 50, 333]) {
+    const stream = new StreamMasker();
+    let shown = "";
+    for (let at = 0; at < text.length; at += size) shown += await stream.push(text.slice(at, at + size));
+    expect(shown + (await stream.flush())).toBe(await masked(text));
+  }
+  expect(await new StreamMasker().push("Plain words flow at on")).toBe("Plain words flow at ");
 });

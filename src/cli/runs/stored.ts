@@ -17,6 +17,7 @@ const StoredOutput = v.object({
   text: v.string(),
   failed: v.optional(v.boolean()),
   asJson: v.optional(v.boolean()),
+  annotations: v.optional(v.boolean()),
 });
 
 export function parseOutput(value: unknown): Output {
