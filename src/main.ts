@@ -1,5 +1,4 @@
 import { isatty } from "node:tty";
-import { dispatch } from "./cli/dispatch.ts";
 import { styleFor } from "./report/style.ts";
 import { Exit, GodmodeError, messageOf } from "./system/errors.ts";
 import { resolvePaths } from "./system/paths.ts";
@@ -13,6 +12,9 @@ for (const event of ["uncaughtException", "unhandledRejection"]) {
   });
 }
 
+// godmode starts itself in this way to confine a test command. The helper ends by becoming that command.
+if (process.argv[2] === "__sandbox") (await import("./workspace/sandbox/linux/helper.ts")).runHelper();
+
 const interruption = new AbortController();
 for (const signal of ["SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT"]) {
   process.on(signal, () => {
@@ -25,6 +27,7 @@ for (const signal of ["SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT"]) {
 // Failed writes are ignored: a reader that has gone (`| head`) does not change the verdict.
 let logged: Promise<unknown> = Promise.resolve();
 const env = { ...process.env };
+const { dispatch } = await import("./cli/dispatch.ts");
 const printed = await dispatch(process.argv.slice(2), {
   cwd: process.cwd(),
   env,

@@ -55,6 +55,7 @@ export async function forge(context: Context, request: ForgeRequest): Promise<Fo
       scratch: run.scratch,
       subfolder: currentSubfolder(repo),
       timeoutSeconds: request.fitnessTimeout,
+      sandbox: { level: "none", grants: {} },
       ignoredFiles: setup ? { setup } : "dependencies",
     },
     base: change.tree,

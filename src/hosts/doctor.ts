@@ -11,6 +11,7 @@ import { openDatabase } from "../store/database.ts";
 import { GodmodeError, messageOf } from "../system/errors.ts";
 import { makePrivateFolder } from "../system/files.ts";
 import type { Machine } from "../system/machine.ts";
+import { sandboxSupport } from "../workspace/sandbox/level.ts";
 import { type AgentCheck, checkAgent } from "./check-agent.ts";
 import { surveyImport } from "./import/import.ts";
 import { staleTargets } from "./install.ts";
@@ -59,6 +60,20 @@ async function gitVersion(machine: Machine): Promise<string> {
 function writable(folder: string): string {
   accessSync(makePrivateFolder(folder), constants.W_OK);
   return folder;
+}
+
+const SANDBOX_GIVES = {
+  full: "namespaces confine the code that models wrote, and it has a loopback of its own.",
+  files: "the code that models wrote is kept from your files, and has no network, not even a loopback.",
+  none: "forge and --prove need --no-sandbox here.",
+};
+
+/** A review needs no sandbox, so none is no fault. */
+async function sandboxCheck(machine: Machine): Promise<Check> {
+  const { level, failures } = await sandboxSupport(machine);
+  const hint =
+    failures.length > 0 && `What failed: ${failures.join("; ")}. docs/sandbox.md says what each level needs.`;
+  return { name: "sandbox", ok: true, detail: `${level}: ${SANDBOX_GIVES[level]}`, ...(hint && { hint }) };
 }
 
 /** A predecessor's files are never a reason that no review can run. */
@@ -120,7 +135,7 @@ export async function diagnose(machine: Machine, live: boolean): Promise<Diagnos
     ),
   );
   machine.signal.throwIfAborted();
-  const checks = [git, settings, state, cache, ...(await importOffer(machine))];
+  const checks = [git, settings, state, cache, await sandboxCheck(machine), ...(await importOffer(machine))];
   const capacity = capacityOf(agents, config, detectHost(machine.env));
   const staleSkills = settings.ok ? staleTargets(machine, config, root ?? machine.cwd) : [];
   return {

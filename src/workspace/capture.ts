@@ -29,7 +29,7 @@ export async function captureFolder(repo: Repo, dir: string, { entries, excludes
 
   return withScratch(repo, async (scratch) => {
     const objects = join(repo.ownDir, "objects");
-    const rules = initRepository(repo, scratch, { objects, oid: repo.emptyTree, excludes });
+    const rules = initRepository(repo, scratch, { oid: repo.emptyTree, excludes });
     const added = files.filter((raw) => !tracked.has(raw));
     if (added.length > 0) await writeIgnoreFiles(repo, entries, scratch);
     const ignored = await ignoredAmong(rules, added);

@@ -49,11 +49,12 @@ function isDependency(repo: Repo, entry: string): boolean {
   return DEPENDENCY_FOLDER.test(entry) || existsSync(join(path, "pyvenv.cfg"));
 }
 
-/** Copies entries of the user's tree into a worktree, and aims what led back there at the worktree. */
-export async function copyIgnored(repo: Repo, entries: string[], dir: string): Promise<void> {
+/** Copies entries of the user's tree into a worktree, and points what led back there at it. Commands see it at `seenAt`. */
+export async function copyIgnored(repo: Repo, entries: string[], dir: string, seenAt = dir): Promise<void> {
   const home: Move[] = [{ from: repo.root, to: dir }];
   // A linked worktree often borrows the main one's dependencies, whose links lead to the main one's code.
   if (repo.mainRoot !== repo.root) home.push({ from: repo.mainRoot, to: dir });
+  if (entries.length === 0 || !isFolder(dir)) return;
   const ownFolder = realpathSync(dir);
 
   for (const entry of entries) {
@@ -69,7 +70,8 @@ export async function copyIgnored(repo: Repo, entries: string[], dir: string): P
       utimesSync(target, stats.atime, stats.mtime);
     } else if (stats.isDirectory()) {
       await copyFolder(repo, source, target);
-      relocateCopy(source, target, moves);
+      const seen = moves.map(({ from, to }) => ({ from, to: seenAt + to.slice(dir.length) }));
+      relocateCopy(source, target, moves, seen);
     }
   }
 }

@@ -6,16 +6,14 @@ import type { Repo } from "../repo/open.ts";
 /** Outranks every `.gitattributes` in the tree. */
 export const VERBATIM = "* -text -eol -filter -ident -working-tree-encoding\n";
 
-export interface Borrowed {
-  /** The object folder to read from. */
-  objects: string;
+export interface RepositoryOptions {
   /** Any object id, whose length tells the hash. */
   oid: string;
   excludes: Uint8Array | string;
 }
 
 /** Makes `dir` the working tree of an empty repository that converts no file, and returns git for it. */
-export function initRepository(repo: Repo, dir: string, { objects, oid, excludes }: Borrowed): Git {
+export function initRepository(repo: Repo, dir: string, { oid, excludes }: RepositoryOptions): Git {
   const gitDir = join(dir, ".git");
   const isSha256 = oid.length === 64;
   const config = [
@@ -29,11 +27,10 @@ export function initRepository(repo: Repo, dir: string, { objects, oid, excludes
   const files = {
     HEAD: "ref: refs/heads/main\n",
     config: `${config.join("\n")}\n`,
-    "objects/info/alternates": `${objects}\n`,
     "info/exclude": excludes,
     "info/attributes": VERBATIM,
   };
-  mkdirSync(join(gitDir, "refs/heads"), { recursive: true });
+  for (const part of ["refs/heads", "objects/pack"]) mkdirSync(join(gitDir, part), { recursive: true });
   for (const [name, content] of Object.entries(files)) {
     mkdirSync(dirname(join(gitDir, name)), { recursive: true });
     writeFileSync(join(gitDir, name), content);

@@ -1,6 +1,7 @@
 import {
   chmodSync,
   existsSync,
+  lchownSync,
   lstatSync,
   readdirSync,
   readFileSync,
@@ -10,7 +11,8 @@ import {
   unlinkSync,
   writeFileSync,
 } from "node:fs";
-import { dirname, relative, resolve } from "node:path";
+import { dirname, isAbsolute, relative, resolve } from "node:path";
+import type { Env } from "../system/environment.ts";
 
 /** A folder of the user's, and the one that stands in for it. */
 export interface Move {
@@ -36,6 +38,18 @@ export function movedPath(path: string, moves: Move[]): string | undefined {
   return apply(path) ?? (existsSync(path) ? apply(realpathSync(path)) : undefined);
 }
 
+const PATH_VARIABLES = [
+  ...["PATH", "NODE_PATH", "PYTHONPATH", "VIRTUAL_ENV", "UV_PROJECT_ENVIRONMENT", "RUBYLIB", "BUNDLE_GEMFILE"],
+  ...["PERL5LIB", "CARGO_TARGET_DIR", "INIT_CWD"],
+];
+
+/** Points the search paths that lie in the user's folder at its stand-in. */
+export function movedEnv(env: Env, move: Move): Env {
+  const moved = (entry: string): string => (isAbsolute(entry) && movedPath(resolve(entry), [move])) || entry;
+  const names = PATH_VARIABLES.filter((name) => env[name] !== undefined);
+  return { ...env, ...Object.fromEntries(names.map((name) => [name, env[name]?.split(":").map(moved).join(":")])) };
+}
+
 function linkTarget(source: string, target: string, moves: Move[]): string {
   const original = resolve(dirname(source), readlinkSync(source));
   const moved = movedPath(original, moves);
@@ -46,18 +60,25 @@ export function copyLink(source: string, target: string, moves: Move[]): void {
   symlinkSync(linkTarget(source, target, moves), target);
 }
 
-/** Goes through `target`, a fresh copy of `source`, so that nothing in it leads back to the user's folders. */
-export function relocateCopy(source: string, target: string, moves: Move[]): void {
+/**
+ * Goes through `target`, a fresh copy of `source`, so that nothing in it leads back to the user's folders.
+ * `seen` are the same moves as commands will see them, which differs for a copy that is mounted.
+ */
+export function relocateCopy(source: string, target: string, moves: Move[], seen: Move[]): void {
+  // Root's copy keeps its owner, and in the sandbox root cannot write to the files of others.
+  const isForeign = process.getuid?.() === 0 && lstatSync(target).uid !== 0;
+  if (isForeign) lchownSync(target, 0, 0);
   for (const entry of readdirSync(target, { withFileTypes: true })) {
     const [original, copy] = [`${source}/${entry.name}`, `${target}/${entry.name}`];
-    if (entry.isDirectory()) relocateCopy(original, copy, moves);
+    if (isForeign && entry.isFile()) lchownSync(copy, 0, 0);
+    if (entry.isDirectory()) relocateCopy(original, copy, moves, seen);
     else if (entry.isSymbolicLink()) {
       if (linkTarget(original, copy, moves) === readlinkSync(copy)) continue;
       unlinkOwn(copy);
       copyLink(original, copy, moves);
     } else if (entry.name === ".git") {
       unlinkOwn(copy); // It names a repository elsewhere, which git in the copy would write to.
-    } else if (entry.isFile() && HOLDS_PATHS.test(copy)) rewritePaths(copy, moves);
+    } else if (entry.isFile() && HOLDS_PATHS.test(copy)) rewritePaths(copy, seen);
   }
 }
 

@@ -1,17 +1,17 @@
-import { isAbsolute, resolve } from "node:path";
 import { type Env, inheritable } from "../system/environment.ts";
+import { Exit, GodmodeError } from "../system/errors.ts";
 import type { Machine } from "../system/machine.ts";
-import { startProcess } from "../system/process.ts";
-import { type Move, movedPath } from "./relocate.ts";
+import { launch } from "./sandbox/launch.ts";
+import type { Isolation } from "./sandbox/policy.ts";
 
 export interface ShellOptions {
+  /** As the command sees it. It is made if it is missing. */
   cwd: string;
   /** 0 for no limit. */
   timeoutSeconds: number;
-  /** Search paths that lie in this folder are aimed at `worktreeRoot`. */
-  userRoot?: string;
-  /** The top of the worktree, when `cwd` is a folder below it. */
-  worktreeRoot?: string;
+  /** The user's by default. */
+  env?: Env;
+  isolation?: Isolation | undefined;
 }
 
 export interface ShellResult {
@@ -29,26 +29,19 @@ const TIMEOUT_CODE = 124;
 /** How long output is awaited after the exit: a daemon that hid from us may hold the pipe for ever. */
 const DRAIN_MS = 1000;
 
-const PATH_VARIABLES = [
-  "PATH",
-  "NODE_PATH",
-  "PYTHONPATH",
-  "VIRTUAL_ENV",
-  "UV_PROJECT_ENVIRONMENT",
-  "RUBYLIB",
-  "BUNDLE_GEMFILE",
-  "PERL5LIB",
-  "CARGO_TARGET_DIR",
-  "INIT_CWD",
-];
+const STARTED = "godmode: started";
+/** Only a back end's own errors come before STARTED. The folder is entered from inside, as it may be a link. */
+const ENTER = `echo ${STARTED} >&2; exec 2>&1 </dev/null; { [ -d "$1" ] || mkdir -p "$1"; } && cd "$1" && shift && exec "$@"`;
 
-/** Runs a command that the user chose, and leaves none of its processes. Rejects with the signal's reason if cancelled. */
+/** Runs a shell command, and leaves none of its processes. Rejects with the signal's reason if cancelled. */
 export async function runShell(machine: Machine, command: string, options: ShellOptions): Promise<ShellResult> {
-  const { cwd, timeoutSeconds, userRoot, worktreeRoot = cwd } = options;
-  const moves = userRoot === undefined ? [] : [{ from: userRoot, to: worktreeRoot }];
-  const env = withMovedPaths(inheritable(machine.env), moves);
+  const { cwd, timeoutSeconds, env = inheritable(machine.env), isolation = null } = options;
   const started = performance.now();
-  const child = startProcess(shellArgv(command, env), { cwd, env, signal: machine.signal });
+  const child = launch(
+    machine,
+    { argv: ["/bin/sh", "-c", ENTER, "sh", cwd, ...shellArgv(command, env)], env },
+    isolation,
+  );
 
   let timedOut = false;
   const expire = (): void => {
@@ -58,29 +51,29 @@ export async function runShell(machine: Machine, command: string, options: Shell
   const deadline = timeoutSeconds > 0 ? setTimeout(expire, timeoutSeconds * 1000) : undefined;
   const reader = child.stdout.getReader();
   const reading = readEnds(reader);
+  const errors = readEnds(child.stderr.getReader());
   const code = await child.exited;
   const milliseconds = Math.round(performance.now() - started);
   clearTimeout(deadline);
   const drain = setTimeout(() => void reader.cancel(), DRAIN_MS);
   const output = await reading;
   clearTimeout(drain);
+  const said = await errors;
   machine.signal.throwIfAborted();
+  if (!said.includes(STARTED) && !timedOut) {
+    const message = `The sandbox did not start: ${said.trim().slice(-500) || `exit ${code}`}`;
+    const hint = "See `godmode doctor`, and check `sandbox` in your config. --no-sandbox runs without it.";
+    throw new GodmodeError("sandbox.failed", message, hint, Exit.noVerdict);
+  }
   return { code: timedOut ? TIMEOUT_CODE : code, timedOut, output: Bun.stripANSI(output), milliseconds };
 }
 
 /** With `pipefail`, `npm test | tee log` fails when the tests do. bash has it; not every `sh` does. */
 function shellArgv(command: string, env: Env): string[] {
   const bash = Bun.which("bash", { PATH: `${env.PATH ?? ""}:/bin` });
-  const shell = bash
+  return bash
     ? [bash, "--norc", "-o", "pipefail", "-c", "--", command]
     : ["/bin/sh", "-c", `(set -o pipefail) 2>/dev/null && set -o pipefail; ${command}`];
-  return ["/bin/sh", "-c", 'exec "$@" 2>&1', "sh", ...shell];
-}
-
-function withMovedPaths(env: Env, moves: Move[]): Env {
-  const move = (entry: string): string => (isAbsolute(entry) && movedPath(resolve(entry), moves)) || entry;
-  const names = PATH_VARIABLES.filter((name) => env[name] !== undefined);
-  return { ...env, ...Object.fromEntries(names.map((name) => [name, env[name]?.split(":").map(move).join(":")])) };
 }
 
 async function readEnds(reader: { read(): Promise<{ value?: Uint8Array | undefined }> }): Promise<string> {

@@ -24,6 +24,9 @@ export interface TestRun extends ShellResult {
   counts: TestCounts | null;
 }
 
+const SHOWN_LINES = 12;
+const SHOWN_CHARACTERS = 2000;
+
 function anyOf(...patterns: RegExp[]): RegExp {
   return new RegExp(patterns.map(({ source }) => source).join("|"), "gm");
 }
@@ -57,6 +60,10 @@ const NOT_LOADED = anyOf(
   /(require|describe|it|test|expect|assert) is not defined|does not provide an export|Export named .* not found|suite failed to run/,
   /error TS\d+|\[(build|setup) failed\]|could not compile|COMPILATION ERROR|Compilation failed|error CS\d+|cannot find symbol/,
 );
+
+/** How systems say that something is out of reach. */
+export const OUT_OF_REACH =
+  /No such file|ENOENT|Permission denied|EACCES|not permitted|EPERM|Read-only file|EROFS|Connection refused|ECONNREFUSED|unreachable|No module named|Cannot find module|KeyError|unbound variable/i;
 
 function namesIn(output: string, pattern: RegExp): string[] {
   return [...output.matchAll(pattern)].map((match) => match.slice(1).find(Boolean) ?? match[0]);
@@ -96,5 +103,22 @@ export function readTestRun(result: ShellResult): TestRun {
   if (counts && counts.failed > 0) return { ...run, outcome: "failed" };
   if (result.code === 0) return { ...run, outcome: counts?.passed === 0 ? "no test ran" : "passed" };
   const startFailure = startFailureOf(result);
-  return { ...run, startFailure, outcome: startFailure ? "did not start" : "failed" };
+  if (startFailure) return { ...run, startFailure, outcome: "did not start" };
+  // Some runners, such as pytest, fail when they find no test.
+  return { ...run, outcome: counts?.passed === 0 && !failedToLoad ? "no test ran" : "failed" };
+}
+
+/** As in "failed: 3 passed, 1 failed". */
+export function describeRun(run: TestRun): string {
+  return run.outcome === "passed" || run.outcome === "failed" ? `${run.outcome}: ${countsOf(run)}` : run.outcome;
+}
+
+export function countsOf({ counts, code }: TestRun): string {
+  if (!counts) return `exit ${code}, with no count of tests`;
+  return `${counts.passed} passed, ${counts.failed} failed${counts.skipped > 0 ? `, ${counts.skipped} skipped` : ""}`;
+}
+
+/** The end of a run's output, for a message. */
+export function lastLines({ output }: ShellResult): string {
+  return output.trimEnd().split("\n").slice(-SHOWN_LINES).join("\n").slice(-SHOWN_CHARACTERS);
 }

@@ -1,9 +1,16 @@
-import { mkdirSync } from "node:fs";
-import { join } from "node:path";
+import { realpathSync } from "node:fs";
+import { join, relative } from "node:path";
 import type { Repo } from "../repo/open.ts";
+import { inheritable } from "../system/environment.ts";
+import { makePrivateFolder } from "../system/files.ts";
+import { isInside } from "../system/paths.ts";
 import { maskCredentials } from "./credentials.ts";
 import { copyIgnored, findIgnored } from "./dependencies.ts";
-import { runShell } from "./shell.ts";
+import { movedEnv } from "./relocate.ts";
+import { confinedEnv } from "./sandbox/environment.ts";
+import { makeTempFolder, type Sandbox } from "./sandbox/level.ts";
+import { type Confinement, createPolicy, type Isolation } from "./sandbox/policy.ts";
+import { runShell, type ShellResult } from "./shell.ts";
 import { readTestRun, type TestRun } from "./test-outcome.ts";
 import { createWorktree, removeWorktree, type Worktree } from "./worktree.ts";
 
@@ -13,32 +20,82 @@ export interface TestSetup {
   /** Where commands start, from the top of the repository. */
   subfolder: string;
   timeoutSeconds: number;
+  sandbox: Sandbox;
   /** `all` includes secrets, so it is never for an agent. A `setup` command installs in place of copying. */
   ignoredFiles: "all" | "dependencies" | { setup: string };
+  /** Other ignored paths, which `prepareTests` found that the untouched code needs. */
+  needed?: string[];
 }
 
 /** A folder that tests run in: a copy, or the user's own. */
 export interface TestFolder {
   repo: Repo;
   dir: string;
+  /** Where commands see `dir`: at the project's own path, if it is mounted there. */
+  seenAt: string;
   setup: TestSetup;
+  /** Null where commands have all the user's rights. */
+  confinement: Confinement | null;
   /** Set if the set-up command failed here. */
   setupFailure: TestRun | null;
 }
 
 export type Copy = TestFolder & Worktree;
 
-/** A new copy of `tree`, with dependencies of its own. It lasts until the run ends. */
-export async function openCopy(repo: Repo, tree: string, setup: TestSetup): Promise<Copy> {
-  const worktree = await createWorktree(repo, tree, join(setup.scratch, crypto.randomUUID().slice(0, 8)));
-  const copy = { ...worktree, repo, setup, setupFailure: null };
+const ownFolderOf = (dir: string): string => `${dir}.own`;
+
+async function confine(repo: Repo, dir: string, seenAt: string, setup: TestSetup): Promise<Confinement | null> {
+  const { level, grants } = setup.sandbox;
+  if (level === "none" || grants === "everything") return null;
+  return createPolicy(repo.machine, {
+    copy: { from: dir, at: seenAt },
+    own: makePrivateFolder(ownFolderOf(dir)),
+    projects: [repo.root, repo.mainRoot],
+    programs: (await findIgnored(repo, "dependencies")).map((entry) => join(repo.root, entry, "bin")),
+    installs: typeof setup.ignoredFiles === "object",
+    settings: grants,
+  });
+}
+
+/** The ignored paths that a copy gets last. The user's folder is hidden, so what `sandbox.read` names there is copied. */
+function furtherPaths({ root }: Repo, { needed = [], sandbox: { grants } }: TestSetup): string[] {
+  const named = grants === "everything" ? [] : [...(grants.read ?? []), ...(grants.write ?? [])];
+  return [...needed, ...named.filter((path) => isInside(root, path)).flatMap((path) => relative(root, path) || [])];
+}
+
+async function createCopy(repo: Repo, tree: string, setup: TestSetup, isMounted: boolean): Promise<Copy> {
+  const dir = join(realpathSync(makePrivateFolder(setup.scratch)), crypto.randomUUID().slice(0, 8));
+  const seenAt = isMounted ? repo.root : dir;
+  const [worktree, confinement] = await Promise.all([
+    createWorktree(repo, tree, dir),
+    confine(repo, dir, seenAt, setup),
+  ]);
+  const copy = { ...worktree, repo, seenAt, setup, confinement, setupFailure: null };
   const { ignoredFiles } = setup;
   if (typeof ignoredFiles === "string") {
-    await copyIgnored(repo, await findIgnored(repo, ignoredFiles), copy.dir);
+    await copyIgnored(repo, await findIgnored(repo, ignoredFiles), dir, seenAt);
     return copy;
   }
-  const installed = await runTests(copy, ignoredFiles.setup);
+  const online = confinement && { ...confinement, policy: { ...confinement.policy, network: true } };
+  const installed = await runTests({ ...copy, confinement: online }, ignoredFiles.setup);
   return { ...copy, setupFailure: installed.code === 0 ? null : installed };
+}
+
+async function removeAfter<T>(copy: Copy, use: (copy: Copy) => Promise<T>): Promise<T> {
+  try {
+    return await use(copy);
+  } finally {
+    removeWorktree(copy.dir);
+    removeWorktree(ownFolderOf(copy.dir));
+  }
+}
+
+/** A new copy of `tree` to run tests in, with dependencies of its own. It lasts until the run ends. */
+export async function openCopy(repo: Repo, tree: string, setup: TestSetup): Promise<Copy> {
+  const copy = await createCopy(repo, tree, setup, setup.sandbox.level === "full");
+  // After the set-up command, which has the network.
+  await copyIgnored(repo, furtherPaths(repo, setup), copy.dir, copy.seenAt);
+  return copy;
 }
 
 /** Like `openCopy`, but the copy goes as soon as `use` is done with it. */
@@ -48,25 +105,55 @@ export async function withCopy<T>(
   setup: TestSetup,
   use: (copy: Copy) => Promise<T>,
 ): Promise<T> {
-  const copy = await openCopy(repo, tree, setup);
-  try {
-    return await use(copy);
-  } finally {
-    removeWorktree(copy.dir);
-  }
+  return removeAfter(await openCopy(repo, tree, setup), use);
+}
+
+/** A copy for an agent to write in. It works at its own path, and has no ignored file but the dependencies. */
+export async function withAgentCopy<T>(
+  repo: Repo,
+  tree: string,
+  setup: TestSetup,
+  use: (copy: Copy) => Promise<T>,
+): Promise<T> {
+  const copy = await createCopy(repo, tree, setup, false);
+  // The agent's CLI runs git here, outside the sandbox, and must not meet a hook or a setting that the set-up left.
+  if (typeof setup.ignoredFiles === "object") await copy.resetGit();
+  return removeAfter(copy, use);
 }
 
 /** The user's own folder, for a suite that cannot run from a copy. */
 export function inPlace(repo: Repo, setup: TestSetup): TestFolder {
-  return { repo, dir: repo.root, setup, setupFailure: null };
+  return { repo, dir: repo.root, seenAt: repo.root, setup, confinement: null, setupFailure: null };
 }
 
-/** Runs a command and says what it showed, with its output masked. A failed set-up stands in for the command. */
-export async function runTests({ repo, dir, setup, setupFailure }: TestFolder, command: string): Promise<TestRun> {
-  if (setupFailure) return setupFailure;
-  const cwd = join(dir, setup.subfolder);
-  mkdirSync(cwd, { recursive: true });
-  const { timeoutSeconds } = setup;
-  const result = await runShell(repo.machine, command, { cwd, worktreeRoot: dir, userRoot: repo.root, timeoutSeconds });
+async function runIn({ repo, dir, seenAt, setup, confinement }: TestFolder, command: string): Promise<ShellResult> {
+  const { machine } = repo;
+  const options = { cwd: join(seenAt, setup.subfolder), timeoutSeconds: setup.timeoutSeconds };
+  const env = movedEnv(inheritable(machine.env), { from: repo.root, to: seenAt });
+  if (!confinement) {
+    const isolation = seenAt === dir ? undefined : ({ kind: "mount", copy: { from: dir, at: seenAt } } as const);
+    return runShell(machine, command, { ...options, env, isolation });
+  }
+  const { policy } = confinement;
+  if (setup.sandbox.level === "full") {
+    const isolation = { kind: "full", policy } as const;
+    return runShell(machine, command, { ...options, env: confinedEnv(env, confinement, "/tmp"), isolation });
+  }
+  const temp = makeTempFolder(machine);
+  const isolation: Isolation = { kind: "files", policy: { ...policy, write: [...policy.write, temp] } };
+  try {
+    return await runShell(machine, command, { ...options, env: confinedEnv(env, confinement, temp), isolation });
+  } finally {
+    removeWorktree(temp);
+  }
+}
+
+/**
+ * Runs a command and says what it showed, with its output masked. A failed set-up stands in for the command.
+ * A sandbox that does not start throws, so that it is never taken for a failed test.
+ */
+export async function runTests(folder: TestFolder, command: string): Promise<TestRun> {
+  if (folder.setupFailure) return folder.setupFailure;
+  const result = await runIn(folder, command);
   return readTestRun({ ...result, output: (await maskCredentials(result.output)).text });
 }

@@ -1,4 +1,4 @@
-import { copyFileSync, existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, readFileSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { listTree, pathOf, type RawEntry, rawOf, withEntries } from "../repo/entries.ts";
 import { type Git, gitText, probe } from "../repo/git.ts";
@@ -14,6 +14,8 @@ export interface Worktree {
   dir: string;
   /** What the folder holds now, as a tree of `repo.own`. The ignore rules are those that it started with. */
   capture(): Promise<string>;
+  /** Puts back `.git` as it was made, whatever a command has written there. The files stay. */
+  resetGit(): Promise<void>;
 }
 
 /** Makes `dir` a repository of its own, whose one commit holds `tree`. Whatever was at `dir` goes. */
@@ -24,12 +26,19 @@ export async function createWorktree(repo: Repo, tree: string, dir: string): Pro
     startingCommits(repo)(tree),
   ]);
   removeWorktree(dir);
-  const objects = join(repo.ownDir, "objects");
-  const git = initRepository(repo, makePrivateFolder(dir), { objects, oid: repo.emptyTree, excludes });
-  writeFileSync(join(dir, ".git/refs/heads/main"), `${commit}\n`);
-  await checkOut(git);
-  await fillSubmodules(repo, entries, repo.root, dir);
-  return { dir, capture: () => captureFolder(repo, dir, { entries, excludes }) };
+  const top = { dir: makePrivateFolder(dir), objects: join(repo.ownDir, "objects"), commit, excludes };
+  await createRepository(repo, top, true);
+  const repositories = [top, ...(await fillSubmodules(repo, entries, repo.root, dir))];
+  return {
+    dir,
+    capture: () => captureFolder(repo, dir, { entries, excludes }),
+    async resetGit() {
+      for (const one of repositories.filter(({ dir }) => isFolder(dir) && realpathSync(dir) === dir)) {
+        removeWorktree(join(one.dir, ".git"));
+        await createRepository(repo, one, false);
+      }
+    },
+  };
 }
 
 export function removeWorktree(dir: string): void {
@@ -53,7 +62,7 @@ export async function withPaths(repo: Repo, tree: string, from: string, paths: s
   ]);
 }
 
-/** One for each tree, which all its worktrees borrow. */
+/** One for each tree, which all its worktrees start from. */
 const startingCommits = memoized((repo: Repo) =>
   memoized((tree: string) => {
     const env = { GIT_AUTHOR_NAME: "godmode", GIT_COMMITTER_NAME: "godmode", EMAIL: "godmode@localhost" };
@@ -61,8 +70,33 @@ const startingCommits = memoized((repo: Repo) =>
   }),
 );
 
-function checkOut(git: Git): Promise<Buffer> {
-  return git(["read-tree", "--reset", "-u", "HEAD"]);
+interface OneCommit {
+  dir: string;
+  /** The object folder that has the commit. */
+  objects: string;
+  commit: string;
+  excludes: Uint8Array | string;
+}
+
+/**
+ * The repository gets its own pack of that one commit. Borrowed objects would show a sandboxed command
+ * the user's history and the other contestants' patches, and be out of sight once the copy is mounted.
+ */
+async function createRepository(
+  repo: Repo,
+  { dir, objects, commit, excludes }: OneCommit,
+  checksOut: boolean,
+): Promise<Git> {
+  const git = initRepository(repo, dir, { oid: commit, excludes });
+  writeFileSync(join(dir, ".git/refs/heads/main"), `${commit}\n`);
+  writeFileSync(join(dir, ".git/shallow"), `${commit}\n`);
+  const env = { GIT_ALTERNATE_OBJECT_DIRECTORIES: JSON.stringify(objects) };
+  const pack = ["pack-objects", "--revs", "--quiet", "--window=0", "--compression=0", ".git/objects/pack/pack"];
+  await Promise.all([
+    git(["-c", "core.fsync=none", ...pack], { env, stdin: "HEAD\n" }),
+    git(["read-tree", "--reset", ...(checksOut ? ["-u"] : []), "HEAD"], { env }),
+  ]);
+  return git;
 }
 
 function gitPath(repo: Repo, cwd: string, name: string): Promise<string> {
@@ -82,16 +116,14 @@ const userExcludes = memoized(async (repo: Repo): Promise<Buffer> => {
 });
 
 /** Checks out the recorded commit of each submodule that the user has, from the user's objects. */
-async function fillSubmodules(repo: Repo, entries: RawEntry[], userDir: string, dir: string): Promise<void> {
+async function fillSubmodules(repo: Repo, entries: RawEntry[], userDir: string, dir: string): Promise<OneCommit[]> {
+  const filled: OneCommit[] = [];
   for (const { oid, raw } of entries.filter(({ mode }) => mode === SUBMODULE_MODE)) {
     const [source, target] = [join(userDir, pathOf(raw)), join(dir, pathOf(raw))];
     if (!existsSync(join(source, ".git"))) continue;
-    const objects = await gitPath(repo, source, "objects");
-    const git = initRepository(repo, target, { objects, oid, excludes: "" });
-    writeFileSync(join(target, ".git/HEAD"), `${oid}\n`);
-    const shallow = join(objects, "../shallow");
-    if (existsSync(shallow)) copyFileSync(shallow, join(target, ".git/shallow"));
-    await checkOut(git);
-    await fillSubmodules(repo, await listTree(git, oid), source, target);
+    const one = { dir: target, objects: await gitPath(repo, source, "objects"), commit: oid, excludes: "" };
+    const git = await createRepository(repo, one, true);
+    filled.push(one, ...(await fillSubmodules(repo, await listTree(git, oid), source, target)));
   }
+  return filled;
 }

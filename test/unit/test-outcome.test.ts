@@ -7,9 +7,11 @@ import { Sandbox } from "../support/sandbox.ts";
 
 const FILES = { "package.json": "{}", "needs.js": 'require("./gone")', ".gitignore": ".env\nnode_modules\n" };
 
+const PLAIN = { level: "none", grants: "everything" };
+
 async function run(box, command, setup = {}) {
   const repo = await openRepo(box.machine());
-  const usual = { scratch: box.root, subfolder: "", timeoutSeconds: 0, ignoredFiles: "all" };
+  const usual = { scratch: box.root, subfolder: "", timeoutSeconds: 0, sandbox: PLAIN, ignoredFiles: "all" };
   return withCopy(repo, repo.headTree, { ...usual, ...setup }, (copy) => runTests(copy, command));
 }
 
@@ -54,6 +56,6 @@ test("a copy gets the ignored files that were asked for, and goes afterwards", a
   expect(await list({ setup: "touch made" })).toBe("made\n");
   expect(await list({ setup: "echo broken; false" })).toBe("broken\n");
   const repo = await openRepo(box.machine());
-  const setup = { scratch: box.root, subfolder: "", timeoutSeconds: 0, ignoredFiles: "all" };
+  const setup = { scratch: box.root, subfolder: "", timeoutSeconds: 0, sandbox: PLAIN, ignoredFiles: "all" };
   expect(existsSync(await withCopy(repo, repo.headTree, setup, async ({ dir }) => dir))).toBe(false);
 });

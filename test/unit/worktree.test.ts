@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { listTree } from "../../src/repo/entries.ts";
 import { openRepo } from "../../src/repo/open.ts";
 import { copyIgnored, findIgnored } from "../../src/workspace/dependencies.ts";
+import { movedEnv } from "../../src/workspace/relocate.ts";
 import { runShell } from "../../src/workspace/shell.ts";
 import { createWorktree, removeWorktree, withPaths } from "../../src/workspace/worktree.ts";
 import { isAlive, Sandbox, until, writeFiles } from "../support/sandbox.ts";
@@ -157,10 +158,10 @@ test("a command's output is in order, plain and bounded, and a pipe hides no fai
 
 test("search paths in the user's folder are aimed at the worktree", async () => {
   using box = new Sandbox();
-  const env = { ...box.env, PYTHONPATH: `${box.repo}/src:rel:${box.repo}2`, GIT_DIR: "x" };
-  const options = { cwd: box.home, timeoutSeconds: 0, userRoot: box.repo };
-  const { output } = await runShell(box.machine({ env }), 'echo "$PYTHONPATH$GIT_DIR"', options);
-  expect(output).toBe(`${box.home}/src:rel:${box.repo}2\n`);
+  const env = movedEnv({ PYTHONPATH: `${box.repo}/src:rel:${box.repo}2` }, { from: box.repo, to: box.home });
+  expect(env).toEqual({ PYTHONPATH: `${box.home}/src:rel:${box.repo}2` });
+  const machine = box.machine({ env: { ...box.env, GIT_DIR: "x" } });
+  expect((await runShell(machine, 'echo "$GIT_DIR"', { cwd: box.home, timeoutSeconds: 0 })).output).toBe("\n");
 });
 
 test("a timeout is never a pass, and neither it nor a cancel leaves a process", async () => {

@@ -1,14 +1,16 @@
 import { join } from "node:path";
 import type { Run } from "../../panel/run.ts";
+import type { Repo } from "../../repo/open.ts";
 import type { ChangeUnderReview } from "../../review/change.ts";
 import { writePrivateFile } from "../../system/files.ts";
+import { findIgnored } from "../../workspace/dependencies.ts";
+import { cachesNamingProject, linksToProject } from "../../workspace/project-mentions.ts";
+import { type SandboxLevel, sandboxSupport } from "../../workspace/sandbox/level.ts";
 import { isTestFile } from "../../workspace/test-files.ts";
-import type { TestRun } from "../../workspace/test-outcome.ts";
+import { countsOf, describeRun, lastLines, OUT_OF_REACH, type TestRun } from "../../workspace/test-outcome.ts";
 import { inPlace, runTests, type TestSetup, withCopy } from "../../workspace/tests.ts";
 import { withPaths } from "../../workspace/worktree.ts";
-import type { Check } from "./checklist.ts";
-
-const SHOWN_LINES = 12;
+import { type Check, shortList } from "./checklist.ts";
 
 export interface TestPlan {
   /** False waives the tests. */
@@ -17,6 +19,8 @@ export interface TestPlan {
   subfolder: string;
   /** Run in the user's folder, for a suite that cannot run from a copy. */
   inPlace: boolean;
+  /** False keeps the copy at a path of its own. */
+  sandbox?: boolean;
   /** For a major bug: the tests must also fail without the fix. Holds the failing test, if one was named. */
   regression: string[] | null;
 }
@@ -25,74 +29,139 @@ export interface TestCheck extends Check {
   command?: string;
   /** The end of a failing run's output. */
   output?: string;
+  /** The machine's level. At `full` the copy was mounted at the project's path. The gate confines nothing. */
+  sandbox?: SandboxLevel;
+  /** What the tests had besides the snapshot. */
+  ignored?: string[];
 }
 
-function summary({ outcome, counts, code }: TestRun): string {
-  if (outcome === "timed out") return outcome;
-  return counts ? `${counts.passed} passed, ${counts.failed} failed` : `exit ${code}`;
+/** A copy has one commit, no LFS content and no repository that a daemon or another user can see. */
+const LACKED_BY_ANY_COPY = /\bgit[ -]|\bfatal: |setuptools.scm|\b(sudo|docker|podman|daemon)\b|Bad owner/i;
+
+function mayBeTheCopy({ output }: TestRun, command: string, level: SandboxLevel): boolean {
+  const text = `${command}\n${output}`;
+  return (
+    LACKED_BY_ANY_COPY.test(text) || (level !== "full" && (OUT_OF_REACH.test(text) || /(^|\s)\.\.\//.test(command)))
+  );
+}
+
+/** Null if the run passed. */
+function notPassed(run: TestRun, suspectsCopy: boolean): (Check & { output?: string }) | null {
+  const { outcome, startFailure } = run;
+  if (outcome === "passed") return null;
+  if (outcome === "timed out")
+    return { status: "unknown", detail: outcome, next: "Allow longer with --timeout SECONDS." };
+  const next = [
+    startFailure && `${startFailure.cause}.`,
+    "Read tests.log in the run folder.",
+    suspectsCopy && "The tests ran in a copy, which may be the cause: --in-place runs them in your folder.",
+  ];
+  const status = outcome === "failed" ? "fail" : "unknown";
+  return { status, detail: describeRun(run), output: lastLines(run), next: next.filter(Boolean).join(" ") };
+}
+
+function withoutTheFix(green: TestRun, red: TestRun): Check {
+  if (red.outcome === "failed" || red.outcome === "timed out") {
+    const how = red.outcome === "failed" ? countsOf(red) : red.outcome;
+    return { status: "pass", detail: `${describeRun(green)}; and fail without the fix: ${how}` };
+  }
+  if (red.outcome === "passed") {
+    const next = "Make the new test fail on the unfixed code, and keep it in a file that holds none of the fix.";
+    return { status: "fail", detail: "they pass without the fix too, so they do not show the bug", next };
+  }
+  const next = "Give a --test that the base can run too; see tests-without-fix.log in the run folder.";
+  return { status: "unknown", detail: `passed, but ${red.outcome} without the fix`, next };
+}
+
+/** The paths by which the tests would have built, or written to, the user's folder. They were not run. */
+type LeadsHome = string[];
+
+function runInCopy(repo: Repo, tree: string, setup: TestSetup, command: string): Promise<TestRun | LeadsHome> {
+  return withCopy(repo, tree, setup, async (copy) => {
+    if (copy.seenAt === repo.root) return runTests(copy, command);
+    const caches = await cachesNamingProject(repo, await findIgnored(repo, "all"));
+    const paths = [...caches, ...(await linksToProject(repo, tree, copy.dir))];
+    return paths.length > 0 ? paths : runTests(copy, command);
+  });
+}
+
+async function judge(
+  run: Run,
+  reviewed: ChangeUnderReview,
+  plan: TestPlan,
+  command: string,
+  level: SandboxLevel,
+): Promise<TestCheck> {
+  const { repo, change, view, config } = reviewed;
+  const { regression } = plan;
+  const setup: TestSetup = {
+    scratch: run.scratch,
+    subfolder: plan.subfolder,
+    timeoutSeconds: run.options.timeout ?? config.timeout,
+    sandbox: { level, grants: "everything" },
+    ignoredFiles: "all",
+  };
+  const logged = <T extends TestRun | LeadsHome>(name: string, result: T): T => {
+    if (!Array.isArray(result)) writePrivateFile(join(run.dir, `${name}.log`), result.output);
+    return result;
+  };
+  const tests = view.files
+    .filter(({ path, newOid }) => newOid && (isTestFile(path) || regression?.includes(path)))
+    .map(({ path }) => path);
+
+  // The unfixed code runs first, so that a build folder outside the project is left holding the fixed code.
+  let red: TestRun | LeadsHome | null = null;
+  if (regression && tests.length + regression.length > 0) {
+    run.progress.note("Running the tests without the fix");
+    const unfixed = await withPaths(repo, change.baseTree, change.tree, tests);
+    red = logged("tests-without-fix", await runInCopy(repo, unfixed, setup, command));
+  }
+  run.progress.note(`Running the tests: ${command}`);
+  const inCopy =
+    plan.inPlace && !red
+      ? null
+      : logged(plan.inPlace ? "tests-in-copy" : "tests", await runInCopy(repo, change.tree, setup, command));
+  const green = inCopy && !plan.inPlace ? inCopy : logged("tests", await runTests(inPlace(repo, setup), command));
+
+  if (Array.isArray(green)) {
+    const detail = `not run: from a copy, ${shortList(green)} would lead back to your own folder`;
+    return {
+      status: "unknown",
+      detail,
+      next: "Give --in-place to run the tests in your folder, or remove what is named.",
+    };
+  }
+  const failure = notPassed(green, !plan.inPlace && mayBeTheCopy(green, command, level));
+  if (failure) return failure;
+  if (!regression) return { status: "pass", detail: describeRun(green) };
+  if (!red) {
+    const next = "Add a test that fails without the fix, and name it with --failing-test in the review.";
+    return { status: "fail", detail: "passed, but the fix of a major bug brings no new test", next };
+  }
+  // The unfixed code can only run in a copy, where a suite that needs the user's folder fails whatever the code.
+  const inTheWay = [red, inCopy].find((result) => Array.isArray(result));
+  if (Array.isArray(red) || Array.isArray(inCopy) || inCopy?.outcome !== "passed") {
+    const next = inTheWay
+      ? `From a copy, ${shortList(inTheWay)} would lead back to your own folder. Remove what is named.`
+      : "Give a --test that runs the new test from a copy; see tests-in-copy.log in the run folder.";
+    return { status: "unknown", detail: "passed, but cannot be tried without the fix", next };
+  }
+  return withoutTheFix(green, red);
 }
 
 export async function checkTests(run: Run, reviewed: ChangeUnderReview, plan: TestPlan): Promise<TestCheck> {
-  const { repo, change, view, config } = reviewed;
-  const { command, regression } = plan;
+  const { repo } = reviewed;
+  const { command } = plan;
   if (command === false) return { status: "pass", detail: 'WAIVED by "test": false' };
   if (!command?.trim()) {
     const next = 'Give --test "COMMAND", or set "test" in config ("test": false waives it).';
     return { status: "unknown", detail: "there is no test command", next };
   }
-
-  const timeoutSeconds = run.options.timeout ?? config.timeout;
-  const setup: TestSetup = { scratch: run.scratch, subfolder: plan.subfolder, timeoutSeconds, ignoredFiles: "all" };
-  /** With no tree, in the user's folder. */
-  const runOn = async (tree: string | null, name: string): Promise<TestRun> => {
-    const result = await (tree
-      ? withCopy(repo, tree, setup, (copy) => runTests(copy, command))
-      : runTests(inPlace(repo, setup), command));
-    writePrivateFile(join(run.dir, `${name}.log`), result.output);
-    return result;
-  };
-
-  run.progress.note(`Running the tests: ${command}`);
-  const green = await runOn(plan.inPlace ? null : change.tree, "tests");
-  const { outcome, startFailure } = green;
-  if (outcome === "timed out") {
-    return { command, status: "unknown", detail: outcome, next: "Allow longer with --timeout SECONDS." };
-  }
-  if (outcome !== "passed") {
-    const output = green.output.trimEnd().split("\n").slice(-SHOWN_LINES).join("\n");
-    const next = `${startFailure ? `${startFailure.cause}. ` : ""}Read tests.log in the run folder.`;
-    return outcome === "failed"
-      ? { command, output, status: "fail", detail: `failed: ${summary(green)}`, next }
-      : { command, output, status: "unknown", detail: outcome, next };
-  }
-  if (!regression) return { command, status: "pass", detail: `passed: ${summary(green)}` };
-
-  const tests = view.files.filter(({ path, newOid }) => newOid && (isTestFile(path) || regression.includes(path)));
-  if (tests.length === 0 && regression.length === 0) {
-    const next = "Add a test that fails without the fix, and name it with --failing-test in the review.";
-    return { command, status: "fail", detail: "passed, but the fix of a major bug brings no new test", next };
-  }
-  // The unfixed code can only run in a copy, where a suite that needs the user's folder fails whatever the code.
-  if (plan.inPlace && (await runOn(change.tree, "tests-in-copy")).outcome !== "passed") {
-    const next = "Give a --test that runs the new test from a copy; see tests-in-copy.log in the run folder.";
-    return { command, status: "unknown", detail: "passed in place, but cannot be tried without the fix", next };
-  }
-  run.progress.note("Running them again without the fix");
-  const unfixed = await withPaths(
-    repo,
-    change.baseTree,
-    change.tree,
-    tests.map(({ path }) => path),
-  );
-  const red = await runOn(unfixed, "tests-without-fix");
-  const without = red.outcome;
-  if (without === "did not start") {
-    const next = "Give a --test that the base can run too; see tests-without-fix.log in the run folder.";
-    return { command, status: "unknown", detail: "passed, but did not start without the fix", next };
-  }
-  if (without === "failed" || without === "timed out") {
-    return { command, status: "pass", detail: `passed: ${summary(green)}; and fail without the fix: ${summary(red)}` };
-  }
-  const next = "Make the new test fail on the unfixed code, and keep it in a file that holds none of the fix.";
-  return { command, status: "fail", detail: "they pass without the fix too, so they do not show the bug", next };
+  const usesCopy = !plan.inPlace || plan.regression !== null;
+  const [support, ignored] = await Promise.all([
+    plan.sandbox !== false && usesCopy && sandboxSupport(repo.machine),
+    findIgnored(repo, "all"),
+  ]);
+  const sandbox = support ? support.level : "none";
+  return { command, ...(await judge(run, reviewed, plan, command, sandbox)), sandbox, ignored };
 }

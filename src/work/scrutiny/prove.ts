@@ -30,7 +30,13 @@ function inCopy<T>({ run, question }: ReviewPanel, tree: string, use: (copy: Cop
   return withCopy(
     repo,
     tree,
-    { scratch: run.scratch, subfolder: "", timeoutSeconds, ignoredFiles: "dependencies" },
+    {
+      scratch: run.scratch,
+      subfolder: "",
+      timeoutSeconds,
+      sandbox: { level: "none", grants: {} },
+      ignoredFiles: "dependencies",
+    },
     use,
   );
 }

@@ -1,0 +1,152 @@
+import { existsSync, lstatSync, readdirSync, readFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { MAX_FILE_BYTES } from "../repo/objects.ts";
+import type { Repo } from "../repo/open.ts";
+import { Exit, GodmodeError } from "../system/errors.ts";
+import { isInside } from "../system/paths.ts";
+import { isSecretFile } from "../system/secret-files.ts";
+import { shellWords } from "../system/shell-words.ts";
+import { maskCredentials } from "./credentials.ts";
+import { findIgnored } from "./dependencies.ts";
+import { remove } from "./folder-state.ts";
+import { cachesNamingProject, linksToProject } from "./project-mentions.ts";
+import type { SandboxSettings } from "./sandbox/policy.ts";
+import { describeRun, lastLines, OUT_OF_REACH, type TestRun } from "./test-outcome.ts";
+import { runTests, type TestSetup, withCopy } from "./tests.ts";
+
+function showTheSame(confined: TestRun, gate: TestRun): boolean {
+  if (confined.outcome !== gate.outcome || !Bun.deepEquals(confined.counts, gate.counts)) return false;
+  // Two runs can be red for different reasons.
+  return gate.outcome === "passed" || !OUT_OF_REACH.test(confined.output) || OUT_OF_REACH.test(gate.output);
+}
+
+/** A set-up command installs what the user's folder may lack, so there the gate's run can be the worse one. */
+function isNoWorse(confined: TestRun, gate: TestRun): boolean {
+  if (gate.outcome === "passed" && confined.outcome !== "passed") return false;
+  if (gate.outcome === "failed" && confined.outcome === "did not start") return gate.failedToLoad;
+  return (confined.counts?.passed ?? 0) >= (gate.counts?.passed ?? 0);
+}
+
+/** A smallest part of `all` that is enough, found by halving. `all` is enough, and nothing at all is not. */
+async function fewest<T>(all: T[], isEnough: (some: T[]) => Promise<boolean>, given: T[] = []): Promise<T[]> {
+  if (all.length <= 1) return all;
+  const [left, right] = [all.slice(0, all.length >> 1), all.slice(all.length >> 1)];
+  if (await isEnough([...given, ...left])) return fewest(left, isEnough, given);
+  const fromRight = await fewest(right, isEnough, [...given, ...left]);
+  if (await isEnough([...given, ...fromRight])) return fromRight;
+  return [...(await fewest(left, isEnough, [...given, ...fromRight])), ...fromRight];
+}
+
+async function holdsCredential(file: string): Promise<boolean> {
+  const content = readFileSync(file);
+  if (content.includes(0)) return false;
+  const text = content.toString();
+  return (await maskCredentials(text)).text !== text;
+}
+
+/** An ignored path as the largest parts of it that hold no secret, and the files that do. */
+async function splitSecrets(root: string, entry: string): Promise<{ plain: string[]; secret: string[] }> {
+  const stats = lstatSync(join(root, entry), { throwIfNoEntry: false });
+  if (!stats?.isDirectory()) {
+    const isSmall = stats?.isFile() && stats.size <= MAX_FILE_BYTES;
+    const isSecret = isSecretFile(entry) || (isSmall && (await holdsCredential(join(root, entry))));
+    return isSecret ? { plain: [], secret: [entry] } : { plain: [entry], secret: [] };
+  }
+  const parts = [];
+  for (const name of readdirSync(join(root, entry))) parts.push(await splitSecrets(root, join(entry, name)));
+  const secret = parts.flatMap((part) => part.secret);
+  return { secret, plain: secret.length === 0 ? [entry] : parts.flatMap((part) => part.plain) };
+}
+
+/** The untouched code as the gate runs it, less what would lead back to the user's folder. */
+function runAsGate(repo: Repo, tree: string, setup: TestSetup, command: string, unsafe: string[]): Promise<TestRun> {
+  const sandbox = { level: setup.sandbox.level, grants: "everything" } as const;
+  return withCopy(repo, tree, { ...setup, sandbox, ignoredFiles: "all", needed: [] }, async (copy) => {
+    const links = copy.seenAt === repo.root ? [] : await linksToProject(repo, tree, copy.dir);
+    for (const path of [...unsafe, ...links]) remove(join(copy.dir, path));
+    return runTests(copy, command);
+  });
+}
+
+type Agrees = (needed: string[], more?: SandboxSettings) => Promise<boolean>;
+
+const set = (key: string, value: string): string => `godmode config set sandbox.${key} ${value}`;
+
+async function neededSecrets(repo: Repo, plain: string[], secret: string[], agrees: Agrees): Promise<string | null> {
+  if (secret.length === 0 || !(await agrees([...plain, ...secret]))) return null;
+  const files = await fewest(secret, (some) => agrees([...plain, ...some]));
+  const command = set("read", shellWords(files.map((file) => join(repo.root, file))));
+  return `The tests need ${files.join(", ")}, which may hold a secret. To let models' code read it: ${command}`;
+}
+
+/** Widens the sandbox step by step, which is safe for the untouched code, to see which step makes the difference. */
+async function likelySetting(repo: Repo, failed: TestRun, ignored: string[], agrees: Agrees): Promise<string> {
+  const env = Object.keys(repo.machine.env).filter((name) => name !== "HOME" && name !== "TMPDIR");
+  if (await agrees(ignored, { env })) {
+    const names = (await fewest(env, (some) => agrees(ignored, { env: some }))).join(",");
+    return `The tests need the variable ${names}. To let models' code read it: ${set("env", names)}`;
+  }
+  if (await agrees(ignored, { env, network: true })) {
+    return `The tests need the network, or a server on this machine. To let models' code use it: ${set("network", "true")}`;
+  }
+  const [path = "PATH"] = (failed.output.match(/(?<![\w.])\/[^\s'"`:,()]+/g) ?? [])
+    .filter((path) => !isInside(repo.root, path) && !/^\/(usr|bin|proc|dev)\//.test(path) && existsSync(dirname(path)))
+    .toReversed();
+  return `The tests seem to need a path outside the project. To grant it: ${set("read", shellWords([path]))}, or sandbox.write to let them write there.`;
+}
+
+export interface PreparedTests {
+  /** With the ignored paths that the command needs. */
+  setup: TestSetup;
+  /** The untouched code under that setup. */
+  run: TestRun;
+}
+
+/**
+ * Runs the untouched code confined and as the gate would, and finds the ignored paths that make the two agree.
+ * Throws if none do. Neither `tree` nor `command` may be a model's work: one of the runs is not confined.
+ */
+export async function prepareTests(
+  repo: Repo,
+  tree: string,
+  setup: TestSetup,
+  command: string,
+): Promise<PreparedTests> {
+  const { level, grants } = setup.sandbox;
+  const runConfined = (paths: string[], more: SandboxSettings = {}): Promise<TestRun> => {
+    const sandbox = {
+      level,
+      grants:
+        grants === "everything" ? grants : { ...grants, ...more, env: [...(grants.env ?? []), ...(more.env ?? [])] },
+    };
+    const needed = [...(setup.needed ?? []), ...paths];
+    return withCopy(repo, tree, { ...setup, sandbox, needed }, (copy) => runTests(copy, command));
+  };
+  const first = await withCopy(repo, tree, setup, async (copy) => ({ run: await runTests(copy, command), copy }));
+  if (first.copy.setupFailure) return { setup, run: first.run };
+
+  const [all, dependencies] = await Promise.all([findIgnored(repo, "all"), findIgnored(repo, "dependencies")]);
+  const caches = level === "full" ? [] : await cachesNamingProject(repo, all);
+  const unsafe = all.filter((entry) => caches.some((cache) => isInside(entry, cache)));
+  const gate = await runAsGate(repo, tree, setup, command, unsafe);
+  const matches = (run: TestRun): boolean =>
+    (typeof setup.ignoredFiles === "object" ? isNoWorse : showTheSame)(run, gate);
+  if (matches(first.run)) return { setup, run: first.run };
+
+  const others = all.filter((entry) => !dependencies.includes(entry) && !unsafe.includes(entry));
+  const parts = await Promise.all(others.map((entry) => splitSecrets(repo.root, entry)));
+  const [plain, secret] = [parts.flatMap((part) => part.plain), parts.flatMap((part) => part.secret)];
+  const agrees: Agrees = async (paths, more) => matches(await runConfined(paths, more));
+  const widest = await runConfined(plain);
+  if (matches(widest)) {
+    const needed = [...(setup.needed ?? []), ...(await fewest(plain, agrees))];
+    return { setup: { ...setup, needed }, run: widest };
+  }
+
+  const message = `The untouched code gives another result in the sandbox (${describeRun(widest)}) than outside it (${describeRun(gate)}).`;
+  const hint =
+    (await neededSecrets(repo, plain, secret, agrees)) ??
+    (level !== "none" && `${await likelySetting(repo, widest, [...plain, ...secret], agrees)} Or give --no-sandbox.`);
+  if (!hint) return { setup, run: first.run };
+  throw new GodmodeError("sandbox.differs", `${message}\n${lastLines(widest)}`.trimEnd(), hint, Exit.noVerdict);
+}
