@@ -12,6 +12,8 @@ const word = v.pipe(v.string(), v.trim(), v.toLowerCase());
 /** Text in which a leading `~` stands for the home folder. */
 const path = v.pipe(v.string(), v.metadata({ expandsHome: true }), v.title("text in double quotes"));
 const folder = v.pipe(path, v.nonEmpty());
+const FULL_PATH = "a path that starts with / or ~/";
+const absolutePath = v.pipe(path, v.regex(/^(\/|(~|\$HOME|\$\{HOME\})(\/|$))/, FULL_PATH), v.title(FULL_PATH));
 const boolean = v.pipe(
   v.union([v.boolean(), word]),
   v.parseBoolean({ truthy: [true, "true"], falsy: [false, "false"] }),
@@ -150,6 +152,16 @@ export const Config = v.strictObject({
   ),
   conversational: setting(boolean, "`ask` continues the last conversation by default", false),
   prove: setting(boolean, "Every review has tests written for its blockers. This runs code that models wrote", false),
+  sandbox: setting(
+    v.strictObject({
+      read: setting(v.array(absolutePath), "Paths that it may read; those in the project are copied in"),
+      write: setting(v.array(absolutePath), "Paths outside the project that it may change"),
+      env: setting(v.array(variable), "Variables that it gets"),
+      network: setting(boolean, "Gives it your network, and the servers on your machine"),
+    }),
+    "What code that models wrote may reach, besides its copy and your toolchains: `read`, `write`, `env` and `network`",
+    {},
+  ),
   memory_dirs: setting(
     v.array(folder),
     "Folders of Markdown notes, in place of Claude Code's memory; `{project}` stands for the project's folder name",
