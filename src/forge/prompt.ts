@@ -23,7 +23,7 @@ export async function describeTask(
   const paths = [...new Set(await reviewed.view.paths()).difference(new Set(holdoutFiles))];
   const { languages, conventions, likelyFiles } = summariseProject(paths, task, baselineOutput);
   const list = (name: string, items: string[]): string | false => items.length > 0 && leaf(name, {}, items.join("\n"));
-  const guides = reviewed.guides
+  const guides = reviewed.rules
     .slice(0, MAX_GUIDES)
     .map(({ path, text }) => leaf("doc", { path }, text.slice(0, MAX_GUIDE_CHARACTERS)));
   return [

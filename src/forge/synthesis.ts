@@ -1,7 +1,6 @@
 import { addUsage } from "../agents/usage.ts";
 import { askOne } from "../panel/ask.ts";
 import type { Question } from "../panel/question.ts";
-import { diffChange } from "../repo/diff.ts";
 import { leaf } from "../review/pack/xml.ts";
 import { readersPlace } from "../review/place.ts";
 import { viewChange } from "../workspace/view.ts";
@@ -29,7 +28,7 @@ function preference(reply: string): "A" | "B" | null {
 
 async function shownPatch({ config }: Race, tree: string): Promise<string> {
   const change = { label: "", baseTree: config.base, tree, baseCommit: null };
-  const { files } = await viewChange(config.repo, change, await diffChange(config.repo, change), []);
+  const { files } = await viewChange(config.repo, change, []);
   return files.map(({ patch }) => patch).join("");
 }
 

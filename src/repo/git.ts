@@ -9,8 +9,8 @@ export interface GitOptions {
   cwd?: string;
   /** For a command that waits on the network. */
   seconds?: number;
-  /** Stops git and throws `error` once it has printed more than `bytes`. */
-  limit?: { bytes: number; error: Error };
+  /** Stops git once it has printed more than `bytes`, and throws `error` or, without one, returns those bytes. */
+  limit?: { bytes: number; error?: Error };
 }
 
 /** Runs git and returns its output. A failure is a `GitError`. */
@@ -81,7 +81,8 @@ export function createGit(machine: Machine, folder: string, fixedEnv: Env = {}):
       child.exited,
     ]);
     machine.signal.throwIfAborted();
-    if (status !== 0) throw new GitError(args, status, stdout, stderr);
+    const wasStopped = !options.limit?.error && stdout.length === options.limit?.bytes;
+    if (status !== 0 && !wasStopped) throw new GitError(args, status, stdout, stderr);
     return stdout;
   };
 }
@@ -92,11 +93,11 @@ async function readOutput(child: RunningProcess, limit: GitOptions["limit"]): Pr
   let size = 0;
   for await (const chunk of child.stdout) {
     size += chunk.length;
-    if (size > limit.bytes) {
-      await child.stop();
-      throw limit.error;
-    }
     chunks.push(chunk);
+    if (size <= limit.bytes) continue;
+    await child.stop();
+    if (limit.error) throw limit.error;
+    return Buffer.concat(chunks, limit.bytes);
   }
   return Buffer.concat(chunks);
 }

@@ -3,9 +3,9 @@ import type { GateResult } from "../work/gate/gate.ts";
 import { RECEIPTS_REF, type Receipt } from "../work/gate/receipt.ts";
 import type { Verification } from "../work/gate/verify.ts";
 import { issueLine, SEVERITY_COLOUR } from "./issues.ts";
-import { unreviewedNote } from "./review.ts";
 import type { Colour, Style } from "./style.ts";
 import { clip, hang, oneLine, plain, sections, table, titled, within } from "./text.ts";
+import { unreviewedNotes } from "./unreviewed.ts";
 
 const HEADLINE: Record<GateDecision, [Colour, string]> = {
   pass: ["green", "✓ GATE PASSED"],
@@ -75,7 +75,7 @@ export function gateText(result: GateResult, style: Style): string {
       style,
     ),
     dismissalLines(result, style),
-    titled("Notes", lines([...unreviewedNote(result, 6), ...result.notes], "  - "), style),
+    titled("Notes", lines([...unreviewedNotes(result, 6), ...result.notes], "  - "), style),
     titled("Next", lines(checks.flatMap(([, { next }]) => next ?? [])), style),
     titled("Options", lines(options), style),
     paint(

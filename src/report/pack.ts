@@ -1,7 +1,7 @@
 import type { PackMeta } from "../work/folder.ts";
-import { unreviewedNote } from "./review.ts";
 import type { Style } from "./style.ts";
 import { clip, hang, oneLine, sections, size, table } from "./text.ts";
+import { unreviewedNotes } from "./unreviewed.ts";
 
 const BYTES_PER_TOKEN = 4;
 
@@ -11,7 +11,7 @@ export function packText(meta: PackMeta, notes: string[], style: Style): string 
     ["Diff", context.diff_files, "diff"],
     ["Whole files", context.code_files, "files"],
     ["Plan", context.planning_docs, ""],
-    ["Rules and docs", context.arch_docs, "docs"],
+    ["Rules", context.arch_docs, "docs"],
     ["Memory", context.memory_files, "memory"],
     ["Journals", context.journals, "journals"],
   ];
@@ -20,11 +20,10 @@ export function packText(meta: PackMeta, notes: string[], style: Style): string 
     return [title, String(names.length), clip(oneLine(names.join(", ")), 200) + dropped];
   });
   const tokens = Math.round(meta.bytes / BYTES_PER_TOKEN).toLocaleString("en");
-  const cut = meta.truncated ? ["The diff is cut, so a review of this pack can say no, but never yes."] : [];
   return sections(
     `${style.paint("bold", `Pack: ${size(meta.bytes)}`)}, roughly ${tokens} tokens. Nothing was sent.\n${hang("  ", oneLine(`${meta.reviewed}, round ${meta.round}`), style)}`,
     table(rows, style, "  "),
-    [...cut, ...unreviewedNote(meta, 20), ...notes].map((note) => hang("  - ", oneLine(note), style)).join("\n"),
+    [...unreviewedNotes(meta, 20), ...notes].map((note) => hang("  - ", oneLine(note), style)).join("\n"),
     `Read it: ${oneLine(meta.pack)}`,
   );
 }

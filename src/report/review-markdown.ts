@@ -1,8 +1,9 @@
 import type { ReviewResult } from "../work/converge.ts";
 import { reportMarkdown } from "./markdown.ts";
 import type { Report } from "./report.ts";
-import { nextSteps, reviewedSummary, reviewerRemarks, unreviewedNote, verdictSummary, voteWord } from "./review.ts";
+import { nextSteps, reviewedSummary, reviewerRemarks, verdictSummary, voteWord } from "./review.ts";
 import { duration, usageText } from "./text.ts";
+import { unreviewedNotes } from "./unreviewed.ts";
 
 const OUTCOME = { agree: "pass", disagree: "fail", incomplete: "no verdict" } as const;
 
@@ -24,7 +25,7 @@ export function reviewReport(result: ReviewResult): Report {
     subject: `Reviewed: ${reviewedSummary(result)}. Snapshot ${result.tree.slice(0, 12)}.`,
     issues: result.issues,
     panel: { title: "Reviewers", head: ["Agent", "Lineage", "Vote", "Cost", "Remarks"], rows },
-    notes: [...silent, ...unreviewedNote(result, Number.POSITIVE_INFINITY), ...result.notes],
+    notes: [...silent, ...unreviewedNotes(result, Number.POSITIVE_INFINITY), ...result.notes],
     next: nextSteps(result),
   };
 }

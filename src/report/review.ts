@@ -1,4 +1,5 @@
 import { isLive } from "../review/issues/issue.ts";
+import { unseenPaths } from "../review/unreviewed.ts";
 import { agreementSection } from "../work/agreement.ts";
 import type { AgentResult, ReviewResult } from "../work/converge.ts";
 import { MAX_DISAGREEMENTS, waysOn } from "../work/rounds.ts";
@@ -21,6 +22,7 @@ import {
   usageText,
   within,
 } from "./text.ts";
+import { unreviewedNotes, waysToWaive } from "./unreviewed.ts";
 
 const VERDICT: Record<ReviewResult["decision"], [Colour, string]> = {
   agree: ["green", "✓ AGREE"],
@@ -35,8 +37,10 @@ export function verdictSummary(result: ReviewResult): string {
   const passed = `${result.passed_lineages.length} of ${counted(result.lineages_needed, "lineage")} passed`;
   const stage = result.stage === "code" ? "" : result.mode === "plan" ? "plan " : "diagnosis ";
   const facts = [blockers > 0 ? counted(blockers, "blocker") : passed, `${stage}round ${result.round}`];
-  if (result.mode === "minor-bug" && blockers === 0) return "MINOR BUG, no model was asked";
-  if (result.decision === "incomplete") facts.unshift("no verdict");
+  if (result.mode === "minor-bug" && result.decision === "agree") return "MINOR BUG, no model was asked";
+  const unseen = unseenPaths(result.unreviewed).length;
+  if (result.decision === "incomplete")
+    facts.unshift("no verdict", ...(unseen > 0 ? [`${counted(unseen, "file")} unseen`] : []));
   return [...facts, ...(result.self_review ? ["SELF-REVIEW"] : [])].join(", ");
 }
 
@@ -59,14 +63,6 @@ export function reviewerRemarks(result: AgentResult): string[] {
     repaired && "asked twice",
     touched.length > 0 && `wrote to its copy of the code, not yours (${excerpt(touched.join(", "), 60)})`,
   ].filter((remark) => typeof remark === "string");
-}
-
-export function unreviewedNote({ unreviewed }: Pick<ReviewResult, "unreviewed">, most: number): string[] {
-  const names = unreviewed
-    .slice(0, most)
-    .map(({ path, reason }) => `${oneLine(path)} (${reason.replaceAll("_", " ")})`);
-  const more = unreviewed.length > most ? `, and ${unreviewed.length - most} more` : "";
-  return names.length > 0 ? [`Not reviewed: ${names.join(", ")}${more}.`] : [];
 }
 
 function reviewers(result: ReviewResult, style: Style): string[] {
@@ -114,12 +110,10 @@ export function nextSteps(result: ReviewResult): string[] {
       `  godmode work dismiss ${id} --reason "why"`,
     ];
   }
-  const cut = result.unreviewed.some(({ reason }) => reason === "truncated");
-  return [
-    ...(cut ? ['The change is too large to approve in one review: split it, or "exclude" generated files.'] : []),
-    ...mending,
-    "Run the review again: only the missing seats are asked.",
-  ];
+  const isShort = result.passed_lineages.length < result.lineages_needed || commands.length > 0;
+  const waiving = waysToWaive(result.unreviewed);
+  const again = "Run the review again: only the missing seats are asked.";
+  return [...waiving, ...(isShort || waiving.length === 0 ? [...mending, again] : [])];
 }
 
 export function reviewText(result: ReviewResult, style: Style, next = nextSteps(result)): string {
@@ -135,7 +129,9 @@ export function reviewText(result: ReviewResult, style: Style, next = nextSteps(
   const closed = result.issues
     .filter((issue) => !live.includes(issue))
     .map((issue) => issueLine(paint("green", pad(issue.status, 9)), issue, style));
-  const notes = [...unreviewedNote(result, 6), ...result.notes].map((note) => prose("  - ", excerpt(note, 500), style));
+  const notes = [...unreviewedNotes(result, 6), ...result.notes].map((note) =>
+    prose("  - ", excerpt(note, 500), style),
+  );
   const steps = next.map((line) => (line.startsWith(" ") ? `  ${line}` : hang("  ", line, style)));
 
   return sections(

@@ -9,11 +9,11 @@ import { fileNameFor } from "../store/runs.ts";
 import { digest } from "../system/digest.ts";
 import { writePrivateFile } from "../system/files.ts";
 import { memoized } from "../system/memoized.ts";
-import type { ChangeUnderReview, Unreviewed } from "./change.ts";
+import type { ChangeUnderReview } from "./change.ts";
 import { type CheckedReply, faultsOf, readAnswer, repairPrompt } from "./checked-reply.ts";
 import type { Sources } from "./finding.ts";
 import type { KnownIssue } from "./issues/issue.ts";
-import { buildPack, PACK_LIMIT, type Pack, type PackContent } from "./pack/build.ts";
+import { buildParts, PACK_LIMIT, type Pack, type PackContent } from "./pack/build.ts";
 import { readersPlace } from "./place.ts";
 
 /** A pack put before a reviewer, who has a checkout of its own. */
@@ -42,15 +42,20 @@ export interface Review {
   /** In the run folder. The findings file always holds the reviewer's last word. */
   files: string[];
   truncated: boolean;
-  unreviewed: Unreviewed[];
   /** Commands that mend the failure. */
   nextSteps: string[];
 }
 
-const packs = memoized((content: PackContent) => memoized((limit: number) => buildPack(content, limit)));
+const packs = memoized((pack: PackContent) =>
+  memoized((limit: number) => memoized((seesFiles: boolean) => buildParts(pack, { limit, seesFiles }))),
+);
 
-export function packFor(content: PackContent, agent: Pick<Candidate, "pack_limit"> = {}): Pack {
-  return packs(content)(agent.pack_limit ?? PACK_LIMIT);
+/** Null if the instructions and rules alone are over the agent's limit. */
+export function partsFor(
+  content: PackContent,
+  agent: Partial<Pick<Candidate, "pack_limit" | "seesFiles">> = {},
+): Pack[] | null {
+  return packs(content)(agent.pack_limit ?? PACK_LIMIT)(agent.seesFiles ?? true);
 }
 
 function replyKey({ cacheKey, seatName }: ReviewQuestion, candidate: Candidate): string {
@@ -64,19 +69,18 @@ export function storedReply(
   question: ReviewQuestion,
   agent: Candidate,
 ): Pick<Answer, "texts" | "lineage" | "model"> | null {
-  const { cacheKey, fresh, openIssues, pack } = question;
+  const { cacheKey, fresh, openIssues } = question;
   if (fresh || cacheKey === null) return null;
   const stored = findReply(run.db, replyKey(question, agent));
   const isCurrent = openIssues.every(
     ({ id, raised_in }) => stored?.shown.includes(id) || raised_in.startsWith(cacheKey),
   );
-  // Either pack may have been cut, as open issues take room.
-  if (!stored || !isCurrent || stored.truncated !== packFor(pack, agent).truncated) return null;
+  if (!stored || !isCurrent) return null;
   return { texts: stored.texts, lineage: stored.lineage, model: stored.model };
 }
 
 function storeReply(run: Run, question: ReviewQuestion, answer: Answer, reply: CheckedReply): void {
-  const { cacheKey, openIssues, endsIn, pack } = question;
+  const { cacheKey, openIssues, endsIn } = question;
   if (cacheKey === null) return;
   const { agent, texts, lineage, model } = answer;
   const owesAnswer = openIssues.some(
@@ -88,7 +92,7 @@ function storeReply(run: Run, question: ReviewQuestion, answer: Answer, reply: C
   if (owesAnswer || reply[endsIn] === null || !counts) forgetReply(run.db, key);
   else {
     const shown = openIssues.map(({ id }) => id);
-    saveReply(run.db, key, run.id, { texts, lineage, model, shown, truncated: packFor(pack, agent).truncated });
+    saveReply(run.db, key, run.id, { texts, lineage, model, shown, truncated: false });
   }
 }
 
@@ -110,8 +114,7 @@ async function receive(run: Run, question: ReviewQuestion, answer: Answer): Prom
     if (reply.overflow) run.progress.note(overflowNote(answer, reply.overflow));
     storeReply(run, question, answer, reply);
   }
-  const { truncated, unreviewed } = packFor(question.pack, agent);
-  return { answer, reply, files, truncated, unreviewed, nextSteps: failure ? remedies(agent, failure) : [] };
+  return { answer, reply, files, truncated: false, nextSteps: failure ? remedies(agent, failure) : [] };
 }
 
 /** Pack, ask, repair, check the quotes, keep the reply. One review for each agent that the seat tried. */
@@ -124,11 +127,8 @@ export async function askReviewer(run: Run, seat: Seat, question: ReviewQuestion
     env,
     topic: question.conversation && !question.fresh ? `${reviewed.repo.id}/${question.conversation}` : undefined,
     prompt(agent) {
-      const { xml, bytes } = packFor(pack, agent);
-      const limit = agent.pack_limit ?? PACK_LIMIT;
-      return bytes <= limit
-        ? xml
-        : { kind: "too_large", message: `The pack needs ${bytes} bytes; its limit is ${limit}.` };
+      const [only, another] = partsFor(pack, agent) ?? [];
+      return only && !another ? only.xml : { kind: "too_large", message: "The change does not fit in one turn." };
     },
     place: readersPlace(reviewed.repo, reviewed.view.readerTree),
     recall: (agent) => storedReply(run, question, agent),
@@ -143,7 +143,7 @@ export async function askReviewer(run: Run, seat: Seat, question: ReviewQuestion
           openIssues.map(({ id }) => id),
         ),
       ];
-      return faults.length > 0 ? repairPrompt(packFor(pack, agent).xml, text, faults) : null;
+      return faults.length > 0 ? repairPrompt(partsFor(pack, agent)?.[0]?.xml ?? "", text, faults) : null;
     },
     async onAnswer(answer) {
       reviews.push(await receive(run, question, answer));

@@ -5,6 +5,7 @@ import { type Finding, isBlocker } from "./finding.ts";
 import { credentialIssue } from "./issues/credentials.ts";
 import { type Issue, stands } from "./issues/issue.ts";
 import { dismissalFor, issueOf, type ReviewerFindings, type Round, settle } from "./issues/settle.ts";
+import { unreviewedIn, unseenPaths } from "./unreviewed.ts";
 
 export type Vote = "pass" | "block" | "none";
 export type Decision = "agree" | "disagree" | "incomplete";
@@ -56,7 +57,7 @@ export function castBallot(reply: CheckedReply, truncated: boolean, round: Round
 /** The rule where one reviewer decides, and no issue outlives its review. */
 export function decideAlone(
   { answer, reply, truncated }: Review,
-  { view }: ChangeUnderReview,
+  reviewed: ChangeUnderReview,
   round: Round,
 ): { decision: Decision; issues: Issue[] } {
   const { name } = answer.agent;
@@ -66,8 +67,9 @@ export function decideAlone(
     holds: isBlocker(finding) && finding.verified,
   }));
   const findings = { agent: name, seat: name, speaksFor: [], answers: {}, seconds: false, raised };
-  const issues = settle(round, [findings], view.credentials.map(credentialIssue));
+  const issues = settle(round, [findings], reviewed.view.credentials.map(credentialIssue));
   const vote = reply ? castBallot(reply, truncated, round).vote : "none";
   if (vote === "block" || issues.some(stands)) return { decision: "disagree", issues };
-  return { decision: vote === "pass" ? "agree" : "incomplete", issues };
+  const isCovered = unseenPaths(unreviewedIn(reviewed, round.dismissals)).length === 0;
+  return { decision: vote === "pass" && isCovered ? "agree" : "incomplete", issues };
 }

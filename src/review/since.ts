@@ -1,5 +1,5 @@
-import { diffChange } from "../repo/diff.ts";
 import { Exit, GodmodeError } from "../system/errors.ts";
+import { isRead } from "../workspace/coverage.ts";
 import { type ShownFile, viewChange } from "../workspace/view.ts";
 import type { ChangeUnderReview } from "./change.ts";
 
@@ -11,11 +11,11 @@ export async function changesSince(
 ): Promise<ShownFile[] | null> {
   const { repo, change, config, view } = reviewed;
   const step = { ...change, baseTree: earlierTree };
-  const hidden = new Set(view.files.filter((file) => file.hidden).map(({ path }) => path));
+  const hidden = new Set(view.files.filter((file) => !isRead(file)).map(({ path }) => path));
   try {
     // After a rebase, the rest is other people's work.
-    const files = (await diffChange(repo, step)).filter(({ path }) => paths.has(path) && !hidden.has(path));
-    return files.length > 0 ? (await viewChange(repo, step, files, config.exclude)).files : [];
+    const { files } = await viewChange(repo, step, config.exclude);
+    return files.filter((file) => paths.has(file.path) && isRead(file) && !hidden.has(file.path));
   } catch (error) {
     if (error instanceof GodmodeError && error.exit !== Exit.interrupted) return null;
     throw error;

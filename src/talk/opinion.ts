@@ -2,19 +2,19 @@ import { join } from "node:path";
 import { type Context, startRun } from "../panel/run.ts";
 import type { Target } from "../repo/change.ts";
 import { branchName } from "../repo/open.ts";
-import { askReviewer, packFor, type Review, type ReviewQuestion } from "../review/ask.ts";
+import { askReviewer, partsFor, type Review, type ReviewQuestion } from "../review/ask.ts";
 import { type Decision, decideAlone } from "../review/ballot.ts";
-import { loadChange, requireSomething, sizeOf, type Unreviewed } from "../review/change.ts";
+import { loadChange, requireSomething, sizeOf } from "../review/change.ts";
 import { masked } from "../review/documents.ts";
 import type { Finding, Verdict } from "../review/finding.ts";
 import { type Issue, stands } from "../review/issues/issue.ts";
 import { carriedIssues, workLedger } from "../review/issues/ledger.ts";
 import { packContent } from "../review/pack/build.ts";
 import { historyElements } from "../review/pack/history.ts";
-import { VERDICT_SCHEMA } from "../review/pack/schema.ts";
+import { reviewInstructions } from "../review/pack/schema.ts";
 import { leaf } from "../review/pack/xml.ts";
-import groundRules from "../review/prompts/ground-rules.md" with { type: "text" };
 import { liveSources } from "../review/sources.ts";
+import { type Unreviewed, unreviewedIn } from "../review/unreviewed.ts";
 import { writePrivateFile } from "../system/files.ts";
 import { soleAgent } from "./ask.ts";
 import { type Reply, replyOf } from "./conversation.ts";
@@ -49,17 +49,16 @@ export async function opinion(context: Context, typedAgent: string, target: Targ
   const { dismissals } = carriedIssues(ledger, config.dismissals);
   const pack = packContent(reviewed, {
     attributes: { mode: "opinion" },
+    instructions: reviewInstructions(request),
     opening: [
-      leaf("ask", {}, `${request}\n${groundRules}`),
-      leaf("response-schema", {}, VERDICT_SCHEMA),
       focus && leaf("focus", {}, await masked(focus)),
       context.options.notes && leaf("author-notes", {}, await masked(context.options.notes)),
     ],
-    closing: historyElements({ known: [], dismissals }, new Set(view.files.map(({ path }) => path))),
+    closing: () => historyElements([], dismissals, new Set(view.files.map(({ path }) => path))),
   });
 
   const run = await startRun(context, { config, repo: repo.id, title: `${agent.name}: ${change.label}` });
-  writePrivateFile(join(run.dir, "pack.xml"), packFor(pack, agent).xml);
+  writePrivateFile(join(run.dir, "pack.xml"), (partsFor(pack, agent) ?? []).map(({ xml }) => xml).join(""));
   const sources = liveSources(view, []);
   const question: ReviewQuestion = {
     reviewed,
@@ -88,7 +87,7 @@ export async function opinion(context: Context, typedAgent: string, target: Targ
     verdict: reply?.verdict ?? null,
     verdict_reason: reply?.reasoning ?? "",
     findings,
-    unreviewed: review.unreviewed,
+    unreviewed: unreviewedIn(reviewed, dismissals),
     notes: reviewed.notes,
     issues: issues.map((issue) => ({ ...issue, blocking: stands(issue) })),
     unparsed: reply?.verdict || findings.length > 0 ? null : text,

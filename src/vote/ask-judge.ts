@@ -2,14 +2,13 @@ import { join } from "node:path";
 import { reported } from "../agents/failure.ts";
 import { withTier } from "../agents/tiers.ts";
 import type { Run } from "../panel/run.ts";
-import { askReviewer, packFor, type Review, type ReviewQuestion, storedReply } from "../review/ask.ts";
+import { askReviewer, partsFor, type Review, type ReviewQuestion, storedReply } from "../review/ask.ts";
 import type { IssueAnswer } from "../review/finding.ts";
 import type { Carried } from "../review/issues/ledger.ts";
 import { type PackContent, packContent } from "../review/pack/build.ts";
 import { historyElements, openIssues } from "../review/pack/history.ts";
-import { schemaEndingIn } from "../review/pack/schema.ts";
+import { reviewInstructions, schemaEndingIn } from "../review/pack/schema.ts";
 import { branch, leaf } from "../review/pack/xml.ts";
-import groundRules from "../review/prompts/ground-rules.md" with { type: "text" };
 import { fileNameFor } from "../store/runs.ts";
 import { writePrivateFile } from "../system/files.ts";
 import { sum } from "../system/sum.ts";
@@ -32,8 +31,6 @@ export interface JuryQuestion extends Pick<ReviewQuestion, "reviewed" | "sources
 export interface AskedJudge {
   result: JudgeResult;
   answers: Record<string, IssueAnswer>;
-  /** The files that were cut from its pack. */
-  cut: string[];
 }
 
 function verdictOf(
@@ -69,10 +66,14 @@ export async function askJudge(
   // Whoever answered this before, a stand-in included, answers it again from the store.
   const tiered = agents.map((agent) => withTier(agent, tier));
   const remembered = tiered.find((agent) => storedReply(run, question, agent));
-  if (!remembered) writePrivateFile(join(run.dir, `${fileNameFor(type)}-pack.xml`), packFor(question.pack).xml);
+  if (!remembered)
+    writePrivateFile(
+      join(run.dir, `${fileNameFor(type)}-pack.xml`),
+      (partsFor(question.pack) ?? []).map(({ xml }) => xml).join(""),
+    );
   const reviews = await askReviewer(run, { name: type, agents: remembered ? [remembered] : tiered }, question);
 
-  const { answer, reply, truncated, unreviewed, nextSteps } = reviews.at(-1) as Review;
+  const { answer, reply, truncated, nextSteps } = reviews.at(-1) as Review;
   const { agent, lineage, model, failure, usage, reused } = answer;
   const score = reply?.score ?? null;
   const result: JudgeResult = {
@@ -93,22 +94,22 @@ export async function askJudge(
     findings: reply?.findings ?? [],
     milliseconds: sum(reviews.map((one) => one.answer.milliseconds)),
   };
-  const cut = unreviewed.filter(({ reason }) => reason === "truncated").map(({ path }) => path);
-  return { result, answers: reply?.answers ?? {}, cut };
+  return { result, answers: reply?.answers ?? {} };
 }
 
 /** The same for every judge. */
-export const INSTRUCTIONS = [`${judging}\n${groundRules}`, schemaEndingIn(score)] as const;
+export const INSTRUCTIONS = reviewInstructions(judging, schemaEndingIn(score));
 
 /** The judge's own part comes last, so that a provider's cache serves the rest to the whole jury. */
 function judgePack({ reviewed, carried, notes, language }: JuryQuestion, judge: Judge, persona: Persona): PackContent {
   const writeIn = `Write your claims, suggestions and strengths in ${language}. Tags, attribute values, paths and quotes stay exactly as they are. Give exactly one score.`;
   return packContent(reviewed, {
     attributes: { mode: "vote" },
-    opening: [leaf("ask", {}, INSTRUCTIONS[0]), leaf("response-schema", {}, INSTRUCTIONS[1])],
-    closing: [
+    instructions: INSTRUCTIONS,
+    issues: openIssues(carried),
+    closing: (issues) => [
       notes && leaf("author-notes", {}, notes),
-      ...historyElements(carried, new Set(reviewed.view.files.map(({ path }) => path))),
+      ...historyElements(issues, carried.dismissals, new Set(reviewed.view.files.map(({ path }) => path))),
       branch("judge", { type: judge.type, name: persona.name, title: persona.title }, [
         leaf("checklist", { focus: judge.focus }, judge.checklist),
         leaf("language", {}, writeIn),

@@ -15,12 +15,12 @@ export function findingsOf(asked: AskedJudge[], { known }: Round): ReviewerFindi
     .filter((seat) => !seated.includes(seat));
   return asked
     .filter(({ result }) => !result.failure)
-    .map(({ result, answers, cut }) => ({
+    .map(({ result, answers }) => ({
       agent: result.type,
       seat: result.type,
       answers,
       seconds: false,
-      speaksFor: result.verdict && cut.length === 0 ? [result.type, ...vacant] : [],
+      speaksFor: result.verdict ? [result.type, ...vacant] : [],
       // An invented quote is shown once, and not carried on.
       raised: result.findings.map((finding, index) => ({
         finding,

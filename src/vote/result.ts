@@ -1,8 +1,8 @@
 import type { Failure, Usage } from "../agents/driver.ts";
 import type { Language } from "../config/schema.ts";
-import type { Unreviewed } from "../review/change.ts";
 import type { Finding } from "../review/finding.ts";
 import type { Issue } from "../review/issues/issue.ts";
+import type { Unreviewed } from "../review/unreviewed.ts";
 import type { Persona } from "./judge.ts";
 
 export const VOTE_MODES = ["lightning", "flash", "balanced", "thorough"] as const;

@@ -88,7 +88,7 @@ function changedCode(patch: string): string[] {
 }
 
 function isSensitive(file: ShownFile): boolean {
-  if (file.hidden === "secret") return true;
+  if (file.reason === "secret") return true;
   const paths = [file.path, file.oldPath ?? file.path].filter((path) => !PROSE_FILE.test(path));
   if (paths.length === 0) return false;
   if (paths.some((path) => SHELL_FILE.test(path) || PATH_WORDS.test(toWords(path)))) return true;

@@ -10,6 +10,7 @@ import { recordRound } from "../review/issues/record.ts";
 import { settle } from "../review/issues/settle.ts";
 import { openIssues } from "../review/pack/history.ts";
 import { liveSources } from "../review/sources.ts";
+import { unreviewedIn, unseenPaths } from "../review/unreviewed.ts";
 import { agentStates } from "../store/agent-state.ts";
 import { atomically } from "../store/database.ts";
 import { saveJury, saveVote, votesOf } from "../store/votes.ts";
@@ -81,17 +82,7 @@ export async function vote(context: Context, request: VoteRequest): Promise<{ re
 
   // The user's words are left out: they say how the vote was asked for, not what is voted on.
   const checklists = judges.map(({ type, checklist }) => [type, checklist]).sort();
-  const inputs = digest([
-    repo.id,
-    branch,
-    change.tree,
-    change.baseTree,
-    config.exclude,
-    checklists,
-    mode,
-    language,
-    INSTRUCTIONS,
-  ]);
+  const inputs = digest([repo.id, branch, view.digest, checklists, mode, language, INSTRUCTIONS]);
   const ledger = ledgerOf({ db, repo: repo.id, scope: "vote", work: { task: branch, branch } }, view.files);
   const carried = carriedIssues(ledger, config.dismissals);
   const past = votesOf<StoredVote>(db, repo.id, branch);
@@ -130,11 +121,13 @@ export async function vote(context: Context, request: VoteRequest): Promise<{ re
   const vetoing = request.veto ? settled.filter((issue) => vetoes(issue, asked, round)) : [];
   const issues = ranked([...settled, ...closedBefore], vetoing);
   const results = asked.map(({ result }) => result);
-  const cut = [...new Set(asked.flatMap((one) => one.cut))].map((path) => ({ path, reason: "truncated" as const }));
+  const unreviewed = unreviewedIn(reviewed, carried.dismissals);
+  const tallied = tally(results, { enabled: request.veto, state: vetoState(vetoing, asked) });
   const shares = request.share && !context.signal.aborted;
   const seatsSecurity = judges.some(({ type }) => type === SECURITY_JUDGE);
   const result: VoteResult = {
-    ...tally(results, { enabled: request.veto, state: vetoState(vetoing, asked) }),
+    ...tallied,
+    decision: tallied.decision === "pass" && unseenPaths(unreviewed).length > 0 ? "incomplete" : tallied.decision,
     run: run.id,
     dir: run.dir,
     branch,
@@ -152,7 +145,7 @@ export async function vote(context: Context, request: VoteRequest): Promise<{ re
     judges: results,
     issues,
     tips: tipsFrom(issues),
-    unreviewed: [...reviewed.unreviewed, ...cut],
+    unreviewed,
     policy_files: reviewed.policyFiles,
     security_judge: sensitive ? (seatsSecurity ? "required" : "left_out") : null,
     shared: shares ? VOTES_REF : null,

@@ -4,6 +4,7 @@ import type { CheckedReply } from "../review/checked-reply.ts";
 import { type Finding, isBlocker, SEVERITIES, type Sources } from "../review/finding.ts";
 import { type Issue, stands } from "../review/issues/issue.ts";
 import { type ReviewerFindings, type Round, settle } from "../review/issues/settle.ts";
+import { unseenPaths } from "../review/unreviewed.ts";
 import { type CountedVote, decide, passedLineages } from "./decide.ts";
 import type { Reviewer, ReviewRecord } from "./record.ts";
 import { heldToProofs, type ReviewIssue, withScrutiny } from "./scrutiny/outcome.ts";
@@ -151,7 +152,7 @@ export async function converge(
   const { quorum } = record;
   const issues = await roundIssues(record, replies, sources);
   const counted = ballotsOf(record, replies).map((one) => afterWithdrawals(one, issues, roundOf(record)));
-  const decision = decide(counted, quorum, issues.filter(stands).length);
+  const decision = decide(counted, quorum, issues.filter(stands).length, unseenPaths(record.unreviewed).length);
 
   const perAgent = Object.fromEntries(counted.map(agentResult));
   const findings = Object.values(perAgent).flatMap((result) => result.findings);

@@ -1,11 +1,14 @@
 import { join } from "node:path";
 import * as v from "valibot";
-import { packFor } from "../review/ask.ts";
+import { partsFor } from "../review/ask.ts";
 import { readAnswer } from "../review/checked-reply.ts";
+import type { Pack } from "../review/pack/build.ts";
 import { restoreSources, SavedSources, SOURCES_FILE } from "../review/sources.ts";
+import { unreviewedIn } from "../review/unreviewed.ts";
 import { fileNameFor } from "../store/runs.ts";
 import { Exit, GodmodeError, messageOf } from "../system/errors.ts";
 import { writeJsonFile, writePrivateFile } from "../system/files.ts";
+import { sum } from "../system/sum.ts";
 import { converge, type ReviewResult } from "./converge.ts";
 import type { PreparedRound } from "./prepare.ts";
 import { ReviewRecord } from "./record.ts";
@@ -35,29 +38,39 @@ export interface PackMeta {
 }
 
 export function writePack(dir: string, prepared: PreparedRound): PackMeta {
-  const { xml, bytes, truncated, shown, dropped, diffBytes, unreviewed } = packFor(prepared.pack);
+  const parts = partsFor(prepared.pack) ?? [];
+  const inAny = (names: (part: Pack) => string[]): string[] => [...new Set(parts.flatMap(names))];
+  const leftOut = (kind: "memory" | "journals"): number =>
+    prepared.pack.notes[kind].length - inAny(({ shown }) => shown[kind]).length;
   const { label, tree } = prepared.reviewed.change;
   const meta: PackMeta = {
     pack: join(dir, "pack.xml"),
-    bytes,
-    truncated,
+    bytes: sum(parts.map(({ bytes }) => bytes)),
+    truncated: false,
     reviewed: label,
     tree,
     round: prepared.position.number,
     context: {
-      arch_docs: shown.docs,
+      arch_docs: inAny(({ shown }) => shown.rules),
       planning_docs: prepared.plan ? [prepared.plan.path] : [],
-      memory_files: shown.memory,
-      journals: shown.journals,
-      code_files: shown.files,
-      diff_files: shown.diff,
-      diff_bytes: diffBytes,
+      memory_files: inAny(({ shown }) => shown.memory),
+      journals: inAny(({ shown }) => shown.journals),
+      code_files: inAny(({ shown }) => shown.files),
+      diff_files: inAny(({ paths }) => paths),
+      diff_bytes: sum(parts.map(({ diffBytes }) => diffBytes)),
       keywords_used: prepared.keywords,
     },
-    left_out_for_size: dropped,
-    unreviewed,
+    left_out_for_size: {
+      journals: leftOut("journals"),
+      memory: leftOut("memory"),
+      docs: 0,
+      files: 0,
+      since: 0,
+      diff: 0,
+    },
+    unreviewed: prepared.stage === "code" ? unreviewedIn(prepared.reviewed, prepared.carried.dismissals) : [],
   };
-  writePrivateFile(meta.pack, xml);
+  writePrivateFile(meta.pack, parts.map(({ xml }) => xml).join(""));
   writeJsonFile(join(dir, "pack-meta.json"), meta);
   return meta;
 }

@@ -1,6 +1,4 @@
-import { VERDICT_SCHEMA } from "../review/pack/schema.ts";
-import { leaf } from "../review/pack/xml.ts";
-import groundRules from "../review/prompts/ground-rules.md" with { type: "text" };
+import { reviewInstructions } from "../review/pack/schema.ts";
 import diagnosis from "./prompts/diagnosis.md" with { type: "text" };
 import fix from "./prompts/fix.md" with { type: "text" };
 import implement from "./prompts/implement.md" with { type: "text" };
@@ -12,5 +10,5 @@ export const LAST_WORD =
 
 export function instructions(mode: Mode, stage: ReviewRecord["stage"]): string[] {
   const questions = mode === "major-bug" ? { plan: diagnosis, code: fix } : { plan, code: implement };
-  return [leaf("ask", {}, `${questions[stage]}\n${groundRules}`), leaf("response-schema", {}, VERDICT_SCHEMA)];
+  return reviewInstructions(questions[stage]);
 }

@@ -1,18 +1,20 @@
 import type { Database } from "bun:sqlite";
 import { basename } from "node:path";
-import { packFor } from "../review/ask.ts";
+import { partsFor } from "../review/ask.ts";
 import { type ChangeUnderReview, loadChange, requireSomething } from "../review/change.ts";
 import { type Document, masked } from "../review/documents.ts";
 import { type Carried, carriedIssues, type Ledger, workLedger } from "../review/issues/ledger.ts";
 import { NO_NOTES, relatedNotes } from "../review/notes.ts";
-import { PACK_LIMIT, type PackContent, wholeCopies } from "../review/pack/build.ts";
+import { PACK_LIMIT, type PackContent, packContent } from "../review/pack/build.ts";
 import { historyElements, openIssues } from "../review/pack/history.ts";
-import { branch, leaf } from "../review/pack/xml.ts";
+import { branch, instruction, leaf } from "../review/pack/xml.ts";
 import { changesSince } from "../review/since.ts";
 import { findOpenTask, lastRound, roundsOf } from "../store/tasks.ts";
 import { digest } from "../system/digest.ts";
 import { GodmodeError } from "../system/errors.ts";
 import type { Machine } from "../system/machine.ts";
+import { isRead } from "../workspace/coverage.ts";
+import type { ShownFile } from "../workspace/view.ts";
 import { type AuthorInputs, readAuthorInputs } from "./author-inputs.ts";
 import { instructions, LAST_WORD } from "./instructions.ts";
 import type { Mode, ReviewRecord } from "./record.ts";
@@ -81,25 +83,13 @@ function essentialElements({ plan, failingTest, failingOutput }: AuthorInputs, a
   ];
 }
 
-/** A later round leaves out what has not changed and is not in dispute, and says so. */
-async function forLaterRound(
-  content: PackContent,
-  { reviewed, position, carried, documents }: Pick<PreparedRound, "reviewed" | "position" | "carried" | "documents">,
-): Promise<PackContent> {
-  const { previous } = position;
-  const paths = new Set([
-    ...[...content.files, ...documents].map(({ path }) => path),
-    ...(previous?.details.paths ?? []),
-  ]);
-  const since = previous ? await changesSince(reviewed, previous.tree, paths) : null;
-  const wanted = new Set([...(since ?? []), ...documents].map(({ path }) => path));
-  for (const { file_path } of openIssues(carried)) wanted.add(file_path ?? "");
-  const copies = since ? content.copies.filter(({ path }) => wanted.has(path)) : content.copies;
-  const reason =
-    "Memory, journals, and whole copies of files that are unchanged since the last round and hold no open issue, are left out.";
-  const skipped = leaf("stable-context-skipped", { reason, "files-omitted": content.copies.length - copies.length });
-  const unchanged = since?.length === 0 ? leaf("changes-since-last-round", { none: true }) : "";
-  return { ...content, copies, since: since ?? [], closing: [unchanged, skipped, ...content.closing] };
+/** Null in a first round, and where git no longer has the earlier snapshot. */
+async function sinceLastRound(
+  reviewed: ChangeUnderReview,
+  { previous }: Position,
+  paths: Set<string>,
+): Promise<ShownFile[] | null> {
+  return previous ? changesSince(reviewed, previous.tree, paths.union(new Set(previous.details.paths))) : null;
 }
 
 export async function prepareRound(
@@ -110,7 +100,7 @@ export async function prepareRound(
 ): Promise<PreparedRound> {
   const { mode } = request;
   const reviewed = await loadChange(machine, request.target);
-  const { repo, change, view, config, guides } = reviewed;
+  const { repo, view, config, rules } = reviewed;
   const taskId = taskName(repo, request.taskId);
   const given = await readAuthorInputs(repo, request, taskId);
   const stage = stageOf(mode, reviewed, given);
@@ -124,61 +114,51 @@ export async function prepareRound(
   const description = (await masked(request.task)) || (task?.description ?? "");
   const documents = [plan, given.failingTest, ...given.extras].filter((document) => document !== null);
 
+  const asked = instructions(mode, stage);
   const opening = [
-    ...instructions(mode, stage),
     leaf("task", {}, description || "None was given. Work out the intent from the material."),
     given.context && leaf("author-notes", {}, given.context),
   ];
   const essentials = essentialElements(given, agreed);
   const { answers, extras } = given;
-  const inputs = digest([
-    repo.id,
-    taskId,
-    change.tree,
-    change.baseTree,
-    config.exclude,
-    opening,
-    essentials,
-    guides,
-    answers,
-    extras,
-  ]);
+  const inputs = digest([repo.id, taskId, view.digest, asked, opening, essentials, rules, answers, extras]);
 
   const rounds = past(stage);
   const position = positionAfter(rounds, inputs, fresh, request.round);
   const files = stage === "code" ? view.files : [];
   const ledger = workLedger(db, repo, stage, taskId, files, stage === "plan" ? documents : []);
   const carried = carriedIssues(ledger, config.dismissals);
-  const topic = `${description} ${taskId} ${files.map(({ path }) => basename(path)).join(" ")}`;
-  const firstContent: PackContent = {
+  const names = files.filter(isRead).map(({ path }) => basename(path));
+  const paths = new Set([...files, ...documents].map(({ path }) => path));
+  const since = await sinceLastRound(reviewed, position, paths);
+  const content = packContent(reviewed, {
     attributes: { mode, "task-id": taskId },
+    instructions: asked,
     opening,
-    guides,
     essentials,
     files,
-    since: [],
-    unreviewed: stage === "code" ? reviewed.unreviewed : [],
-    copies: [...extras, ...wholeCopies(files).filter(({ path }) => !extras.some((extra) => extra.path === path))],
-    notes: position.number === 1 ? await relatedNotes(repo, config, topic) : NO_NOTES,
-    closing: [
+    change: files,
+    extras,
+    messages: description || stage === "plan" ? "" : reviewed.messages,
+    since: since ?? [],
+    notes:
+      position.number === 1 ? await relatedNotes(repo, config, [description, taskId, ...names].join(" ")) : NO_NOTES,
+    issues: openIssues(carried),
+    closing: (issues) => [
+      since?.length === 0 ? leaf("changes-since-last-round", { none: true }) : "",
       leaf("round", { number: position.number }),
-      ...historyElements(carried, new Set([...files, ...documents].map(({ path }) => path))),
+      ...historyElements(issues, carried.dismissals, paths),
       answers && leaf("prior-rounds", { from: "the author, whose word is not evidence" }, answers),
-      leaf("reminder", {}, LAST_WORD),
+      instruction("reminder", LAST_WORD),
     ],
-  };
-  const content =
-    position.number === 1
-      ? firstContent
-      : await forLaterRound(firstContent, { reviewed, position, carried, documents });
+  });
 
-  const { bytes } = packFor(content);
-  if (bytes > PACK_LIMIT) {
-    const message = `Without any code, the pack already takes ${bytes} bytes; the limit is ${PACK_LIMIT}.`;
+  if (!partsFor(content)) {
+    const message = `The project's rules, the task, the plan and your answers leave no room for code; a pack's limit is ${PACK_LIMIT} bytes.`;
     throw new GodmodeError(
       "pack.too_large",
       message,
-      "Shorten the plan, the task or the answers, or review fewer files.",
+      'Shorten them, or list a long rules file under "exclude" in config.',
     );
   }
   const { keywords } = content.notes;

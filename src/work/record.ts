@@ -1,6 +1,7 @@
 import * as v from "valibot";
 import { FAILURE_KINDS } from "../agents/driver.ts";
 import { Dismissal, KnownIssue } from "../review/issues/issue.ts";
+import { Unreviewed } from "../review/unreviewed.ts";
 import { Exchange } from "./scrutiny/exchange.ts";
 import { Proof } from "./scrutiny/proof.ts";
 
@@ -61,7 +62,7 @@ export const ReviewRecord = v.object({
   base_tree: v.string(),
   quorum: Quorum,
   reviewers: v.array(Reviewer),
-  unreviewed: v.array(v.object({ path: v.string(), reason: v.string() })),
+  unreviewed: v.array(Unreviewed),
   known: v.array(KnownIssue),
   credentials: v.array(KnownIssue),
   dismissals: v.array(Dismissal),

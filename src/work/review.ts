@@ -2,12 +2,13 @@ import { reported } from "../agents/failure.ts";
 import type { Run } from "../panel/run.ts";
 import { type Context, startRun } from "../panel/run.ts";
 import { UNKNOWN_LINEAGE } from "../panel/seating.ts";
-import { askReviewer, packFor, type Review, type ReviewQuestion } from "../review/ask.ts";
+import { askReviewer, type Review, type ReviewQuestion } from "../review/ask.ts";
 import { sizeOf } from "../review/change.ts";
 import { credentialIssue } from "../review/issues/credentials.ts";
 import { recordRound } from "../review/issues/record.ts";
 import { openIssues } from "../review/pack/history.ts";
 import { liveSources } from "../review/sources.ts";
+import { unreviewedIn } from "../review/unreviewed.ts";
 import { atomically } from "../store/database.ts";
 import { addRound, touchTask } from "../store/tasks.ts";
 import { converge, type ReviewResult } from "./converge.ts";
@@ -43,7 +44,6 @@ function recordOf(run: Run, prepared: PreparedRound, seated: Seated, reviews: Re
   const { reviewed, mode, stage, position } = prepared;
   const { change, view } = reviewed;
   const files = stage === "code" ? view.files : [];
-  const packs = [packFor(prepared.pack), ...reviews];
   return {
     format: 1,
     run: run.id,
@@ -59,7 +59,7 @@ function recordOf(run: Run, prepared: PreparedRound, seated: Seated, reviews: Re
     size: sizeOf(files),
     quorum: seated.quorum,
     reviewers: reviews.map((one) => reviewerOf(one, seated)),
-    unreviewed: [...new Map(packs.flatMap((pack) => pack.unreviewed).map((file) => [file.path, file])).values()],
+    unreviewed: stage === "code" ? unreviewedIn(reviewed, prepared.carried.dismissals) : [],
     ...prepared.carried,
     credentials: stage === "code" ? view.credentials.map(credentialIssue) : [],
     proofs: [],

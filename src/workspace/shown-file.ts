@@ -1,20 +1,24 @@
 import type { FileChange } from "../repo/change.ts";
-import { MAX_FILE_BYTES } from "../repo/objects.ts";
-import { isSecretFile } from "../system/secret-files.ts";
+import { countLines } from "../repo/diff.ts";
+import { countEscapes, escapeBytes } from "../system/escaped.ts";
+import type { Content, Versions } from "./contents.ts";
+import type { Coverage } from "./coverage.ts";
 import type { Credential, Masker } from "./credentials.ts";
+import { withEntryNames, withoutHashes } from "./lockfile.ts";
+import { type MaskedBlob, maskBlobs } from "./masked-blobs.ts";
 import { headerOf, maskPatch } from "./patch.ts";
 import { LINK_MODE } from "./reader-tree.ts";
 
-export interface ShownFile extends FileChange {
-  /** The whole new file, masked. Null when it is deleted, hidden, a link or a submodule. */
-  text: string | null;
-  /** Why `patch` is only a header. */
-  hidden?: "binary" | "too_large" | "excluded" | "secret";
-}
+/** `patch` is what reviewers get of it: masked, condensed, or only a header. */
+export type ShownFile = FileChange &
+  Coverage & {
+    /** The whole new file in the form that its diff has, masked. Null when no line of it is shown, and for a link. */
+    text: string | null;
+  };
 
 export interface AddedCredential extends Credential {
   path: string;
-  /** The masked line; empty in a file that is secret or binary. */
+  /** The masked line; empty in a file whose lines are not shown. */
   quote: string;
 }
 
@@ -25,58 +29,119 @@ export interface Shown {
   replacement: Buffer | null;
 }
 
-const NOT_SHOWN = Buffer.from(`godmode left this file out: it is over ${MAX_FILE_BYTES / 1e6} MB.\n`);
+/** A changed file with all that was read of it. */
+export interface ReadFile extends Versions {
+  change: FileChange;
+  coverage: Coverage;
+  isSecret: boolean;
+  /** The diff of `textsOf`, where git's own diff of the file will not do. */
+  hunks?: string;
+  /** Of a submodule's new commits. */
+  subjects?: string;
+}
 
-/** `before` and `after` are null where the file does not exist, is a submodule, or is too large to read. */
-export function showFile(
-  change: FileChange,
-  before: Buffer | null,
-  after: Buffer | null,
-  isExcluded: (path: string) => boolean,
-  mask: Masker,
-): Shown {
-  const hidden = whyHidden(change, isExcluded);
-  const [old, now] = maskBlobs(mask, before, after);
+const DELETED_BYTES = 4096;
+const EMPTY = Buffer.alloc(0);
+
+function showsLines({ state, reason }: Coverage): boolean {
+  return state === "shown" || reason === "notebook" || reason === "lockfile";
+}
+
+/** Whether git's diff of the blobs is not the diff of `textsOf`. */
+export function needsOwnDiff({ change, coverage, before }: ReadFile): boolean {
+  const isPlain = coverage.state === "shown" && !change.opaque && before?.form !== "binary";
+  return showsLines(coverage) && !isPlain;
+}
+
+/** The two versions as reviewers read them. An old one that was no text counts as empty. */
+export function textsOf({ coverage, before, after }: ReadFile): [Buffer, Buffer] {
+  const asCells = coverage.reason === "notebook" || coverage.reason === "deleted";
+  const text = (content: Content | null): Buffer =>
+    (asCells && content?.notebook?.source) || (content && content.form !== "binary" ? content.bytes : EMPTY);
+  return [text(before), text(after)];
+}
+
+/** The blobs, then the texts that are shown of them if those are others. */
+export function blobsToMask(file: ReadFile): Buffer[] {
+  const blobs = [file.before?.bytes ?? EMPTY, file.after?.bytes ?? EMPTY];
+  const texts = textsOf(file);
+  return texts.every((text, side) => text === blobs[side]) ? blobs : [...blobs, ...texts];
+}
+
+export function showFile(file: ReadFile, mask: Masker): Shown {
+  const { change, coverage, after } = file;
+  const [old, now, oldText = old, newText = now] = maskBlobs(mask, blobsToMask(file)) as [
+    MaskedBlob,
+    MaskedBlob,
+    ...MaskedBlob[],
+  ];
   const known = new Set(old.found.map(({ fingerprint }) => fingerprint));
-  const isQuotable = hidden === undefined || hidden === "excluded";
-  const credentials = now.found
+  const credentials = (coverage.reason === "excluded" ? [] : now.found)
     .filter(({ fingerprint }) => !known.has(fingerprint))
-    .map((found) => ({ ...found, path: change.path, quote: (isQuotable && now.lines.get(found.line)?.trim()) || "" }));
+    .map((found) => ({
+      ...found,
+      path: change.path,
+      quote: (showsLines(coverage) && now.lines.get(found.line)?.trim()) || "",
+    }));
 
-  const patch = hidden ? headerOf(change.patch) : maskPatch(change.patch, old.lines, now.lines);
-  const text = hidden || !after || change.mode === LINK_MODE ? null : now.bytes.toString();
-  const masked = now.lines.size > 0 ? now.bytes : null;
+  const plain = showsLines(coverage) ? escapeBytes(newText.bytes.toString("latin1")) : null;
+  const text = plain && coverage.reason === "lockfile" ? withoutHashes(plain) : plain;
+  const note = noteOn(file);
+  // Object ids are noise to a reviewer, and their length varies with the repository.
+  const header = headerOf(change.patch).replace(/^index .*\n/gm, "");
+  const patch = header + (note && `Note: ${note}\n`) + hunksFor(file, oldText, newText, text);
+  const counts = file.hunks === undefined ? {} : { ...countLines(file.hunks), opaque: undefined };
   return {
-    file: { ...change, patch, text, ...(hidden && { hidden }) },
+    file: { ...change, ...coverage, ...counts, patch, text: change.mode === LINK_MODE ? null : text },
     credentials,
-    replacement: !after && change.opaque && change.mode !== LINK_MODE ? NOT_SHOWN : masked,
+    replacement: after?.isWhole && now.lines.size > 0 ? now.bytes : null,
   };
 }
 
-function whyHidden(change: FileChange, isExcluded: (path: string) => boolean): ShownFile["hidden"] {
-  const names = [change.path, change.oldPath ?? change.path];
-  if (names.some(isSecretFile)) return "secret";
-  // Both names: otherwise a rename could move code out of sight.
-  return names.every(isExcluded) ? "excluded" : change.opaque;
+function hunksFor(file: ReadFile, old: MaskedBlob, now: MaskedBlob, text: string | null): string {
+  const { change, coverage, isSecret, before } = file;
+  if (coverage.reason === "deleted") return isSecret || before?.form === "lfs" ? "" : startAsRemoved(old.bytes);
+  if (!showsLines(coverage) && (coverage.reason !== "submodule" || isSecret)) return "";
+  const hunks = maskPatch(file.hunks ?? change.patch.slice(headerOf(change.patch).length), old.lines, now.lines);
+  return coverage.reason === "lockfile" ? withEntryNames(withoutHashes(hunks), text ?? "") : hunks;
 }
 
-interface MaskedBlob {
-  bytes: Buffer;
-  found: Credential[];
-  /** The lines that hold a mask, by number. */
-  lines: Map<number, string>;
+function startAsRemoved(bytes: Buffer): string {
+  const start = bytes.toString("latin1", 0, DELETED_BYTES);
+  const wholeLines = bytes.length > DELETED_BYTES ? start.slice(0, start.lastIndexOf("\n") + 1) : start;
+  const lines = escapeBytes(wholeLines || start).match(/[^\n]*\n|[^\n]+/g) ?? [];
+  const removed = lines.map((line) => `-${line.replace(/\n?$/, "\n")}`);
+  return lines.length > 0 ? `@@ -1,${lines.length} +0,0 @@\n${removed.join("")}` : "";
 }
 
-/** Works on one character per byte, so every byte outside a mask is kept, in any encoding. */
-function maskBlobs(mask: Masker, ...blobs: [Buffer | null, Buffer | null]): [MaskedBlob, MaskedBlob] {
-  const texts = blobs.map((blob) => blob?.toString("latin1") ?? "");
-  const masked = mask(texts).map(({ text, found }, side): MaskedBlob => {
-    const lines = new Map<number, string>();
-    const original = text === texts[side] ? [] : (texts[side] ?? "").split("\n");
-    for (const [at, line] of original.length > 0 ? text.split("\n").entries() : []) {
-      if (line !== original[at]) lines.set(at + 1, Buffer.from(line, "latin1").toString());
+/** What a reviewer must know to read this file's diff rightly. */
+function noteOn(file: ReadFile): string {
+  const { coverage, before, after, isSecret, subjects } = file;
+  switch (coverage.reason) {
+    case "notebook": {
+      const [was, is] = [before?.notebook, after?.notebook];
+      const earlier = was?.outputsDigest === is?.outputsDigest ? "unchanged" : `changed, from ${was?.outputs ?? 0}`;
+      return `a notebook, shown as the source of its cells. Its outputs (${is?.outputs}, ${earlier}) and metadata are left out.`;
     }
-    return { bytes: (lines.size === 0 && blobs[side]) || Buffer.from(text, "latin1"), found, lines };
-  });
-  return masked as [MaskedBlob, MaskedBlob];
+    case "lockfile":
+      return "a lockfile, shown without its hashes. Where a line is removed and added alike, its hash changed.";
+    case "media":
+      return `${after?.mediaType}, ${after?.size} bytes${before ? `; it was ${before.size} bytes` : ""}. It is not shown.`;
+    case "deleted": {
+      if (isSecret) return "a secret file, which is not shown.";
+      if (before?.form === "binary" || before?.form === "lfs") return `it held ${before.size} bytes, and no text.`;
+      return `it held ${before?.size} bytes${textsOf(file)[0].length > DELETED_BYTES ? "; only its start is shown" : ""}.`;
+    }
+    case "submodule":
+      return `another repository, whose code is not shown.${subjects ? ` Its new commits: ${subjects}` : ""}`;
+    case undefined:
+      return [
+        before?.form === "binary" && "it was not text before, so all of it is shown as new.",
+        after && countEscapes(after.bytes) > 0 && "control bytes, and bytes that are not UTF-8, are written \\xNN.",
+      ]
+        .filter(Boolean)
+        .join(" ");
+    default:
+      return "";
+  }
 }

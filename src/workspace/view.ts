@@ -1,26 +1,48 @@
-import type { Change, FileChange } from "../repo/change.ts";
+import { existsSync } from "node:fs";
+import { basename, join } from "node:path";
+import type { Change, FileChange, ResolvedChange } from "../repo/change.ts";
+import { diffChange, diffTexts } from "../repo/diff.ts";
 import { listTree } from "../repo/entries.ts";
+import { createGit, GitError, gitText, records } from "../repo/git.ts";
 import { MAX_FILE_BYTES, readBlobs, SUBMODULE_MODE } from "../repo/objects.ts";
 import type { Repo } from "../repo/open.ts";
-import { GodmodeError } from "../system/errors.ts";
+import { withTreeIndex } from "../repo/scratch.ts";
+import { digest } from "../system/digest.ts";
+import { escapeBytes, isText } from "../system/escaped.ts";
 import { memoized } from "../system/memoized.ts";
-import { isSecretFile } from "../system/secret-files.ts";
-import { createMasker } from "./credentials.ts";
-import { excludedBy } from "./exclusions.ts";
+import { type Need, readVersions } from "./contents.ts";
+import { coverageByName, coverageOf, isRead, type Policy } from "./coverage.ts";
+import { createMasker, maskCredentials } from "./credentials.ts";
+import { matchedBy, secretUnless } from "./exclusions.ts";
 import { type NumberedLine, removedLines } from "./patch.ts";
 import { LINK_MODE, writeReaderTree } from "./reader-tree.ts";
-import { type AddedCredential, type Shown, type ShownFile, showFile } from "./shown-file.ts";
+import {
+  type AddedCredential,
+  blobsToMask,
+  needsOwnDiff,
+  type ReadFile,
+  type Shown,
+  type ShownFile,
+  showFile,
+  textsOf,
+} from "./shown-file.ts";
 
 export type { AddedCredential, ShownFile };
+
+const CONTEXT_LINES = 12;
+const LOCKFILE_CONTEXT_LINES = 3;
+const MAX_SUBJECTS = 20;
 
 /** A change and its snapshot, as a reader may see them. */
 export interface View {
   files: ShownFile[];
+  /** Names the base and all that reviewers read. A waived or unseen file, there or not, makes no difference. */
+  digest: string;
   /** Those that the change adds. */
   credentials: AddedCredential[];
   /** Every path that can be cited, deleted files included. */
   paths(): Promise<string[]>;
-  /** Null for what is secret, binary, too large, no regular file, or not in the snapshot. */
+  /** Null for what is secret, excluded, no text, no regular file, not in the snapshot, or large and unchanged. */
   text(path: string): Promise<string | null>;
   /** The masked lines that the change removed, numbered as in the old file. */
   removed(path: string): NumberedLine[];
@@ -28,27 +50,47 @@ export interface View {
   readerTree(): Promise<string>;
 }
 
-/** `exclude` holds `.gitignore` patterns, on top of the well-known lockfiles. */
-export async function viewChange(repo: Repo, change: Change, changes: FileChange[], exclude: string[]): Promise<View> {
-  const [shown, entries] = await Promise.all([showFiles(repo, changes, exclude), listTree(repo.own, change.tree)]);
+/** What differs between two trees, under the base commit's attributes. `exclude` holds `.gitignore` patterns. */
+export async function viewChange(
+  repo: Repo,
+  change: Change & Partial<ResolvedChange>,
+  exclude: string[],
+): Promise<View> {
+  const [changes, entries] = await Promise.all([
+    diffChange(repo, change, CONTEXT_LINES),
+    listTree(repo.own, change.tree),
+  ]);
+  const generated = await generatedPaths(repo, policyCommitOf(change), changes);
+  const policy: Policy = {
+    isExcluded: matchedBy(exclude),
+    isGenerated: (path) => generated.has(path),
+    isSecret: secretUnless(exclude),
+  };
+  const shown = await showFiles(repo, changes, policy);
   const files = shown.map(({ file }) => file);
   const changed = new Map(files.map((file) => [file.path, file]));
-  const secret = new Set(files.filter((file) => file.hidden === "secret").map((file) => file.path));
+  const secret = new Set(changes.filter((file) => isSecret(file, policy)).map(({ path }) => path));
   const replaced = new Map(
     shown.flatMap(({ file, replacement }) => (replacement && file.newOid ? [[file.newOid, replacement] as const] : [])),
   );
 
   async function readText(path: string): Promise<string | null> {
     const file = changed.get(path);
-    if (file && (file.hidden !== "excluded" || file.opaque)) return file.text;
+    if (file && (file.text !== null || file.opaque)) return file.text;
     const entry = entries.find((candidate) => candidate.path === path);
-    if (!entry || entry.mode === LINK_MODE || entry.mode === SUBMODULE_MODE || isSecretFile(path)) return null;
-    const content = replaced.get(entry.oid) ?? (await readBlobs(repo, [entry.oid]))[0];
-    return content && content.length <= MAX_FILE_BYTES && !content.includes(0) ? content.toString() : null;
+    if (!entry || entry.mode === LINK_MODE || entry.mode === SUBMODULE_MODE) return null;
+    if (secret.has(path) || policy.isSecret(path) || policy.isExcluded(path)) return null;
+    const [content] = await readBlobs(repo, [entry.oid]);
+    if (!content || content.length > MAX_FILE_BYTES || !isText(content)) return null;
+    return escapeBytes((await maskCredentials(content.toString("latin1"))).text);
   }
 
   return {
     files,
+    digest: digest([
+      change.baseTree,
+      files.filter(isRead).map(({ path, oldPath, mode, newOid }) => [path, oldPath, mode, newOid]),
+    ]),
     credentials: shown.flatMap(({ credentials }) => credentials),
     paths: memoized(async () => [
       ...new Set([...entries.map(({ path }) => path), ...files.map((file) => file.oldPath ?? file.path)]),
@@ -58,40 +100,81 @@ export async function viewChange(repo: Repo, change: Change, changes: FileChange
       const file = changed.get(path) ?? files.find(({ oldPath }) => oldPath === path);
       return removedLines(file?.patch ?? "");
     },
-    readerTree: memoized(() => writeReaderTree(repo, change.tree, entries, { secret, replaced })),
+    readerTree: memoized(() => writeReaderTree(repo, change.tree, entries, { secret, replaced, exclude })),
   };
 }
 
-async function showFiles(repo: Repo, changes: FileChange[], exclude: string[]): Promise<Shown[]> {
-  const blobs = await readVersions(repo, changes);
-  const isExcluded = excludedBy(exclude);
-  const mask = await createMasker([...blobs.values()].map((blob) => blob?.toString("latin1") ?? ""));
-  return changes.map((change) => {
-    const [before = null, after = null] = [change.oldOid, change.newOid].map((oid) => blobs.get(oid ?? ""));
-    if (change.newOid && !after && !change.opaque && change.mode !== SUBMODULE_MODE) {
-      const hint = "Run `git fsck`; in a partial clone, check the file out first.";
-      throw new GodmodeError("repo.object_missing", `git cannot read the new content of ${change.path}.`, hint);
-    }
-    return showFile(change, before, after, isExcluded, mask);
-  });
+function isSecret({ path, oldPath = path }: FileChange, policy: Policy): boolean {
+  return policy.isSecret(path) || policy.isSecret(oldPath);
 }
 
-/** Both sides of each file, but for those over the limit. Only an opaque file can be, so only it is measured. */
-async function readVersions(repo: Repo, changes: FileChange[]): Promise<Map<string, Buffer | null>> {
-  const oidsOf = (some: FileChange[]): string[] =>
-    some.flatMap(({ oldOid, newOid }) => [oldOid, newOid]).filter((oid) => oid !== null);
-  const wanted = new Set(oidsOf(changes));
-  const unsure = oidsOf(changes.filter((change) => change.opaque));
-  if (unsure.length > 0) {
-    const sizes = await repo.own(["cat-file", "--batch-check"], { stdin: `${unsure.join("\n")}\n` });
-    for (const [oid = "", , size] of sizes
-      .toString()
-      .split("\n")
-      .map((line) => line.split(" "))) {
-      if (Number(size) > MAX_FILE_BYTES) wanted.delete(oid);
-    }
+async function showFiles(repo: Repo, changes: FileChange[], policy: Policy): Promise<Shown[]> {
+  const needOf = (change: FileChange): Need => {
+    const coverage = coverageByName(change, policy);
+    if (!coverage) return "text";
+    return coverage.reason === "deleted" ? "start" : "nothing";
+  };
+  const files = (await readVersions(repo, changes, needOf)).map((versions, at): ReadFile => {
+    const change = changes[at] as FileChange;
+    const coverage = coverageOf(change, policy, versions.after?.form ?? "binary");
+    return { ...versions, change, coverage, isSecret: isSecret(change, policy) };
+  });
+
+  const byContext = Map.groupBy(files.filter(needsOwnDiff), ({ coverage }) =>
+    coverage.reason === "lockfile" ? LOCKFILE_CONTEXT_LINES : CONTEXT_LINES,
+  );
+  for (const [contextLines, group] of byContext) {
+    const diffs = await diffTexts(repo, group.map(textsOf), contextLines);
+    for (const [at, file] of group.entries()) file.hunks = diffs[at];
   }
-  const oids = [...wanted];
-  const blobs = await readBlobs(repo, oids);
-  return new Map(oids.map((oid, at) => [oid, blobs[at] ?? null]));
+  for (const file of files) {
+    if (file.coverage.reason === "submodule") file.subjects = await newSubjects(repo, file.change);
+  }
+  const mask = await createMasker(
+    files.flatMap(blobsToMask).map((blob) => blob.toString("latin1")),
+    repo.machine.signal,
+  );
+  return files.map((file) => showFile(file, mask));
+}
+
+/** The changed paths that the base commit marks `linguist-generated`. */
+async function generatedPaths(repo: Repo, baseCommit: string | null, changes: FileChange[]): Promise<Set<string>> {
+  if (!baseCommit || changes.length === 0) return new Set();
+  const lists = (await listTree(repo.own, baseCommit)).filter(({ path }) => basename(path) === ".gitattributes");
+  const contents = await readBlobs(
+    repo,
+    lists.map(({ oid }) => oid),
+  );
+  if (!contents.some((content) => content?.includes("linguist-generated"))) return new Set();
+
+  const stdin = changes.map(({ path, oldPath = path }) => `${path}\0${oldPath}\0`).join("");
+  const fields = records(
+    await withTreeIndex(repo, baseCommit, (git) =>
+      git(["check-attr", "--cached", "--stdin", "-z", "linguist-generated"], { stdin }),
+    ),
+  );
+  return new Set(fields.filter((_, at) => at % 3 === 0 && /^(set|true)$/.test(fields[at + 2] ?? "")));
+}
+
+/** Empty where the clone lacks the submodule or those commits. */
+async function newSubjects(repo: Repo, { path, oldOid, newOid }: FileChange): Promise<string> {
+  const folder = join(repo.root, path);
+  if (!newOid || !existsSync(join(folder, ".git"))) return "";
+  const range = oldOid ? [`-${MAX_SUBJECTS}`, `${oldOid}..${newOid}`] : ["-1", newOid];
+  const log = await gitText(createGit(repo.machine, folder), ["log", "--format=%s", ...range, "--"]).catch(
+    (error: unknown) => {
+      if (error instanceof GitError) return "";
+      throw error;
+    },
+  );
+  const subjects = (await maskCredentials(log)).text.split("\n").filter(Boolean);
+  return subjects.map((subject) => JSON.stringify(subject.slice(0, 200))).join(", ");
+}
+
+/** A change that is only two trees, such as a patch that an agent wrote, is under the rules of its base. */
+export function policyCommitOf({
+  baseCommit,
+  policyCommit = baseCommit,
+}: Change & Partial<ResolvedChange>): string | null {
+  return policyCommit;
 }

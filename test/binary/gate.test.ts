@@ -16,7 +16,7 @@ async function agreed(box, ...flags) {
 test.concurrent("a submodule's unseen code is named in the review and the receipt", async () => {
   using box = new Scripted({ a: "openai" }).plantBug();
   box.git("clone", "-q", ".", "library");
-  const unreviewed = [{ path: "library", reason: "not_in_snapshot" }];
+  const unreviewed = [{ path: "library", state: "condensed", reason: "submodule" }];
   expect(await box.review()).toMatchObject({ exit: 0, json: { unreviewed } });
   expect((await gate(box)).exit).toBe(0);
   expect((await verify(box)).json.receipt.unreviewed).toEqual(unreviewed);
@@ -92,21 +92,20 @@ test.concurrent("tests decide by running, and only the base can waive them", asy
   });
 });
 
-test.concurrent("changed text that went unseen holds the gate until it is excluded", async () => {
-  using box = new Scripted();
+test.concurrent("an unseen file holds the gate until it is excluded, and one that was excluded until it is read", async () => {
+  using box = new Scripted().plantBug();
   box.write({
-    "big.txt": "a line of text\n".repeat(80_000),
-    "sly.js": "// \0\nrun(theHiddenThing);\n",
+    "src/cart.js": FIXED,
+    "sly.js": "run(theHiddenThing);\n",
     "logo.png": Buffer.from([137, 80, 0, 1, 2, 10]),
-    "package-lock.json": "{}\n",
   });
-  await agreed(box);
-  const held = await gate(box);
-  expect([held.exit, held.json.checklist.consensus.detail]).toEqual([
-    2,
-    "no reviewer saw the changes to big.txt, sly.js",
-  ]);
-  box.set({ exclude: ["big.txt", "sly.js"] });
+  box.set({ exclude: ["sly.js"] });
+  expect((await box.review()).exit).toBe(2);
+  const consensus = async () => (await gate(box)).json.checklist.consensus;
+  expect(await consensus()).toMatchObject({ status: "unknown", detail: "no reviewer saw the changes to logo.png" });
+  box.set({ exclude: ["logo.png"] });
+  expect(await consensus()).toMatchObject({ status: "unknown", detail: expect.stringContaining("sly.js") });
+  box.set({ exclude: ["logo.png", "sly.js"] });
   expect((await gate(box)).exit).toBe(0);
 });
 

@@ -30,7 +30,7 @@ test.concurrent.each([
   [
     "context that fills the pack",
     [...REVIEW, "--context-file", "~/notes"],
-    /limit is 800000.*Shorten/,
+    /limit is 200000.*Shorten/,
     (box) => writeFiles(box.home, { notes: "word ".repeat(170_000) }),
   ],
   ["a long config", REVIEW, /over 1 MB.*right file/, (box) => box.configure(" ".repeat(1_000_001))],

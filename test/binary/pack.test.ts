@@ -1,6 +1,6 @@
 import { expect, test } from "bun:test";
 import { githubToken } from "../support/fake-credentials.ts";
-import { BLOCK, BUGGY, CLEAN, Scripted } from "../support/reviewers.ts";
+import { BAD_LINE, CLEAN, Scripted } from "../support/reviewers.ts";
 import { BINARY, writeFiles } from "../support/sandbox.ts";
 
 async function packOf(box, flags = [], options = {}) {
@@ -26,12 +26,25 @@ test.concurrent("the pack holds the whole change and this project's notes, under
   });
   box.set({ journal_dirs: ["~/diary/{project}"] });
   const { meta, xml } = await packOf(box, ["--task", "Speed up the cart"], { cwd: `${box.repo}/src` });
-  for (const part of [BUGGY, "Speed up the cart", "-bye", "Ávila/pay ment.py", "Our cart memory", "Our cart journal"]) {
+  for (const part of [
+    BAD_LINE,
+    "Speed up the cart",
+    "-bye",
+    "Ávila/pay ment.py",
+    "Our cart memory",
+    "Our cart journal",
+  ]) {
     expect(xml).toContain(part);
   }
   expect(xml).toContain('<doc path="AGENTS.md"><![CDATA[Old rule.');
   expect(xml).not.toContain("Foreign");
-  expect([meta.unreviewed, box.calls().a]).toEqual([[{ path: "logo.png", reason: "binary" }], 0]);
+  expect([meta.unreviewed, box.calls().a]).toEqual([
+    [
+      { path: "gone.rb", state: "condensed", reason: "deleted" },
+      { path: "logo.png", state: "unseen", reason: "binary" },
+    ],
+    0,
+  ]);
 });
 
 test.concurrent("no credential reaches a reviewer by any road, and an added one blocks", async () => {
@@ -45,15 +58,6 @@ test.concurrent("no credential reaches a reviewer by any road, and an added one 
   const { exit, stdout } = await box.review("--task", `Use \u001b[1m${token}`, ...flags);
   expect(exit).toBe(1);
   expect(box.prompts("a")[0] + stdout).not.toMatch(new RegExp(`${token.slice(9)}|swordfish`));
-});
-
-test.concurrent("a cut diff can say no, but never yes", async () => {
-  using box = new Scripted({ a: { lineage: "openai", pack_limit: 30_000 } }).plantBug();
-  box.write({ "big.txt": "a line of filler\n".repeat(3000) });
-  const { exit, json } = await box.review();
-  expect([exit, json.unreviewed]).toEqual([2, [{ path: "big.txt", reason: "truncated" }]]);
-  box.script("a", BLOCK);
-  expect((await box.review("--fresh")).exit).toBe(1);
 });
 
 test.concurrent.if(process.platform === "linux")("a plan can come through a pipe", async () => {

@@ -38,10 +38,7 @@ test("a fix is agreed in round 2, which shows the issue, the step and the author
   expect(second).toContain("Stopped the loop one earlier.");
   expect(second).toMatch(/<changes-since-last-round>[^<]*<!\[CDATA\[diff --git a\/src\/cart.js/);
   expect(second).toContain("+export const untouchedSince = 2;");
-  expect(first).toContain('<file path="src/other.js">');
-  expect(second).not.toContain('<file path="src/other.js">');
-  expect(second).toContain('files-omitted="1"');
-  expect(second.split("<diff ")[0]).toBe(first.split("<diff ")[0]);
+  expect(second.split("<diff>")[0]).toBe(first.split("<diff>")[0]);
 });
 
 test("silence closes nothing, and nor does another reviewer's word", async () => {

@@ -1,7 +1,8 @@
 import { expect, test } from "bun:test";
 import fc from "fast-check";
-import { buildPack } from "../../src/review/pack/build.ts";
+import { buildParts } from "../../src/review/pack/build.ts";
 import { leaf } from "../../src/review/pack/xml.ts";
+import { packOf, shownFile } from "../support/packs.ts";
 
 const [START, END] = ["«start»", "«end»"];
 
@@ -28,12 +29,15 @@ test("any text comes out of every part of the pack as it went in, but for charac
     const [written, shown] = [0, 1].map((side) => pairs.map((pair) => pair[side]).join(""));
     const text = START + written + END;
     const documents = [{ path: "a", text }];
-    const content = {
-      ...{ attributes: {}, opening: [leaf("task", {}, text)], essentials: [], closing: [], since: [], unreviewed: [] },
-      ...{ guides: documents, copies: documents, files: [{ path: "a", patch: text }] },
-      notes: { keywords: [], memory: documents, journals: documents },
-    };
-    expect(textsIn(buildPack(content, 1e6).xml)).toEqual(Array(6).fill(shown));
+    const content = packOf({
+      ...{ opening: [leaf("task", {}, text)], rules: [{ path: "a", text, folder: "" }], extras: documents },
+      ...{
+        files: [shownFile("a", text)],
+        messages: text,
+        notes: { keywords: [], memory: documents, journals: documents },
+      },
+    });
+    expect(textsIn(buildParts(content, { limit: 1e6, seesFiles: true })[0].xml)).toEqual(Array(7).fill(shown));
   });
   fc.assert(property, { seed: 1, numRuns: 300 });
 });

@@ -344,7 +344,7 @@ describe("diffs", () => {
       empty: { status: "added", added: 0 },
       [odd]: { added: 2 },
     });
-    expect(byPath.latin.patch).toEndWith("+caf\ufffd\n+ok\n");
+    expect(byPath.latin.patch).toEndWith("+caf\\xe9\n+ok\n");
     expect(byPath.huge.patch).toMatch(/^diff --git a\/huge b\/huge\nnew file mode 100644\nindex \S+\n$/);
   });
 
@@ -366,16 +366,11 @@ describe("diffs", () => {
     expect(await refusal(look(box))).toStartWith("repo.unreadable");
   });
 
-  test("take attributes from the base commit only", async () => {
+  test("are hidden by no attribute", async () => {
     using box = new Sandbox({ "d/.gitattributes": "*.gen -diff\n" });
-    box.write({
-      "d/.gitattributes": "*.ts binary\n",
-      ".gitattributes": "* -diff\n",
-      "d/e/a.gen": "g\n",
-      "d/a.ts": "t\n",
-    });
+    box.write({ ".gitattributes": "* -diff\n", "d/e/a.gen": "g\n", "d/a.ts": "t\n" });
     const { byPath } = await look(box);
-    expect(Object.values(byPath).filter((file) => file.opaque)).toMatchObject([{ path: "d/e/a.gen" }]);
+    expect(Object.values(byPath).map(({ added }) => added)).toEqual([1, 1, 1]);
   });
 
   test.each([

@@ -1,7 +1,6 @@
 import { expect, test } from "bun:test";
 import { mkdirSync, symlinkSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { diffChange } from "../../src/repo/diff.ts";
 import { listTree } from "../../src/repo/entries.ts";
 import { readBlobs } from "../../src/repo/objects.ts";
 import { openRepo } from "../../src/repo/open.ts";
@@ -13,7 +12,7 @@ import { Sandbox } from "../support/sandbox.ts";
 async function look(box, exclude = []) {
   const repo = await openRepo(box.machine());
   const change = await resolveChange(repo, { kind: "uncommitted" });
-  const view = await viewChange(repo, change, await diffChange(repo, change), exclude);
+  const view = await viewChange(repo, change, exclude);
   const tree = await view.readerTree();
   return {
     view,
@@ -76,7 +75,7 @@ test("secret files are named and never shown, under either name of a rename", as
   using box = new Sandbox({ "old.env": filler("hush"), id_rsa: "hush", a: "" });
   box.write({ "old.env": null, "notes.txt": `${filler("hush")}hush\n`, ".env": `hush=${githubToken()}\n` });
   const { view, given } = await look(box);
-  expect(view.files.map(({ path, hidden }) => `${path} ${hidden}`)).toEqual([".env secret", "notes.txt secret"]);
+  expect(view.files.map(({ path, reason }) => `${path} ${reason}`)).toEqual([".env secret", "notes.txt secret"]);
   expect(view.credentials).toMatchObject([{ path: ".env", line: 1, quote: "" }]);
   expect(JSON.stringify([view, await Promise.all([".env", "notes.txt", "id_rsa"].map(view.text))])).not.toContain(
     "hush",
@@ -84,16 +83,21 @@ test("secret files are named and never shown, under either name of a rename", as
   expect(given).toEqual(["a"]);
 });
 
-test("exclusions hide lockfiles and patterns, but no rename out of sight", async () => {
+test("exclusions waive files, but no rename out of sight", async () => {
   using box = new Sandbox({ "auth.ts": filler("check") });
   box.write({ "auth.ts": null, "gen/auth.ts": filler("check"), "gen/x.ts": "x", "a/yarn.lock": "y", "go.sum": "g" });
   box.write({ "Cargo.lock/main.rs": "m", "big.txt": `${githubToken()}\n${"line\n".repeat(250_000)}` });
-  const { view, file, bytes } = await look(box, ["gen/", "!go.sum"]);
-  const hidden = view.files.filter((shown) => shown.hidden).map(({ path, hidden }) => `${path} ${hidden}`);
-  expect(hidden).toEqual(["a/yarn.lock excluded", "big.txt too_large", "gen/x.ts excluded"]);
+  const { view, file, bytes } = await look(box, ["gen/", "*.sum", "!go.sum", "big.txt"]);
+  const waived = view.files.filter(({ state }) => state === "waived").map(({ path }) => path);
+  expect(waived).toEqual(["big.txt", "gen/x.ts"]);
+  expect([file("a/yarn.lock").reason, file("go.sum").reason, file("Cargo.lock/main.rs").state]).toEqual([
+    "lockfile",
+    "lockfile",
+    "shown",
+  ]);
   expect(file("gen/x.ts").patch).not.toContain("@@");
   expect(file("gen/auth.ts").patch).toContain("rename from auth.ts");
-  expect(String(await bytes("big.txt"))).toStartWith("godmode left this file out");
+  expect(await bytes("big.txt")).toBeNull();
 });
 
 test("a reader's tree has no agent configuration and no link that leads out", async () => {

@@ -58,7 +58,7 @@ function vote(locale, { text = "123 456", name = "789", count = 4, each = 2 } = 
     ...{ weighted_yes: 1.2, weighted_no: 2.4, total_weight: 4.8 },
     ...{ average_score: 6.8, weighted_score: 6.8, previous_score: 5.1 },
     tips: issues.slice(0, 3).map(({ id }) => ({ issue: id, text, judges: 3 })),
-    unreviewed: many(() => ({ path: name, reason: "binary" })),
+    unreviewed: many(() => ({ path: name, state: "unseen", reason: "binary" })),
     ...{ policy_files: many(() => name), security_judge: "required", shared: name },
   };
 }

@@ -92,7 +92,7 @@ test.each([
 
 test("so do a rename, a secret file and a script with no extension, but not prose", () => {
   expect(needsSecurityJudge([file("b.ts", "", { oldPath: "auth.ts" })])).toBe(true);
-  expect(needsSecurityJudge([file(".env", "", { hidden: "secret" })])).toBe(true);
+  expect(needsSecurityJudge([file(".env", "", { state: "unseen", reason: "secret" })])).toBe(true);
   expect(needsSecurityJudge([file("bin/release", "+rm $1", { text: "#!/usr/bin/env bash\nrm $1" })])).toBe(true);
   expect(needsSecurityJudge([file("README.md", "+Type your password to run SQL.")])).toBe(false);
   expect(needsSecurityJudge([])).toBe(false);

@@ -1,8 +1,9 @@
 import type { Opinion } from "../../talk/opinion.ts";
 import { issueCard } from "../issues.ts";
-import { reviewedSummary, unreviewedNote } from "../review.ts";
+import { reviewedSummary } from "../review.ts";
 import type { Colour, Style } from "../style.ts";
 import { counted, excerpt, folderLine, oneLine, prose, sections, within } from "../text.ts";
+import { unreviewedNotes } from "../unreviewed.ts";
 import { costOf, failureLine, noteLines, quoted } from "./reply.ts";
 
 const HEADLINE: Record<Opinion["decision"], [Colour, string, string]> = {
@@ -14,7 +15,7 @@ const HEADLINE: Record<Opinion["decision"], [Colour, string, string]> = {
 export function opinionText(result: Opinion, style: Style): string {
   const [colour, mark, verb] = HEADLINE[result.decision];
   const headline = style.paint(["bold", colour], `${mark} ${oneLine(result.agent)} ${verb}`);
-  const notes = [...unreviewedNote(result, 6), ...result.notes, "One opinion. It does not count towards a gate."];
+  const notes = [...unreviewedNotes(result, 6), ...result.notes, "One opinion. It does not count towards a gate."];
   return sections(
     `${headline}  ${counted(result.issues.length, "finding")}, ${costOf(result)}\n${prose("  ", style.paint("dim", excerpt(reviewedSummary(result), 300)), style)}`,
     [failureLine(result, style), ...result.next_steps.map((step) => `    ${oneLine(step)}`)].join("\n"),

@@ -1,9 +1,11 @@
 import type { Finding } from "../../review/finding.ts";
 import type { Issue } from "../../review/issues/issue.ts";
+import { unseenPaths } from "../../review/unreviewed.ts";
 import type { Locale } from "../../vote/language/locale.ts";
 import type { JudgeResult, SeatedJudge, VoteResult } from "../../vote/result.ts";
 import { PASS_PERCENT } from "../../vote/tally.ts";
 import { excerpt, oneLine } from "../text.ts";
+import { byUrgency, dismissCommands } from "../unreviewed.ts";
 
 export const PASS_SHARE = PASS_PERCENT / 100;
 export const DECISION_EMOJI = { pass: "🎉", fail: "🚧", incomplete: "⏳" } as const;
@@ -73,7 +75,8 @@ export function unheardReason({ unheard, failure }: JudgeResult, locale: Locale)
   return locale.unheard[unheard === "failed" ? (failure?.kind ?? "crashed") : unheard];
 }
 
-export function because({ decision, vetoed }: VoteResult, locale: Locale): string {
+export function because({ decision, vetoed, unreviewed }: VoteResult, locale: Locale): string {
+  if (decision === "incomplete" && unseenPaths(unreviewed).length > 0) return locale.because.unseen;
   return locale.because[decision === "fail" && vetoed ? "vetoed" : decision];
 }
 
@@ -150,8 +153,8 @@ export function firstOf<T>(items: T[], most: number, show: (item: T) => string, 
 export function voteNotes(result: VoteResult, locale: Locale, mostFiles = Number.POSITIVE_INFINITY): string[] {
   const { note } = locale;
   const listed = (files: string[]): string => dotted(...firstOf(files, mostFiles, String, locale));
-  const unseen = result.unreviewed.map(
-    ({ path, reason }) => `${pathText(path, locale)} (${locale.unreviewed[reason]})`,
+  const unseen = byUrgency(result.unreviewed).map(
+    ({ path, state }) => `${pathText(path, locale)} (${locale.unreviewed[state ?? "not_in_snapshot"]})`,
   );
   const policy = result.policy_files.map((path) => pathText(path, locale));
   return [
@@ -163,6 +166,9 @@ export function voteNotes(result: VoteResult, locale: Locale, mostFiles = Number
   ].filter((text) => typeof text === "string");
 }
 
-export function nextSteps({ judges }: VoteResult): string[] {
-  return [...new Set(judges.flatMap(({ next_steps }) => next_steps.map(oneLine)))];
+export function nextSteps({ judges, decision, unreviewed }: VoteResult): string[] {
+  return [
+    ...new Set(judges.flatMap(({ next_steps }) => next_steps.map(oneLine))),
+    ...(decision === "incomplete" ? dismissCommands(unreviewed) : []),
+  ];
 }

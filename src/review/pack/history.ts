@@ -3,7 +3,7 @@ import type { Carried } from "../issues/ledger.ts";
 import { dismissalFor } from "../issues/settle.ts";
 import dismissedNotice from "../prompts/dismissed.md" with { type: "text" };
 import openIssuesRequest from "../prompts/open-issues.md" with { type: "text" };
-import { branch, leaf } from "./xml.ts";
+import { branch, instruction, leaf } from "./xml.ts";
 
 /** The issues that a reviewer must answer. */
 export function openIssues({ known, dismissals }: Carried): KnownIssue[] {
@@ -19,14 +19,14 @@ export function statementElements({ statements }: KnownIssue | Dismissal): strin
 }
 
 /** What reviewers are told of earlier rounds. Who raised what is left out, so that nobody defers to a name. */
-export function historyElements(carried: Carried, changedPaths: Set<string>): string[] {
-  const open = openIssues(carried).map((issue) =>
+export function historyElements(issues: KnownIssue[], dismissals: Dismissal[], changedPaths: Set<string>): string[] {
+  const open = issues.map((issue) =>
     branch("open-issue", { id: issue.id }, [
       leaf("place", { severity: issue.severity, path: issue.file_path, line: issue.line_number }),
       ...statementElements(issue),
     ]),
   );
-  const dismissed = carried.dismissals
+  const dismissed = dismissals
     .filter(({ file_path, fingerprint }) => !fingerprint && (file_path === null || changedPaths.has(file_path)))
     .map((dismissal) =>
       branch("dismissed", { path: dismissal.file_path, severity: dismissal.severity }, [
@@ -35,7 +35,7 @@ export function historyElements(carried: Carried, changedPaths: Set<string>): st
       ]),
     );
   return [
-    branch("open-issues", {}, [open.length > 0 && leaf("ask", {}, openIssuesRequest), ...open]),
-    branch("dismissals", {}, [dismissed.length > 0 && leaf("ask", {}, dismissedNotice), ...dismissed]),
+    branch("open-issues", {}, [open.length > 0 && instruction("ask", openIssuesRequest), ...open]),
+    branch("dismissals", {}, [dismissed.length > 0 && instruction("ask", dismissedNotice), ...dismissed]),
   ];
 }

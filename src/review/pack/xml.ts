@@ -25,3 +25,13 @@ export function branch(name: string, attributes: Attributes, children: (string |
   const closing = `</${name}>`;
   return content && `${leaf(name, attributes).slice(0, -closing.length)}\n${content}\n${closing}`;
 }
+
+/** What `text` takes as the content of a `leaf`, which closes and reopens its CDATA section around each `]]>`. */
+export function bytesInXml(text: string): number {
+  return Buffer.byteLength(legible(text)) + (text.split("]]>").length - 1) * "]]><![CDATA[".length;
+}
+
+/** Our own words, which are well-formed as they stand, so that an example in them reads as it must be written. */
+export function instruction(name: string, text: string, attributes: Attributes = {}): string {
+  return branch(name, attributes, [text.trim()]);
+}

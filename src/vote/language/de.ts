@@ -47,6 +47,8 @@ export const messages: Messages = {
   },
   decision: { pass: "BESTANDEN", fail: "NICHT BESTANDEN", incomplete: "KEIN URTEIL" },
   because: {
+    unseen:
+      "Solange eine Datei ungesehen ist, gibt es kein Ja. Nach dem Ignorieren, Ausschließen oder Freigeben erneut abstimmen: Niemand wird zweimal gefragt.",
     pass: "Die Jury schickt diese Änderung in die nächste Runde.",
     fail: "Diesmal haben die Ja-Stimmen nicht gereicht.",
     vetoed: "Ein bestätigter kritischer Befund gilt als Veto, unabhängig von den Stimmen.",
@@ -96,11 +98,9 @@ export const messages: Messages = {
     truncated: "Nur ein Teil der Änderung war zu sehen, daher zählt ein Ja nicht.",
   },
   unreviewed: {
-    binary: "binär",
-    too_large: "zu groß",
-    excluded: "ausgeschlossen",
-    secret: "geheim",
-    truncated: "abgeschnitten",
+    condensed: "verkürzt",
+    waived: "ausgenommen",
+    unseen: "ungesehen",
     not_in_snapshot: "nicht im Snapshot",
   },
   mode: {
@@ -130,7 +130,7 @@ export const messages: Messages = {
     cached: "Nichts hat sich geändert, daher sind dies die gespeicherten Antworten. Mit --fresh wird neu abgestimmt.",
     required: "Die Änderung berührt sensiblen Code, daher sitzt das Mitglied für Sicherheit in der Jury.",
     left_out: "Die Änderung berührt sensiblen Code, aber in --judges fehlt das Mitglied für Sicherheit.",
-    unseen: (files) => `Der Jury nicht gezeigt: ${files}`,
+    unseen: (files) => `Der Jury nicht vollständig gezeigt: ${files}`,
     policy: (files) =>
       `Regeln und Einstellungen stammen aus dem Basis-Commit. Deine Fassung dieser Dateien gilt noch nicht: ${files}`,
     shared: (ref) => `Die Abstimmung steht in einer Git-Notiz: ${ref}`,

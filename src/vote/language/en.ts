@@ -43,6 +43,8 @@ export const messages: Messages = {
   },
   decision: { pass: "PASSED", fail: "NOT PASSED", incomplete: "NO VERDICT" },
   because: {
+    unseen:
+      "No vote passes while a file is unseen. Ignore, exclude or dismiss it, then vote again: no judge is asked twice.",
     pass: "The jury sends this change through to the next round.",
     fail: "Not enough of the jury said yes this time.",
     vetoed: "A verified critical finding vetoes the change, whatever the count.",
@@ -87,11 +89,9 @@ export const messages: Messages = {
     truncated: "The judge saw only part of the change, so a yes cannot count.",
   },
   unreviewed: {
-    binary: "binary",
-    too_large: "too large",
-    excluded: "excluded",
-    secret: "secret",
-    truncated: "cut off",
+    condensed: "condensed",
+    waived: "waived",
+    unseen: "unseen",
     not_in_snapshot: "not in the snapshot",
   },
   mode: { lightning: "lightning mode", flash: "flash mode", balanced: "balanced mode", thorough: "thorough mode" },
@@ -116,7 +116,7 @@ export const messages: Messages = {
     cached: "Nothing has changed, so these are the stored replies. To vote again, add --fresh.",
     required: "The change touches sensitive code, so the security judge has a seat.",
     left_out: "The change touches sensitive code, but --judges left the security judge out.",
-    unseen: (files) => `Not shown to the jury: ${files}`,
+    unseen: (files) => `Not shown to the jury in full: ${files}`,
     policy: (files) =>
       `Rules and settings come from the base commit. Your version of these does not apply yet: ${files}`,
     shared: (ref) => `The vote is recorded in a git note: ${ref}`,

@@ -55,6 +55,8 @@ export const messages: Messages = {
   },
   decision: { pass: "APROBADO", fail: "NO APROBADO", incomplete: "SIN VEREDICTO" },
   because: {
+    unseen:
+      "No hay aprobación mientras quede un archivo sin ver. Ignóralo, exclúyelo o descártalo y vuelve a votar: no se pregunta dos veces a ningún juez.",
     pass: "El jurado envía este cambio a la siguiente ronda.",
     fail: "Esta vez no hubo suficientes votos a favor.",
     vetoed: "Un hallazgo crítico verificado veta el cambio, sea cual sea el recuento.",
@@ -105,11 +107,9 @@ export const messages: Messages = {
     truncated: "Solo vio una parte del cambio, así que su sí no cuenta.",
   },
   unreviewed: {
-    binary: "binario",
-    too_large: "demasiado grande",
-    excluded: "excluido",
-    secret: "secreto",
-    truncated: "recortado",
+    condensed: "resumido",
+    waived: "eximido",
+    unseen: "sin ver",
     not_in_snapshot: "fuera de la instantánea",
   },
   mode: {
@@ -139,7 +139,7 @@ export const messages: Messages = {
     cached: "Nada ha cambiado, así que estas son las respuestas guardadas. Para votar de nuevo, añade --fresh.",
     required: "El cambio toca código sensible, así que el juez de seguridad forma parte del jurado.",
     left_out: "El cambio toca código sensible, pero --judges dejó fuera al juez de seguridad.",
-    unseen: (files) => `El jurado no vio: ${files}`,
+    unseen: (files) => `El jurado no vio completos: ${files}`,
     policy: (files) =>
       `Las reglas y los ajustes vienen del commit base. Tu versión de estos archivos aún no se aplica: ${files}`,
     shared: (ref) => `La votación quedó en una nota de git: ${ref}`,

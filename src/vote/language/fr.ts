@@ -67,6 +67,8 @@ export const messages: Messages = {
   },
   decision: { pass: "ACCEPTÉ", fail: "REFUSÉ", incomplete: "PAS DE VERDICT" },
   because: {
+    unseen:
+      "Aucun vote ne passe tant qu’un fichier reste non vu. Ignorez-le, excluez-le ou écartez-le, puis relancez le vote\u00a0: aucun juge n’est interrogé deux fois.",
     pass: "Le jury qualifie cette modification pour le tour suivant.",
     fail: "Cette fois, les oui n’ont pas suffi.",
     vetoed: "Une remarque critique vérifiée vaut veto, quel que soit le décompte.",
@@ -111,11 +113,9 @@ export const messages: Messages = {
     truncated: "Seule une partie de la modification a été vue, donc un oui ne compte pas.",
   },
   unreviewed: {
-    binary: "binaire",
-    too_large: "trop volumineux",
-    excluded: "exclu",
-    secret: "confidentiel",
-    truncated: "tronqué",
+    condensed: "condensé",
+    waived: "dispensé",
+    unseen: "non vu",
     not_in_snapshot: "hors de l’instantané",
   },
   mode: { lightning: "mode éclair", flash: "mode rapide", balanced: "mode équilibré", thorough: "mode approfondi" },
@@ -140,7 +140,7 @@ export const messages: Messages = {
     cached: "Rien n’a changé, voici donc les réponses enregistrées. Pour revoter, ajoutez --fresh.",
     required: "La modification touche du code sensible, le juge de la sécurité siège donc au jury.",
     left_out: "La modification touche du code sensible, mais --judges écarte le juge de la sécurité.",
-    unseen: (files) => `Le jury n’a pas vu\u00a0: ${files}`,
+    unseen: (files) => `Le jury n’a pas vu en entier\u00a0: ${files}`,
     policy: (files) =>
       `Les règles et les réglages viennent du commit de base. Votre version de ces fichiers ne s’applique pas encore\u00a0: ${files}`,
     shared: (ref) => `Le vote est consigné dans une note git\u00a0: ${ref}`,

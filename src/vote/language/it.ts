@@ -55,6 +55,8 @@ export const messages: Messages = {
   },
   decision: { pass: "PROMOSSO", fail: "NON PROMOSSO", incomplete: "NESSUN VERDETTO" },
   because: {
+    unseen:
+      "Nessun voto passa finché un file resta non visto. Ignoralo, escludilo o archivialo, poi vota di nuovo: nessun giudice viene interpellato due volte.",
     pass: "La giuria manda questa modifica al turno successivo.",
     fail: "Questa volta i sì non sono bastati.",
     vetoed: "Un rilievo critico verificato pone il veto, qualunque sia lo spoglio.",
@@ -104,11 +106,9 @@ export const messages: Messages = {
     truncated: "Ha visto solo una parte della modifica, quindi il suo sì non vale.",
   },
   unreviewed: {
-    binary: "binario",
-    too_large: "troppo grande",
-    excluded: "escluso",
-    secret: "segreto",
-    truncated: "troncato",
+    condensed: "riassunto",
+    waived: "esentato",
+    unseen: "non visto",
     not_in_snapshot: "fuori dall’istantanea",
   },
   mode: {
@@ -138,7 +138,7 @@ export const messages: Messages = {
     cached: "Non è cambiato nulla, quindi queste sono le risposte salvate. Per votare di nuovo, aggiungi --fresh.",
     required: "La modifica tocca codice sensibile, quindi in giuria siede il giudice della sicurezza.",
     left_out: "La modifica tocca codice sensibile, ma --judges ha escluso il giudice della sicurezza.",
-    unseen: (files) => `La giuria non ha visto: ${files}`,
+    unseen: (files) => `La giuria non ha visto per intero: ${files}`,
     policy: (files) =>
       `Regole e impostazioni vengono dal commit di base. La tua versione di questi file non vale ancora: ${files}`,
     shared: (ref) => `La votazione è registrata in una nota git: ${ref}`,

@@ -1,6 +1,5 @@
 import type { FailureKind } from "../../agents/driver.ts";
 import type { Language } from "../../config/schema.ts";
-import type { Unreviewed } from "../../review/change.ts";
 import type { Category, Severity } from "../../review/finding.ts";
 import type { Issue } from "../../review/issues/issue.ts";
 import type { BuiltInType } from "../judge.ts";
@@ -22,7 +21,7 @@ export interface Messages {
   >;
   label: Record<"judge" | "weight" | "score" | "verdict" | "agent" | "liked" | "disliked" | "content", string>;
   decision: Record<VoteDecision, string>;
-  because: Record<VoteDecision | "vetoed", string>;
+  because: Record<"unseen" | VoteDecision | "vetoed", string>;
   verdict: Record<"yes" | "no" | "unheard", string>;
   tally: Record<"needed" | "weighted" | "average" | "previous", string>;
   issue: Record<"name" | "raisedBy" | "fix" | "alsoPut" | "consensus" | "veto" | "unverified" | "removed", string>;
@@ -30,7 +29,7 @@ export interface Messages {
   severity: Record<Severity, string>;
   category: Record<Category, string>;
   unheard: Record<FailureKind | "no_score" | "truncated", string>;
-  unreviewed: Record<Unreviewed["reason"], string>;
+  unreviewed: Record<"condensed" | "waived" | "unseen" | "not_in_snapshot", string>;
   mode: Record<VoteMode, string>;
   target: Record<"uncommitted" | "staged" | "unstaged" | "branch" | "commit" | "range" | "file" | "patch", string>;
   lastCommit: string;

@@ -51,6 +51,8 @@ export const messages: Messages = {
   },
   decision: { pass: "PRZYJĘTO", fail: "NIE PRZYJĘTO", incomplete: "BRAK WERDYKTU" },
   because: {
+    unseen:
+      "Głosowanie nie przejdzie, dopóki jakiś plik jest niewidziany. Zignoruj go, wyklucz lub odrzuć i zagłosuj ponownie: żaden sędzia nie będzie pytany dwa razy.",
     pass: "Ta zmiana przechodzi do następnego etapu.",
     fail: "Tym razem zabrakło głosów na tak.",
     vetoed: "Potwierdzona uwaga krytyczna oznacza weto, bez względu na głosy.",
@@ -96,11 +98,9 @@ export const messages: Messages = {
     truncated: "Pokazano tylko część zmiany, więc głos na tak się nie liczy.",
   },
   unreviewed: {
-    binary: "binarny",
-    too_large: "za duży",
-    excluded: "wykluczony",
-    secret: "poufny",
-    truncated: "ucięty",
+    condensed: "skrócony",
+    waived: "pominięty",
+    unseen: "niewidziany",
     not_in_snapshot: "poza migawką",
   },
   mode: {
@@ -130,7 +130,7 @@ export const messages: Messages = {
     cached: "Nic się nie zmieniło, więc to zapisane odpowiedzi. Aby zagłosować od nowa, dodaj --fresh.",
     required: "Zmiana dotyka wrażliwego kodu, więc w jury zasiada juror od bezpieczeństwa.",
     left_out: "Zmiana dotyka wrażliwego kodu, ale w --judges pominięto jurora od bezpieczeństwa.",
-    unseen: (files) => `Jury nie widziało: ${files}`,
+    unseen: (files) => `Jury nie widziało w całości: ${files}`,
     policy: (files) =>
       `Reguły i ustawienia pochodzą z commita bazowego. Twoje wersje tych plików jeszcze nie obowiązują: ${files}`,
     shared: (ref) => `Głosowanie zapisano w notatce git: ${ref}`,

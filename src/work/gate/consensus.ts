@@ -8,13 +8,13 @@ import type { ChangeUnderReview } from "../../review/change.ts";
 import type { KnownIssue } from "../../review/issues/issue.ts";
 import type { Carried } from "../../review/issues/ledger.ts";
 import { openIssues } from "../../review/pack/history.ts";
+import { missedPaths, unreviewedIn, unseenPaths } from "../../review/unreviewed.ts";
 import { runFolder, unfinishedReview } from "../../store/runs.ts";
 import type { ReviewResult } from "../converge.ts";
 import { CONVERGE_FILE, convergeFolder, readRecord } from "../folder.ts";
 import type { Quorum } from "../record.ts";
 import type { PastRound } from "../rounds.ts";
 import { type Check, shortList } from "./checklist.ts";
-import { unseenText } from "./unseen.ts";
 
 export interface Consensus {
   check: Check;
@@ -35,20 +35,23 @@ interface ConsensusFacts {
   passed: string[];
   /** From config, whatever flags the review was given. */
   needed: number;
-  /** Changed text that no reviewer saw and that is not excluded. */
+  /** Files that no reviewer can be shown, and that are not waived. */
   unseen: string[];
+  /** Files that can be shown today, but were not in that round. */
+  missed: string[];
   selfReview: boolean;
 }
 
 function consensusCheck(facts: ConsensusFacts, reviewCommand: string): Check {
-  const { mode, round, blockers, decision, passed, needed, unseen, selfReview } = facts;
+  const { mode, round, blockers, decision, passed, needed, unseen, missed, selfReview } = facts;
   if (blockers.length > 0 || decision === "disagree") {
     const next = `Fix or dismiss them, then: ${reviewCommand}`;
     return { status: "fail", detail: `blocked after round ${round} by ${shortList(blockers)}`, next };
   }
-  if (unseen.length > 0) {
-    const next = `Take them out of the change, shrink them, or list them under "exclude" in config; then: ${reviewCommand}`;
-    return { status: "unknown", detail: `no reviewer saw the changes to ${shortList(unseen)}`, next };
+  if (unseen.length > 0 || missed.length > 0) {
+    const waive = 'Ignore, exclude or dismiss each (godmode work dismiss PATH --reason "why"), which costs no turn.';
+    const detail = `no reviewer saw the changes to ${shortList([...unseen, ...missed])}`;
+    return { status: "unknown", detail, next: unseen.length > 0 ? waive : reviewCommand };
   }
   if (mode === "minor-bug") return { status: "pass", detail: "MINOR BUG: no model was asked" };
   if (decision !== "agree" || passed.length < needed) {
@@ -98,11 +101,10 @@ export async function findConsensus(
     return undecided(`round ${last.number} covered ${record.reviewed}, which is not everything since the merge base`);
   }
 
-  const review = await convergeFolder(dir, { ...record, dismissals: carried.dismissals });
+  const unreviewed = unreviewedIn(reviewed, carried.dismissals);
+  const review = await convergeFolder(dir, { ...record, unreviewed, dismissals: carried.dismissals });
   const all = [...review.issues.filter(({ blocking }) => blocking), ...open];
   const blockers = [...new Map(all.map((issue) => [issue.id, issue])).values()];
-  // A reviewer whose pack was cut has no vote, so a cut matters only when the votes fall short.
-  const leftOut = record.unreviewed.filter(({ reason }) => reason !== "truncated" || review.decision !== "agree");
   const facts: ConsensusFacts = {
     mode: record.mode,
     round: record.round,
@@ -111,10 +113,8 @@ export async function findConsensus(
     blockers: blockers.map(({ id }) => id),
     passed: review.passed_lineages,
     needed: await configuredLineages(context, reviewed, record.quorum),
-    unseen: await unseenText(
-      reviewed,
-      leftOut.map(({ path }) => path),
-    ),
+    unseen: unseenPaths(unreviewed),
+    missed: missedPaths(reviewed.view.files, record.unreviewed),
   };
   const check = consensusCheck(facts, reviewCommand);
   // Such a review may hold a blocker that is not on record.

@@ -8,6 +8,7 @@ import { masked } from "../../review/documents.ts";
 import type { Category } from "../../review/finding.ts";
 import { type Dismissal, isLive, type KnownIssue } from "../../review/issues/issue.ts";
 import { carriedIssues, workLedger } from "../../review/issues/ledger.ts";
+import { unreviewedIn } from "../../review/unreviewed.ts";
 import { findOverride } from "../../store/overrides.ts";
 import { endTask, lastRound, openTasks, roundsOf } from "../../store/tasks.ts";
 import { requireChange } from "../override.ts";
@@ -178,7 +179,7 @@ export async function gate(context: Context, request: GateRequest): Promise<Gate
     self_review: found.review?.self_review ?? false,
     dismissals: dismissalsIn(reviewed, found),
     override,
-    unreviewed: reviewed.unreviewed,
+    unreviewed: unreviewedIn(reviewed, found.dismissals),
   };
   const receipt = decision === "pass" ? await receiptOf(facts, task, found, tests) : null;
   if (receipt) {

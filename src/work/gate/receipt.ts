@@ -1,6 +1,7 @@
 import * as v from "valibot";
 import { readNote, updateNote } from "../../repo/notes.ts";
 import type { Repo } from "../../repo/open.ts";
+import { Unreviewed } from "../../review/unreviewed.ts";
 import { parseJson } from "../../system/json.ts";
 
 export const RECEIPTS_REF = "refs/notes/godmode";
@@ -32,7 +33,7 @@ export const Receipt = v.object({
     }),
   ),
   override: v.nullable(v.string()),
-  unreviewed: v.array(v.object({ path: v.string(), reason: v.string() })),
+  unreviewed: v.array(Unreviewed),
   created_at: v.string(),
 });
 export type Receipt = v.InferOutput<typeof Receipt>;

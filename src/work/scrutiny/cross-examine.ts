@@ -3,14 +3,21 @@ import { askOne } from "../../panel/ask.ts";
 import type { Answer } from "../../panel/question.ts";
 import type { Run } from "../../panel/run.ts";
 import type { Candidate } from "../../panel/seating.ts";
-import { packFor, type ReviewQuestion } from "../../review/ask.ts";
+import { partsFor, type ReviewQuestion } from "../../review/ask.ts";
+import type { KnownIssue } from "../../review/issues/issue.ts";
+import { NO_NOTES } from "../../review/notes.ts";
+import type { PackContent } from "../../review/pack/build.ts";
 import { statementElements } from "../../review/pack/history.ts";
-import { branch, leaf } from "../../review/pack/xml.ts";
+import { packInstructions } from "../../review/pack/schema.ts";
+import { branch, instruction, leaf } from "../../review/pack/xml.ts";
 import { readersPlace } from "../../review/place.ts";
 import { fileNameFor } from "../../store/runs.ts";
 import { writePrivateFile } from "../../system/files.ts";
+import { LAST_WORD } from "../instructions.ts";
 import examineRequest from "../prompts/examine.md" with { type: "text" };
+import examineFormat from "../prompts/examine-format.md" with { type: "text" };
 import rebutRequest from "../prompts/rebut.md" with { type: "text" };
+import rebutFormat from "../prompts/rebut-format.md" with { type: "text" };
 import { type Exchange, examinationOf } from "./exchange.ts";
 import type { ReviewIssue } from "./outcome.ts";
 
@@ -33,31 +40,55 @@ function issueElement(issue: ReviewIssue, extra: string[] = []): string {
   return branch("disputed-issue", { id: issue.id }, [place, ...statementElements(issue), ...extra]);
 }
 
-/** Nobody is named in the question, and it is asked with the whole pack again. */
+/** An issue as it is put to someone. */
+interface Disputed {
+  issue: ReviewIssue;
+  element: string;
+}
+
+const INSTRUCTIONS = {
+  examiner: packInstructions(examineRequest, examineFormat),
+  raiser: packInstructions(rebutRequest, rebutFormat),
+};
+
+/** Asks about each issue with the part of the change that holds its code. Nobody is named in the question. */
 async function put(
   { run, question }: ReviewPanel,
   agent: Candidate,
   role: Exchange["role"],
-  elements: string[],
-): Promise<string | null> {
+  disputed: Disputed[],
+): Promise<Pick<Exchange, "issues" | "text">[]> {
   const { repo, view } = question.reviewed;
-  const request = branch("cross-examination", {}, [
-    branch("disputed", {}, elements),
-    leaf("ask", {}, role === "examiner" ? examineRequest : rebutRequest),
-  ]);
-  const answer = await askOne(
-    run,
-    { agent, name: agent.name },
-    {
-      role: role === "examiner" ? "cross-examine" : "rebut",
-      label: () => `${agent.name}, as ${role}`,
-      prompt: () => `${packFor(question.pack, agent).xml}${request}\n`,
-      place: readersPlace(repo, view.readerTree),
-    },
-  );
-  const text = answer.texts[0] ?? null;
-  if (text) writePrivateFile(join(run.dir, `${fileNameFor(agent.name)}-as-${role}.md`), text);
-  return text;
+  const elementsOf = (issues: KnownIssue[]): string[] => [
+    ...new Set(disputed.filter(({ issue }) => issues.includes(issue)).map(({ element }) => element)),
+  ];
+  const content: PackContent = {
+    ...question.pack,
+    attributes: { mode: "cross-examination" },
+    instructions: INSTRUCTIONS[role],
+    files: question.pack.change,
+    since: [],
+    notes: NO_NOTES,
+    issues: [...new Set(disputed.map(({ issue }) => issue))],
+    closing: (issues) => [branch("disputed", {}, elementsOf(issues)), instruction("reminder", LAST_WORD)],
+  };
+  const turns: Pick<Exchange, "issues" | "text">[] = [];
+  for (const { xml, issues } of (partsFor(content, agent) ?? []).filter((part) => part.issues.length > 0)) {
+    const answer = await askOne(
+      run,
+      { agent, name: agent.name },
+      {
+        role: role === "examiner" ? "cross-examine" : "rebut",
+        label: () => `${agent.name}, as ${role}`,
+        prompt: () => xml,
+        place: readersPlace(repo, view.readerTree),
+      },
+    );
+    turns.push({ issues: issues.map(({ id }) => id), text: answer.texts[0] ?? null });
+  }
+  const said = turns.flatMap(({ text }) => text ?? []).join("\n\n");
+  if (said) writePrivateFile(join(run.dir, `${fileNameFor(agent.name)}-as-${role}.md`), said);
+  return turns.length > 0 ? turns : [{ issues: content.issues.map(({ id }) => id), text: null }];
 }
 
 /** One exchange about all lone blockers: each goes to another lineage, and a proven refutation back to its raiser. */
@@ -77,18 +108,14 @@ export async function crossExamine(
   const rulings = await Promise.all(
     [...byExaminer]
       .flatMap(([agent, lone]) => (agent ? [{ agent, lone }] : []))
-      .map(async ({ agent, lone }): Promise<Exchange> => {
-        const text = await put(
-          panel,
-          agent,
-          "examiner",
-          lone.map((issue) => issueElement(issue)),
-        );
-        return { role: "examiner", agent: agent.name, issues: lone.map(({ id }) => id), holders: [], text };
+      .map(async ({ agent, lone }): Promise<Exchange[]> => {
+        const disputed = lone.map((issue) => ({ issue, element: issueElement(issue) }));
+        const turns = await put(panel, agent, "examiner", disputed);
+        return turns.map((turn) => ({ role: "examiner", agent: agent.name, holders: [], ...turn }));
       }),
-  );
+  ).then((turns) => turns.flat());
 
-  const disputes: { agent: Candidate; holder: string; id: string; element: string }[] = [];
+  const disputes: (Disputed & { agent: Candidate; holder: string })[] = [];
   for (const issue of issues.filter(isLone)) {
     const examination = await examinationOf(issue, rulings, panel.question.sources);
     if (examination?.outcome !== "contested") continue;
@@ -103,21 +130,15 @@ export async function crossExamine(
       const entitled = panel.reviewers.filter(({ agent }) => agent.name !== examination.examiner);
       const raiser =
         entitled.find(({ agent }) => agent.name === holder) ?? entitled.find(({ lineage }) => lineage === seat);
-      if (raiser)
-        disputes.push({ agent: raiser.agent, holder, id: issue.id, element: issueElement(issue, refutation) });
+      if (raiser) disputes.push({ agent: raiser.agent, holder, issue, element: issueElement(issue, refutation) });
     }
   }
   const responses = await Promise.all(
-    [...Map.groupBy(disputes, ({ agent }) => agent)].map(async ([agent, own]): Promise<Exchange> => {
-      const text = await put(panel, agent, "raiser", [...new Set(own.map(({ element }) => element))]);
-      return {
-        role: "raiser",
-        agent: agent.name,
-        issues: own.map(({ id }) => id),
-        holders: own.map(({ holder }) => holder),
-        text,
-      };
+    [...Map.groupBy(disputes, ({ agent }) => agent)].map(async ([agent, own]): Promise<Exchange[]> => {
+      const holders = own.map(({ holder }) => holder);
+      const turns = await put(panel, agent, "raiser", own);
+      return turns.map((turn) => ({ role: "raiser", agent: agent.name, holders, ...turn }));
     }),
   );
-  return { exchanges: [...rulings, ...responses], notes };
+  return { exchanges: [...rulings, ...responses.flat()], notes };
 }
