@@ -71,3 +71,9 @@ export async function issuesOfRun(dir: string, most: number): Promise<RunIssues 
     shown: issues.slice(0, most).map((issue) => ({ ...issue, code: codeOf(issue, sources) })),
   };
 }
+
+/** What a run printed, which says why it ended as it did. Null if its folder is gone, or it printed a web page. */
+export async function outputOfRun(dir: string): Promise<string | null> {
+  const text = (await saved(join(dir, RESULT_FILE), v.object({ text: v.string() })))?.text;
+  return text && !text.startsWith("<!doctype") ? text : null;
+}

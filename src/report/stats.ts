@@ -1,4 +1,5 @@
 import type { Figures, Share, Statistics } from "../insights/statistics.ts";
+import { sum } from "../system/sum.ts";
 import type { Style } from "./style.ts";
 import { clip, counted, duration, hang, oneLine, sections, table } from "./text.ts";
 
@@ -25,9 +26,19 @@ function medianText({ median_ms, timed_turns }: Figures): string {
 }
 
 /** A total is a floor when some answered turn reported nothing. */
-function spent(text: string, reported: number, { failed }: Figures): string {
+function isFloor(reported: number, { failed }: Figures): boolean {
+  return reported < failed.of - failed.count;
+}
+
+export function totalCost({ agents }: Statistics): string {
+  if (agents.every(({ cost_usd }) => cost_usd === null)) return "none";
+  const plus = agents.some((one) => isFloor(one.turns_with_cost, one)) ? "+" : "";
+  return `$${sum(agents.map(({ cost_usd }) => cost_usd ?? 0)).toFixed(2)}${plus}`;
+}
+
+function spent(text: string, reported: number, figures: Figures): string {
   if (reported === 0) return NONE;
-  return reported < failed.of - failed.count ? `${text}+` : text;
+  return isFloor(reported, figures) ? `${text}+` : text;
 }
 
 function tokens(key: "input_tokens" | "output_tokens"): Column[1] {
@@ -95,7 +106,7 @@ function fitted(name: string, width: number): string {
 function gridText([first, ...others]: [Grid, ...Grid[]], style: Style): string {
   const body = [first.head, ...first.rows, ...others.flatMap(({ head, rows }) => [head.slice(0, 1), ...rows])];
   const widths = first.head.map((_, column) => Math.max(...body.map((row) => row[column]?.length ?? 0)) + 2);
-  const taken = widths.slice(1).reduce((sum, width) => sum + Math.min(width, 26), 2);
+  const taken = 2 + sum(widths.slice(1).map((width) => Math.min(width, 26)));
   const lines = body.map((row) => {
     const cells = first.head.map((_, column) => row[column] ?? "");
     if (row === first.head || row.length === 1) return cells.map((cell) => cell && style.paint("dim", cell));

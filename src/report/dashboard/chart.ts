@@ -13,7 +13,7 @@ export interface Bars {
   type: "bars";
   labels: string[];
   series: Series[];
-  unit: "" | "%" | "s";
+  unit: "" | "%" | "s" | "$";
 }
 
 export interface Lines {

@@ -18,7 +18,7 @@ export function folded(summary: string, content: Content): Html {
 
 function drawing(title: string, chart: Chart): Html {
   if (chart.series.every(({ values }) => values.every((value) => value === null))) {
-    return html`<p class="empty">Too little to tell.</p>`;
+    return html`<p class="empty">${chart.type === "bars" && chart.unit === "$" ? "None was reported." : "Too little to tell."}</p>`;
   }
   const keys = chart.series.map(
     ({ label, colour }) => html`<li><i style="background: var(${colour})"></i>${label}</li>`,

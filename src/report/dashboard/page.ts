@@ -4,6 +4,7 @@ import type { Overview } from "../../insights/overview.ts";
 import type { Figures } from "../../insights/statistics.ts";
 import { sum } from "../../system/sum.ts";
 import { type Html, html, ownMarkup, page } from "../html.ts";
+import { totalCost } from "../stats.ts";
 // The query keeps these out of our own type check: they have theirs, against the DOM.
 import chartsSource from "./browser/charts.ts?text" with { type: "text" };
 import runListSource from "./browser/run-list.ts?text" with { type: "text" };
@@ -23,12 +24,11 @@ const SECTIONS: [name: string, render: (overview: Overview) => Html][] = [
 function totals({ totalRuns, stats }: Overview): Html {
   const total = (value: (figures: Figures) => number): number => sum(stats.agents.map(value));
   const whole = (count: number): string => count.toLocaleString("en");
-  const priced = total((one) => one.turns_with_cost) > 0;
   const tiles = [
     ["Runs", whole(totalRuns)],
     ["Reviews", whole(total((one) => one.reviews))],
     ["Findings verified", `${whole(total((one) => one.verified.count))} of ${whole(total((one) => one.verified.of))}`],
-    ["Reported cost", priced ? `$${total((one) => one.cost_usd ?? 0).toFixed(2)}` : "none"],
+    ["Reported cost", totalCost(stats)],
   ];
   return html`<dl class="totals">${tiles.map(([name, value]) => html`<div class="card"><dt class="soft">${name}</dt><dd>${value}</dd></div>`)}</dl>`;
 }

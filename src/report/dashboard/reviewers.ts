@@ -1,6 +1,6 @@
 import type { Figures, Share, Statistics } from "../../insights/statistics.ts";
 import { type Html, html } from "../html.ts";
-import { figureGrids, footnote, type Grid, overlapGrid } from "../stats.ts";
+import { figureGrids, footnote, overlapGrid } from "../stats.ts";
 import { oneLine } from "../text.ts";
 import type { Bars } from "./chart.ts";
 import { figure, folded, gridHtml } from "./figure.ts";
@@ -9,8 +9,8 @@ type Measure = [label: string, colour: string, value: (figures: Figures) => numb
 
 const percent = ({ rate }: Share): number | null => (rate === null ? null : rate * 100);
 
-/** By the title of the grid that has their figures. */
-const CHARTS: Record<string, { caption: string; unit: Bars["unit"]; measures: Measure[] }> = {
+/** `grid` is the title of the grid that has its figures, where that is not its own. */
+const CHARTS: Record<string, { grid?: string; caption: string; unit: Bars["unit"]; measures: Measure[] }> = {
   Blockers: {
     caption: "What became of the blockers that each lineage raised",
     unit: "",
@@ -26,10 +26,17 @@ const CHARTS: Record<string, { caption: string; unit: Bars["unit"]; measures: Me
     unit: "%",
     measures: [["Verified", "--c1", ({ verified }) => percent(verified)]],
   },
-  "Time and cost": {
+  Time: {
+    grid: "Time and cost",
     caption: "The median time of a review",
     unit: "s",
     measures: [["Median", "--c4", ({ median_ms }) => median_ms && median_ms / 1000]],
+  },
+  Cost: {
+    grid: "Time and cost",
+    caption: "The cost of all turns, as far as it was reported",
+    unit: "$",
+    measures: [["Cost", "--c3", ({ cost_usd }) => cost_usd]],
   },
   Failures: {
     caption: "The share of turns that failed",
@@ -57,10 +64,10 @@ export function reviewersSection(stats: Statistics): Html {
     return html`<p class="card empty">No agent has been asked yet. Start with <code>godmode work review</code>.</p>`;
   }
   const grids = [...figureGrids(lineages, "Lineage"), ...figureGrids(agents, "Agent")];
-  const figures = Object.entries(CHARTS).map(([title, { caption, unit, measures }]) => {
+  const figures = Object.entries(CHARTS).map(([title, { grid = title, caption, unit, measures }]) => {
     const series = measures.map(([label, colour, value]) => ({ label, colour, values: lineages.map(value) }));
     const chart: Bars = { type: "bars", unit, labels: lineages.map(({ name }) => oneLine(name)), series };
-    const own = grids.filter((grid: Grid) => grid.title === title);
+    const own = grids.filter((one) => one.title === grid);
     return figure(title, caption, chart, folded("Figures by lineage and agent", own.map(gridHtml)));
   });
   return html`<div class="figures">${figures}${stats.overlap.length > 0 && overlapFigure(stats)}</div>

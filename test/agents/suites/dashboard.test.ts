@@ -1,28 +1,23 @@
-import { afterAll, beforeAll, expect, test } from "bun:test";
+import { expect, test } from "bun:test";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
-import { chromium } from "playwright-core";
 import { recordRace } from "../../../src/ratings/ledger.ts";
 import { openDatabase } from "../../../src/store/database.ts";
+import { recordCall } from "../../../src/store/statistics.ts";
 import { githubToken } from "../../support/fake-credentials.ts";
 import { Jury, scored } from "../../support/judges.ts";
 import { longHistory } from "../../support/long-history.ts";
-import { BAD_LINE, BUGGY, finding, reply } from "../../support/reviewers.ts";
+import { BAD_LINE, BLOCK, BUGGY, finding, reply, Scripted } from "../../support/reviewers.ts";
 import { Sandbox } from "../../support/sandbox.ts";
+import { chromiumForTests } from "../browser.ts";
 
-let browser;
-beforeAll(async () => {
-  const executablePath = process.env.CHROMIUM ?? Bun.which("chromium");
-  if (!executablePath) throw new Error("Install chromium, or set CHROMIUM to the browser's path.");
-  browser = await chromium.launch({ executablePath, args: ["--disable-gpu", "--disable-quic"] });
-});
-afterAll(() => browser?.close());
+const newPage = chromiumForTests();
 
 /** `trouble` collects console messages, errors, dialogs and every request but the page's own. */
 async function visit(box, options = {}) {
   const { json } = await box.godmode(["dashboard", "--json", "--out", join(box.root, "page.html")]);
   const url = pathToFileURL(json.file).href;
-  const page = await browser.newPage({ locale: "en-US", ...options });
+  const page = await newPage(options);
   const trouble = [];
   page.on("console", (message) => trouble.push(message.text()));
   page.on("pageerror", (error) => trouble.push(error.message));
@@ -113,7 +108,7 @@ test("5,000 runs are charted, and can be browsed by keyboard", async () => {
   const { page, trouble, source } = await visit(box);
   expect(source.length).toBeLessThan(3e6);
   expect(await page.locator("#runs .note").textContent()).toContain("newest 5000 of 5010 runs");
-  const everyChart = Array(5 + 12 + 1).fill(true);
+  const everyChart = Array(6 + 12 + 1).fill(true);
   expect(await painted(page)).toEqual(everyChart);
   expect(await page.locator("figure:has(.chart):has(table)").count()).toBe(everyChart.length);
   const { lineages } = (await box.godmode(["stats", "--json"])).json;
@@ -128,7 +123,7 @@ test("5,000 runs are charted, and can be browsed by keyboard", async () => {
   await press("Tab", "Tab", "Tab", "Tab", "Enter", "Tab");
   await page.keyboard.insertText("FORGE task-43");
   expect(await titles()).toHaveLength(11);
-  await press("Tab", "Enter");
+  await press("Tab", "Tab", "Enter");
   expect(await page.locator(".run[open] code").textContent()).toBe("godmode runs show run-4397");
   await page.fill("#filter", "");
   await page.locator("#more").press("Enter");
@@ -141,4 +136,89 @@ test("5,000 runs are charted, and can be browsed by keyboard", async () => {
   expect(await painted(page)).toEqual(everyChart);
   await fitsWidth(page);
   expect(trouble).toEqual([]);
+});
+
+test("cost is charted, and its total has a + once a family reports none", async () => {
+  using box = new Sandbox();
+  longHistory(box.paths, 60);
+  const total = (page) => page.locator(".totals dd").last().textContent();
+  expect(await total((await visit(box)).page)).toMatch(/^\$\d+\.\d\d$/);
+  {
+    using db = openDatabase(box.paths);
+    const call = { run: "run-1", agent: "mute", lineage: "mistral", model: null, role: "review", failure: null };
+    recordCall(db, {
+      ...call,
+      started_at: Date.now(),
+      milliseconds: 1,
+      input_tokens: null,
+      output_tokens: null,
+      cost_usd: null,
+    });
+  }
+  const { page } = await visit(box);
+  expect(await total(page)).toMatch(/^\$\d+\.\d\d\+$/);
+  const { lineages } = (await box.godmode(["stats", "--json"])).json;
+  const chart = page.locator("figure:has(h3:text-is('Cost')) [data-chart]");
+  const { values } = JSON.parse(await chart.getAttribute("data-chart")).series[0];
+  expect(values).toEqual(lineages.map(({ cost_usd }) => cost_usd));
+});
+
+test("a table opens where it was asked for, and on a phone a row keeps its name", async () => {
+  using box = new Sandbox();
+  longHistory(box.paths, 300);
+  const { page } = await visit(box);
+  for (const width of [1280, 800]) {
+    await page.setViewportSize({ width, height: 800 });
+    await page.waitForFunction(() =>
+      [...document.querySelectorAll(".chart")].every(
+        (chart) => chart.querySelector(".u-wrap").clientWidth === chart.clientWidth,
+      ),
+    );
+    const moved = await page.$$eval(
+      ".fold",
+      (folds) =>
+        folds.filter((fold) => {
+          const place = () => ["x", "y"].map((axis) => fold.getBoundingClientRect()[axis]).join();
+          const before = place();
+          fold.open = true;
+          const after = place();
+          fold.open = false;
+          return before !== after;
+        }).length,
+    );
+    expect(moved).toBe(0);
+  }
+
+  await page.setViewportSize({ width: 360, height: 700 });
+  await page.locator(".fold summary").first().click();
+  const table = page.locator(".scroll").first();
+  const name = table.locator("tbody th").first();
+  const before = await name.boundingBox();
+  await table.evaluate((scroller) => scroller.scrollBy(999, 0));
+  await page.waitForFunction(() => document.querySelector(".scroll").scrollLeft > 50);
+  expect((await name.boundingBox()).x).toBeCloseTo(before.x, 0);
+});
+
+test("runs are filtered by outcome, after Back too, and each that did not pass says why", async () => {
+  using box = new Scripted({ a: "openai" }).plantBug();
+  await box.review();
+  await box.godmode(["work", "gate", "--test", "echo 'three tests failed'; exit 1"]);
+  box.script("a", { sh: "echo '401 Unauthorized' >&2; exit 1" });
+  await box.review("--fresh");
+  box.script("a", BLOCK);
+  await box.review("--fresh", "--agents", "a");
+  const { page } = await visit(box);
+  const shown = () => page.locator(".run:not([hidden])").allTextContents();
+
+  await page.selectOption("#outcome", "no verdict");
+  expect(await shown()).toEqual([expect.stringContaining("401 Unauthorized")]);
+  await page.selectOption("#outcome", "no");
+  const blocked = expect.stringContaining("one step past the end");
+  expect(await shown()).toEqual([blocked, expect.stringContaining("three tests failed")]);
+
+  await page.fill("#filter", "cart.js:3");
+  await page.goto("about:blank");
+  await page.goBack();
+  await page.waitForFunction(() => document.querySelector("#matches").textContent === "Showing 1 of 1");
+  expect([await page.inputValue("#filter"), await shown()]).toEqual(["cart.js:3", [blocked]]);
 });

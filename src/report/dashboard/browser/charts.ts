@@ -21,7 +21,7 @@ function axis(settings: Plot.Axis): Plot.Axis {
 function bars({ labels, series, unit }: Bars, width: number): Drawing {
   const room = Math.floor((width * 0.45) / CHARACTER_WIDTH);
   const names = labels.map((label, row) => {
-    const star = series.every(({ values }) => values[row] === null) ? " *" : "";
+    const star = series.every(({ values }) => values[row] === null) ? (unit === "$" ? " (none)" : " *") : "";
     return (label.length > room ? `${label.slice(0, room - 1)}…` : label) + star;
   });
   const rows = labels.map((_, row) => row);
@@ -56,7 +56,7 @@ function bars({ labels, series, unit }: Bars, width: number): Drawing {
         size: 28,
         space: 44,
         ...(unit === "" && { incrs: WHOLE_STEPS }),
-        values: (_plot, marks) => marks.map((mark) => `${mark}${unit}`),
+        values: (_plot, marks) => marks.map((mark) => (unit === "$" ? `$${mark}` : `${mark}${unit}`)),
       }),
     ],
     series: [{}, ...stacked.map(({ fill }) => ({ fill, paths, width: 0, points: { show: false } }))],
