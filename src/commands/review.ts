@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import { type Context, startRun } from "../panel/run.ts";
 import { reviewMarkdown } from "../report/review-markdown.ts";
+import { withoutWorkflowCommands } from "../report/workflow-commands.ts";
 import { writeJsonFile, writePrivateFile } from "../system/files.ts";
 import type { ReviewResult } from "../work/converge.ts";
 import { CONVERGE_FILE, type PackMeta, writePack } from "../work/folder.ts";
@@ -10,7 +11,7 @@ import type { PanelRequest, ReviewRequest } from "../work/request.ts";
 import { review } from "../work/review.ts";
 
 export function saveResult(dir: string, result: ReviewResult): void {
-  writePrivateFile(join(dir, "SUMMARY.md"), `${reviewMarkdown(result)}\n`);
+  writePrivateFile(join(dir, "SUMMARY.md"), `${withoutWorkflowCommands(reviewMarkdown(result))}\n`);
   writeJsonFile(join(dir, CONVERGE_FILE), result);
 }
 

@@ -3,6 +3,7 @@ import type { Context } from "../panel/run.ts";
 import { reportMarkdown } from "../report/markdown.ts";
 import type { Report } from "../report/report.ts";
 import { voteReport } from "../report/vote/report.ts";
+import { withoutWorkflowCommands } from "../report/workflow-commands.ts";
 import { writeJsonFile, writePrivateFile } from "../system/files.ts";
 import type { Locale } from "../vote/language/locale.ts";
 import type { VoteResult } from "../vote/result.ts";
@@ -16,6 +17,6 @@ export async function runVote(
   const { result, locale } = await vote(context, request);
   const report = voteReport(result, locale);
   writeJsonFile(join(result.dir, "vote.json"), result);
-  writePrivateFile(join(result.dir, "SUMMARY.md"), `${reportMarkdown(report)}\n`);
+  writePrivateFile(join(result.dir, "SUMMARY.md"), `${withoutWorkflowCommands(reportMarkdown(report))}\n`);
   return { result, locale, report };
 }

@@ -47,7 +47,7 @@ export async function approve(member: FleetMember, guard: GuardContext): Promise
   try {
     const request = await waitingRequest(member, lock !== null);
     if (!request) return null;
-    const decision = decidePermission(member, request, guard);
+    const decision = await decidePermission(member, request, guard);
     if (decision.allowed) await request.answer(true, member.terminal);
     return responseOf(decision, decision.allowed ? "approved" : "left waiting");
   } finally {
@@ -87,7 +87,7 @@ export class Babysitter {
   private async answer(member: FleetMember): Promise<PromptResponse[]> {
     const request = await waitingRequest(member, true);
     if (!request || this.held.get(member.session) === request.id) return [];
-    const decision = decidePermission(member, request, this.guard);
+    const decision = await decidePermission(member, request, this.guard);
     if (!decision.allowed && this.guard.config.on_refused === "wait") {
       this.held.set(member.session, request.id);
       return [responseOf(decision, "left waiting")];

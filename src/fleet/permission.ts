@@ -4,6 +4,7 @@ import type { Config } from "../config/schema.ts";
 import { type Judgement, judgeCommand, judgeRead } from "../guard/guard.ts";
 import { type PermissionRow, recordPermission } from "../store/permissions.ts";
 import type { RunFolder } from "../store/runs.ts";
+import { masked } from "../workspace/credentials.ts";
 import { appendLog } from "./logs.ts";
 import type { FleetMember } from "./member.ts";
 
@@ -26,9 +27,14 @@ function judge({ pane }: FleetMember, { action }: PermissionRequest, config: Con
 }
 
 /** Asks the guard, and records its decision. Answering the agent is up to the caller. */
-export function decidePermission(member: FleetMember, asked: PermissionRequest, guard: GuardContext): PermissionRow {
+export async function decidePermission(
+  member: FleetMember,
+  asked: PermissionRequest,
+  guard: GuardContext,
+): Promise<PermissionRow> {
   const { db, config, run } = guard;
-  const { request, allowed, reason } = judge(member, asked, config);
+  const { allowed, ...judged } = judge(member, asked, config);
+  const [request, reason] = await Promise.all([masked(judged.request), masked(judged.reason)]);
   const decision = { at: Date.now(), agent: member.agent.name, run: run?.id ?? null, request, allowed, reason };
   recordPermission(db, decision);
   if (run) appendLog(run.dir, allowed ? "approvals" : "destructive-blocks", decision.agent, request, reason);

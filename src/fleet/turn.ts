@@ -242,7 +242,7 @@ class TurnInPane {
     const { member, turn } = this;
     this.noteWork();
     this.decided.add(request.id);
-    const decision = decidePermission(member, request, turn);
+    const decision = await decidePermission(member, request, turn);
     if (!decision.allowed && turn.config.on_refused === "wait") {
       this.held = request.id;
       return void turn.onTrouble("PERM-PROMPT", decision.request);

@@ -4,6 +4,7 @@ import { probe } from "../repo/git.ts";
 import type { Repo } from "../repo/open.ts";
 import { type Document, type Input, masked, readDocument } from "../review/documents.ts";
 import { GodmodeError } from "../system/errors.ts";
+import { matchedBy } from "../workspace/exclusions.ts";
 import { isFolder } from "../workspace/folder-state.ts";
 import type { ReviewRequest } from "./request.ts";
 
@@ -19,10 +20,12 @@ export interface AuthorInputs {
   answers: string;
   extras: Document[];
   context: string;
+  /** For the user. */
+  notes: string[];
 }
 
 /** The task's own file in `planning/`; for a plan review, failing that, the newest there. */
-async function usualPlan(repo: Repo, request: ReviewRequest, taskId: string): Promise<Input | undefined> {
+function usualPlan(repo: Repo, request: ReviewRequest, taskId: string): string | undefined {
   const folder = join(repo.root, PLANNING_FOLDER);
   // Links are skipped: nobody named this file, and one could lead out of the repository.
   const entries = isFolder(folder) ? readdirSync(folder, { withFileTypes: true }) : [];
@@ -34,11 +37,23 @@ async function usualPlan(repo: Repo, request: ReviewRequest, taskId: string): Pr
   const age = (name: string): number => -statSync(join(folder, name)).mtimeMs;
   const newest = plans.filter((name) => !PROJECT_RULES.test(name)).sort((a, b) => age(a) - age(b))[0];
   const name = own ?? (request.mode === "plan" ? newest : undefined);
-  if (!name) return undefined;
-  // An ignored file is private, until the user asks for it to be reviewed.
+  return name && `${PLANNING_FOLDER}/${name}`;
+}
+
+/** An ignored or excluded plan is private, until the user names it or asks for a plan review. */
+async function planOf(
+  repo: Repo,
+  request: ReviewRequest,
+  taskId: string,
+  exclude: string[],
+): Promise<{ input?: Input; notes: string[] }> {
+  const path = !request.planningDoc && usualPlan(repo, request, taskId);
+  if (!path) return { input: request.planningDoc, notes: [] };
   const isPrivate =
-    request.mode !== "plan" && (await probe(repo.user, ["check-ignore", "--", `${PLANNING_FOLDER}/${name}`]));
-  return isPrivate ? undefined : { path: join(folder, name) };
+    request.mode !== "plan" && (matchedBy(exclude)(path) || (await probe(repo.user, ["check-ignore", "--", path])));
+  return isPrivate
+    ? { notes: [`${path} is ignored or excluded, so it was not read. To send it, name it with --planning-doc.`] }
+    : { input: { path: join(repo.root, path) }, notes: [] };
 }
 
 /** The start says what ran, and the end how it failed. */
@@ -48,10 +63,16 @@ function abridged(output: string): string {
   return text.length <= MAX_OUTPUT_CHARACTERS ? text : `${text.slice(0, half)}\n[…]\n${text.slice(-half)}`;
 }
 
-export async function readAuthorInputs(repo: Repo, request: ReviewRequest, taskId: string): Promise<AuthorInputs> {
+export async function readAuthorInputs(
+  repo: Repo,
+  request: ReviewRequest,
+  taskId: string,
+  exclude: string[],
+): Promise<AuthorInputs> {
   const read = async (input: Input | undefined, flag: string): Promise<Document | null> =>
     input ? readDocument(repo, input, flag) : null;
-  const plan = await read(request.planningDoc ?? (await usualPlan(repo, request, taskId)), "--planning-doc");
+  const { input, notes } = await planOf(repo, request, taskId, exclude);
+  const plan = await read(input, "--planning-doc");
   if (request.mode === "plan" && !plan?.text.trim()) {
     const message = plan ? `The plan ${plan.path} is empty.` : `There is no plan to review in ${PLANNING_FOLDER}/.`;
     throw new GodmodeError("work.no_plan", message, "Write the plan, and name it with --planning-doc FILE.");
@@ -64,5 +85,6 @@ export async function readAuthorInputs(repo: Repo, request: ReviewRequest, taskI
     answers: (await read(request.priorRoundsFile, "--prior-rounds-file"))?.text ?? "",
     extras: await Promise.all(request.extraFiles.map((input) => readDocument(repo, input, "--extra-files"))),
     context: await masked(request.context),
+    notes,
   };
 }

@@ -102,7 +102,7 @@ export async function prepareRound(
   const reviewed = await loadChange(machine, request.target);
   const { repo, view, config, rules } = reviewed;
   const taskId = taskName(repo, request.taskId);
-  const given = await readAuthorInputs(repo, request, taskId);
+  const given = await readAuthorInputs(repo, request, taskId, config.exclude);
   const stage = stageOf(mode, reviewed, given);
   if (stage === "code") requireSomething(reviewed);
 
@@ -178,7 +178,7 @@ export async function prepareRound(
     position,
     lastRound: rounds.at(-1),
     exchanges: isReplay ? latest.details.exchanges : [],
-    notes: [...stageNotes(mode, stage, past("plan").at(-1)), ...reviewed.notes],
+    notes: [...stageNotes(mode, stage, past("plan").at(-1)), ...reviewed.notes, ...given.notes],
     ledger,
     carried,
     keywords,

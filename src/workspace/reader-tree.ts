@@ -22,7 +22,7 @@ export interface Edits {
   /** What to put in place of a blob, by its id. Every other blob is masked here. */
   replaced: Map<string, Buffer>;
   /** The `exclude` setting. */
-  exclude?: string[];
+  exclude: string[];
 }
 
 /** Writes `tree` masked, and without what a reader must not get. Only the folders that differ are written. */
@@ -33,7 +33,7 @@ export async function writeReaderTree(repo: Repo, tree: string, entries: TreeEnt
     links.map((link) => link.oid),
   );
   const unsafe = unsafeLinks(new Map(links.map((link, at) => [link.raw, targets[at]?.toString("latin1") ?? ""])));
-  const [isExcluded, isSecret] = [matchedBy(edits.exclude ?? []), secretUnless(edits.exclude ?? [])];
+  const [isExcluded, isSecret] = [matchedBy(edits.exclude), secretUnless(edits.exclude)];
   const isLeftOut = ({ path, raw }: TreeEntry): boolean =>
     isAgentConfig(path) || isSecret(path) || isExcluded(path) || edits.secret.has(path) || unsafe.has(raw);
   const kept = new Set(entries.filter((entry) => !isLeftOut(entry)));

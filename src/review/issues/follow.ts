@@ -1,3 +1,4 @@
+import { memoized } from "../../system/memoized.ts";
 import { indexLines, locateIn, locateQuote } from "../evidence/locate.ts";
 import { type Block, type ChangedFile, type ChangeMap, marksOf, weightOf } from "./change-map.ts";
 import type { KnownIssue } from "./issue.ts";
@@ -36,10 +37,14 @@ function isSameWork(anchor: Work, work: Work): boolean {
 
 function blockAt(file: ChangedFile, { removed, quote }: KnownIssue, line: number): Block | undefined {
   const end = line + (quote ?? "").split("\n").length;
-  return file.blocks.find((block) =>
-    (removed ? block.removed : block.added).some((at) => at.line >= line && at.line < end),
-  );
+  return file.blocks.find((block) => {
+    const lines = removed ? block.removed : block.added;
+    return (lines[0]?.line ?? end) < end && (lines.at(-1)?.line ?? 0) >= line;
+  });
 }
+
+/** One block can hold thousands of issues, such as credentials. */
+const addedMarks = memoized(({ added }: Block) => marksOf([{ added, removed: [] }]).slice(0, MAX_MARKS));
 
 export function anchorOf(issue: KnownIssue, map: ChangeMap, work: Work): Anchor {
   const file = map.files.find(({ path, basePath }) => [path, basePath].includes(issue.file_path ?? ""));
@@ -47,7 +52,7 @@ export function anchorOf(issue: KnownIssue, map: ChangeMap, work: Work): Anchor 
   const files = file ? [file] : map.files.slice(0, MAX_FILES);
   const blocks = block ? [block] : files.flatMap((each) => each.blocks);
   // Any other edit of the same place removes the same lines, so those say less about whose code this is.
-  const written = issue.removed ? [] : marksOf(blocks.map(({ added }) => ({ added, removed: [] })));
+  const written = issue.removed ? [] : [...new Set(blocks.flatMap(addedMarks))];
   return {
     ...work,
     files: files.map(({ basePath, baseOid }) => ({ path: basePath, oid: baseOid })),

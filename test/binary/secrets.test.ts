@@ -1,0 +1,84 @@
+import { expect, test } from "bun:test";
+import { readdirSync } from "node:fs";
+import { join } from "node:path";
+import { githubToken, noise, privateKey } from "../support/fake-credentials.ts";
+import { CLEAN, finding, reply, Scripted } from "../support/reviewers.ts";
+
+const ONE = { a: "openai" };
+const TOKEN = githubToken();
+const READS_ALL = { sh: 'find . -type f -exec cat {} + >> "$prompt"; say' };
+const excluding = (...exclude) => ({ "src/cart.js": CLEAN, ".godmode/config.json": JSON.stringify({ exclude }) });
+
+test.concurrent("a checkout is masked whole, also when its blobs are known, and holds nothing excluded", async () => {
+  const files = {
+    "a.py": `A = "${TOKEN}"\n`,
+    "b.txt": `ENV API_KEY ${noise(30, "b")}\n`,
+    "people/c.csv": "Ada Byron\n",
+  };
+  using box = new Scripted(ONE, { ...excluding("people/"), ...files }).plantBug();
+  box.script("a", { ...READS_ALL, reply: reply(false, [finding({ path: "a.py", line: 1, quote: 'A = "[masked]"' })]) });
+  for (const round of [0, 1]) {
+    expect((await box.review("--fresh")).json.issues).toMatchObject([{ verified: true }]);
+    expect(box.prompts("a")[round]).toContain("ENV API_KEY [masked]\n");
+    expect(box.prompts("a")[round]).not.toMatch(new RegExp(`${TOKEN}|Ada Byron`));
+  }
+});
+
+test.concurrent("a value that only looks secret is masked and blocks nothing, and neither does an excluded key", async () => {
+  using box = new Scripted(ONE, excluding("certs/")).plantBug();
+  box.write({ "run.sh": `deploy --token ${noise(30)}\n`, "certs/test.key": privateKey().lines.join("\n") });
+  expect((await box.review()).exit).toBe(0);
+  expect(box.prompts("a")[0]).toContain("deploy --token [masked]");
+});
+
+test.concurrent("!PATH shows a secret file, masked, and a wider pattern does not", async () => {
+  using box = new Scripted(ONE, excluding("!chart/secret.yaml", "!*.json")).plantBug();
+  box.write({ "chart/secret.yaml": `name: {{ .Name }}\ntoken: ${noise(20)}\n`, "credentials.json": "swordfish\n" });
+  box.script("a", READS_ALL);
+  await box.review();
+  expect(box.prompts("a")[0].match(/^\+?token: \[masked\]$/gm)).toHaveLength(2);
+  expect(box.prompts("a")[0]).not.toContain("swordfish");
+});
+
+test.concurrent("what a reviewer writes is masked and is no workflow command, in any format or file", async () => {
+  using box = new Scripted(ONE).plantBug();
+  box.script("a", reply(false, [finding({ claim: `::error::planted ${TOKEN} ##[group]x\n::stop-commands::y` })]));
+  const [obeyed, out] = [/^\s*::|##\[/m, join(box.root, "out")];
+  for (const flags of [[], ["--json"], ["--format=markdown"], ["--format=sarif"], ["--format=github"]]) {
+    const { stdout, stderr } = await box.godmode(["work", "review", "--out", out, ...flags]);
+    expect(stdout).toContain("planted");
+    expect(stdout + stderr).not.toContain(TOKEN.slice(4));
+    if (flags[0] === "--json") expect(JSON.parse(stdout).issues[0].claim).toContain("##[group]");
+    if (flags[0] === "--format=github") expect(stdout.match(/^::error /gm)).toHaveLength(2);
+    expect(stdout.replace(/^::error /gm, "own ") + stderr).not.toMatch(obeyed);
+  }
+  expect(box.read(join(out, "SUMMARY.md"))).not.toMatch(obeyed);
+  for (const name of readdirSync(out)) expect(box.read(join(out, name))).not.toContain(TOKEN);
+});
+
+test.concurrent("a streamed answer and a failure are masked too", async () => {
+  using box = new Scripted(ONE);
+  const pieces = ["Use ", TOKEN.slice(0, 15), `${TOKEN.slice(15)} now.\\n:`, ":error::x\\n::std::move"];
+  box.script("a", { sh: pieces.map((piece) => `printf '${piece}'`).join("; sleep 0.05; ") });
+  expect((await box.godmode(["ask", "a", "How?"])).stdout).toBe("Use [masked] now.\n: :error::x\n::std::move\n");
+  box.script("a", { sh: `echo "Cannot use ${TOKEN}" >&2; exit 1` });
+  expect((await box.godmode(["ask", "a", "How?"])).stderr).toContain("Cannot use [masked]");
+});
+
+test.concurrent("an ignored plan is sent only when it is named, or for a plan review", async () => {
+  using box = new Scripted(ONE, { "src/cart.js": CLEAN, ".gitignore": "planning/\n" }).plantBug();
+  box.write({ "planning/feature.md": "Private thoughts.\n" });
+  const pack = async (...flags) => box.read((await box.godmode(["work", "pack", "--json", ...flags])).json.pack);
+  expect(await pack()).not.toContain("Private thoughts.");
+  expect((await box.review()).json.notes.join()).toContain("planning/feature.md is ignored");
+  expect(await pack("--planning-doc", "planning/feature.md")).toContain("Private thoughts.");
+  expect(await pack("--mode", "plan")).toContain("Private thoughts.");
+});
+
+test.concurrent("the state and the cache are no part of a change, even inside the repository and staged", async () => {
+  using box = new Scripted(ONE).plantBug();
+  Object.assign(box.env, { XDG_STATE_HOME: join(box.repo, ".state"), XDG_CACHE_HOME: join(box.repo, ".cache") });
+  expect((await box.review()).json.size.files).toBe(1);
+  box.git("add", "--all", "--force", "src", ".state/godmode/runs");
+  for (const target of ["uncommitted", "staged"]) expect((await box.review(target, "--fresh")).json.size.files).toBe(1);
+});
