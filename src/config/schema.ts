@@ -151,7 +151,7 @@ export const Config = v.strictObject({
     [],
   ),
   conversational: setting(boolean, "`ask` continues the last conversation by default", false),
-  prove: setting(boolean, "Every review has tests written for its blockers. This runs code that models wrote", false),
+  prove: setting(boolean, "Every review has tests written for its blockers, and runs them in the sandbox", false),
   sandbox: setting(
     v.strictObject({
       read: setting(v.array(absolutePath), "Paths that it may read; those in the project are copied in"),

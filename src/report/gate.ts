@@ -1,4 +1,4 @@
-import type { Check, GateDecision } from "../work/gate/checklist.ts";
+import { type Check, type GateDecision, shortList } from "../work/gate/checklist.ts";
 import type { GateResult } from "../work/gate/gate.ts";
 import { RECEIPTS_REF, type Receipt } from "../work/gate/receipt.ts";
 import type { Verification } from "../work/gate/verify.ts";
@@ -31,6 +31,17 @@ function dismissalLines({ dismissals }: Pick<Receipt, "dismissals">, style: Styl
     within(2000, lines, "\n", (count) => `  ${count} more in --json`),
     style,
   );
+}
+
+function testNotes({ sandbox, ignored = [] }: GateResult["checklist"]["tests"]): string[] {
+  const where =
+    sandbox === "full" ? "the copy for the tests was mounted at your project's path" : "nothing was mounted";
+  return [
+    ...(sandbox ? [`Sandbox level ${sandbox}: ${where}.`] : []),
+    ...(ignored.length > 0
+      ? [`The tests had these paths, which git ignores and no reviewer saw: ${shortList(ignored)}.`]
+      : []),
+  ];
 }
 
 export function gateText(result: GateResult, style: Style): string {
@@ -75,7 +86,11 @@ export function gateText(result: GateResult, style: Style): string {
       style,
     ),
     dismissalLines(result, style),
-    titled("Notes", lines([...unreviewedNotes(result, 6), ...result.notes], "  - "), style),
+    titled(
+      "Notes",
+      lines([...unreviewedNotes(result, 6), ...testNotes(checklist.tests), ...result.notes], "  - "),
+      style,
+    ),
     titled("Next", lines(checks.flatMap(([, { next }]) => next ?? [])), style),
     titled("Options", lines(options), style),
     paint(
@@ -99,6 +114,7 @@ export function verificationText({ verified, subject, tree, receipt, reasons }: 
     ],
     ["review", `${receipt.mode}, round ${receipt.round ?? "none"}, from ${receipt.base?.slice(0, 8) ?? "the start"}`],
     ["tests", [receipt.tests.command, receipt.tests.result].filter(Boolean).join(": ")],
+    ...(receipt.tests.sandbox ? [["sandbox", receipt.tests.sandbox]] : []),
     ...(receipt.override === null ? [] : [["override", receipt.override]]),
     ["gated", receipt.created_at],
   ];

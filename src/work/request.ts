@@ -26,4 +26,6 @@ export interface PanelRequest {
   crossExamine?: boolean;
   prove?: boolean;
   test?: string;
+  /** False runs proofs unconfined. */
+  sandbox?: boolean;
 }

@@ -61,13 +61,14 @@ const REAL_TEST = writes("! grep -q '<=' src/cart.js");
 test.concurrent.each([
   ["its test passes", writes("true")],
   ["syntax or import error", writes("echo 'Error: Cannot find module ./cart'; false")],
-  ["failed once, but not twice", writes("! mkdir ~/once")],
+  ["failed once, but not twice", writes("! mkdir ${PATH%%:*}/once")],
   ["did not add just one", writes("false", "echo >> src/cart.js")],
   ["wrote no test", "I cannot."],
   ["failed (auth)", DOWN],
   ["suite fails without", REAL_TEST, { "test/ok.sh": "false\n" }],
 ])("a blocker is not reproduced, and still blocks: %s", async (detail, prover, files = {}) => {
   using box = new Scripted({ a: "openai" }, { ...SUITE, ...(typeof files === "object" && files) }).plantBug();
+  box.set({ sandbox: { write: [box.bin] } });
   box.script("a", BLOCK, prover);
   const { exit, json } = await box.review(...PROVE);
   expect([exit, json.issues[0].reproduced]).toEqual([1, false]);

@@ -14,12 +14,14 @@ export default askingCommand({
   args: {
     test: { type: "string", valueHint: "COMMAND", description: 'Runs the tests; "test" in config by default' },
     "in-place": { type: "boolean", description: "Run the tests in your own folder, not in a copy of it" },
+    sandbox: { type: "boolean", default: true, description: "Do not mount the copy at your project's path" },
     ...TASK_ID_FLAG,
   },
   async run({ app, args, context }) {
     const result = await gate(context, {
       taskId: args["task-id"],
       test: args.test?.trim() || undefined,
+      sandbox: args.sandbox,
       inPlace: Boolean(args["in-place"]),
     });
     return { exit: EXIT_FOR[result.decision], json: result, text: gateText(result, app.style) };

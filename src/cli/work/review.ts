@@ -23,13 +23,14 @@ export default askingCommand({
     "cross-examine": { type: "boolean", description: "Put each blocker that only one lineage raised to another" },
     prove: {
       type: "boolean",
-      description: "Have a test written for each blocker, and run it. This runs code that models wrote",
+      description: "Have a test written for each blocker, and run it in the sandbox",
     },
     test: {
       type: "string",
       valueHint: "COMMAND",
       description: 'Runs the tests, for --prove; "test" in config by default',
     },
+    sandbox: { type: "boolean", default: true, description: "Run the tests that models wrote with all your rights" },
     ...FORMAT_FLAG,
   },
   async run({ app, args, words, context }) {
@@ -48,6 +49,7 @@ export default askingCommand({
       crossExamine: args["cross-examine"],
       prove: args.prove,
       test: args.test,
+      sandbox: args.sandbox,
     } as const;
     return reviewOutput(await runReview(context, request, options, args.out), app.style);
   },

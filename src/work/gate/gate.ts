@@ -32,6 +32,8 @@ export interface GateRequest {
   taskId?: string;
   test?: string;
   inPlace: boolean;
+  /** False keeps the copy at a path of its own. */
+  sandbox?: boolean;
 }
 
 type GatedChange = Pick<Receipt, "tree" | "base" | "round" | "self_review" | "dismissals" | "override" | "unreviewed">;
@@ -134,7 +136,11 @@ async function receiptOf(facts: GatedChange, task: string, { review }: Consensus
     author: review?.author ?? null,
     lineages: review?.passed_lineages ?? [],
     models: passing.map(([agent, { lineage, model }]) => ({ agent, lineage, model })),
-    tests: { command: tests.command ? await masked(tests.command) : null, result: tests.detail },
+    tests: {
+      command: tests.command ? await masked(tests.command) : null,
+      result: tests.detail,
+      sandbox: tests.sandbox,
+    },
     created_at: new Date().toISOString(),
   };
 }
@@ -156,6 +162,7 @@ export async function gate(context: Context, request: GateRequest): Promise<Gate
           command: request.test ?? config.test,
           subfolder: request.test ? currentSubfolder(repo) : "",
           inPlace: request.inPlace,
+          sandbox: request.sandbox ?? true,
           regression: regressionOf(context, before),
         })
       : { status: "unknown", detail: "not run until the code is reviewed" };

@@ -22,7 +22,7 @@ export const Receipt = v.object({
   author: v.nullable(v.string()),
   self_review: v.boolean(),
   /** The command is null where tests were waived. */
-  tests: v.object({ command: v.nullable(v.string()), result: v.string() }),
+  tests: v.object({ command: v.nullable(v.string()), result: v.string(), sandbox: v.optional(v.string()) }),
   dismissals: v.array(
     v.object({
       id: v.string(),

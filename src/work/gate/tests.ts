@@ -20,7 +20,7 @@ export interface TestPlan {
   /** Run in the user's folder, for a suite that cannot run from a copy. */
   inPlace: boolean;
   /** False keeps the copy at a path of its own. */
-  sandbox?: boolean;
+  sandbox: boolean;
   /** For a major bug: the tests must also fail without the fix. Holds the failing test, if one was named. */
   regression: string[] | null;
 }
@@ -159,7 +159,7 @@ export async function checkTests(run: Run, reviewed: ChangeUnderReview, plan: Te
   }
   const usesCopy = !plan.inPlace || plan.regression !== null;
   const [support, ignored] = await Promise.all([
-    plan.sandbox !== false && usesCopy && sandboxSupport(repo.machine),
+    plan.sandbox && usesCopy && sandboxSupport(repo.machine),
     findIgnored(repo, "all"),
   ]);
   const sandbox = support ? support.level : "none";

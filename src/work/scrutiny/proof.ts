@@ -1,5 +1,6 @@
 import * as v from "valibot";
 import { Reproduction } from "../../review/issues/issue.ts";
+import { SANDBOX_LEVELS } from "../../workspace/sandbox/policy.ts";
 import type { TestRun } from "../../workspace/test-outcome.ts";
 
 /** What running a test showed about one issue in this round. */
@@ -9,6 +10,8 @@ export const Proof = v.object({
   outcome: v.picklist(["reproduced", "not_reproduced", "mended"]),
   detail: v.string(),
   reproduction: v.optional(Reproduction),
+  /** The level at which the test ran. Rounds from before the sandbox have none. */
+  sandbox: v.optional(v.picklist(SANDBOX_LEVELS)),
   /** The test as a patch, in the run folder. */
   patch: v.nullable(v.string()),
 });

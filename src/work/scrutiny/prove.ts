@@ -1,10 +1,13 @@
 import { join } from "node:path";
 import { askOne } from "../../panel/ask.ts";
+import type { Run } from "../../panel/run.ts";
 import type { Candidate } from "../../panel/seating.ts";
 import { diffChange, patchBetween } from "../../repo/diff.ts";
 import { writeBlob } from "../../repo/entries.ts";
 import { readBlobs } from "../../repo/objects.ts";
 import { withTreeIndex, writeTree } from "../../repo/scratch.ts";
+import { snapshotWorktree } from "../../repo/snapshot.ts";
+import type { ChangeUnderReview } from "../../review/change.ts";
 import { masked } from "../../review/documents.ts";
 import type { KnownIssue, Reproduction } from "../../review/issues/issue.ts";
 import { statementElements } from "../../review/pack/history.ts";
@@ -13,9 +16,11 @@ import { writersPlace } from "../../review/place.ts";
 import { writePrivateFile } from "../../system/files.ts";
 import { isSecretFile } from "../../system/secret-files.ts";
 import { isAgentConfig } from "../../workspace/agent-config.ts";
+import { type PreparedTests, prepareTests } from "../../workspace/prepare-tests.ts";
+import type { Sandbox } from "../../workspace/sandbox/level.ts";
 import { isTestFile } from "../../workspace/test-files.ts";
 import type { TestRun } from "../../workspace/test-outcome.ts";
-import { type Copy, runTests, withCopy } from "../../workspace/tests.ts";
+import { runTests, type TestSetup, withAgentCopy, withCopy } from "../../workspace/tests.ts";
 import proveRequest from "../prompts/prove.md" with { type: "text" };
 import type { ReviewPanel } from "./cross-examine.ts";
 import type { ReviewIssue } from "./outcome.ts";
@@ -24,25 +29,41 @@ import { type Proof, whyNoEvidence } from "./proof.ts";
 const MAX_PROOFS = 8;
 const MAX_TEST_BYTES = 100_000;
 
-function inCopy<T>({ run, question }: ReviewPanel, tree: string, use: (copy: Copy) => Promise<T>): Promise<T> {
-  const { repo } = question.reviewed;
-  const timeoutSeconds = run.options.timeout ?? run.config.timeout;
-  return withCopy(
-    repo,
-    tree,
-    {
-      scratch: run.scratch,
-      subfolder: "",
-      timeoutSeconds,
-      sandbox: { level: "none", grants: {} },
-      ignoredFiles: "dependencies",
-    },
-    use,
-  );
+interface ProofPanel extends ReviewPanel {
+  suite: Suite;
 }
 
-function runOn(panel: ReviewPanel, tree: string, command: string): Promise<TestRun> {
-  return inCopy(panel, tree, (copy) => runTests(copy, command));
+/** A test command, as it ran on the change before any test was added. */
+export interface Suite extends PreparedTests {
+  command: string;
+}
+
+/** Throws if the command gives another result in the sandbox. */
+export async function prepareSuite(
+  run: Run,
+  { repo, change }: ChangeUnderReview,
+  sandbox: Sandbox,
+  command: string,
+): Promise<Suite> {
+  run.progress.note(`Trying the tests in the sandbox: ${command}`);
+  const timeoutSeconds = run.options.timeout ?? run.config.timeout;
+  const wanted: TestSetup = {
+    scratch: run.scratch,
+    subfolder: "",
+    timeoutSeconds,
+    sandbox,
+    ignoredFiles: "dependencies",
+  };
+  // The change may be a stranger's patch, so it is the user's own working tree that is also run unconfined.
+  const { tree } = await snapshotWorktree(repo);
+  const { setup, run: own } = await prepareTests(repo, tree, wanted, command);
+  const baseline =
+    tree === change.tree ? own : await withCopy(repo, change.tree, setup, (copy) => runTests(copy, command));
+  return { command, setup, run: baseline };
+}
+
+function runOn({ question, suite }: ProofPanel, tree: string): Promise<TestRun> {
+  return withCopy(question.reviewed.repo, tree, suite.setup, (copy) => runTests(copy, suite.command));
 }
 
 /** The snapshot with the test as it was written, whatever the author has made of that file since. */
@@ -71,7 +92,7 @@ async function keepEvidence(
 
 /** The test that the agent wrote, or why there is none. */
 async function writeTest(
-  panel: ReviewPanel,
+  panel: ProofPanel,
   agent: Candidate,
   issue: ReviewIssue,
   command: string,
@@ -83,7 +104,7 @@ async function writeTest(
     branch("issue", { id: issue.id, path: issue.file_path, line: issue.line_number }, statementElements(issue)),
     leaf("test-command", {}, await masked(command)),
   ]);
-  const { failure, tree } = await inCopy(panel, baseTree, async ({ dir, capture }) => {
+  const { failure, tree } = await withAgentCopy(repo, baseTree, panel.suite.setup, async ({ dir, capture }) => {
     const answer = await askOne(
       panel.run,
       { agent, name: agent.name },
@@ -118,19 +139,19 @@ function unproved({ id }: KnownIssue, detail: string): Proof {
   return { issue: id, outcome: "not_reproduced", detail, patch: null };
 }
 
-async function tryTest(panel: ReviewPanel, issue: ReviewIssue, reproduction: Reproduction): Promise<Proof> {
+async function tryTest(panel: ProofPanel, issue: ReviewIssue, reproduction: Reproduction): Promise<Proof> {
   const tree = await withTest(panel, reproduction);
-  const first = await runOn(panel, tree, reproduction.command);
+  const first = await runOn(panel, tree);
   const doubt = whyNoEvidence(first);
   if (doubt) return unproved(issue, doubt);
-  if (whyNoEvidence(await runOn(panel, tree, reproduction.command)))
-    return unproved(issue, "its test failed once, but not twice");
+  if (whyNoEvidence(await runOn(panel, tree))) return unproved(issue, "its test failed once, but not twice");
   const patch = await keepEvidence(panel, issue.id, tree, first);
   return { issue: issue.id, outcome: "reproduced", detail: `${reproduction.path} fails`, reproduction, patch };
 }
 
 /** Has a test written for each blocker, and runs it. Failing to reproduce one clears nothing. */
-export async function prove(panel: ReviewPanel, issues: ReviewIssue[], command: string): Promise<Proof[]> {
+export async function prove(panel: ProofPanel, issues: ReviewIssue[]): Promise<Proof[]> {
+  const { command, run: baseline } = panel.suite;
   const blockers = issues.filter(
     ({ blocking, fingerprint, reproduction }) => blocking && !fingerprint && !reproduction,
   );
@@ -138,8 +159,6 @@ export async function prove(panel: ReviewPanel, issues: ReviewIssue[], command: 
   const [anyWriter] = writers;
   if (blockers.length === 0) return [];
   if (!anyWriter) return blockers.map((issue) => unproved(issue, "no agent here can write files"));
-  panel.run.progress.note("Running the tests, to prove the blockers");
-  const baseline = await runOn(panel, panel.question.reviewed.change.tree, command);
   if (!["passed", "no test ran"].includes(baseline.outcome)) {
     writePrivateFile(join(panel.run.dir, "tests.log"), baseline.output);
     return blockers.map((issue) =>
@@ -162,14 +181,14 @@ export async function prove(panel: ReviewPanel, issues: ReviewIssue[], command: 
   return proofs;
 }
 
-/** Runs the tests of issues that earlier rounds reproduced. */
-export async function rerunProofs(panel: ReviewPanel, open: KnownIssue[]): Promise<Proof[]> {
+/** Runs the tests of issues that earlier rounds reproduced with this suite. */
+export async function rerunProofs(panel: ProofPanel, open: KnownIssue[]): Promise<Proof[]> {
   const proofs: Proof[] = [];
   for (const { id, reproduction } of open) {
-    if (!reproduction) continue;
+    if (reproduction?.command !== panel.suite.command) continue;
     panel.run.progress.note(`Running the test of issue ${id} again`);
     const tree = await withTest(panel, reproduction);
-    const result = await runOn(panel, tree, reproduction.command);
+    const result = await runOn(panel, tree);
     const proof = { issue: id, reproduction };
     const { outcome } = result;
     if (outcome === "passed")

@@ -1,16 +1,23 @@
+import type { Run } from "../../panel/run.ts";
 import { currentSubfolder } from "../../repo/open.ts";
+import type { ReviewQuestion } from "../../review/ask.ts";
 import { GodmodeError } from "../../system/errors.ts";
 import { shellWords } from "../../system/shell-words.ts";
+import { describeLevel, requireSandbox } from "../../workspace/sandbox/level.ts";
 import { type Replies, roundIssues } from "../converge.ts";
 import type { PreparedRound } from "../prepare.ts";
 import type { ReviewRecord } from "../record.ts";
 import type { PanelRequest } from "../request.ts";
 import type { ReviewPanel } from "./cross-examine.ts";
+import type { Proof } from "./proof.ts";
+import type { Suite } from "./prove.ts";
 
 export interface Scrutiny {
   crossExamine: boolean;
   /** The test command, if blockers are to be proved. */
   proveWith: string | null;
+  /** False for `--no-sandbox`. */
+  sandbox: boolean;
   notes: string[];
 }
 
@@ -29,26 +36,59 @@ export function scrutinyFor(options: PanelRequest, { reviewed, stage }: Prepared
   }
   const notes =
     options.test && !proves ? ["--test was not run: it is for --prove. To run the tests: godmode work gate"] : [];
-  return { crossExamine: options.crossExamine ?? config.cross_examine, proveWith: (proves && command) || null, notes };
+  return {
+    crossExamine: options.crossExamine ?? config.cross_examine,
+    proveWith: (proves && command) || null,
+    sandbox: options.sandbox ?? true,
+    notes,
+  };
+}
+
+/** Tries each test command that this round will need, before any reviewer is paid. */
+export async function prepareSuites(
+  run: Run,
+  { reviewed, openIssues }: ReviewQuestion,
+  scrutiny: Scrutiny,
+): Promise<Suite[]> {
+  const commands = new Set(
+    [...openIssues.map(({ reproduction }) => reproduction?.command), scrutiny.proveWith].flatMap(
+      (command) => command ?? [],
+    ),
+  );
+  if (commands.size === 0) return [];
+  const sandbox = await requireSandbox(reviewed.repo.machine, reviewed.config.sandbox, scrutiny.sandbox);
+  const { prepareSuite } = await import("./prove.ts");
+  const suites: Suite[] = [];
+  for (const command of commands) suites.push(await prepareSuite(run, reviewed, sandbox, command));
+  return suites;
 }
 
 /** The record with tests and cross-examinations added. A test comes first: what it reproduces is past argument. */
 export async function scrutinise(
   panel: ReviewPanel,
-  { crossExamine, proveWith, notes }: Scrutiny,
+  scrutiny: Scrutiny,
   asked: ReviewRecord,
   replies: Replies,
 ): Promise<ReviewRecord> {
+  const { crossExamine, proveWith, notes } = scrutiny;
+  const suites = await prepareSuites(panel.run, panel.question, scrutiny);
   const { openIssues, sources } = panel.question;
   let record = { ...asked, notes: [...asked.notes, ...notes] };
+  const add = ({ setup: { sandbox } }: Suite, proofs: Proof[]): void => {
+    const notes = new Set([
+      ...record.notes,
+      ...(proofs.length > 0 ? [`Proofs ran ${describeLevel(sandbox.level)}.`] : []),
+    ]);
+    const marked = proofs.map((proof) => ({ ...proof, sandbox: sandbox.level }));
+    record = { ...record, notes: [...notes], proofs: [...record.proofs, ...marked] };
+  };
   try {
-    if (openIssues.some(({ reproduction }) => reproduction)) {
-      record = { ...record, proofs: await (await import("./prove.ts")).rerunProofs(panel, openIssues) };
-    }
-    if (proveWith) {
+    for (const suite of suites)
+      add(suite, await (await import("./prove.ts")).rerunProofs({ ...panel, suite }, openIssues));
+    const suite = suites.find(({ command }) => command === proveWith);
+    if (suite) {
       const { prove } = await import("./prove.ts");
-      const proofs = await prove(panel, await roundIssues(record, replies, sources), proveWith);
-      record = { ...record, proofs: [...record.proofs, ...proofs] };
+      add(suite, await prove({ ...panel, suite }, await roundIssues(record, replies, sources)));
     }
     if (!crossExamine) return record;
     const examined = await (await import("./cross-examine.ts")).crossExamine(

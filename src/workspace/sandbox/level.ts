@@ -1,12 +1,12 @@
-import { existsSync, mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, mkdtempSync, realpathSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { Exit, GodmodeError, messageOf } from "../../system/errors.ts";
 import type { Machine } from "../../system/machine.ts";
 import { memoized } from "../../system/memoized.ts";
+import { remove } from "../folder-state.ts";
 import { runShell } from "../shell.ts";
-import { createPolicy, type SandboxSettings } from "./policy.ts";
+import { createPolicy, type SANDBOX_LEVELS, type SandboxSettings } from "./policy.ts";
 
-export const SANDBOX_LEVELS = ["full", "files", "none"] as const;
 /** `full` has namespaces: a copy at the project's path, and a loopback of its own. `files` has neither. */
 export type SandboxLevel = (typeof SANDBOX_LEVELS)[number];
 
@@ -54,7 +54,7 @@ async function proveLevel(machine: Machine, level: "full" | "files"): Promise<vo
     if (output.includes("escaped") || existsSync(join(top, "planted"))) throw new Error("its canary got out");
     if (!existsSync(join(dir, "inside"))) throw new Error(`its canary did not run: ${output.trim().slice(-200)}`);
   } finally {
-    rmSync(top, { recursive: true, force: true });
+    remove(top);
   }
 }
 

@@ -8,6 +8,8 @@ import { isSecretFile } from "../../system/secret-files.ts";
 import { entriesOf, outermost, outside, privateFilesIn, withLinks, without } from "./grants.ts";
 import { installationsOf, SYSTEM_FOLDERS, toolFolders } from "./toolchains.ts";
 
+export const SANDBOX_LEVELS = ["full", "files", "none"] as const;
+
 /** The user's `sandbox` setting. */
 export interface SandboxSettings {
   read?: string[];
