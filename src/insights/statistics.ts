@@ -78,9 +78,9 @@ function companyOf({ reviews, raisings }: History, nameOf: NameOf): Company {
   }
   for (const raising of raisings) {
     if (raising.found_in === null) continue;
-    const found = company.finders.get(raising.issue) ?? { round: raising.found_in, names: new Set<string>() };
+    const found = company.finders.get(raising.place) ?? { round: raising.found_in, names: new Set<string>() };
     found.names.add(nameOf(raising));
-    company.finders.set(raising.issue, found);
+    company.finders.set(raising.place, found);
   }
   return company;
 }
@@ -97,8 +97,8 @@ function figuresOf(name: string, { calls, reviews, raisings }: Omit<History, "ru
   const ended = (status: string): Share =>
     share(blockers.filter((one) => one.status === status).length, blockers.length);
   const fixed = blockers.filter(({ status }) => status === "fixed");
-  const alone = fixed.filter(({ issue }) => {
-    const found = company.finders.get(issue);
+  const alone = fixed.filter(({ place }) => {
+    const found = company.finders.get(place);
     return found?.names.size === 1 && found.names.has(name) && (company.reviewers.get(found.round)?.size ?? 0) > 1;
   });
   return {

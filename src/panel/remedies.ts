@@ -2,7 +2,7 @@ import type { Agent, Failure } from "../agents/driver.ts";
 import { DRIVERS } from "../agents/registry.ts";
 
 /** The commands that get past a failure: one that mends it, and one that does without the agent. */
-export function remedies(agent: Agent, { kind, limit = 300_000 }: Failure): string[] {
+export function remedies(agent: Agent, { kind, resetsAt, limit = 300_000 }: Failure): string[] {
   if (kind === "interrupted") return [];
   const driver = DRIVERS[agent.cli];
   const mends: Partial<Record<Failure["kind"], string>> = {
@@ -15,5 +15,7 @@ export function remedies(agent: Agent, { kind, limit = 300_000 }: Failure): stri
   };
   // `CLI:MODEL` is no entry in the config.
   if (agent.name.includes(":")) return kind === "auth" ? [driver.loginCommand(agent)] : [];
-  return [mends[kind] ?? "godmode doctor --live", `godmode agents disable ${agent.name}`];
+  const until =
+    kind === "quota" ? ` --until ${resetsAt ? new Date(resetsAt).toISOString().replace(/\.\d+/, "") : "+5h"}` : "";
+  return [mends[kind] ?? "godmode doctor --live", `godmode agents disable ${agent.name}${until}`];
 }

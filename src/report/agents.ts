@@ -1,7 +1,7 @@
 import type { Availability, Readiness } from "../agents/availability.ts";
 import type { Agent } from "../agents/driver.ts";
 import type { Colour, Style } from "./style.ts";
-import { clip, duration, hang, oneLine, table } from "./text.ts";
+import { clip, duration, hang, localTime, oneLine, table } from "./text.ts";
 
 const COLOURS: Record<Readiness, Colour> = {
   ready: "green",
@@ -12,9 +12,7 @@ const COLOURS: Record<Readiness, Colour> = {
 };
 
 export function restingUntil(time: number): string {
-  // Swedish writes local time as 2030-01-31 18:00.
-  const local = new Date(time).toLocaleString("sv", { dateStyle: "short", timeStyle: "short" });
-  return `resting until ${local} (in ${duration(time - Date.now())})`;
+  return `resting until ${localTime(time)} (in ${duration(time - Date.now())})`;
 }
 
 export function agentJson({ agent, state, restingUntil }: Availability): object {

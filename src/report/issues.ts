@@ -1,5 +1,6 @@
 import type { Severity } from "../review/finding.ts";
 import { type Issue, otherStatements } from "../review/issues/issue.ts";
+import { flaggedBy, groupByLine } from "../review/merge/same-line.ts";
 import { shellWords } from "../system/shell-words.ts";
 import type { ReviewIssue } from "../work/scrutiny/outcome.ts";
 import { claimText, dedented } from "./model-text.ts";
@@ -78,35 +79,63 @@ export function issueTags({
   ].filter((tag) => tag !== false);
 }
 
+function titleOf(issue: Issue, place: string, { paint }: Style): string {
+  const severity = paint(["bold", SEVERITY_COLOUR[issue.severity]], issue.severity);
+  return [severity, place && paint("bold", place), paint("dim", [issue.category, ...issueTags(issue)].join(", "))]
+    .filter(Boolean)
+    .join("  ");
+}
+
+/** The claims, then `quoted`, then the fixes and who raised it. */
+function bodyOf(issue: Issue, quoted: string[], indent: string, style: Style): string[] {
+  const others = otherStatements(issue);
+  return [
+    claimText(indent, issue.claim, style, MAX_CLAIM_WIDTH),
+    ...others.claims.map((claim) => claimText(`${indent}Also: `, claim, style, MAX_CLAIM_WIDTH)),
+    ...quoted,
+    ...[issue.suggestion, ...others.suggestions].map(
+      (fix) => fix && claimText(`${indent}Fix: `, fix, style, MAX_FIX_WIDTH),
+    ),
+    ...scrutinyRemarks(issue).map((remark) =>
+      remark === howToAddTest(issue)
+        ? indent + oneLine(remark)
+        : prose(indent, excerpt(remark, MAX_CLAIM_WIDTH), style),
+    ),
+    hang(indent, style.paint("dim", `Issue ${issue.id}, raised by ${oneLine(issue.raised_by.join(", "))}`), style),
+  ].filter(Boolean);
+}
+
 /** An issue in full: place, claim, quote, fix, and who raised it. */
 export function issueCard(issue: Issue, style: Style): string {
-  const { paint } = style;
-  const others = otherStatements(issue);
-  const title = [
-    paint(["bold", SEVERITY_COLOUR[issue.severity]], issue.severity),
-    paint("bold", excerpt(placeOf(issue), 200) || "(no place named)"),
-    paint("dim", [issue.category, ...issueTags(issue)].join(", ")),
-  ];
-  return [
-    hang("  ", title.join("  "), style),
-    claimText("  ", issue.claim, style, MAX_CLAIM_WIDTH),
-    ...others.claims.map((claim) => claimText("  Also: ", claim, style, MAX_CLAIM_WIDTH)),
-    ...(issue.quote ? quoteLines(issue.quote, style, "    ") : []),
-    ...[issue.suggestion, ...others.suggestions].map((fix) => fix && claimText("  Fix: ", fix, style, MAX_FIX_WIDTH)),
-    ...scrutinyRemarks(issue).map((remark) =>
-      remark === howToAddTest(issue) ? `  ${oneLine(remark)}` : prose("  ", excerpt(remark, MAX_CLAIM_WIDTH), style),
-    ),
-    hang("  ", paint("dim", `Issue ${issue.id}, raised by ${oneLine(issue.raised_by.join(", "))}`), style),
-  ]
-    .filter(Boolean)
-    .join("\n");
+  const title = titleOf(issue, excerpt(placeOf(issue), 200) || "(no place named)", style);
+  const quoted = issue.quote ? quoteLines(issue.quote, style, "    ") : [];
+  return [hang("  ", title, style), ...bodyOf(issue, quoted, "  ", style)].join("\n");
+}
+
+/** A card for each place. Issues that quote the same line stand under one quote, each with its own words and id. */
+export function issueCards(issues: Issue[], style: Style): string[] {
+  return groupByLine(issues).map((group) => {
+    if (group.length === 1) return issueCard(group[0], style);
+    // The shortest quote is the line that they share.
+    const [narrowest = group[0]] = group.toSorted((a, b) => (a.quote ?? "").length - (b.quote ?? "").length);
+    const flagged = style.paint("dim", `flagged by ${oneLine(flaggedBy(group).join(", "))}`);
+    return [
+      hang("  ", `${style.paint("bold", excerpt(placeOf(narrowest), 200))}  ${flagged}`, style),
+      ...quoteLines(narrowest.quote ?? "", style, "    "),
+      ...group.flatMap((issue) => [
+        hang("  - ", titleOf(issue, "", style), style),
+        ...bodyOf(issue, [], "    ", style),
+      ]),
+    ].join("\n");
+  });
 }
 
 /** An issue in a line or two, after a lead such as its severity or status. */
-export function issueLine(lead: string, issue: Issue, style: Style): string {
+export function issueLine(lead: string, issue: Issue, style: Style, moreTags: string[] = []): string {
   const place = excerpt(placeOf(issue), 120);
   const tags = [
     issue.id,
+    ...moreTags,
     ...issueTags(issue),
     issue.reason ? `because: ${excerpt(issue.reason, 120)}` : oneLine(issue.raised_by.join(", ")),
   ];

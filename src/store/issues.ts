@@ -36,6 +36,22 @@ export function liveIssues<Issue>(db: Database, repo: string, scope: string, tas
     .map(parsed<Issue>);
 }
 
+/** Those of a task, and of any task on `branch`. A null task means all. The newest first. */
+export function listIssues<Issue>(
+  db: Database,
+  repo: string,
+  task: string | null,
+  branch: string | null,
+): IssueRow<Issue>[] {
+  return db
+    .query<IssueRow<string>, [string, string | null, string | null]>(
+      `SELECT * FROM issues WHERE repo = ?1 AND (?2 IS NULL OR task = ?2 OR issue ->> '$.anchor.branch' = ?3)
+       ORDER BY updated_at DESC`,
+    )
+    .all(repo, task, branch)
+    .map(parsed<Issue>);
+}
+
 /** A dismissal is never overwritten, not even by a round that was under way when it was made. */
 export function saveIssue<Issue>(db: Database, row: IssueRow<Issue>): void {
   db.query(

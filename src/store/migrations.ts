@@ -187,5 +187,24 @@ export const MIGRATIONS = [
     base TEXT NOT NULL,
     PRIMARY KEY (repo, task)
   );
+  CREATE TABLE issue_events (
+    repo TEXT NOT NULL,
+    issue TEXT NOT NULL,
+    occasion TEXT NOT NULL,
+    who TEXT NOT NULL,
+    kind TEXT NOT NULL,
+    text TEXT NOT NULL,
+    run TEXT,
+    at INTEGER NOT NULL,
+    UNIQUE (repo, issue, occasion, who, kind)
+  );
+  INSERT OR IGNORE INTO issue_events
+    SELECT raisings.repo, issue, coalesce(found_in, run), agent, 'raised', '', run, started_at
+    FROM raisings JOIN runs ON runs.id = run ORDER BY started_at;
+  ALTER TABLE raisings ADD COLUMN same_line TEXT;
+  ALTER TABLE runs ADD COLUMN branch TEXT;
+  UPDATE runs SET branch = rounds.branch FROM rounds WHERE rounds.run = runs.id;
+  UPDATE runs SET branch = votes.branch FROM votes WHERE vote ->> 'run' = runs.id;
+  UPDATE runs SET branch = title WHERE kind = 'work gate' AND title IN (SELECT branch FROM rounds);
   `,
 ];

@@ -28,6 +28,8 @@ export interface RunRow {
   title: string;
   /** For a review: the task that it is a round of. */
   task: string | null;
+  /** Whose work it was about. */
+  branch: string | null;
   status: "running" | "finished" | "interrupted" | "dead";
   pid: number;
   process_mark: string;
@@ -36,7 +38,7 @@ export interface RunRow {
   exit: ExitCode | null;
 }
 
-export type NewRun = Pick<RunRow, "repo" | "title"> & { task?: string };
+export type NewRun = Pick<RunRow, "repo" | "title"> & { task?: string; branch?: string | null };
 
 export interface RunFolder {
   id: string;
@@ -100,9 +102,17 @@ export function beginRun(db: Database, paths: Paths, about: NewRun & { kind: Run
   const scratch = scratchFolder(paths, id);
   const lock = tryLock(join(dir, LOCK_FILE));
   db.query(
-    `INSERT INTO runs (id, kind, repo, title, task, status, pid, process_mark, started_at)
-     VALUES ($id, $kind, $repo, $title, $task, 'running', $pid, $mark, $now)`,
-  ).run({ ...about, task: about.task ?? null, id, pid: process.pid, mark: OWN_MARK, now: Date.now() });
+    `INSERT INTO runs (id, kind, repo, title, task, branch, status, pid, process_mark, started_at)
+     VALUES ($id, $kind, $repo, $title, $task, $branch, 'running', $pid, $mark, $now)`,
+  ).run({
+    ...about,
+    task: about.task ?? null,
+    branch: about.branch ?? null,
+    id,
+    pid: process.pid,
+    mark: OWN_MARK,
+    now: Date.now(),
+  });
 
   function finish(result: { exit: ExitCode }): void {
     rmSync(scratch, { recursive: true, force: true });
@@ -116,12 +126,18 @@ export function beginRun(db: Database, paths: Paths, about: NewRun & { kind: Run
   return { id, dir, scratch, finish };
 }
 
-export function listRuns(db: Database, { repo, limit }: { repo?: string; limit: number }): RunRow[] {
-  return db
-    .query<RunRow, [string | null, number]>(
-      "SELECT * FROM runs WHERE ?1 IS NULL OR repo = ?1 ORDER BY started_at DESC LIMIT ?2",
-    )
-    .all(repo ?? null, limit);
+/** The newest first. */
+export function listRuns(
+  db: Database,
+  { repo, limit, where = () => true }: { repo?: string; limit: number; where?(run: RunRow): boolean },
+): RunRow[] {
+  using query = db.prepare<RunRow, [string | null]>(
+    "SELECT * FROM runs WHERE ?1 IS NULL OR repo = ?1 ORDER BY started_at DESC",
+  );
+  return Iterator.from(query.iterate(repo ?? null))
+    .filter(where)
+    .take(limit)
+    .toArray();
 }
 
 /** A review of the task that is under way, or that was killed after the run `since` began. */

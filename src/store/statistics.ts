@@ -9,6 +9,8 @@ export interface History {
   /** `issue` is unique across repositories; `status` is as it stands now. */
   raisings: (Pick<RaisingRow, "issue" | "agent" | "lineage" | "found_in"> & {
     blocker: 0 | 1;
+    /** The same for the blockers of one round that quote one line; otherwise as `issue`. */
+    place: string;
     status: IssueRow<unknown>["status"];
   })[];
 }
@@ -37,6 +39,7 @@ export function historySince(db: Database, since: number): History {
       // Only an issue that was dismissed before it was raised is missing from the ledger.
       raisings: rows(
         `r.repo || ' ' || r.scope || ' ' || r.issue AS issue, agent, lineage, found_in, blocker,
+         r.repo || ' ' || r.scope || ' ' || coalesce(same_line, r.issue) AS place,
          coalesce(issues.status, 'dismissed') AS status`,
         "raisings r LEFT JOIN issues ON (issues.repo, issues.id, issues.scope) = (r.repo, r.issue, r.scope)",
       ),
@@ -103,6 +106,8 @@ export interface RaisingRow {
   run: string;
   /** The round that first raised the issue, if the agent did so there. Later, it may only repeat what it was shown. */
   found_in: string | null;
+  /** The first of the blockers that quoted the same line in that round. */
+  same_line?: string;
   blocker: boolean;
 }
 
@@ -118,7 +123,7 @@ export function addReview(db: Database, review: ReviewRow): void {
 
 export function addRaising(db: Database, raising: RaisingRow): void {
   db.query(
-    `INSERT INTO raisings VALUES ($repo, $scope, $issue, $agent, $lineage, $run, $found_in, $blocker)
+    `INSERT INTO raisings VALUES ($repo, $scope, $issue, $agent, $lineage, $run, $found_in, $blocker, $same_line)
      ON CONFLICT DO UPDATE SET blocker = max(blocker, $blocker)`,
-  ).run({ ...raising });
+  ).run({ ...raising, same_line: raising.same_line ?? null });
 }

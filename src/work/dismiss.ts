@@ -5,9 +5,11 @@ import { editConfig, projectFile } from "../config/edit.ts";
 import { openRepo, type Repo } from "../repo/open.ts";
 import { dismissalOf } from "../review/issues/dismissal.ts";
 import type { KnownIssue } from "../review/issues/issue.ts";
-import { findIssue, setDismissed } from "../store/issues.ts";
+import { addIssueEvents } from "../store/issue-events.ts";
+import { setDismissed } from "../store/issues.ts";
 import { GodmodeError } from "../system/errors.ts";
 import type { Machine } from "../system/machine.ts";
+import { requireIssue } from "./issues.ts";
 
 const WithDismissals = v.object({ dismissals: v.array(v.looseObject({ id: v.unknown() })) });
 
@@ -31,16 +33,19 @@ export async function dismiss(
   shared: boolean,
 ): Promise<KnownIssue> {
   const repo = await openRepo(machine);
-  const row = findIssue<KnownIssue>(db, repo.id, id.replace(/^#/, "").toLowerCase());
-  if (!row) {
-    const hint = "Each issue's id is in the review's report: godmode runs list, then godmode runs show ID";
-    throw new GodmodeError("dismiss.unknown", `This repository has no issue "${id}".`, hint);
-  }
+  const row = requireIssue(db, repo, id);
   if (reason === null && !shared && row.status !== "dismissed") {
     throw new GodmodeError("dismiss.not_dismissed", `Issue ${row.id} is not dismissed.`, "There is nothing to undo.");
   }
   if (shared) await share(repo, row.issue, reason);
   const place = detectHost(machine.env)?.cli ?? "terminal";
-  if (reason !== null || row.status === "dismissed") setDismissed(db, repo.id, row.id, reason, place);
+  if (reason !== null || row.status === "dismissed") recordDismissal(db, repo, row.id, reason, place);
   return row.issue;
+}
+
+/** `place` says where it was done. */
+export function recordDismissal(db: Database, repo: Repo, id: string, reason: string | null, place: string): void {
+  setDismissed(db, repo.id, id, reason, place);
+  const about = { repo: repo.id, issue: id, occasion: crypto.randomUUID(), run: null };
+  addIssueEvents(db, about, [{ by: place, kind: reason === null ? "reopened" : "dismissed", text: reason ?? "" }]);
 }

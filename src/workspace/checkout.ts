@@ -43,7 +43,8 @@ export async function leaseCheckout(repo: Repo, whole: string, slot: string): Pr
 }
 
 /** Makes a lasting folder hold exactly `tree`, in place if it can. The caller keeps others out of it. */
-export async function fillCheckout(repo: Repo, tree: string, place: CheckoutFolders): Promise<Checkout> {
+export async function fillCheckout(repo: Repo, whole: string, place: CheckoutFolders): Promise<Checkout> {
+  const { tree } = await availablePart(repo, whole);
   await restore(repo, tree, place);
   return { dir: place.dir, release: () => touchedPaths(repo, tree, place) };
 }

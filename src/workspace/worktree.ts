@@ -4,6 +4,7 @@ import { listTree, pathOf, type RawEntry, rawOf, withEntries } from "../repo/ent
 import { type Git, gitText, probe } from "../repo/git.ts";
 import { SUBMODULE_MODE } from "../repo/objects.ts";
 import type { Repo } from "../repo/open.ts";
+import { availablePart } from "../repo/partial.ts";
 import { makePrivateFolder } from "../system/files.ts";
 import { memoized } from "../system/memoized.ts";
 import { captureFolder } from "./capture.ts";
@@ -19,7 +20,8 @@ export interface Worktree {
 }
 
 /** Makes `dir` a repository of its own, whose one commit holds `tree`. Whatever was at `dir` goes. */
-export async function createWorktree(repo: Repo, tree: string, dir: string): Promise<Worktree> {
+export async function createWorktree(repo: Repo, whole: string, dir: string): Promise<Worktree> {
+  const { tree, omitted } = await availablePart(repo, whole);
   const [excludes, entries, commit] = await Promise.all([
     userExcludes(repo),
     listTree(repo.own, tree),
@@ -31,7 +33,13 @@ export async function createWorktree(repo: Repo, tree: string, dir: string): Pro
   const repositories = [top, ...(await fillSubmodules(repo, entries, repo.root, dir))];
   return {
     dir,
-    capture: () => captureFolder(repo, dir, { entries, excludes }),
+    async capture() {
+      const captured = await captureFolder(repo, dir, { entries, excludes });
+      // What a sparse clone never downloaded was not deleted.
+      return omitted.length > 0
+        ? withEntries(repo, repo.emptyTree, [...omitted, ...(await listTree(repo.own, captured))])
+        : captured;
+    },
     async resetGit() {
       for (const one of repositories.filter(({ dir }) => isFolder(dir) && realpathSync(dir) === dir)) {
         removeWorktree(join(one.dir, ".git"));

@@ -1,15 +1,25 @@
 import { findRepo } from "../../repo/open.ts";
-import { runJson, runsText } from "../../report/runs.ts";
+import { outcomeOf, runJson, runsText } from "../../report/runs.ts";
 import { openDatabase } from "../../store/database.ts";
-import { closeDeadRuns, listRuns, runFolder } from "../../store/runs.ts";
+import { closeDeadRuns, listRuns, type RunRow, runFolder } from "../../store/runs.ts";
 import { Exit } from "../../system/errors.ts";
 import { command } from "../command.ts";
 import { numberFlag } from "../flags.ts";
 
 export default command({
-  examples: ["godmode runs list", "godmode runs list --all --limit 50"],
+  examples: [
+    "godmode runs list",
+    "godmode runs list --branch feature --outcome no",
+    "godmode runs list --all --limit 50",
+  ],
   args: {
     all: { type: "boolean", description: "Of every repository, not only this one" },
+    branch: { type: "string", valueHint: "NAME", description: "Only those about this branch" },
+    outcome: {
+      type: "enum",
+      options: ["yes", "no", "no-verdict", "error", "running", "interrupted", "dead"],
+      description: "Only those that ended so",
+    },
     limit: { type: "string", valueHint: "N", default: "20", description: "How many" },
   },
   async run({ app, args }) {
@@ -17,11 +27,15 @@ export default command({
     const repo = args.all ? null : await findRepo(app);
     const db = openDatabase(app.paths);
     closeDeadRuns(db, app.paths);
-    const runs = listRuns(db, { repo: repo?.id, limit });
+    const where = (run: RunRow): boolean =>
+      (!args.branch || run.branch === args.branch) &&
+      (!args.outcome || outcomeOf(run)[1] === args.outcome.replace("-", " "));
+    const runs = listRuns(db, { repo: repo?.id, limit, where });
+    const such = args.branch || args.outcome ? " such" : "";
     return {
       exit: Exit.yes,
       json: { runs: runs.map((run) => runJson(run, runFolder(app.paths, run.id))) },
-      text: runs.length > 0 ? runsText(runs, app.style) : `No runs${repo ? " in this repository" : ""} yet.`,
+      text: runs.length > 0 ? runsText(runs, app.style) : `No${such} runs${repo ? " in this repository" : ""} yet.`,
     };
   },
 });

@@ -1,5 +1,5 @@
 import * as v from "valibot";
-import { CATEGORIES, SEVERITIES, type Severity } from "../finding.ts";
+import { CATEGORIES, type IssueAnswer, SEVERITIES, type Severity } from "../finding.ts";
 
 /** One reviewer's wording of the problem, and the code that it quoted if that was found. */
 const Statement = v.object({ claim: v.string(), quote: v.nullable(v.string()), suggestion: v.optional(v.string()) });
@@ -51,6 +51,8 @@ export interface Issue extends KnownIssue {
   status: (typeof ISSUE_STATUSES)[number];
   /** This round's findings about it. */
   findings: { agent: string; index: number }[];
+  /** What this round's reviewers said of it, if it was put to them. */
+  answers?: { agent: string; answer: IssueAnswer }[];
   /** Why it was dismissed. */
   reason?: string;
 }

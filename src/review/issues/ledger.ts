@@ -56,7 +56,7 @@ export function recordIssues(ledger: Ledger, issues: Issue[]): void {
   const earlier = new Map(
     liveIssues<TrackedIssue>(db, repo, scope, work.task).map(({ id, issue }) => [id, issue.anchor]),
   );
-  for (const { status, findings, reason, ...issue } of issues) {
+  for (const { status, findings, reason, answers, ...issue } of issues) {
     if (status === "dismissed") continue;
     const fresh = anchorOf(issue, ledger.map(), work);
     // Unless it was quoted anew, its line may have been edited, and the old marks are what still finds it.

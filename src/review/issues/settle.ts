@@ -22,6 +22,8 @@ export interface Round {
   key: string;
   known: KnownIssue[];
   dismissals: Dismissal[];
+  /** Who sits, and the seats of earlier rounds that no agent can fill any more. */
+  panel?: { seats: string[]; vacated: string[] };
 }
 
 const ID_LENGTH = 6;
@@ -63,10 +65,20 @@ function distinct<T>(items: T[]): T[] {
   return [...new Map(items.map((item) => [JSON.stringify(item), item])).values()];
 }
 
-/** Silence never closes an issue: each holder, or whoever took its seat, must say so. */
-function applyAnswers(issue: KnownIssue, reviewers: ReviewerFindings[]): Issue {
+function allCallFixed(id: string, seats: string[], reviewers: ReviewerFindings[]): boolean {
+  const callsFixed = (seat: string): boolean =>
+    reviewers.some(({ speaksFor, answers }) => speaksFor.includes(seat) && answers[id] === "fixed");
+  return seats.length > 0 && seats.every(callsFixed) && !reviewers.some(({ answers }) => answers[id] === "open");
+}
+
+/** Silence never closes an issue: each holder must say so, or whoever took its seat, or all who sit once that seat is gone. */
+function applyAnswers(issue: KnownIssue, reviewers: ReviewerFindings[], { panel }: Round): Issue {
   const closings: IssueAnswer[] = [];
   const holders = issue.holders.filter((holder) => {
+    if (panel?.vacated.includes(holder.seat) && allCallFixed(issue.id, panel.seats, reviewers)) {
+      closings.push("fixed");
+      return false;
+    }
     const itself = reviewers.filter(({ agent }) => agent === holder.agent);
     const entitled = (itself.length > 0 ? itself : reviewers).filter(({ speaksFor }) =>
       speaksFor.includes(holder.seat),
@@ -79,7 +91,10 @@ function applyAnswers(issue: KnownIssue, reviewers: ReviewerFindings[]): Issue {
   const seconders = reviewers.filter(({ seconds, answers }) => seconds && answers[issue.id] === "open");
   const all = distinct([...holders, ...(stands(issue) ? seconders : []).map(({ agent, seat }) => ({ agent, seat }))]);
   const closed = closings.includes("fixed") ? "fixed" : "withdrawn";
-  return { ...issue, holders: all, findings: [], status: stands(issue) && all.length === 0 ? closed : "open" };
+  const answers = reviewers.flatMap(({ agent, answers: { [issue.id]: answer } }) =>
+    answer ? [{ agent, answer }] : [],
+  );
+  return { ...issue, holders: all, findings: [], answers, status: stands(issue) && all.length === 0 ? closed : "open" };
 }
 
 /** Members become one issue under the first one's id, keeping every wording. The gravest live member speaks. */
@@ -106,6 +121,7 @@ function unite(members: Issue[], key: string): Issue {
     raised_by: distinct(members.flatMap(({ raised_by }) => raised_by)),
     holders: distinct(members.flatMap(({ holders }) => holders)),
     findings: members.flatMap(({ findings }) => findings),
+    answers: first.answers,
   };
 }
 
@@ -143,7 +159,7 @@ function byUrgency(a: Issue, b: Issue): number {
 /** This round's issues: earlier ones as they were answered, and new findings merged with them and each other. */
 export function settle(round: Round, reviewers: ReviewerFindings[], automatic: KnownIssue[] = []): Issue[] {
   const candidates: Candidate[] = [
-    ...round.known.map((issue) => ({ issue: applyAnswers(issue, reviewers), source: "" })),
+    ...round.known.map((issue) => ({ issue: applyAnswers(issue, reviewers, round), source: "" })),
     ...automatic.map((issue) => ({ issue: { ...issue, status: "new" as const, findings: [] }, source: "" })),
     ...reviewers.flatMap(({ agent, seat, raised }) =>
       raised.map(({ finding, index, holds }) => ({
