@@ -1,15 +1,12 @@
 import type { AgentEvent } from "../agents/driver.ts";
 import type { Progress } from "../panel/run.ts";
+import { answerPrinter } from "../report/talk/answer.ts";
 import { costOf } from "../report/talk/reply.ts";
 import { inert, oneLine } from "../report/text.ts";
 import { Exit, GodmodeError } from "../system/errors.ts";
 import { ask } from "../talk/ask.ts";
 import { AGENT_ARGUMENT, askingCommand, requireText } from "./asking.ts";
-import { pipedText } from "./stdin.ts";
-
-/** The start of a line break or an escape sequence, whose end is in the next piece, with the word that it cuts. */
-// biome-ignore lint/suspicious/noControlCharactersInRegex: it looks for them
-const UNFINISHED = /(\r|[\w:#-]{0,30}\x1b(\[[\d;?]{0,40}|\][^\x07\x1b\n]{0,200})?)$/;
+import { isWatched, pipedText } from "./stdin.ts";
 
 export default askingCommand({
   kind: "ask",
@@ -33,30 +30,16 @@ export default askingCommand({
       throw new GodmodeError("usage.bad_value", `--new and ${other} do not go together.`, "Drop one of them.");
     }
     const prompt = await requireText(words.slice(1), "PROMPT");
-    let streamed = "";
-    let heard = "";
-    let held = "";
-    const write = (text: string): void => {
-      streamed += text;
-      app.print(text);
-    };
-    const endLine = (): void => write(/[^\n]$/.test(streamed.slice(-1)) ? "\n" : "");
+    const printer = answerPrinter(app.print, isWatched(app, json) ? app.style : null, context.progress.clear);
     function onEvent(event: AgentEvent): void {
       if (json) return;
-      if (event.type !== "text") {
-        endLine();
-        return;
-      }
-      if (!streamed) context.progress.clear();
-      heard += event.text;
-      const piece = held + event.text;
-      held = UNFINISHED.exec(piece)?.[0] ?? "";
-      write(inert(piece.slice(0, piece.length - held.length)));
+      if (event.type === "text") printer.add(event.text);
+      else printer.flush();
     }
     // Once words flow, the progress display would draw over them.
     const progress: Progress = {
       ...context.progress,
-      seat: (update) => (streamed ? endLine() : app.live && context.progress.seat(update)),
+      seat: (update) => (printer.hasBegun() ? printer.flush() : app.live && context.progress.seat(update)),
     };
 
     const stdinIsTaken = argv.some((word) => /^(--[\w-]+=)?-$/.test(word));
@@ -66,7 +49,7 @@ export default askingCommand({
       { ...context, progress },
       { agent: args.agent, prompt, attachment, continues, thread: args.thread, onEvent },
     );
-    endLine();
+    printer.flush();
     const { agent, failure, next_steps } = result;
     if (failure) {
       const text = [`No answer from ${agent} (${failure.kind}): ${failure.message}`, ...next_steps]
@@ -75,7 +58,7 @@ export default askingCommand({
       return { exit: Exit.noVerdict, json: result, text, failed: true };
     }
     const text = inert(result.text ?? "").trimEnd();
-    if (!json && ![streamed, inert(heard)].some((shown) => shown.includes(text.trim()))) write(`${text}\n`);
+    if (!json) printer.finish(text);
     context.progress.clear();
     app.log(`${app.progressStyle.paint("dim", oneLine(`${agent}: ${costOf(result)}`))}\n`);
     return { exit: Exit.yes, json: result, text, rest: "" };

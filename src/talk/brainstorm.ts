@@ -1,7 +1,7 @@
 import type { Context } from "../panel/run.ts";
 import { classOf, type TaskClass } from "../ratings/task-class.ts";
 import { masked } from "../review/documents.ts";
-import { branch, leaf } from "../review/pack/xml.ts";
+import { branch, instruction, leaf } from "../review/pack/xml.ts";
 import { countEntries } from "../store/races.ts";
 import { shellWords } from "../system/shell-words.ts";
 import { calibrate, disagreements, type Offer, readOffer, recommend } from "./bids.ts";
@@ -41,7 +41,7 @@ export async function brainstorm(
   chosenClass: TaskClass | undefined,
   sumsUp: boolean,
 ): Promise<Brainstorm> {
-  const project = await openProject(context);
+  const project = await openProject(context, { showsChange: true });
   const { members, notes } = await chooseMembers(context, project, SEATS_FOR_ONE);
   const run = await startTalk(context, project, task);
   const taskClass = chosenClass ?? classOf(task);
@@ -56,9 +56,9 @@ export async function brainstorm(
     members.map(async (member): Promise<Bid> => {
       const { name } = member.agent;
       const prompt = branch("brainstorm", {}, [
-        leaf("ask", {}, `${request}\n${fileAccessNote(project, member)}`),
+        instruction("ask", `${request}\n${fileAccessNote(project, member)}`),
         ...told,
-        project.change(),
+        project.change,
       ]);
       const repair = async (text: string): Promise<string | null> =>
         readOffer(text) ? null : `${prompt}\n${REMINDER}`;

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import type { Context } from "../panel/run.ts";
 import { masked } from "../review/documents.ts";
-import { branch, leaf } from "../review/pack/xml.ts";
+import { branch, instruction, leaf } from "../review/pack/xml.ts";
 import { extendThread, findThread, type Remark } from "../store/threads.ts";
 import { GodmodeError } from "../system/errors.ts";
 import { writePrivateFile } from "../system/files.ts";
@@ -52,7 +52,7 @@ export interface Campfire {
 }
 
 export async function campfire(context: Context, request: CampfireRequest): Promise<Campfire> {
-  const project = await openProject(context);
+  const project = await openProject(context, { showsChange: true });
   const { key } = project;
   const thread = request.continues ? findThread(context.db, key, "campfire", {}) : null;
   if (request.continues && !thread) {
@@ -79,11 +79,11 @@ export async function campfire(context: Context, request: CampfireRequest): Prom
     const earlier = [...(thread?.remarks ?? []), ...added];
     const replies = await Promise.all(
       present.map(async (member) => {
-        const ask = leaf("ask", {}, `${round === 1 ? opening : responding}\n${fileAccessNote(project, member)}`);
+        const ask = instruction("ask", `${round === 1 ? opening : responding}\n${fileAccessNote(project, member)}`);
         const prompt = branch("campfire", { round }, [
           ask,
           topicElement,
-          project.change(),
+          project.change,
           transcriptElement(earlier, member.name),
         ]);
         const turn = {

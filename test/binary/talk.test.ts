@@ -1,7 +1,7 @@
 import { expect, test } from "bun:test";
 import { readOffer } from "../../src/talk/bids.ts";
 import { githubToken } from "../support/fake-credentials.ts";
-import { AGREE, BLOCK, finding, reply, Scripted } from "../support/reviewers.ts";
+import { AGREE, BAD_LINE, BLOCK, finding, reply, Scripted } from "../support/reviewers.ts";
 import { BINARY } from "../support/sandbox.ts";
 
 const DOWN = { sh: "echo '401 Unauthorized' >&2; exit 1" };
@@ -225,7 +225,8 @@ test.concurrent("a campfire that is continued keeps its topic, and no answer end
   expect(stdout).toMatch(/^Campfire: Which fruit\?\nYou add: +And nuts\?/);
   expect(box.prompts("a").at(-1)).toMatch(/<topic>.*Which fruit/);
   expect(stdout + box.prompts("a").at(-1)).not.toContain("DONE");
-  expect((await box.godmode(["ask", "a", "Which?", "--json"])).json.text.trim()).toBe("Apples.");
+  box.script("a", { sh: "printf '## Dates\\n## DO'; sleep 0.2; echo NE" });
+  expect((await box.godmode(["ask", "a", "Which?"])).stdout).toBe("## Dates\n");
 });
 
 test("code in a bid keeps its fence and its closing tags, and a fence round the whole bid goes", () => {
@@ -233,3 +234,28 @@ test("code in a bid keeps its fence and its closing tags, and a fence round the 
   expect(readOffer(bid(80, approach)).approach).toBe(approach);
   expect(readOffer(`Here:\n\`\`\`text\n${bid(80)}\n\`\`\``)).toMatchObject({ confidence: 80, needs: "nothing" });
 });
+
+test.concurrent("at a terminal an answer is rendered and wrapped between words; a pipe gets it as written", async () => {
+  using box = new Scripted({ a: "openai" });
+  const answer = `**Yes.** ${"unbreakable ".repeat(20).trim()}\n\n\`\`\`py\nif x:\n\n    y()\n\`\`\`\n`;
+  box.script("a", answer);
+  expect((await box.godmode(["ask", "a", "Well?"])).stdout).toBe(answer);
+  const lines = (await atTerminal(box, ["ask", "a", "Well?"])).split("\n");
+  expect(lines.filter((line) => line.length > 80)).toEqual([]);
+  expect(lines.join("\n")).toMatch(/Yes\. (unbreakable\s+){20}.*if x:\n│ ?\n│ {5}y\(\)/s);
+});
+
+test.concurrent.each(["tribunal", "campfire", "brainstorm"])(
+  "a %s about this change is shown its diff",
+  async (command) => {
+    using box = new Scripted({ a: "openai" }).plantBug();
+    box.commit({ "big.txt": "filler\n".repeat(20_000) });
+    box.write({ ".env": "PASSWORD=hunter2hunter2\n", "notes.txt": `uncommitted ${githubToken()}\n` });
+    await box.godmode([command, "Is this change safe?"]);
+    const [prompt] = box.prompts("a");
+    for (const shown of [`+${BAD_LINE}`, "-  return items.reduce", "+uncommitted [masked]", "big.txt +20000"]) {
+      expect(prompt).toContain(shown);
+    }
+    expect(prompt).not.toMatch(/hunter2|filler/);
+  },
+);

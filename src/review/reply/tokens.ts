@@ -66,7 +66,7 @@ export function attributeFields(attributes: [string, string][]): Token[] {
   });
 }
 
-function decodeContent(content: string): string {
+export function decodeContent(content: string): string {
   const [before = "", ...sections] = content.includes(CDATA_OPEN) ? splitAtCdata(content.trim()) : [content];
   const decoded = sections.map((section) => {
     // The last terminator is the real one: code such as `a[b[0]]>c` holds another.

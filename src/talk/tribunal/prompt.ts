@@ -1,7 +1,7 @@
 import type { Run } from "../../panel/run.ts";
 import { earlierReply } from "../../review/checked-reply.ts";
-import { branch, leaf } from "../../review/pack/xml.ts";
-import { elementField } from "../../review/reply/tokens.ts";
+import { branch, instruction, leaf } from "../../review/pack/xml.ts";
+import { decodeContent } from "../../review/reply/tokens.ts";
 import type { ProjectView } from "../conversation.ts";
 import { anonymous, relabelled } from "./anonymity.ts";
 import { withInvented } from "./citations.ts";
@@ -26,14 +26,14 @@ export function debatePrompt({ question, project }: Debate, ask: string[], recor
   return branch("tribunal", {}, [
     leaf("question", {}, question),
     notes,
-    project.change(),
+    project.change,
     ...record,
-    leaf("ask", {}, ask.join("\n\n")),
+    instruction("ask", ask.join("\n\n")),
   ]);
 }
 
 export function askAgain(prompt: string, reply: string, problem: string): string {
-  const ask = leaf("ask", {}, `${problem} Send your whole answer again.`);
+  const ask = instruction("ask", `${problem} Send your whole answer again.`);
   return `${prompt}\n${branch("repair", {}, [earlierReply(reply), ask])}`;
 }
 
@@ -84,7 +84,5 @@ export function argumentElement(argument: Argument, { topic, isJudge, swapped }:
 /** The content of each element of that name in a reply. */
 export function elementsIn(reply: string, name: "step" | "position"): string[] {
   const elements = reply.matchAll(new RegExp(`<${name}>(.{1,2000}?)</${name}>`, "gis"));
-  return Array.from(elements, ([, content = ""]) => elementField("reasoning", name, content)).flatMap((token) =>
-    token.kind === "field" ? token.text.trim() : [],
-  );
+  return Array.from(elements, ([, content = ""]) => decodeContent(content).trim());
 }

@@ -130,7 +130,7 @@ function judgeNote(verdict: TribunalVerdict | null, lineage: string | null | und
 
 export async function tribunal(context: Context, request: TribunalRequest): Promise<Tribunal> {
   const mode = MODES[request.mode];
-  const project = await openProject(context);
+  const project = await openProject(context, { showsChange: true });
   const participants = await findParticipants(context, project.config, request);
   const rounds = mode.rounds ?? request.rounds ?? project.config.tribunal_rounds;
   const run = await startTalk(context, project, request.question);
