@@ -45,7 +45,11 @@ export function parseProjectConfig(text: string, source: string): ProjectConfig 
 export function effectiveConfig(user: UserConfig, project: ProjectConfig = {}): Config {
   const exclude = [...(user.exclude ?? []), ...(project.exclude ?? [])];
   const dismissals = [...(user.dismissals ?? []), ...(project.dismissals ?? [])];
-  return { ...v.parse(Config, {}), ...user, ...project, exclude, dismissals };
+  const agents = Object.entries(user.agents ?? {}).map(([name, { disabled_until, ...agent }]) => {
+    const isOut = !agent.disabled && Date.parse(disabled_until ?? "") > Date.now();
+    return [name, isOut ? { ...agent, disabled: true, disabled_until } : agent];
+  });
+  return { ...v.parse(Config, {}), ...user, ...project, exclude, dismissals, agents: Object.fromEntries(agents) };
 }
 
 /** The settings as they stand on disk. `root` is the top of the project, if there is one. */

@@ -29,6 +29,7 @@ const agentName = matching(
   "a name of up to 64 letters, digits, dots, dashes and underscores",
 );
 const url = v.pipe(matching(/^https?:\/\//i, "a URL that starts with http:// or https://"), v.url());
+const time = v.pipe(v.string(), v.isoTimestamp(), v.title("a time such as 2030-01-31T18:00:00Z"));
 /** A model's name, or a model and an effort. */
 const tier = v.optional(
   v.pipe(
@@ -89,6 +90,7 @@ export const AgentSettings = v.strictObject({
   pack_limit: setting(count, "The largest pack in bytes, for a model with a small context"),
   priority: setting(number, "Lower is seated first; 100 if unset"),
   disabled: setting(boolean, "Leaves the agent out"),
+  disabled_until: setting(time, "Leaves the agent out until then; written by `agents disable --until`"),
   conversational: setting(boolean, "Overrides the general setting"),
   transport: setting(transport, "Overrides the general setting"),
 });
@@ -139,6 +141,11 @@ export type ProjectConfig = v.InferOutput<typeof ProjectConfig>;
 export const Config = v.strictObject({
   ...policy,
   agents: setting(v.record(agentName, AgentSettings), "Agents by name", {}),
+  self_review: setting(
+    boolean,
+    "Every review lets the author's lineage count, and is marked, as with `--self-review`",
+    false,
+  ),
   transport: setting(transport, "How agents that read are run", "headless"),
   on_refused: setting(
     choice(["continue", "wait"]),

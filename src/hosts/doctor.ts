@@ -30,6 +30,9 @@ interface Capacity {
   ready: string[];
   /** How many must pass for a yes. */
   needed: number;
+  selfReview: boolean;
+  /** The only lineage that works, where `self_review` is all that its own coding tool lacks. */
+  sole: string | null;
 }
 
 export interface Diagnosis {
@@ -88,12 +91,14 @@ function capacityOf(checked: AgentCheck[], config: Config, host: Host | null): C
   // As in a review, a configured agent counts towards the number needed even while it cannot answer.
   const enabled = checked.filter(({ agent, path }) => !agent.disabled && (agent.name in config.agents || path));
   const lineageOf = ({ agent }: AgentCheck): string => agent.lineage ?? UNKNOWN_LINEAGE;
-  const counted = countable(enabled.map(lineageOf), { author: host?.lineage ?? null, selfReview: false });
+  const counted = countable(enabled.map(lineageOf), { author: host?.lineage ?? null, selfReview: config.self_review });
   const working = enabled
     .filter(({ state, advice }) => state !== "resting" && !advice.some(({ level }) => level === "problem"))
     .map(lineageOf);
   const ready = counted.filter((lineage) => working.includes(lineage));
-  return { host, ready, needed: lineagesNeeded(config.lineages, counted.length) };
+  const [only = null, another] = new Set(working.filter((lineage) => lineage !== UNKNOWN_LINEAGE));
+  const sole = config.self_review || another || (host?.lineage && host.lineage !== only) ? null : only;
+  return { host, ready, needed: lineagesNeeded(config.lineages, counted.length), selfReview: config.self_review, sole };
 }
 
 /** Looks at everything that a review needs. Only `live` calls a model. */

@@ -23,6 +23,7 @@ export function agentJson({ agent, state, restingUntil }: Availability): object 
     model: agent.model ?? null,
     lineage: agent.lineage,
     disabled: agent.disabled ?? false,
+    disabled_until: agent.disabled_until ?? null,
     state,
     resting_until: restingUntil && new Date(restingUntil).toISOString(),
   };
@@ -35,7 +36,8 @@ export function renderAgents(availabilities: Availability[], style: Style): stri
     agent.cli,
     clip(oneLine(agent.model ?? "-"), Math.max(24, style.width - 56)),
     oneLine(agent.lineage ?? "-"),
-    style.paint(COLOURS[state], state === "resting" && until ? restingUntil(until) : state.replace("_", " ")),
+    style.paint(COLOURS[state], state === "resting" && until ? restingUntil(until) : state.replace("_", " ")) +
+      (agent.disabled_until ? ` until ${localTime(agent.disabled_until)}` : ""),
   ]);
   const heading = ["NAME", "CLI", "MODEL", "LINEAGE", "STATE"].map((title) => style.paint("bold", title));
   return table([heading, ...rows], style);

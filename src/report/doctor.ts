@@ -55,10 +55,11 @@ function renderAbsent(absent: AgentCheck[], style: Style): string {
 }
 
 function conclusion({ checks, capacity, canReview }: Diagnosis): [headline: string, detail: string] {
-  const { ready, needed, host } = capacity;
-  const author = host?.lineage
+  const { ready, needed, host, selfReview } = capacity;
+  const leftOut = host?.lineage
     ? `${host.lineage} is left out as the author's lineage, since ${host.cli} called godmode.`
     : "";
+  const author = selfReview ? "The author's lineage counts, since `self_review` is set, and results say so." : leftOut;
   if (checks.some(({ ok }) => !ok))
     return ["No review can run.", "Fix what is marked ✗, then run `godmode doctor` again."];
   if (!canReview) {
@@ -69,6 +70,13 @@ function conclusion({ checks, capacity, canReview }: Diagnosis): [headline: stri
   const headline = `A review has ${counted(count, "lineage")}: ${ready.join(", ")}.`;
   const short = "Fix or disable the agents marked above, add one, or lower `lineages`.";
   return [headline, `${count < needed ? `A yes needs ${needed}. ${short}` : `A yes needs ${needed}.`} ${author}`];
+}
+
+const ALLOW_SELF_REVIEW = "godmode config set self_review true";
+
+function selfReviewOffer(lineage: string, style: Style): string {
+  const offer = `With one subscription, ${lineage} can review its own work. That is a weaker check, and every result is marked. If you accept that:`;
+  return `${hang("", oneLine(offer), style)}\n${INDENT}${style.paint("dim", "$")} ${style.paint("cyan", ALLOW_SELF_REVIEW)}`;
 }
 
 export function renderDiagnosis(diagnosis: Diagnosis, style: Style): string {
@@ -82,6 +90,7 @@ export function renderDiagnosis(diagnosis: Diagnosis, style: Style): string {
     renderStale(diagnosis.staleSkills, style),
     absent.length > 0 && renderAbsent(absent, style),
     `${hang("", style.paint("bold", oneLine(headline)), style)}\n${hang("", oneLine(detail), style)}`,
+    diagnosis.capacity.sole && selfReviewOffer(diagnosis.capacity.sole, style),
   );
 }
 
@@ -91,6 +100,8 @@ export function diagnosisJson({ checks, agents, capacity, staleSkills, canReview
     lineages: capacity.ready,
     lineages_needed: capacity.needed,
     host: capacity.host,
+    self_review: capacity.selfReview,
+    self_review_offer: capacity.sole && ALLOW_SELF_REVIEW,
     checks,
     stale_skills: staleSkills.map((target) => ({
       host: target.host.name,

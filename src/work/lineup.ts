@@ -33,7 +33,7 @@ function noOtherLineage(author: string, unnamed: string[]): GodmodeError {
   return new GodmodeError(
     "work.no_other_lineage",
     `No agent is known to be of another lineage than the author's (${author}).`,
-    `Add one (see godmode doctor), or accept a weaker check with --self-review.${naming}`,
+    `Add one (see godmode doctor), or accept a weaker check with --self-review; the user can allow that for good with: godmode config set self_review true${naming && `.${naming}`}`,
     Exit.noVerdict,
   );
 }
@@ -62,7 +62,11 @@ export async function seatReviewers(context: Context, prepared: PreparedRound, r
       [...agents, ...roster].map(({ lineage }) => lineage),
     );
   const author = typed || (detectHost(context.env)?.lineage ?? null);
-  const rule = { lineages: request.lineages ?? config.lineages, author, selfReview: request.selfReview };
+  const rule = {
+    lineages: request.lineages ?? config.lineages,
+    author,
+    selfReview: request.selfReview || config.self_review,
+  };
 
   const holders = openIssues(prepared.carried).flatMap((issue) => issue.holders);
   const lastPanel = prepared.lastRound?.details.panel ?? [];
@@ -86,7 +90,7 @@ export async function seatReviewers(context: Context, prepared: PreparedRound, r
   const disabled = roster.flatMap(({ disabled, lineage }) =>
     disabled && lineage && !roster.some((peer) => peer.lineage === lineage && !peer.disabled) ? [lineage] : [],
   );
-  const selfReview = request.selfReview && (author === null || seatNames.includes(author));
+  const selfReview = rule.selfReview && (author === null || seatNames.includes(author));
 
   // Lineages that can serve are kept first, so a newcomer is here only because one of them cannot.
   const vacant = holders.map(({ seat }) => seat).filter((seat) => !seatNames.includes(seat));

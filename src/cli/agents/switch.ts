@@ -2,23 +2,27 @@ import { findAgent } from "../../agents/roster.ts";
 import { editConfig, userFile } from "../../config/edit.ts";
 import { valueAt } from "../../config/keys.ts";
 import { loadWorkingConfig } from "../../config/load.ts";
-import { Exit } from "../../system/errors.ts";
-import { type Command, command } from "../command.ts";
+import type { AgentSettings } from "../../config/schema.ts";
+import type { App } from "../command.ts";
 
-/** `agents enable` and `agents disable`. A discovered CLI gets an entry in the config only to be disabled. */
-export function switchCommand(verb: "enable" | "disable"): Command {
-  const disabled = verb === "disable";
-  return command({
-    examples: [`godmode agents ${verb} gemini`],
-    args: { name: { type: "positional", required: true, description: "An agent from `agents list`" } },
-    async run({ app, args }) {
-      const { name, cli } = findAgent(app, await loadWorkingConfig(app.paths), args.name);
-      await editConfig(app, userFile(app.paths), (settings) => {
-        const entry = ["agents", name];
-        if (disabled && !valueAt(settings, entry)) return { path: entry, value: { cli, disabled } };
-        return { path: [...entry, "disabled"], value: disabled || undefined };
-      });
-      return { exit: Exit.yes, json: { name, disabled }, text: `${name} is ${verb}d.` };
-    },
-  });
+export const NAME_ARGUMENT = {
+  name: { type: "positional", required: true, description: "An agent from `agents list`" },
+} as const;
+
+/** Writes whether an agent is left out, and returns its name. A discovered CLI gets an entry only to be disabled. */
+export async function switchAgent(
+  app: App,
+  typed: string,
+  state: Pick<AgentSettings, "disabled" | "disabled_until">,
+): Promise<string> {
+  const { name, cli } = findAgent(app, await loadWorkingConfig(app.paths), typed);
+  const entry = ["agents", name];
+  for (const key of ["disabled", "disabled_until"] as const) {
+    await editConfig(app, userFile(app.paths), (settings) =>
+      state[key] && !valueAt(settings, entry)
+        ? { path: entry, value: { cli, ...state } }
+        : { path: [...entry, key], value: state[key] },
+    );
+  }
+  return name;
 }
