@@ -8,9 +8,10 @@ import type { App } from "./command.ts";
 import { type Command, command, type Invocation, type Output } from "./command.ts";
 import { callerOf, detach } from "./detach.ts";
 import { failureOutput } from "./failure.ts";
-import { secondsFlag } from "./flags.ts";
+import { numberFlag, secondsFlag } from "./flags.ts";
 import { type FORMAT_FLAG, inFormat } from "./format.ts";
 import { refuseCodexSandbox } from "./host-sandbox.ts";
+import { canPrompt, promptLine } from "./stdin.ts";
 
 export const CONTEXT_FLAGS = {
   context: {
@@ -32,6 +33,14 @@ export const ASKING_FLAGS = {
   tmux: { type: "boolean", description: "Ask the agents in their tmux panes, where you can watch them" },
   async: { type: "boolean", description: "Go on in the background; godmode runs wait gets the result" },
   ...CONTEXT_FLAGS,
+} as const satisfies ArgsDef;
+
+export const BUDGET_FLAG = {
+  budget: {
+    type: "string",
+    valueHint: "TOKENS",
+    description: 'The most input tokens to send; "budget" in config by default',
+  },
 } as const satisfies ArgsDef;
 
 export const AGENT_ARGUMENT = {
@@ -73,8 +82,12 @@ interface AskingCommand<Args extends ArgsDef> extends Omit<Command<Args>, "run">
   run(invocation: Invocation<Args> & { context: Context }): Promise<Output>;
 }
 
-function sharedArgs({ args }: { args: unknown }): ParsedArgs<typeof ASKING_FLAGS & typeof FORMAT_FLAG> {
-  return args as ParsedArgs<typeof ASKING_FLAGS & typeof FORMAT_FLAG>;
+function sharedArgs({
+  args,
+}: {
+  args: unknown;
+}): ParsedArgs<typeof ASKING_FLAGS & typeof BUDGET_FLAG & typeof FORMAT_FLAG> {
+  return args as ParsedArgs<typeof ASKING_FLAGS & typeof BUDGET_FLAG & typeof FORMAT_FLAG>;
 }
 
 async function record<Args extends ArgsDef>(
@@ -85,11 +98,23 @@ async function record<Args extends ArgsDef>(
   const { app, json } = invocation;
   const args = sharedArgs(invocation);
   const timeout = secondsFlag("timeout", args.timeout);
+  const budget = numberFlag("budget", args.budget, { min: 1, max: Number.MAX_SAFE_INTEGER });
   const notes = await contextOf(app, args);
   const progress = app.live ? await liveProgress(app.progressStyle) : plainProgress(app.log);
+  async function confirm(question: string): Promise<boolean> {
+    progress.clear();
+    return /^y(es)?$/i.test(await promptLine(app, `${question} [y/N] `));
+  }
   const setup: RunSetup<Output> = {
     kind: definition.kind,
-    options: { agents: args.agents, tmux: args.tmux, timeout, notes },
+    options: {
+      agents: args.agents,
+      tmux: args.tmux,
+      timeout,
+      notes,
+      budget,
+      confirm: canPrompt(app, json) ? confirm : undefined,
+    },
     progress,
     onStart,
     stored: (output) => ({ ...output, report: undefined, rest: undefined, asJson: json }),

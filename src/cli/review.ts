@@ -1,7 +1,7 @@
 import { opinionText } from "../report/talk/opinion.ts";
 import { EXIT_FOR, GodmodeError } from "../system/errors.ts";
 import { opinion } from "../talk/opinion.ts";
-import { AGENT_ARGUMENT, askingCommand, freeText } from "./asking.ts";
+import { AGENT_ARGUMENT, askingCommand, BUDGET_FLAG, freeText } from "./asking.ts";
 import { readTarget, TARGET_FLAGS, TARGET_WORDS } from "./target-flags.ts";
 
 export default askingCommand({
@@ -11,6 +11,7 @@ export default askingCommand({
   args: {
     ...AGENT_ARGUMENT,
     ...TARGET_FLAGS,
+    ...BUDGET_FLAG,
     focus: { type: "string", valueHint: "TEXT", description: "What to look at most; - reads stdin" },
   },
   async run({ app, args, words, context }) {

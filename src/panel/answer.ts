@@ -5,6 +5,7 @@ import { appendLog } from "../fleet/logs.ts";
 import { agentStates, markUsed, restAgent } from "../store/agent-state.ts";
 import { recordCall } from "../store/statistics.ts";
 import type { Checkout } from "../workspace/checkout.ts";
+import { cutPrompt } from "./cut-prompt.ts";
 import type { Answer, Question } from "./question.ts";
 import type { Run, SeatProgress } from "./run.ts";
 import { logSeat, type SeatLogEntry } from "./seat-log.ts";
@@ -38,6 +39,7 @@ async function callAgent({ run, question, answer, lease }: Asking, prompt: strin
   const { config } = run;
   const { agent } = answer;
   const startedAt = Date.now();
+  let written = "";
   const request: TurnRequest = {
     prompt,
     cwd,
@@ -50,6 +52,7 @@ async function callAgent({ run, question, answer, lease }: Asking, prompt: strin
     resume: question.resume,
     onEvent(event) {
       run.progress.activity(answer.label, event.type === "text" ? "writing" : event.detail);
+      if (event.type === "text") written += event.text;
       question.onEvent?.(event);
     },
   };
@@ -57,13 +60,16 @@ async function callAgent({ run, question, answer, lease }: Asking, prompt: strin
     ? await (await import("./pane-turn.ts")).takePaneTurn(run, answer, lease, { ...request, topic: question.topic })
     : await takeTurn(run, agent, request);
 
-  const { reply, failure } = outcome;
+  const { reply } = outcome;
+  const failure = outcome.failure ?? cutPrompt(agent, prompt, outcome.reply.promptTokens);
+  const said = reply?.text ?? written;
+  if (failure && said.trim()) answer.unfinished.push(said);
   answer.usage = addUsage(answer.usage, reply?.usage ?? null);
   if (reply?.model) {
     answer.model = reply.model;
     if (!config.agents[agent.name]?.lineage) answer.lineage = lineageOfModel(reply.model) ?? answer.lineage;
   }
-  if (run.signal.aborted && failure) return outcome;
+  if (run.signal.aborted && failure) return { failure };
   markUsed(run.db, agent.name, failure?.kind === "quota");
   if (failure?.kind === "quota" && failure.resetsAt) restAgent(run.db, agent.name, failure.resetsAt);
   recordCall(run.db, {
@@ -79,7 +85,7 @@ async function callAgent({ run, question, answer, lease }: Asking, prompt: strin
     output_tokens: reply?.usage?.output_tokens ?? null,
     cost_usd: reply?.usage?.cost_usd ?? null,
   });
-  return outcome;
+  return failure ? { failure } : outcome;
 }
 
 function show({ run, question, answer, lease }: Asking, state: SeatProgress["state"], detail?: string): void {
@@ -150,7 +156,7 @@ export async function askAgent(
   lease?: PaneLease,
 ): Promise<Answer> {
   const startedAt = Date.now();
-  const recalled = question.recall?.(agent);
+  const { stored } = question;
   const answer: Answer = {
     agent,
     seat,
@@ -158,22 +164,22 @@ export async function askAgent(
     lineage: agent.lineage,
     model: agent.model ?? null,
     texts: [],
+    unfinished: [],
     failure: null,
     usage: null,
     milliseconds: 0,
     touched: [],
-    reused: Boolean(recalled),
-    ...recalled,
+    reused: Boolean(stored),
+    ...stored,
   };
   const asking = { run, question, answer, lease };
-  if (!recalled) {
+  if (!stored) {
     const prompt = restingFailure(run, agent) ?? question.prompt(agent);
     if (typeof prompt === "string") await converse(asking, prompt);
     else answer.failure = prompt;
   }
   answer.milliseconds = Date.now() - startedAt;
-  await question.onAnswer?.(answer);
   if (answer.failure) show(asking, "failed", `${answer.failure.kind}: ${answer.failure.message}`);
-  else show(asking, recalled ? "reused" : "done");
+  else show(asking, stored ? "reused" : "done");
   return answer;
 }

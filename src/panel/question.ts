@@ -21,11 +21,9 @@ export interface Question {
   resume?: string;
   onEvent?(event: AgentEvent): void;
   /** What this agent said before to exactly this question. */
-  recall?(agent: Candidate): Pick<Answer, "texts" | "lineage" | "model"> | null;
+  stored?: Pick<Answer, "texts" | "unfinished" | "lineage" | "model">;
   /** The prompt for one more turn, if the reply needs repair. */
   repair?(text: string, agent: Candidate): Promise<string | null>;
-  /** Called as each agent finishes, so that nothing is lost to a later interruption. */
-  onAnswer?(answer: Answer): Promise<void>;
 }
 
 /** What came of asking one agent. */
@@ -38,6 +36,8 @@ export interface Answer {
   model: string | null;
   /** The reply, then its repair if there was one. Empty after a failure. */
   texts: string[];
+  /** What the agent had written in each turn that then failed. */
+  unfinished: string[];
   failure: Failure | null;
   usage: Usage | null;
   milliseconds: number;

@@ -36,6 +36,9 @@ export interface RunOptions {
   tmux?: boolean;
   /** From `--context`. */
   notes: string;
+  budget?: number;
+  /** Puts a question to the user. Absent when nobody is there to answer. */
+  confirm?(question: string): Promise<boolean>;
 }
 
 /** A command before its run exists. */

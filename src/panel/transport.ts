@@ -21,11 +21,21 @@ export interface PaneLease {
   trouble?: "DEAD" | "POPUP-STUCK";
 }
 
-function wantsTmux({ options, config }: Run, agent: Agent): boolean {
+/** What decides whether, and under which name, a seat waits for a pane. */
+export interface SeatNeed extends Pick<Question, "access" | "label"> {
+  /** The agent's stored replies cover it all, so it needs no pane. */
+  isAnswered?(agent: Candidate): boolean;
+}
+
+function wantsTmux({ options, config }: Pick<Run, "options" | "config">, agent: Agent): boolean {
   return Boolean(options.tmux) || (agent.transport ?? config.transport) === "tmux";
 }
 
-export function usesTmux(run: Run, agent: Agent, question: Pick<Question, "access">): boolean {
+export function usesTmux(
+  run: Pick<Run, "options" | "config">,
+  agent: Agent,
+  question: Pick<Question, "access">,
+): boolean {
   return wantsTmux(run, agent) && question.access !== "write" && DRIVERS[agent.cli].tui !== undefined;
 }
 
@@ -36,7 +46,7 @@ export function noteIfHeadless(run: Run, agent: Agent, question: Question): void
 }
 
 /** Seats are asked together. If one of them needs tmux and there is none, all refuse before any agent is called. */
-export async function checkTransport(run: Run, agents: Agent[], question: Question): Promise<void> {
+export async function checkTransport(run: Run, agents: Agent[], question: SeatNeed): Promise<void> {
   const shared = run.panes();
   try {
     if (agents.some((agent) => usesTmux(run, agent, question))) findTmux(run);
@@ -51,12 +61,12 @@ export async function checkTransport(run: Run, agents: Agent[], question: Questi
 export async function firstFree(
   run: Run,
   agents: [Candidate, ...Candidate[]],
-  question: Question,
+  question: SeatNeed,
 ): Promise<{ agent: Candidate; lease?: PaneLease }> {
   const [first] = agents;
   for (let queued = false; !run.signal.aborted; queued = true) {
     for (const agent of agents) {
-      if (!usesTmux(run, agent, question) || question.recall?.(agent)) return { agent };
+      if (!usesTmux(run, agent, question) || question.isAnswered?.(agent)) return { agent };
       const slot = PaneSlot.of(run.paths, agent.name);
       const lock = slot.claim();
       if (lock) return { agent, lease: { slot, lock, watcher: run.panes().watcher } };

@@ -1,11 +1,23 @@
+import type { RunSpend } from "../review/budget.ts";
 import type { PackMeta } from "../work/folder.ts";
 import type { Style } from "./style.ts";
-import { clip, hang, oneLine, sections, size, table } from "./text.ts";
+import { clip, counted, hang, oneLine, sections, size, table } from "./text.ts";
 import { unreviewedNotes } from "./unreviewed.ts";
 
-const BYTES_PER_TOKEN = 4;
+function spendText({ agents, turns, estimated_tokens, budget }: RunSpend, style: Style): string {
+  if (agents.length === 0) return "";
+  const tokens = (count: number): string => `${count.toLocaleString("en")} tokens`;
+  const rows = agents.map((one) => [
+    oneLine(one.agent),
+    oneLine(one.lineage ?? "unknown"),
+    ...(one.turns > 0 ? [counted(one.turns, "turn"), tokens(one.estimated_tokens)] : ["nothing new to read"]),
+  ]);
+  const over = estimated_tokens > budget ? ` That is over the budget of ${tokens(budget)}: see --budget.` : "";
+  const total = `A review would take ${counted(turns, "turn")} and send about ${tokens(estimated_tokens)}.${over}`;
+  return `${hang("", total, style)}\n${table(rows, style, "  ")}`;
+}
 
-export function packText(meta: PackMeta, notes: string[], style: Style): string {
+export function packText(meta: PackMeta & { spend: RunSpend }, notes: string[], style: Style): string {
   const { context } = meta;
   const lists: [string, string[], string][] = [
     ["Diff", context.diff_files, "diff"],
@@ -19,10 +31,11 @@ export function packText(meta: PackMeta, notes: string[], style: Style): string 
     const dropped = meta.left_out_for_size[kind] ? ` (${meta.left_out_for_size[kind]} more did not fit)` : "";
     return [title, String(names.length), clip(oneLine(names.join(", ")), 200) + dropped];
   });
-  const tokens = Math.round(meta.bytes / BYTES_PER_TOKEN).toLocaleString("en");
+  const parts = meta.parts > 1 ? ` in ${meta.parts} parts` : "";
   return sections(
-    `${style.paint("bold", `Pack: ${size(meta.bytes)}`)}, roughly ${tokens} tokens. Nothing was sent.\n${hang("  ", oneLine(`${meta.reviewed}, round ${meta.round}`), style)}`,
+    `${style.paint("bold", `Pack: ${size(meta.bytes)}`)}${parts}. Nothing was sent.\n${hang("  ", oneLine(`${meta.reviewed}, round ${meta.round}`), style)}`,
     table(rows, style, "  "),
+    spendText(meta.spend, style),
     [...unreviewedNotes(meta, 20), ...notes].map((note) => hang("  - ", oneLine(note), style)).join("\n"),
     `Read it: ${oneLine(meta.pack)}`,
   );

@@ -60,6 +60,7 @@ export function reviewerRemarks(result: AgentResult): string[] {
     failure && `${failure.kind}: ${excerpt(failure.message, 200)}`,
     no_vote_reason,
     lineage && lineage !== seat && `in the ${seat} seat`,
+    result.parts > 1 && `in ${result.parts} parts`,
     repaired && "asked twice",
     touched.length > 0 && `wrote to its copy of the code, not yours (${excerpt(touched.join(", "), 60)})`,
   ].filter((remark) => typeof remark === "string");
@@ -112,7 +113,7 @@ export function nextSteps(result: ReviewResult): string[] {
   }
   const isShort = result.passed_lineages.length < result.lineages_needed || commands.length > 0;
   const waiving = waysToWaive(result.unreviewed);
-  const again = "Run the review again: only the missing seats are asked.";
+  const again = "Run the review again: only what is missing is asked.";
   return [...waiving, ...(isShort || waiving.length === 0 ? [...mending, again] : [])];
 }
 

@@ -1,154 +1,172 @@
 import { join } from "node:path";
-import { askSeat } from "../panel/ask.ts";
-import type { Answer, Question } from "../panel/question.ts";
+import pLimit from "p-limit";
+import type { Failure } from "../agents/driver.ts";
+import { addUsage } from "../agents/usage.ts";
+import { askAgent } from "../panel/answer.ts";
+import { fillSeat } from "../panel/ask.ts";
+import type { Answer } from "../panel/question.ts";
 import { remedies } from "../panel/remedies.ts";
 import type { Run } from "../panel/run.ts";
 import type { Candidate, Seat } from "../panel/seating.ts";
-import { findReply, forgetReply, saveReply } from "../store/replies.ts";
+import type { StoredReply } from "../store/replies.ts";
 import { fileNameFor } from "../store/runs.ts";
-import { digest } from "../system/digest.ts";
 import { writePrivateFile } from "../system/files.ts";
 import { memoized } from "../system/memoized.ts";
-import type { ChangeUnderReview } from "./change.ts";
-import { type CheckedReply, faultsOf, readAnswer, repairPrompt } from "./checked-reply.ts";
-import type { Sources } from "./finding.ts";
-import type { KnownIssue } from "./issues/issue.ts";
-import { buildParts, PACK_LIMIT, type Pack, type PackContent } from "./pack/build.ts";
-import { readersPlace } from "./place.ts";
+import { askPart, knownReply, type PartReview, type SeatedReviewer, storeSplit } from "./ask-part.ts";
+import { type CheckedReply, joinParts, provenBlockers } from "./checked-reply.ts";
+import type { Pack } from "./pack/build.ts";
+import { isAnswered, partsFor, type ReviewQuestion, splitPart, turnLimit } from "./question.ts";
 
-/** A pack put before a reviewer, who has a checkout of its own. */
-export interface ReviewQuestion extends Pick<Question, "label" | "env"> {
-  reviewed: ChangeUnderReview;
-  sources: Sources;
-  role: "review" | "judge";
-  endsIn: "verdict" | "score";
-  pack: PackContent;
-  openIssues: KnownIssue[];
-  /** A digest of every input but the agent. Without one, replies are neither stored nor reused. */
-  cacheKey: string | null;
-  /** Ask again, even where a stored reply fits. */
-  fresh?: boolean;
-  /** An agent in tmux keeps its conversation for as long as this stays the same. */
-  conversation?: string;
-  /** Names the reply and its files where one agent can have several seats. */
-  seatName?: string;
+const PARTS_AT_ONCE = 4;
+
+/** One part's reply, as files in the run folder. */
+export interface PartFiles {
+  /** The reply, then its repair if there was one. None if the part has no answer. */
+  files: string[];
+  check: string | null;
 }
 
 /** What came of asking one agent for a review. */
 export interface Review {
+  /** Of all its parts together. */
   answer: Answer;
-  /** Null after a failure. */
+  /** Null if it said nothing that counts. After a failure it holds what was found, and cannot pass. */
   reply: CheckedReply | null;
-  /** In the run folder. The findings file always holds the reviewer's last word. */
-  files: string[];
-  truncated: boolean;
+  parts: PartFiles[];
+  /** Files of what it wrote in turns that then failed. */
+  unfinished: string[];
   /** Commands that mend the failure. */
   nextSteps: string[];
 }
 
-const packs = memoized((pack: PackContent) =>
-  memoized((limit: number) => memoized((seesFiles: boolean) => buildParts(pack, { limit, seesFiles }))),
-);
+/** Shared by all of an agent's seats, since they draw on one account. */
+const turnsOf = memoized((_: Run) => memoized((_agent: string) => pLimit(PARTS_AT_ONCE)));
 
-/** Null if the instructions and rules alone are over the agent's limit. */
-export function partsFor(
-  content: PackContent,
-  agent: Partial<Pick<Candidate, "pack_limit" | "seesFiles">> = {},
-): Pack[] | null {
-  return packs(content)(agent.pack_limit ?? PACK_LIMIT)(agent.seesFiles ?? true);
+function cannotHold(limit: number): Failure {
+  return { kind: "too_large", message: `The instructions and rules leave no room for the change in ${limit} bytes.` };
 }
 
-function replyKey({ cacheKey, seatName }: ReviewQuestion, candidate: Candidate): string {
-  const { priority, timeout, transport, named, resting, seesFiles, runsTests, ...agent } = candidate;
-  return digest([cacheKey, agent, seatName]);
+interface AskedParts {
+  /** In the order of the change. Null for a part that was not asked, because another had failed. */
+  parts: (PartReview | null)[];
+  /** Every answer, those to parts that proved too large included. */
+  answers: Answer[];
 }
 
-/** What the agent said before to exactly this question. */
-export function storedReply(
-  run: Run,
-  question: ReviewQuestion,
-  agent: Candidate,
-): Pick<Answer, "texts" | "lineage" | "model"> | null {
-  const { cacheKey, fresh, openIssues } = question;
-  if (fresh || cacheKey === null) return null;
-  const stored = findReply(run.db, replyKey(question, agent));
-  const isCurrent = openIssues.every(
-    ({ id, raised_in }) => stored?.shown.includes(id) || raised_in.startsWith(cacheKey),
-  );
-  if (!stored || !isCurrent) return null;
-  return { texts: stored.texts, lineage: stored.lineage, model: stored.model };
-}
+/** Asks for every part that has no reply yet. One that proves too large is split, and any other failure ends it. */
+async function askParts(reviewer: SeatedReviewer, all: Pack[], peers: Candidate[]): Promise<AskedParts> {
+  const { run, agent, lease } = reviewer;
+  // A pane takes one turn at a time.
+  const inTurn = lease ? pLimit(1) : turnsOf(run)(agent.name);
+  const answers: Answer[] = [];
+  let limit = Number.POSITIVE_INFINITY;
+  let hasFailed = false;
 
-function storeReply(run: Run, question: ReviewQuestion, answer: Answer, reply: CheckedReply): void {
-  const { cacheKey, openIssues, endsIn } = question;
-  if (cacheKey === null) return;
-  const { agent, texts, lineage, model } = answer;
-  const owesAnswer = openIssues.some(
-    ({ id, holders }) => !reply.answers[id] && holders.some(({ seat }) => seat === (lineage ?? answer.seat)),
-  );
-  const counts = endsIn === "score" || reply.verdict === "disagree" || faultsOf(reply, []).length === 0;
-  const key = replyKey(question, agent);
-  // A reply that settles nothing would, if reused, leave the round stuck.
-  if (owesAnswer || reply[endsIn] === null || !counts) forgetReply(run.db, key);
-  else {
-    const shown = openIssues.map(({ id }) => id);
-    saveReply(run.db, key, run.id, { texts, lineage, model, shown, truncated: false });
+  async function ask(part: Pack, name: string | null, known?: StoredReply): Promise<PartReview | Pack[] | null> {
+    if (hasFailed && !known) return null;
+    // Another part may have shown meanwhile that this size is too large.
+    const presplit = !known && part.bytes > limit && splitPart(part, limit);
+    if (presplit) return presplit;
+    const review = await askPart(reviewer, part, name, known);
+    const { failure } = review.answer;
+    answers.push(review.answer);
+    if (failure?.kind === "too_large") {
+      limit = Math.min(limit, failure.limit ?? limit, Math.floor(part.bytes / 2));
+      const smaller = splitPart(part, limit);
+      if (smaller) return smaller;
+    }
+    hasFailed ||= failure !== null;
+    return review;
   }
-}
 
-function overflowNote({ agent }: Answer, { message, grave }: NonNullable<CheckedReply["overflow"]>): string {
-  const next = grave
-    ? "It cannot count as a pass: review a smaller change, or ask another agent."
-    : "No blocker is lost.";
-  return `The reply of ${agent.name} ${message}. ${next} The whole reply is in the run folder.`;
-}
-
-/** Checks an answer and keeps it at once, so that nothing is lost to a later interruption. */
-async function receive(run: Run, question: ReviewQuestion, answer: Answer): Promise<Review> {
-  const { agent, texts, failure, reused } = answer;
-  const name = fileNameFor(question.seatName ?? agent.name);
-  const files = [`${name}-before-repair.md`, `${name}-findings.md`].slice(2 - texts.length);
-  for (const [index, file] of files.entries()) writePrivateFile(join(run.dir, file), texts[index] ?? "");
-  const reply = failure ? null : await readAnswer(texts, question.sources);
-  if (reply && !reused) {
-    if (reply.overflow) run.progress.note(overflowNote(answer, reply.overflow));
-    storeReply(run, question, answer, reply);
+  async function askAll(parts: Pack[], whole: string | null): Promise<AskedParts["parts"]> {
+    const asked = parts.map(async (part, index) => {
+      const name = parts.length === 1 ? whole : [whole, index + 1].filter(Boolean).join(".");
+      const known = knownReply(reviewer, part, peers);
+      const result = await (known || name === null ? ask(part, name, known) : inTurn(() => ask(part, name)));
+      if (!Array.isArray(result)) return [result];
+      storeSplit(reviewer, part, limit);
+      return askAll(result, name);
+    });
+    return (await Promise.all(asked)).flat();
   }
-  return { answer, reply, files, truncated: false, nextSteps: failure ? remedies(agent, failure) : [] };
+
+  return { parts: await askAll(all, null), answers };
 }
 
-/** Pack, ask, repair, check the quotes, keep the reply. One review for each agent that the seat tried. */
-export async function askReviewer(run: Run, seat: Seat, question: ReviewQuestion, spares?: Seat[]): Promise<Review[]> {
-  const { reviewed, sources, endsIn, openIssues, pack, role, label, env } = question;
-  const reviews: Review[] = [];
-  const asked: Question = {
-    role,
-    label,
-    env,
-    topic: question.conversation && !question.fresh ? `${reviewed.repo.id}/${question.conversation}` : undefined,
-    prompt(agent) {
-      const [only, another] = partsFor(pack, agent) ?? [];
-      return only && !another ? only.xml : { kind: "too_large", message: "The change does not fit in one turn." };
-    },
-    place: readersPlace(reviewed.repo, reviewed.view.readerTree),
-    recall: (agent) => storedReply(run, question, agent),
-    async repair(text, agent) {
-      const reply = await readAnswer([text], sources);
-      // No repair can answer for blockers that were never read.
-      if (reply.overflow?.grave) return null;
-      const faults = [
-        ...(reply[endsIn] === null ? [`It has no single, clear ${endsIn}.`] : []),
-        ...faultsOf(
-          reply,
-          openIssues.map(({ id }) => id),
-        ),
-      ];
-      return faults.length > 0 ? repairPrompt(partsFor(pack, agent)?.[0]?.xml ?? "", text, faults) : null;
-    },
-    async onAnswer(answer) {
-      reviews.push(await receive(run, question, answer));
-    },
+function joinAnswers({ parts, answers }: AskedParts, milliseconds: number): Answer {
+  const last = answers.at(-1) as Answer;
+  const failure = parts.find((part) => part?.answer.failure)?.answer.failure ?? null;
+  const lineages = new Set(parts.flatMap((part) => (part?.reply ? [part.answer.lineage] : [])));
+  return {
+    ...last,
+    failure,
+    milliseconds,
+    // A CLI that fell back to another family part way speaks for neither.
+    lineage: lineages.size > 1 ? null : last.lineage,
+    texts: failure ? [] : parts.flatMap((part) => part?.answer.texts ?? []),
+    unfinished: answers.flatMap(({ unfinished }) => unfinished),
+    usage: answers.map(({ usage }) => usage).reduce(addUsage, null),
+    touched: [...new Set(answers.flatMap(({ touched }) => touched))],
+    reused: answers.every(({ reused }) => reused),
   };
-  await askSeat(run, seat, asked, spares);
-  return reviews;
+}
+
+/** The findings file always holds the reviewer's last word. */
+function writeReplies(
+  { run, question, agent }: SeatedReviewer,
+  parts: AskedParts["parts"],
+  answer: Answer,
+): Pick<Review, "parts" | "unfinished"> {
+  const write = (suffix: string, text: string): string => {
+    const file = `${fileNameFor(question.seatName ?? agent.name)}-${suffix}.md`;
+    writePrivateFile(join(run.dir, file), text);
+    return file;
+  };
+  if (parts.length > 1) write("findings", parts.flatMap((part) => part?.answer.texts.at(-1) ?? []).join("\n"));
+  return {
+    parts: parts.map((part, index) => {
+      const prefix = parts.length > 1 ? `part-${index + 1}-` : "";
+      const files = (part?.answer.texts ?? []).map((text, turn, { length }) =>
+        write(prefix + (turn < length - 1 ? "before-repair" : "findings"), text),
+      );
+      return { files, check: part?.check ?? null };
+    }),
+    unfinished: answer.unfinished.map((text, index) => write(`unfinished-${index + 1}`, text)),
+  };
+}
+
+async function reviewBy(reviewer: SeatedReviewer, peers: Candidate[]): Promise<Review> {
+  const { run, question, agent, seat } = reviewer;
+  const startedAt = Date.now();
+  const planned = partsFor(run, question, agent);
+  if (!planned) {
+    const failure = cannotHold(turnLimit(run, agent));
+    const answer = await askAgent(run, agent, seat, {
+      role: question.role,
+      label: question.label,
+      prompt: () => failure,
+    });
+    return { answer, reply: null, parts: [], unfinished: [], nextSteps: remedies(agent, failure) };
+  }
+  const asked = await askParts(reviewer, planned, peers);
+  const answer = joinAnswers(asked, Date.now() - startedAt);
+  const replies = asked.parts.map((part) => part?.reply ?? null);
+  return {
+    answer,
+    reply: joinParts(replies, await provenBlockers(answer.unfinished, question.sources)),
+    ...writeReplies(reviewer, asked.parts, answer),
+    nextSteps: answer.failure ? remedies(agent, answer.failure) : [],
+  };
+}
+
+/** Pack, ask, repair, check the quotes, keep the replies. One review for each agent that the seat tried. */
+export function askReviewer(run: Run, seat: Seat, question: ReviewQuestion, spares: Seat[] = []): Promise<Review[]> {
+  const tried: Candidate[] = [];
+  const need = { label: question.label, isAnswered: (agent: Candidate) => isAnswered(run, question, agent) };
+  return fillSeat(run, seat, spares, need, (agent, lease) => {
+    const peers = tried.filter(({ lineage }) => lineage !== null && lineage === agent.lineage);
+    tried.push(agent);
+    return reviewBy({ run, question, agent, seat: seat.name, lease }, peers);
+  });
 }

@@ -24,8 +24,22 @@ function objection(reasoning: string): Finding {
   return { severity: "high", category: "other", claim, suggestion: "", evidence, verified: false };
 }
 
+/** Each part counts by itself, so that what was dismissed in one excuses nothing in another. */
+function ballotOfParts(parts: CheckedReply[], round: Round): Ballot {
+  let before = 0;
+  const ballots = parts.map((part) => {
+    const ballot = castBallot(part, false, round);
+    const raised = ballot.raised.map((one) => ({ ...one, index: one.index === null ? null : before + one.index }));
+    before += part.findings.length;
+    return { ...ballot, raised };
+  });
+  const worst = ballots.find(({ vote }) => vote === "block") ?? ballots.find(({ vote }) => vote === "none");
+  return { vote: worst?.vote ?? "pass", reason: worst?.reason, raised: ballots.flatMap(({ raised }) => raised) };
+}
+
 /** What one reply counts as, once the user's dismissals are set aside. */
 export function castBallot(reply: CheckedReply, truncated: boolean, round: Round): Ballot {
+  if (reply.parts) return ballotOfParts(reply.parts, round);
   const { verdict, findings, answers, overflow } = reply;
   const disagrees = verdict === "disagree";
   const raised: Ballot["raised"] = findings.map((finding, index) => ({
@@ -56,7 +70,7 @@ export function castBallot(reply: CheckedReply, truncated: boolean, round: Round
 
 /** The rule where one reviewer decides, and no issue outlives its review. */
 export function decideAlone(
-  { answer, reply, truncated }: Review,
+  { answer, reply }: Review,
   reviewed: ChangeUnderReview,
   round: Round,
 ): { decision: Decision; issues: Issue[] } {
@@ -68,7 +82,7 @@ export function decideAlone(
   }));
   const findings = { agent: name, seat: name, speaksFor: [], answers: {}, seconds: false, raised };
   const issues = settle(round, [findings], reviewed.view.credentials.map(credentialIssue));
-  const vote = reply ? castBallot(reply, truncated, round).vote : "none";
+  const vote = reply ? castBallot(reply, false, round).vote : "none";
   if (vote === "block" || issues.some(stands)) return { decision: "disagree", issues };
   const isCovered = unseenPaths(unreviewedIn(reviewed, round.dismissals)).length === 0;
   return { decision: vote === "pass" && isCovered ? "agree" : "incomplete", issues };

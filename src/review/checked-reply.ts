@@ -9,12 +9,14 @@ import { inconclusive, readReply, upheldIn } from "./reply/read.ts";
 /** What a reviewer said, with its quotes checked. */
 export interface CheckedReply extends Omit<ParsedReply, "claims"> {
   findings: Finding[];
+  /** Where it is several replies joined. Their findings, in order, are its findings. */
+  parts?: CheckedReply[];
 }
 
 const SHOWN_REPLY_CHARACTERS = 40_000;
 
-async function readOne(text: string, sources: Sources): Promise<CheckedReply> {
-  const { claims, ...reply } = readReply(text);
+async function readOne(text: string, sources: Sources, check: string | null): Promise<CheckedReply> {
+  const { claims, ...reply } = readReply(text, check);
   return { ...reply, findings: await checkClaims(claims, sources) };
 }
 
@@ -23,7 +25,7 @@ function unverifiedBlockers({ findings }: CheckedReply): Finding[] {
 }
 
 /** `kept`, plus those of `others` that it does not repeat as blockers. */
-function withBlockers(kept: Finding[], others: Finding[]): Finding[] {
+export function withBlockers(kept: Finding[], others: Finding[]): Finding[] {
   const blockers = kept.filter((finding) => isBlocker(finding));
   const all = [...blockers, ...others];
   const groups = groupMentions(
@@ -51,12 +53,60 @@ function repaired(first: CheckedReply, second: CheckedReply): CheckedReply {
 }
 
 /** Reads a reply and its repair as one. */
-export async function readAnswer([original = "", repair]: string[], sources: Sources): Promise<CheckedReply> {
-  const first = await readOne(original, sources);
+export async function readAnswer(
+  [original = "", repair]: string[],
+  sources: Sources,
+  check: string | null = null,
+): Promise<CheckedReply> {
+  const first = await readOne(original, sources, check);
   if (repair === undefined) return first;
-  const second = await readOne(repair, sources);
+  const second = await readOne(repair, sources, check);
   const unread = [first.overflow, second.overflow].find((overflow) => overflow?.grave);
   return unread ? inconclusive(repaired(first, second), unread.message) : repaired(first, second);
+}
+
+/** A verified blocker counts even if its turn then failed. Nothing else of such a turn does. */
+export async function provenBlockers(unfinished: string[], sources: Sources): Promise<Finding[]> {
+  const replies = await Promise.all(unfinished.map((text) => readOne(text, sources, null)));
+  return replies
+    .map(({ findings }) => findings.filter((finding) => isBlocker(finding) && finding.verified))
+    .reduce(withBlockers, []);
+}
+
+const UNANSWERED: CheckedReply = {
+  verdict: null,
+  score: null,
+  reasoning: "",
+  findings: [],
+  answers: {},
+  strengths: [],
+  readCheck: null,
+  doneMarker: false,
+};
+
+/** One reviewer's replies as one, which is as bad as its worst part. A part with no reply is null, and cannot pass. */
+export function joinParts(replies: (CheckedReply | null)[], proven: Finding[]): CheckedReply | null {
+  if (proven.length === 0 && (replies.length === 1 || replies.every((reply) => !reply))) return replies[0] ?? null;
+  const parts = replies.map((reply) => reply ?? UNANSWERED);
+  const stated = parts.flatMap(({ findings }) => findings);
+  const findings = withBlockers(stated, proven);
+  const verdicts = parts.map(({ verdict }) => verdict);
+  const verdict = (["disagree", null, "partial", "agree"] as const).find((worst) => verdicts.includes(worst)) ?? null;
+  const scores = parts.flatMap(({ score }) => score ?? []);
+  const reasons = parts.filter((part) => part.verdict === verdict).map(({ reasoning }) => reasoning);
+  const overflows = parts.flatMap(({ overflow }) => overflow ?? []);
+  return {
+    verdict,
+    findings,
+    score: scores.length === parts.length ? Math.min(...scores) : null,
+    reasoning: [...new Set(reasons)].join(" "),
+    answers: Object.assign({}, ...parts.map(({ answers }) => answers), ...parts.map(upheldIn)),
+    strengths: [...new Set(parts.flatMap(({ strengths }) => strengths))],
+    readCheck: null,
+    doneMarker: parts.every(({ doneMarker }) => doneMarker),
+    overflow: overflows.find(({ grave }) => grave) ?? overflows[0],
+    parts: [...parts, { ...UNANSWERED, verdict: "agree", findings: findings.slice(stated.length) }],
+  };
 }
 
 /** What a repair turn should ask for, besides a missing verdict or score. */

@@ -6,7 +6,12 @@ export interface StoredReply {
   model: string | null;
   /** The open issues that it was asked about. */
   shown: string[];
-  truncated: boolean;
+  /** What was written in turns that failed before this one. */
+  unfinished: string[];
+  /** The code that its verdict had to carry. */
+  check: string | null;
+  /** In place of a reply: the part was too large, and was split into parts of this many bytes. */
+  splitAt?: number;
 }
 
 /** `key` is a digest of every input of the turn. */

@@ -2,17 +2,19 @@ import { join } from "node:path";
 import { type Context, startRun } from "../panel/run.ts";
 import type { Target } from "../repo/change.ts";
 import { branchName } from "../repo/open.ts";
-import { askReviewer, partsFor, type Review, type ReviewQuestion } from "../review/ask.ts";
+import { askReviewer, type Review } from "../review/ask.ts";
 import { type Decision, decideAlone } from "../review/ballot.ts";
+import { requireBudget, spendOf } from "../review/budget.ts";
 import { loadChange, requireSomething, sizeOf } from "../review/change.ts";
 import { masked } from "../review/documents.ts";
 import type { Finding, Verdict } from "../review/finding.ts";
 import { type Issue, stands } from "../review/issues/issue.ts";
 import { carriedIssues, workLedger } from "../review/issues/ledger.ts";
-import { packContent } from "../review/pack/build.ts";
+import { packContent, packXml } from "../review/pack/build.ts";
 import { historyElements } from "../review/pack/history.ts";
 import { reviewInstructions } from "../review/pack/schema.ts";
 import { leaf } from "../review/pack/xml.ts";
+import { partsFor, type ReviewQuestion } from "../review/question.ts";
 import { liveSources } from "../review/sources.ts";
 import { type Unreviewed, unreviewedIn } from "../review/unreviewed.ts";
 import { writePrivateFile } from "../system/files.ts";
@@ -57,8 +59,6 @@ export async function opinion(context: Context, typedAgent: string, target: Targ
     closing: () => historyElements([], dismissals, new Set(view.files.map(({ path }) => path))),
   });
 
-  const run = await startRun(context, { config, repo: repo.id, title: `${agent.name}: ${change.label}` });
-  writePrivateFile(join(run.dir, "pack.xml"), (partsFor(pack, agent) ?? []).map(({ xml }) => xml).join(""));
   const sources = liveSources(view, []);
   const question: ReviewQuestion = {
     reviewed,
@@ -66,9 +66,12 @@ export async function opinion(context: Context, typedAgent: string, target: Targ
     pack,
     role: "review",
     endsIn: "verdict",
-    openIssues: [],
     cacheKey: null,
   };
+  await requireBudget(context, 2_000_000, spendOf({ ...context, config }, question, [agent]));
+
+  const run = await startRun(context, { config, repo: repo.id, title: `${agent.name}: ${change.label}` });
+  writePrivateFile(join(run.dir, "pack.xml"), packXml(partsFor(run, question, agent)));
   const [review] = (await askReviewer(run, { name: agent.name, agents: [agent] }, question)) as [Review];
 
   const { answer, reply } = review;

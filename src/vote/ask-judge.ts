@@ -2,13 +2,16 @@ import { join } from "node:path";
 import { reported } from "../agents/failure.ts";
 import { withTier } from "../agents/tiers.ts";
 import type { Run } from "../panel/run.ts";
-import { askReviewer, partsFor, type Review, type ReviewQuestion, storedReply } from "../review/ask.ts";
-import type { IssueAnswer } from "../review/finding.ts";
+import type { Candidate } from "../panel/seating.ts";
+import { askReviewer, type Review } from "../review/ask.ts";
+import { withBlockers } from "../review/checked-reply.ts";
+import { type IssueAnswer, isBlocker } from "../review/finding.ts";
 import type { Carried } from "../review/issues/ledger.ts";
-import { type PackContent, packContent } from "../review/pack/build.ts";
+import { buildParts, type PackContent, packContent, packXml } from "../review/pack/build.ts";
 import { historyElements, openIssues } from "../review/pack/history.ts";
 import { reviewInstructions, schemaEndingIn } from "../review/pack/schema.ts";
 import { branch, leaf } from "../review/pack/xml.ts";
+import { isAnswered, type Planning, type ReviewQuestion } from "../review/question.ts";
 import { fileNameFor } from "../store/runs.ts";
 import { writePrivateFile } from "../system/files.ts";
 import { sum } from "../system/sum.ts";
@@ -33,47 +36,53 @@ export interface AskedJudge {
   answers: Record<string, IssueAnswer>;
 }
 
-function verdictOf(
-  score: number | null,
-  failed: boolean,
-  truncated: boolean,
-): Pick<JudgeResult, "verdict" | "unheard"> {
+function verdictOf(score: number | null, failed: boolean): Pick<JudgeResult, "verdict" | "unheard"> {
   if (score === null) return { verdict: null, unheard: failed ? "failed" : "no_score" };
-  if (score < YES_FROM) return { verdict: "no", unheard: null };
-  return truncated ? { verdict: null, unheard: "truncated" } : { verdict: "yes", unheard: null };
+  return { verdict: score < YES_FROM ? "no" : "yes", unheard: null };
 }
 
-/** One judge: an independent turn of a model, with its quotes checked. */
-export async function askJudge(
-  run: Run,
+/** What one judge is asked, and who plays it. */
+export interface JudgeSeat {
+  judge: Judge;
+  persona: Persona;
+  tier: Assignment["tier"];
+  agents: Candidate[];
+  question: ReviewQuestion;
+}
+
+export function seatJudge(
+  planning: Planning,
   jury: JuryQuestion,
   judge: Judge,
   persona: Persona,
   { tier, agents }: Assignment,
-): Promise<AskedJudge> {
-  const { type, weight } = judge;
+): JudgeSeat {
   const question: ReviewQuestion = {
     ...jury,
     role: "judge",
     endsIn: "score",
     pack: judgePack(jury, judge, persona),
-    openIssues: openIssues(jury.carried),
-    seatName: type,
-    env: { GODMODE_JUDGE: type },
+    seatName: judge.type,
+    env: { GODMODE_JUDGE: judge.type },
     label: (agent) => `${persona.name} · ${agent.name}`,
   };
-
   // Whoever answered this before, a stand-in included, answers it again from the store.
   const tiered = agents.map((agent) => withTier(agent, tier));
-  const remembered = tiered.find((agent) => storedReply(run, question, agent));
-  if (!remembered)
-    writePrivateFile(
-      join(run.dir, `${fileNameFor(type)}-pack.xml`),
-      (partsFor(question.pack) ?? []).map(({ xml }) => xml).join(""),
-    );
-  const reviews = await askReviewer(run, { name: type, agents: remembered ? [remembered] : tiered }, question);
+  const remembered = tiered.find((agent) => isAnswered(planning, question, agent));
+  return { judge, persona, tier, question, agents: remembered ? [remembered] : tiered };
+}
 
-  const { answer, reply, truncated, nextSteps } = reviews.at(-1) as Review;
+/** One judge: an independent turn of a model, with its quotes checked. */
+export async function askJudge(run: Run, { judge, persona, tier, agents, question }: JudgeSeat): Promise<AskedJudge> {
+  const { type, weight } = judge;
+  if (!agents.some((agent) => isAnswered(run, question, agent))) {
+    writePrivateFile(join(run.dir, `${fileNameFor(type)}-pack.xml`), packXml(buildParts(question.pack)));
+  }
+  const reviews = await askReviewer(run, { name: type, agents }, question);
+
+  const { answer, reply, nextSteps } = reviews.at(-1) as Review;
+  // A stand-in does not undo what was shown before it came.
+  const earlier = reviews.slice(0, -1).flatMap((one) => one.reply?.findings ?? []);
   const { agent, lineage, model, failure, usage, reused } = answer;
   const score = reply?.score ?? null;
   const result: JudgeResult = {
@@ -87,11 +96,14 @@ export async function askJudge(
     score,
     usage,
     cached: reused,
-    ...verdictOf(score, failure !== null, truncated),
+    ...verdictOf(score, failure !== null),
     failure: reported(failure),
     next_steps: nextSteps,
     strengths: reply?.strengths ?? [],
-    findings: reply?.findings ?? [],
+    findings: withBlockers(
+      reply?.findings ?? [],
+      earlier.filter((finding) => finding.verified && isBlocker(finding)),
+    ),
     milliseconds: sum(reviews.map((one) => one.answer.milliseconds)),
   };
   return { result, answers: reply?.answers ?? {} };

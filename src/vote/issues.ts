@@ -13,21 +13,19 @@ export function findingsOf(asked: AskedJudge[], { known }: Round): ReviewerFindi
   const vacant = known
     .flatMap(({ holders }) => holders.map(({ seat }) => seat))
     .filter((seat) => !seated.includes(seat));
-  return asked
-    .filter(({ result }) => !result.failure)
-    .map(({ result, answers }) => ({
-      agent: result.type,
-      seat: result.type,
-      answers,
-      seconds: false,
-      speaksFor: result.verdict ? [result.type, ...vacant] : [],
-      // An invented quote is shown once, and not carried on.
-      raised: result.findings.map((finding, index) => ({
-        finding,
-        index,
-        holds: finding.verified || finding.evidence.quoted_line === null,
-      })),
-    }));
+  return asked.map(({ result, answers }) => ({
+    agent: result.type,
+    seat: result.type,
+    answers,
+    seconds: false,
+    speaksFor: result.verdict ? [result.type, ...vacant] : [],
+    // An invented quote is shown once, and not carried on.
+    raised: result.findings.map((finding, index) => ({
+      finding,
+      index,
+      holds: finding.verified || finding.evidence.quoted_line === null,
+    })),
+  }));
 }
 
 /** Only a critical claim that was itself verified vetoes: merging with a lesser one that was lends it nothing. */

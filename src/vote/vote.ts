@@ -2,6 +2,7 @@ import { type Context, startRun } from "../panel/run.ts";
 import { availableAgents, rankLineages, type Seat } from "../panel/seating.ts";
 import type { Target } from "../repo/change.ts";
 import { branchName } from "../repo/open.ts";
+import { requireBudget, spendOf } from "../review/budget.ts";
 import { type ChangeUnderReview, loadChange, requireSomething, sizeOf } from "../review/change.ts";
 import { masked } from "../review/documents.ts";
 import { credentialIssue } from "../review/issues/credentials.ts";
@@ -15,7 +16,7 @@ import { agentStates } from "../store/agent-state.ts";
 import { atomically } from "../store/database.ts";
 import { saveJury, saveVote, votesOf } from "../store/votes.ts";
 import { digest } from "../system/digest.ts";
-import { askJudge, INSTRUCTIONS, type JuryQuestion } from "./ask-judge.ts";
+import { askJudge, INSTRUCTIONS, type JuryQuestion, seatJudge } from "./ask-judge.ts";
 import { type Assignment, assign } from "./assign.ts";
 import { attemptOf, repeatedAttempt, type StoredVote, shareVote, VOTES_REF } from "./attempts.ts";
 import { findingsOf, ranked, tipsFrom, vetoes, vetoState } from "./issues.ts";
@@ -90,8 +91,6 @@ export async function vote(context: Context, request: VoteRequest): Promise<{ re
   const repeated = fresh ? undefined : repeatedAttempt(past, inputs, open);
   const expected = repeated?.attempt ?? (past.at(-1)?.attempt ?? 0) + 1;
 
-  const run = await startRun(context, { config, repo: repo.id, title: `${branch}, attempt ${expected}` });
-  saveJury(db, repo.id, branch, jury);
   const question: JuryQuestion = {
     reviewed,
     carried,
@@ -101,15 +100,21 @@ export async function vote(context: Context, request: VoteRequest): Promise<{ re
     notes: await masked(context.options.notes),
     sources: liveSources(view, []),
   };
+  const planning = { ...context, config };
+  const seats = members.map(({ judge, name }) =>
+    seatJudge(planning, question, judge, personaOf(locale, judge, name), assignments.get(judge.type) as Assignment),
+  );
+  await requireBudget(
+    context,
+    2_000_000,
+    seats.flatMap((seat) => spendOf(planning, seat.question, seat.agents)),
+  );
+
+  const run = await startRun(context, { config, repo: repo.id, title: `${branch}, attempt ${expected}` });
+  saveJury(db, repo.id, branch, jury);
   const asked = await Promise.all(
-    members.map(async ({ judge, name }) => {
-      const one = await askJudge(
-        run,
-        question,
-        judge,
-        personaOf(locale, judge, name),
-        assignments.get(judge.type) as Assignment,
-      );
+    seats.map(async (seat) => {
+      const one = await askJudge(run, seat);
       request.onJudge(one.result, locale);
       return one;
     }),

@@ -1,3 +1,5 @@
+import type { Usage } from "../agents/driver.ts";
+import { addUsage } from "../agents/usage.ts";
 import { UNKNOWN_LINEAGE } from "../panel/seating.ts";
 import { type Ballot, castBallot, type Decision, type Vote } from "../review/ballot.ts";
 import type { CheckedReply } from "../review/checked-reply.ts";
@@ -12,7 +14,9 @@ import { heldToProofs, type ReviewIssue, withScrutiny } from "./scrutiny/outcome
 const VERDICT_WORD = { agree: "true", partial: "partial", disagree: "false" } as const;
 type VerdictWord = (typeof VERDICT_WORD)[keyof typeof VERDICT_WORD] | null;
 
-export interface AgentResult extends Omit<Reviewer, "agent" | "files" | "inherits"> {
+export interface AgentResult extends Omit<Reviewer, "agent" | "files" | "parts" | "unfinished" | "inherits"> {
+  /** How many turns the change took it. */
+  parts: number;
   verdict: VerdictWord;
   verdict_reason: string;
   vote: Vote;
@@ -48,16 +52,28 @@ export interface ReviewResult extends Pick<ReviewRecord, Copied> {
   blockers: Attributed[];
   unverified_blockers: Attributed[];
   issues: ReviewIssue[];
+  /** Of all reviewers, as far as their CLIs say. */
+  usage: Usage | null;
 }
 
 interface Counted extends Reviewer, Ballot {
   reply: CheckedReply | null;
 }
 
-function findingsOf({ agent, seat, lineage, inherits, truncated, reply, raised, vote }: Counted): ReviewerFindings[] {
+function findingsOf({
+  agent,
+  seat,
+  lineage,
+  inherits,
+  truncated,
+  failure,
+  reply,
+  raised,
+  vote,
+}: Counted): ReviewerFindings[] {
   if (!reply) return [];
   const own = lineage ?? UNKNOWN_LINEAGE;
-  const sawAll = reply.verdict !== null && !truncated && vote !== "none";
+  const sawAll = reply.verdict !== null && !truncated && !failure && vote !== "none";
   const speaksFor = sawAll ? [own, seat, ...inherits] : [];
   return [{ agent, seat: own, speaksFor, answers: reply.answers, raised, seconds: reply.verdict === "disagree" }];
 }
@@ -72,11 +88,13 @@ function afterWithdrawals(counted: Counted, issues: ReviewIssue[], round: Round)
     findings.filter((finding) => finding.agent === agent).map(({ index }) => index),
   );
   const findings = reply.findings.filter((_, index) => !gone.includes(index));
-  const rest = castBallot({ ...reply, findings, answers: {}, verdict: reply.verdict && "partial" }, truncated, round);
+  const verdict = (reply.parts ?? [reply]).every((part) => part.verdict) ? "partial" : null;
+  const rest = castBallot({ ...reply, findings, verdict, answers: {}, parts: undefined }, truncated, round);
   return { ...counted, vote: rest.vote, reason: rest.reason };
 }
 
-function agentResult({ agent, files, inherits, reply, raised, reason, ...rest }: Counted): [string, AgentResult] {
+function agentResult(counted: Counted): [string, AgentResult] {
+  const { agent, files, parts = [{ files }], unfinished, inherits, reply, raised, reason, ...rest } = counted;
   return [
     agent,
     {
@@ -86,7 +104,8 @@ function agentResult({ agent, files, inherits, reply, raised, reason, ...rest }:
       done_marker: reply?.doneMarker ?? false,
       ...rest,
       no_vote_reason: reason,
-      repaired: files.length > 1,
+      parts: parts.length,
+      repaired: parts.some((part) => part.files.length > 1),
     },
   ];
 }
@@ -119,7 +138,7 @@ function blockersOf(issues: Issue[], perAgent: Record<string, AgentResult>): Att
   });
 }
 
-/** The checked reply of each of the record's reviewers, in order; null after a failure. */
+/** The checked reply of each of the record's reviewers, in order; null if it said nothing that counts. */
 export type Replies = (CheckedReply | null)[];
 
 function roundOf({ round_key, known, dismissals }: ReviewRecord): Round {
@@ -195,6 +214,7 @@ export async function converge(
     blockers,
     unverified_blockers: blockers.filter(({ verified }) => !verified),
     issues,
+    usage: record.reviewers.map(({ usage }) => usage as Usage | null).reduce(addUsage, null),
     unreviewed,
     notes,
   };

@@ -1,8 +1,7 @@
 import { join } from "node:path";
 import * as v from "valibot";
-import { partsFor } from "../review/ask.ts";
-import { readAnswer } from "../review/checked-reply.ts";
-import type { Pack } from "../review/pack/build.ts";
+import { joinParts, provenBlockers, readAnswer } from "../review/checked-reply.ts";
+import { buildParts, type Pack, packXml } from "../review/pack/build.ts";
 import { restoreSources, SavedSources, SOURCES_FILE } from "../review/sources.ts";
 import { unreviewedIn } from "../review/unreviewed.ts";
 import { fileNameFor } from "../store/runs.ts";
@@ -19,6 +18,8 @@ export const CONVERGE_FILE = "converge.json";
 export interface PackMeta {
   pack: string;
   bytes: number;
+  /** For an agent with no limit of its own. `pack` holds them one after another. */
+  parts: number;
   truncated: boolean;
   reviewed: string;
   tree: string;
@@ -38,7 +39,7 @@ export interface PackMeta {
 }
 
 export function writePack(dir: string, prepared: PreparedRound): PackMeta {
-  const parts = partsFor(prepared.pack) ?? [];
+  const parts = buildParts(prepared.pack) ?? [];
   const inAny = (names: (part: Pack) => string[]): string[] => [...new Set(parts.flatMap(names))];
   const leftOut = (kind: "memory" | "journals"): number =>
     prepared.pack.notes[kind].length - inAny(({ shown }) => shown[kind]).length;
@@ -46,6 +47,7 @@ export function writePack(dir: string, prepared: PreparedRound): PackMeta {
   const meta: PackMeta = {
     pack: join(dir, "pack.xml"),
     bytes: sum(parts.map(({ bytes }) => bytes)),
+    parts: parts.length,
     truncated: false,
     reviewed: label,
     tree,
@@ -70,7 +72,7 @@ export function writePack(dir: string, prepared: PreparedRound): PackMeta {
     },
     unreviewed: prepared.stage === "code" ? unreviewedIn(prepared.reviewed, prepared.carried.dismissals) : [],
   };
-  writePrivateFile(meta.pack, parts.map(({ xml }) => xml).join(""));
+  writePrivateFile(meta.pack, packXml(parts));
   writeJsonFile(join(dir, "pack-meta.json"), meta);
   return meta;
 }
@@ -79,7 +81,7 @@ export function writePack(dir: string, prepared: PreparedRound): PackMeta {
 export function writeFailures(dir: string, { reviewers }: ReviewRecord): void {
   for (const { agent, failure, next_steps } of reviewers) {
     if (!failure) continue;
-    const options = [...next_steps, "Run the review again: only the missing seats are asked."];
+    const options = [...next_steps, "Run the review again: only what is missing is asked."];
     const notice = [
       `No review from ${agent} (${failure.kind}): ${failure.message}\n`,
       ...options.map((option, index) => `${index + 1}. ${option}`),
@@ -119,8 +121,11 @@ export async function convergeFolder(dir: string, record: ReviewRecord): Promise
     const message = `${name} is missing from ${dir}, and it may have held a blocker.`;
     throw new GodmodeError("run.reply_missing", message, "Run the review again.", Exit.noVerdict);
   };
-  const replies = record.reviewers.map(async ({ failure, files }) =>
-    failure ? null : readAnswer(await Promise.all(files.map(textOf)), sources),
-  );
+  const replies = record.reviewers.map(async ({ files, parts = [{ files, check: null }], unfinished }) => {
+    const read = parts.map(async (part) =>
+      part.files.length > 0 ? readAnswer(await Promise.all(part.files.map(textOf)), sources, part.check) : null,
+    );
+    return joinParts(await Promise.all(read), await provenBlockers(await Promise.all(unfinished.map(textOf)), sources));
+  });
   return converge(record, await Promise.all(replies), sources, dir);
 }

@@ -1,11 +1,10 @@
 import type { Database } from "bun:sqlite";
 import { basename } from "node:path";
-import { partsFor } from "../review/ask.ts";
 import { type ChangeUnderReview, loadChange, requireSomething } from "../review/change.ts";
 import { type Document, masked } from "../review/documents.ts";
 import { type Carried, carriedIssues, type Ledger, workLedger } from "../review/issues/ledger.ts";
 import { NO_NOTES, relatedNotes } from "../review/notes.ts";
-import { PACK_LIMIT, type PackContent, packContent } from "../review/pack/build.ts";
+import { buildParts, PACK_LIMIT, type PackContent, packContent } from "../review/pack/build.ts";
 import { historyElements, openIssues } from "../review/pack/history.ts";
 import { branch, instruction, leaf } from "../review/pack/xml.ts";
 import { changesSince } from "../review/since.ts";
@@ -153,7 +152,7 @@ export async function prepareRound(
     ],
   });
 
-  if (!partsFor(content)) {
+  if (!buildParts(content)) {
     const message = `The project's rules, the task, the plan and your answers leave no room for code; a pack's limit is ${PACK_LIMIT} bytes.`;
     throw new GodmodeError(
       "pack.too_large",

@@ -11,6 +11,8 @@ export type Mode = (typeof MODES)[number];
 const strings = v.array(v.string());
 const maybeString = v.nullable(v.string());
 
+const files = v.array(v.pipe(v.string(), v.regex(/^[^/]+$/)));
+
 const Quorum = v.object({
   /** Fixed before anyone is asked. 0 only for a minor bug, where nobody is. */
   needed: v.number(),
@@ -31,10 +33,14 @@ const Reviewer = v.object({
   model: maybeString,
   /** Seats of earlier rounds that it has taken over. */
   inherits: strings,
-  /** In the run folder: the reply, then its repair if there was one. */
-  files: v.array(v.pipe(v.string(), v.regex(/^[^/]+$/))),
-  /** Its pack lacked part of the diff. */
-  truncated: v.boolean(),
+  /** Every file of its words, in the run folder. Without `parts`: the reply, then its repair if there was one. */
+  files,
+  /** For each part, its reply and repair (none if it has no answer), and the code that its verdict had to carry. */
+  parts: v.optional(v.array(v.object({ files, check: maybeString }))),
+  /** What it wrote in turns that then failed. */
+  unfinished: v.optional(files, []),
+  /** Its pack lacked part of the diff, as one of format 1 could. */
+  truncated: v.optional(v.boolean(), false),
   failure: v.nullable(v.object({ kind: v.picklist(FAILURE_KINDS), message: v.string() })),
   /** Commands that mend the failure. */
   next_steps: strings,

@@ -1,13 +1,13 @@
 import { reported } from "../agents/failure.ts";
-import type { Run } from "../panel/run.ts";
-import { type Context, startRun } from "../panel/run.ts";
+import { type Context, type Run, startRun } from "../panel/run.ts";
 import { UNKNOWN_LINEAGE } from "../panel/seating.ts";
-import { askReviewer, type Review, type ReviewQuestion } from "../review/ask.ts";
+import { askReviewer, type Review } from "../review/ask.ts";
+import { requireBudget, type Spend, spendOf } from "../review/budget.ts";
 import { sizeOf } from "../review/change.ts";
 import { credentialIssue } from "../review/issues/credentials.ts";
 import { recordRound } from "../review/issues/record.ts";
-import { openIssues } from "../review/pack/history.ts";
-import { liveSources } from "../review/sources.ts";
+import type { ReviewQuestion } from "../review/question.ts";
+import { type LiveSources, liveSources } from "../review/sources.ts";
 import { unreviewedIn } from "../review/unreviewed.ts";
 import { atomically } from "../store/database.ts";
 import { addRound, touchTask } from "../store/tasks.ts";
@@ -21,7 +21,7 @@ import type { PanelRequest, ReviewRequest } from "./request.ts";
 import { type RoundDetails, tooManyRounds } from "./rounds.ts";
 import { scrutinise, scrutinyFor } from "./scrutiny/scrutinise.ts";
 
-function reviewerOf({ answer, files, truncated, nextSteps }: Review, seated: Seated): Reviewer {
+function reviewerOf({ answer, parts, unfinished, nextSteps }: Review, seated: Seated): Reviewer {
   const { agent, seat, lineage, model, failure, usage, milliseconds, touched, reused } = answer;
   return {
     agent: agent.name,
@@ -32,8 +32,10 @@ function reviewerOf({ answer, files, truncated, nextSteps }: Review, seated: Sea
     touched,
     reused,
     inherits: seated.inherits(seat),
-    files,
-    truncated,
+    files: [...parts.flatMap(({ files }) => files), ...unfinished],
+    parts,
+    unfinished,
+    truncated: false,
     failure: reported(failure),
     next_steps: nextSteps,
     usage: usage && { ...usage },
@@ -115,14 +117,49 @@ function remember({ db }: Context, prepared: PreparedRound, record: ReviewRecord
   });
 }
 
+export interface ReviewPlan {
+  seated: Seated;
+  question: ReviewQuestion & { sources: LiveSources };
+  spend: Spend[];
+}
+
+/** Who would be asked what, and what that would take. It calls nobody. */
+export async function planReview(
+  context: Context,
+  prepared: PreparedRound,
+  options: PanelRequest,
+): Promise<ReviewPlan> {
+  const { reviewed } = prepared;
+  const seated =
+    prepared.mode === "minor-bug" ? emptyPanel(reviewed.view.files) : await seatReviewers(context, prepared, options);
+  const question: ReviewPlan["question"] = {
+    reviewed,
+    sources: liveSources(reviewed.view, prepared.documents),
+    role: "review",
+    endsIn: "verdict",
+    pack: prepared.pack,
+    cacheKey: prepared.inputs,
+    fresh: options.fresh,
+    conversation: prepared.taskId,
+  };
+  const planning = { ...context, config: reviewed.config };
+  const spares = seated.spares.flatMap(({ agents }) => agents);
+  return {
+    seated,
+    question,
+    spend: seated.seats.flatMap(({ agents }) => spendOf(planning, question, [...agents, ...spares])),
+  };
+}
+
 /** One round: pack, panel, evidence, decision. */
 export async function review(context: Context, request: ReviewRequest, options: PanelRequest): Promise<ReviewResult> {
   const prepared = await prepareRound(context, context.db, request, options.fresh);
   const { reviewed, position } = prepared;
   if (position.overLimit) throw tooManyRounds(position);
   const scrutiny = scrutinyFor(options, prepared);
-  const seated =
-    prepared.mode === "minor-bug" ? emptyPanel(reviewed.view.files) : await seatReviewers(context, prepared, options);
+  const { seated, question, spend } = await planReview(context, prepared, options);
+  const { sources } = question;
+  await requireBudget(context, 2_000_000, spend);
 
   const run = await startRun(context, {
     config: reviewed.config,
@@ -133,25 +170,18 @@ export async function review(context: Context, request: ReviewRequest, options: 
   writePack(run.dir, prepared);
   context.progress.note(`Reviewing ${prepared.stage === "code" ? reviewed.change.label : "the plan"}`);
 
-  const sources = liveSources(reviewed.view, prepared.documents);
-  const question: ReviewQuestion = {
-    reviewed,
-    sources,
-    role: "review",
-    endsIn: "verdict",
-    pack: prepared.pack,
-    openIssues: openIssues(prepared.carried),
-    cacheKey: prepared.inputs,
-    fresh: options.fresh,
-    conversation: prepared.taskId,
-  };
   const reviews = (
     await Promise.all(seated.seats.map((seat) => askReviewer(run, seat, question, seated.spares)))
   ).flat();
 
   const replies = reviews.map(({ reply }) => reply);
   const reviewers = reviews.map(({ answer }) => answer).filter(({ failure }) => !failure);
-  const panel = { run, question, reviewers, spares: seated.spares.flatMap(({ agents }) => agents) };
+  const panel = {
+    run,
+    question,
+    reviewers,
+    spares: seated.spares.flatMap(({ agents }) => agents),
+  };
   const record = await scrutinise(panel, scrutiny, recordOf(run, prepared, seated, reviews), replies);
   const result = await converge(record, replies, sources, run.dir);
   writeFailures(run.dir, record);

@@ -3,7 +3,7 @@ import { judgeCard, voteFinale, voteText } from "../../report/vote/text.ts";
 import { EXIT_FOR, GodmodeError } from "../../system/errors.ts";
 import { didYouMean } from "../../system/suggest.ts";
 import { VOTE_MODES } from "../../vote/result.ts";
-import { askingCommand } from "../asking.ts";
+import { askingCommand, BUDGET_FLAG } from "../asking.ts";
 import { FORMAT_FLAG } from "../format.ts";
 import { isWatched } from "../stdin.ts";
 import { readTarget, TARGET_FLAGS } from "../target-flags.ts";
@@ -37,6 +37,7 @@ export default askingCommand({
       description: "Which models judge",
     },
     ...JURY_FLAGS,
+    ...BUDGET_FLAG,
     veto: { type: "boolean", default: true, description: "Let the count decide, even against a critical finding" },
     fresh: { type: "boolean", description: "Vote again, even where stored replies fit" },
     share: { type: "boolean", description: "Record the vote as a git note, for teammates" },

@@ -10,7 +10,12 @@ export default recordedCommand({
   variadic: true,
   args: { ...PACK_FLAGS, ...CONTEXT_FLAGS },
   async run({ app, args, words, context }) {
-    const { result, notes } = await runPack(context, await reviewRequest(context, args, words), args.out);
+    const { result, notes } = await runPack(
+      context,
+      await reviewRequest(context, args, words),
+      { selfReview: false, fresh: false },
+      args.out,
+    );
     return { exit: Exit.yes, json: result, text: packText(result, notes, app.style) };
   },
 });

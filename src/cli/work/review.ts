@@ -1,6 +1,6 @@
 import { runReview } from "../../commands/review.ts";
 import { GodmodeError } from "../../system/errors.ts";
-import { askingCommand } from "../asking.ts";
+import { askingCommand, BUDGET_FLAG } from "../asking.ts";
 import { numberFlag } from "../flags.ts";
 import { FORMAT_FLAG } from "../format.ts";
 import { PACK_FLAGS, reviewRequest } from "./review-flags.ts";
@@ -31,6 +31,7 @@ export default askingCommand({
       description: 'Runs the tests, for --prove; "test" in config by default',
     },
     sandbox: { type: "boolean", default: true, description: "Run the tests that models wrote with all your rights" },
+    ...BUDGET_FLAG,
     ...FORMAT_FLAG,
   },
   async run({ app, args, words, context }) {

@@ -1,5 +1,6 @@
 import { basename } from "node:path";
 import { digest } from "../../system/digest.ts";
+import { memoized } from "../../system/memoized.ts";
 import { sum } from "../../system/sum.ts";
 import { isRead } from "../../workspace/coverage.ts";
 import { isTestFile } from "../../workspace/test-files.ts";
@@ -15,6 +16,8 @@ import { cutText, LEAST_BYTES, type Slice, splitPatch } from "./split.ts";
 import { type Attributes, branch, bytesInXml, instruction, leaf } from "./xml.ts";
 
 export const PACK_LIMIT = 200_000;
+/** To be left free in every turn. */
+export const READ_CHECK_BYTES = 500;
 /** Of the room in a part, what the diff leaves for the list of files, messages, notes and earlier issues. */
 const RESERVED_SHARE = 1 / 6;
 /** For the elements that wrap the diff, the list of files and a folder's rules, and the shortest such list. */
@@ -58,6 +61,8 @@ export interface Reader {
   seesFiles: boolean;
 }
 
+const USUAL_READER: Reader = { limit: PACK_LIMIT - READ_CHECK_BYTES, seesFiles: true };
+
 export interface Pack {
   xml: string;
   bytes: number;
@@ -71,12 +76,16 @@ export interface Pack {
   material: string;
   shown: Record<"rules" | "files" | "memory" | "journals", string[]>;
   diffBytes: number;
+  /** Its own share again, in parts of at most `limit` bytes; null if the fixed part cannot fit. */
+  split(limit: number): Pack[] | null;
 }
 
 interface Piece extends Slice {
   path: string;
   /** A whole file's element, not a diff. */
   isExtra: boolean;
+  /** The text in that element. */
+  source?: string;
 }
 
 interface Part {
@@ -158,7 +167,7 @@ function deal(files: ShownFile[], extras: Document[], folderRules: Rule[], room:
     const all = cutText(text, left);
     for (const [at, piece] of all.entries()) {
       const element = leaf("file", { path, piece: all.length > 1 ? `${at + 1} of ${all.length}` : null }, piece);
-      add({ path, text: element, firstLine: 0, isExtra: true }, bytesOf([element]), []);
+      add({ path, text: element, firstLine: 0, isExtra: true, source: piece }, bytesOf([element]), []);
     }
   }
   return parts;
@@ -202,7 +211,21 @@ function noticeOf(number: number, count: number): string {
 }
 
 /** The content as packs that are each within the limit and together hold all of it; null if the fixed part cannot fit. */
-export function buildParts(content: PackContent, reader: Reader): Pack[] | null {
+export function buildParts(content: PackContent, { limit, seesFiles }: Reader = USUAL_READER): Pack[] | null {
+  return built(content)(limit)(seesFiles);
+}
+
+// The reviewers of a round share their parts.
+const built = memoized((content: PackContent) =>
+  memoized((limit: number) => memoized((seesFiles: boolean) => partsOf(content, { limit, seesFiles }))),
+);
+
+/** All parts as one text, for a person to read. */
+export function packXml(parts: Pack[] | null): string {
+  return (parts ?? []).map(({ xml }) => xml).join("");
+}
+
+function partsOf(content: PackContent, reader: Reader): Pack[] | null {
   const { limit } = reader;
   const files = content.files.filter(isRead);
   const projectRules = content.rules.filter(({ folder }) => folder === "");
@@ -285,6 +308,13 @@ export function buildParts(content: PackContent, reader: Reader): Pack[] | null 
       material: xml.slice(xml.indexOf(last) + last.length),
       shown,
       diffBytes,
+      split: memoized((smaller: number) => {
+        const own = {
+          files: diffs.map(({ path, text }) => ({ ...(byPath.get(path) as ShownFile), patch: text })),
+          extras: [...shared, ...extras.map(({ path, source = "" }) => ({ path, text: source }))],
+        };
+        return partsOf({ ...content, ...own, issues }, { ...reader, limit: smaller });
+      }),
     };
   });
 }

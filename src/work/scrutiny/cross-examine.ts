@@ -3,7 +3,6 @@ import { askOne } from "../../panel/ask.ts";
 import type { Answer } from "../../panel/question.ts";
 import type { Run } from "../../panel/run.ts";
 import type { Candidate } from "../../panel/seating.ts";
-import { partsFor, type ReviewQuestion } from "../../review/ask.ts";
 import type { KnownIssue } from "../../review/issues/issue.ts";
 import { NO_NOTES } from "../../review/notes.ts";
 import type { PackContent } from "../../review/pack/build.ts";
@@ -11,6 +10,7 @@ import { statementElements } from "../../review/pack/history.ts";
 import { packInstructions } from "../../review/pack/schema.ts";
 import { branch, instruction, leaf } from "../../review/pack/xml.ts";
 import { readersPlace } from "../../review/place.ts";
+import { partsWithinLimit, type ReviewQuestion } from "../../review/question.ts";
 import { fileNameFor } from "../../store/runs.ts";
 import { writePrivateFile } from "../../system/files.ts";
 import { LAST_WORD } from "../instructions.ts";
@@ -73,7 +73,9 @@ async function put(
     closing: (issues) => [branch("disputed", {}, elementsOf(issues)), instruction("reminder", LAST_WORD)],
   };
   const turns: Pick<Exchange, "issues" | "text">[] = [];
-  for (const { xml, issues } of (partsFor(content, agent) ?? []).filter((part) => part.issues.length > 0)) {
+  for (const { xml, issues } of (partsWithinLimit(run, content, agent) ?? []).filter(
+    (part) => part.issues.length > 0,
+  )) {
     const answer = await askOne(
       run,
       { agent, name: agent.name },

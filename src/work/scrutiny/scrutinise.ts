@@ -1,6 +1,6 @@
 import type { Run } from "../../panel/run.ts";
 import { currentSubfolder } from "../../repo/open.ts";
-import type { ReviewQuestion } from "../../review/ask.ts";
+import type { ReviewQuestion } from "../../review/question.ts";
 import { GodmodeError } from "../../system/errors.ts";
 import { shellWords } from "../../system/shell-words.ts";
 import { describeLevel, requireSandbox } from "../../workspace/sandbox/level.ts";
@@ -47,11 +47,11 @@ export function scrutinyFor(options: PanelRequest, { reviewed, stage }: Prepared
 /** Tries each test command that this round will need, before any reviewer is paid. */
 export async function prepareSuites(
   run: Run,
-  { reviewed, openIssues }: ReviewQuestion,
+  { reviewed, pack }: ReviewQuestion,
   scrutiny: Scrutiny,
 ): Promise<Suite[]> {
   const commands = new Set(
-    [...openIssues.map(({ reproduction }) => reproduction?.command), scrutiny.proveWith].flatMap(
+    [...pack.issues.map(({ reproduction }) => reproduction?.command), scrutiny.proveWith].flatMap(
       (command) => command ?? [],
     ),
   );
@@ -72,7 +72,7 @@ export async function scrutinise(
 ): Promise<ReviewRecord> {
   const { crossExamine, proveWith, notes } = scrutiny;
   const suites = await prepareSuites(panel.run, panel.question, scrutiny);
-  const { openIssues, sources } = panel.question;
+  const { pack, sources } = panel.question;
   let record = { ...asked, notes: [...asked.notes, ...notes] };
   const add = ({ setup: { sandbox } }: Suite, proofs: Proof[]): void => {
     const notes = new Set([
@@ -84,7 +84,7 @@ export async function scrutinise(
   };
   try {
     for (const suite of suites)
-      add(suite, await (await import("./prove.ts")).rerunProofs({ ...panel, suite }, openIssues));
+      add(suite, await (await import("./prove.ts")).rerunProofs({ ...panel, suite }, pack.issues));
     const suite = suites.find(({ command }) => command === proveWith);
     if (suite) {
       const { prove } = await import("./prove.ts");
