@@ -13,7 +13,10 @@ export const CATALOG: Record<string, Entry> = {
   "work pack": { summary: "Show what a review would send, and call no one", load: () => import("./work/pack.ts") },
   "work converge": { summary: "Decide a review again from its run folder", load: () => import("./work/converge.ts") },
   "work issues": { summary: "List this task's issues, or tell one's story", load: () => import("./work/issues.ts") },
-  "work dismiss": { summary: "Set an issue aside, with a reason", load: () => import("./work/dismiss.ts") },
+  "work dismiss": {
+    summary: "Set an issue or an unseen file aside, with a reason",
+    load: () => import("./work/dismiss.ts"),
+  },
   "work override": {
     summary: "Do without agreement for the code as it is now",
     load: () => import("./work/override.ts"),

@@ -68,6 +68,9 @@ export function issueTags({
   status,
   reproduced,
   contested,
+  outside_change,
+  pre_existing,
+  not_shown,
 }: Scrutinised): string[] {
   const unverified = !verified && (file_path !== null || quote !== null);
   return [
@@ -75,6 +78,8 @@ export function issueTags({
     contested === true && "CONTESTED",
     unverified && "quote not found",
     removed && "removed line",
+    outside_change === true && (pre_existing ? "pre-existing" : "outside the change"),
+    not_shown === true && "its file is not shown",
     status === "open" && "still open",
   ].filter((tag) => tag !== false);
 }

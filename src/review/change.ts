@@ -3,7 +3,7 @@ import { MAX_CONFIG_LENGTH, tooLong } from "../config/document.ts";
 import { effectiveConfig, loadUserConfig, PROJECT_CONFIG_PATH, parseProjectConfig } from "../config/load.ts";
 import type { Config } from "../config/schema.ts";
 import type { Change, FileChange, ResolvedChange, Target } from "../repo/change.ts";
-import { type GitOptions, records } from "../repo/git.ts";
+import { type GitOptions, probe, records } from "../repo/git.ts";
 import { readBlobs } from "../repo/objects.ts";
 import { openRepo, type Repo } from "../repo/open.ts";
 import { resolveChange } from "../repo/resolve.ts";
@@ -47,6 +47,8 @@ async function commitMessages(
   { baseCommit, headCommit }: Change & Partial<ResolvedChange>,
 ): Promise<string> {
   if (!headCommit || headCommit === baseCommit) return "";
+  // The base of a patch that is already committed is no part of the history.
+  if (baseCommit && (await probe(repo.combined, ["merge-base", baseCommit, headCommit])) === null) return "";
   const range = baseCommit ? `${baseCommit}..${headCommit}` : headCommit;
   const messages = records(await repo.combined(["log", "-z", `-${MAX_MESSAGES}`, "--format=%B", range, "--"]));
   return masked(messages.map((message) => message.trim()).join("\n\n---\n\n"));

@@ -30,6 +30,8 @@ export interface Claim {
   same_as?: string;
   /** The evidence as written. */
   raw: string;
+  /** The reviewer says that the fault was already there. */
+  claimsPreExisting?: boolean;
 }
 
 export interface ParsedReply {
@@ -67,6 +69,10 @@ export interface Finding {
   };
   verified: boolean;
   verify_reason?: string;
+  /** Its quote is unchanged from the base, judged against the whole change. */
+  outside_change?: boolean;
+  /** It is outside the change, and its reviewer says that the fault was already there. It does not block. */
+  pre_existing?: boolean;
   same_as?: string;
 }
 
@@ -78,8 +84,10 @@ export interface Sources {
   text(path: string): Promise<string | null>;
   /** The lines that the change removed from it, numbered as in the old file. */
   removed(path: string): { line: number; text: string }[];
+  /** The first and last line of each run that the whole change added to it; null where that is not known. */
+  added?(path: string): [number, number][] | null;
 }
 
-export function isBlocker({ severity }: { severity: Severity }): boolean {
-  return severity === "critical" || severity === "high";
+export function isBlocker({ severity, pre_existing }: { severity: Severity; pre_existing?: boolean }): boolean {
+  return (severity === "critical" || severity === "high") && !pre_existing;
 }

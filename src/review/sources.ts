@@ -11,11 +11,12 @@ export const SavedSources = v.array(
     path: v.string(),
     text: v.nullable(v.string()),
     removed: v.array(v.object({ line: v.number(), text: v.string() })),
+    added: v.nullish(v.array(v.tuple([v.number(), v.number()]))),
   }),
 );
 export type SavedSources = v.InferOutput<typeof SavedSources>;
 
-export interface LiveSources extends Sources {
+export interface LiveSources extends Required<Sources> {
   /** The files that were cited, and the `shown` ones. */
   save(shown: string[]): Promise<SavedSources>;
 }
@@ -24,6 +25,7 @@ export interface LiveSources extends Sources {
 export function liveSources(view: View, documents: Document[]): LiveSources {
   const given = new Map(documents.map(({ path, text }) => [path, text]));
   const cited = new Set<string>();
+  const sameAsSnapshot = new Set<string>();
   let listed = false;
   const sources: LiveSources = {
     async paths() {
@@ -35,13 +37,21 @@ export function liveSources(view: View, documents: Document[]): LiveSources {
       const [inSnapshot, sent] = [await view.text(path), given.get(path)];
       if (inSnapshot === null || sent === undefined) return inSnapshot ?? sent ?? null;
       // The reviewer saw both versions. The snapshot's comes first, so that its lines keep their numbers.
-      return inSnapshot.replaceAll("\r\n", "\n") === sent ? sent : `${inSnapshot}\n${sent}`;
+      if (inSnapshot.replaceAll("\r\n", "\n") !== sent) return `${inSnapshot}\n${sent}`;
+      sameAsSnapshot.add(path);
+      return sent;
     },
     removed: (path) => view.removed(path),
+    added: (path) => (given.has(path) && !sameAsSnapshot.has(path) ? null : view.added(path)),
     async save(shown) {
       const wanted = new Set([...cited, ...shown]);
       const read = await Promise.all(
-        [...wanted].map(async (path) => ({ path, text: await sources.text(path), removed: view.removed(path) })),
+        [...wanted].map(async (path) => ({
+          path,
+          text: await sources.text(path),
+          removed: view.removed(path),
+          added: sources.added(path),
+        })),
       );
       const found = read.filter(({ text, removed }) => text !== null || removed.length > 0);
       // A loosely cited name was matched against every path, so the rest are kept by name.
@@ -59,5 +69,6 @@ export function restoreSources(saved: SavedSources): Sources {
     paths: async () => [...files.keys()],
     text: async (path) => files.get(path)?.text ?? null,
     removed: (path) => files.get(path)?.removed ?? [],
+    added: (path) => files.get(path)?.added ?? null,
   };
 }

@@ -14,8 +14,16 @@ export const Unreviewed = v.object({
 export type Unreviewed = v.InferOutput<typeof Unreviewed>;
 
 /** What `work dismiss PATH` dismisses: that no reviewer can be shown this content at this path. */
-export function unseenIssue({ path, newOid, reason }: ShownFile): KnownIssue {
-  const claim = `No reviewer can be shown this file (${reason}).`;
+export function unseenIssue({
+  path,
+  newOid,
+  reason,
+}: {
+  path: string;
+  newOid: string | null;
+  reason?: string;
+}): KnownIssue {
+  const claim = `No reviewer can be shown ${path} (${reason}).`;
   return {
     id: issueId(path, newOid),
     severity: "high",

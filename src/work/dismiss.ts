@@ -6,10 +6,11 @@ import { openRepo, type Repo } from "../repo/open.ts";
 import { dismissalOf } from "../review/issues/dismissal.ts";
 import type { KnownIssue } from "../review/issues/issue.ts";
 import { addIssueEvents } from "../store/issue-events.ts";
-import { setDismissed } from "../store/issues.ts";
+import { findIssue, setDismissed } from "../store/issues.ts";
 import { GodmodeError } from "../system/errors.ts";
 import type { Machine } from "../system/machine.ts";
 import { requireIssue } from "./issues.ts";
+import { recordUnseenFile } from "./unseen-file.ts";
 
 const WithDismissals = v.object({ dismissals: v.array(v.looseObject({ id: v.unknown() })) });
 
@@ -28,12 +29,13 @@ async function share(repo: Repo, issue: KnownIssue, reason: string | null): Prom
 export async function dismiss(
   machine: Machine,
   db: Database,
-  id: string,
+  idOrPath: string,
   reason: string | null,
   shared: boolean,
 ): Promise<KnownIssue> {
   const repo = await openRepo(machine);
-  const row = requireIssue(db, repo, id);
+  const ofFile = findIssue(db, repo.id, idOrPath) ? null : await recordUnseenFile(repo, db, idOrPath);
+  const row = requireIssue(db, repo, ofFile ?? idOrPath);
   if (reason === null && !shared && row.status !== "dismissed") {
     throw new GodmodeError("dismiss.not_dismissed", `Issue ${row.id} is not dismissed.`, "There is nothing to undo.");
   }

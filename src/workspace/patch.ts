@@ -48,6 +48,18 @@ export function removedLines(patch: string): NumberedLine[] {
     .map(({ text, oldLine }) => ({ line: oldLine, text: text.slice(1) }));
 }
 
+/** The first and last line of each run of added lines. */
+export function addedRanges(patch: string): [number, number][] {
+  const ranges: [number, number][] = [];
+  for (const { sign, newLine } of readPatch(patch)) {
+    if (sign !== "+") continue;
+    const last = ranges.at(-1);
+    if (last?.[1] === newLine - 1) last[1] = newLine;
+    else ranges.push([newLine, newLine]);
+  }
+  return ranges;
+}
+
 export function headerOf(patch: string): string {
   const hunk = patch.indexOf("\n@@ ");
   return hunk === -1 ? patch : patch.slice(0, hunk + 1);

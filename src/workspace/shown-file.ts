@@ -14,6 +14,8 @@ export type ShownFile = FileChange &
   Coverage & {
     /** The whole new file in the form that its diff has, masked. Null when no line of it is shown, and for a link. */
     text: string | null;
+    /** The masked diff of a waived or deleted file, which is never sent. Issues are followed through it. */
+    withheld?: string;
   };
 
 export interface AddedCredential extends Credential {
@@ -90,9 +92,11 @@ export function showFile(file: ReadFile, mask: Masker): Shown {
   // Object ids are noise to a reviewer, and their length varies with the repository.
   const header = headerOf(change.patch).replace(/^index .*\n/gm, "");
   const patch = header + (note && `Note: ${note}\n`) + hunksFor(file, oldText, newText, text);
+  const isWithheld = (coverage.state === "waived" || coverage.reason === "deleted") && !file.isSecret && !change.opaque;
+  const withheld = isWithheld ? maskPatch(change.patch, old.lines, now.lines) : undefined;
   const counts = file.hunks === undefined ? {} : { ...countLines(file.hunks), opaque: undefined };
   return {
-    file: { ...change, ...coverage, ...counts, patch, text: change.mode === LINK_MODE ? null : text },
+    file: { ...change, ...coverage, ...counts, patch, withheld, text: change.mode === LINK_MODE ? null : text },
     credentials,
     replacement: after?.isWhole && now.lines.size > 0 ? now.bytes : null,
   };

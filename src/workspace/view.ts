@@ -14,7 +14,7 @@ import { type Need, readVersions } from "./contents.ts";
 import { coverageByName, coverageOf, isRead, type Policy } from "./coverage.ts";
 import { createMasker, maskCredentials } from "./credentials.ts";
 import { matchedBy, secretUnless } from "./exclusions.ts";
-import { type NumberedLine, removedLines } from "./patch.ts";
+import { addedRanges, type NumberedLine, removedLines } from "./patch.ts";
 import { LINK_MODE, writeReaderTree } from "./reader-tree.ts";
 import {
   type AddedCredential,
@@ -46,6 +46,8 @@ export interface View {
   text(path: string): Promise<string | null>;
   /** The masked lines that the change removed, numbered as in the old file. */
   removed(path: string): NumberedLine[];
+  /** The first and last line of each run that the change added; null for a file that is waived or unseen. */
+  added(path: string): [number, number][] | null;
   /** The tree for `leaseCheckout`. */
   readerTree(): Promise<string>;
 }
@@ -99,6 +101,10 @@ export async function viewChange(
     removed(path) {
       const file = changed.get(path) ?? files.find(({ oldPath }) => oldPath === path);
       return removedLines(file?.patch ?? "");
+    },
+    added(path) {
+      const file = changed.get(path);
+      return file && !isRead(file) ? null : addedRanges(file?.patch ?? "");
     },
     readerTree: memoized(() => writeReaderTree(repo, change.tree, entries, { secret, replaced, exclude })),
   };

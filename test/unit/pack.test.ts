@@ -22,7 +22,7 @@ function content(path, text) {
 function addedLines(parts) {
   const files = {};
   for (const { xml } of parts) {
-    const diff = /<diff><!\[CDATA\[(.*)\]\]><\/diff>/s.exec(xml)?.[1].replaceAll("]]]]><![CDATA[>", "]]>") ?? "";
+    const diff = /<diff[^>]*><!\[CDATA\[(.*)\]\]><\/diff>/s.exec(xml)?.[1].replaceAll("]]]]><![CDATA[>", "]]>") ?? "";
     for (const patch of diff.split(/^(?=diff --git )/m).filter(Boolean)) {
       const path = /^diff --git a\/(\S+)/.exec(patch)[1];
       files[path] ??= [];
@@ -143,7 +143,10 @@ test("any text gives well-formed XML, and adds no element", () => {
     unit: fc.oneof(tricky, fc.string({ unit: "binary", minLength: 1, maxLength: 1 })),
     minLength: 1,
   });
-  const shape = (xml) => JSON.stringify(Bun.XML.parse(xml), (_, value) => (typeof value === "string" ? "" : value));
+  const shape = (xml) =>
+    JSON.stringify(Bun.XML.parse(xml.replace(/<diff note="[^"]*"/, "<diff")), (_, value) =>
+      typeof value === "string" ? "" : value,
+    );
   const usual = shape(build(content("a", "a"), 1e6)[0].xml);
   const property = fc.property(text, text, (path, body) => {
     expect(shape(build(content(path, `a${body}`), 1e6)[0].xml)).toBe(usual);

@@ -9,9 +9,16 @@ import { requireReason } from "./reason.ts";
 const SHARED = `Written to ${PROJECT_CONFIG_PATH}. It holds for everyone once that is on the base branch.`;
 
 export default command({
-  examples: ['godmode work dismiss 63803f --reason "The caller has checked the length"'],
+  examples: [
+    'godmode work dismiss 63803f --reason "The caller has checked the length"',
+    'godmode work dismiss lib/auth.so --reason "Built from the tagged source"',
+  ],
   args: {
-    id: { type: "positional", required: true, description: "The issue, as in the report" },
+    id: {
+      type: "positional",
+      required: true,
+      description: "The issue, as in the report, or the path of an unseen file",
+    },
     reason: {
       type: "string",
       valueHint: "TEXT",

@@ -3,7 +3,7 @@ import { issueCard } from "../issues.ts";
 import { reviewedSummary } from "../review.ts";
 import type { Colour, Style } from "../style.ts";
 import { counted, excerpt, folderLine, oneLine, prose, sections, within } from "../text.ts";
-import { unreviewedNotes } from "../unreviewed.ts";
+import { unreviewedNotes, waysToWaive } from "../unreviewed.ts";
 import { costOf, failureLine, noteLines, quoted } from "./reply.ts";
 
 const HEADLINE: Record<Opinion["decision"], [Colour, string, string]> = {
@@ -28,6 +28,10 @@ export function opinionText(result: Opinion, style: Style): string {
       (count) => `  ${count} more in --json`,
     ),
     noteLines(notes, style),
+    result.decision === "incomplete" &&
+      waysToWaive(result.unreviewed)
+        .map((line) => (line.startsWith(" ") ? `  ${line}` : prose("  ", line, style)))
+        .join("\n"),
     folderLine(result.dir, style),
   );
 }

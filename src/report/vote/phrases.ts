@@ -132,16 +132,24 @@ export function namesOf(types: string[], { judges }: VoteResult, locale: Locale)
 }
 
 export function evidenceTags(
-  { verified, file_path, quote, removed }: Pick<Issue, "verified" | "file_path" | "quote" | "removed">,
+  {
+    verified,
+    file_path,
+    quote,
+    removed,
+    outside_change,
+    pre_existing,
+  }: Pick<Issue, "verified" | "file_path" | "quote" | "removed" | "outside_change" | "pre_existing">,
   { issue }: Locale,
 ): string[] {
   const unverified = !verified && (file_path !== null || quote !== null);
-  return [unverified && issue.unverified, removed && issue.removed].filter((tag) => tag !== false);
+  const outside = outside_change === true && (pre_existing ? issue.preExisting : issue.outside);
+  return [unverified && issue.unverified, removed && issue.removed, outside].filter((tag) => tag !== false);
 }
 
-export function findingTags({ verified, evidence }: Finding, locale: Locale): string[] {
+export function findingTags({ evidence, ...finding }: Finding, locale: Locale): string[] {
   const { file_path, quoted_line: quote, removed = false } = evidence;
-  return evidenceTags({ verified, file_path, quote, removed }, locale);
+  return evidenceTags({ ...finding, file_path, quote, removed }, locale);
 }
 
 /** The first few, then a count of the rest. */

@@ -9,6 +9,7 @@ interface SourceFile {
   path: string;
   current: LineIndex | null;
   removed: LineIndex;
+  added: [number, number][] | null;
 }
 
 type FileFinder = (cited: CitedPath) => Promise<SourceFile[]>;
@@ -29,7 +30,8 @@ function fileFinder(sources: Sources): FileFinder {
     const known = files.get(path);
     if (known) return known;
     const text = await sources.text(path);
-    const file = { path, current: text === null ? null : indexText(text), removed: indexLines(sources.removed(path)) };
+    const current = text === null ? null : indexText(text);
+    const file = { path, current, removed: indexLines(sources.removed(path)), added: sources.added?.(path) ?? null };
     files.set(path, file);
     return file;
   }
@@ -45,7 +47,8 @@ function fileFinder(sources: Sources): FileFinder {
   };
 }
 
-async function checkClaim({ path, line, quote, raw, ...said }: Claim, findFiles: FileFinder): Promise<Finding> {
+async function checkClaim(claim: Claim, findFiles: FileFinder): Promise<Finding> {
+  const { path, line, quote, raw, claimsPreExisting, ...said } = claim;
   const unverified = (filePath: string | null, reason: string): Finding => ({
     ...said,
     evidence: { file_path: filePath, line_number: null, quoted_line: quote, raw },
@@ -63,7 +66,13 @@ async function checkClaim({ path, line, quote, raw, ...said }: Claim, findFiles:
   const places = files.flatMap((file) => placeIn(file, quote, line ?? cited.line) ?? []);
   const [place] = places;
   if (places.length > 1) return unverified(path, "several files of that name hold the quote");
-  if (place) return { ...said, evidence: { ...place, raw }, verified: true };
+  if (place) {
+    const isOutside = files.some(
+      (file) => file.path === place.file_path && isUnchanged(file, place, quote, line ?? cited.line),
+    );
+    const marks = isOutside && { outside_change: true, ...(claimsPreExisting && { pre_existing: true }) };
+    return { ...said, evidence: { ...place, raw }, verified: true, ...marks };
+  }
   if (files.every((file) => !file.current)) return unverified(truePath, "the file is deleted, binary or hidden");
   return unverified(truePath, "the quote is not in the file, or is too short to identify a line");
 }
@@ -73,4 +82,21 @@ function placeIn(file: SourceFile, quote: string, line: number | null): Omit<Fin
   const found = current ?? locateIn(file.removed, quote, line);
   if (!found) return null;
   return { file_path: file.path, line_number: found.line, quoted_line: found.text, ...(!current && { removed: true }) };
+}
+
+/** Where the change adds or removes the same text too, only an exact line number says which of them is meant. */
+function isUnchanged(
+  file: SourceFile,
+  place: Omit<Finding["evidence"], "raw">,
+  quote: string,
+  citedLine: number | null,
+): boolean {
+  const { current, removed, added } = file;
+  if (!current || !added || place.removed) return false;
+  const first = place.line_number ?? 1;
+  const last = first + (place.quoted_line ?? "").split("\n").length - 1;
+  if (added.some(([from, to]) => from <= last && to >= first)) return false;
+  if (citedLine === first) return true;
+  const addedLines = indexLines(added.flatMap(([from, to]) => current.lines.slice(from - 1, to)));
+  return !locateIn(addedLines, quote, citedLine) && !locateIn(removed, quote, citedLine);
 }

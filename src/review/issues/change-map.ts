@@ -1,4 +1,5 @@
 import { sum } from "../../system/sum.ts";
+import { isRead } from "../../workspace/coverage.ts";
 import { readPatch } from "../../workspace/patch.ts";
 import type { ShownFile } from "../../workspace/view.ts";
 import type { Document } from "../documents.ts";
@@ -25,6 +26,8 @@ export interface ChangedFile {
   baseOid: string | null;
   text: string | null;
   blocks: Block[];
+  /** False where it is waived or unseen. */
+  isRead: boolean;
 }
 
 /** A change, arranged for finding where an issue's code has gone. */
@@ -79,14 +82,22 @@ export function mapChange(shown: ShownFile[], documents: Document[]): ChangeMap 
   const files: ChangedFile[] = [
     ...documents.map(({ path, text }) => {
       const added = text.split("\n").map((content, index) => ({ line: index + 1, text: content }));
-      return { path, basePath: path, baseOid: null, text, blocks: [{ oldStart: 0, oldEnd: 0, added, removed: [] }] };
+      return {
+        path,
+        basePath: path,
+        baseOid: null,
+        text,
+        isRead: true,
+        blocks: [{ oldStart: 0, oldEnd: 0, added, removed: [] }],
+      };
     }),
-    ...shown.map(({ path, oldPath, oldOid, text, patch }) => ({
-      path,
-      basePath: oldPath ?? path,
-      baseOid: oldOid,
-      text,
-      blocks: blocksOf(patch),
+    ...shown.map((file) => ({
+      path: file.path,
+      basePath: file.oldPath ?? file.path,
+      baseOid: file.oldOid,
+      text: file.text,
+      blocks: blocksOf(file.withheld ?? file.patch),
+      isRead: isRead(file),
     })),
   ];
   const byMark = new Map<string, ChangedFile[]>();

@@ -100,6 +100,16 @@ function isEditedIn({ anchor, quote, removed }: TrackedIssue, file: ChangedFile)
   return blocksOver(file, anchor.span).some((block) => isEditOf(quote, block));
 }
 
+function placed({ not_shown, ...issue }: TrackedIssue, file: ChangedFile | undefined, line?: number): TrackedIssue {
+  if (!file) return issue;
+  return {
+    ...issue,
+    file_path: file.path,
+    line_number: line ?? issue.line_number,
+    ...(!file.isRead && { not_shown: true }),
+  };
+}
+
 /**
  * The issue at its place in this change, or null if its code is not part of it. Editing the quoted line is not
  * enough to shake it off: only its raiser can say that the edit fixed it.
@@ -110,8 +120,7 @@ export function follow(issue: TrackedIssue, map: ChangeMap, work: Work): Tracked
   const namesChangedFile =
     anchor.files.length === 1 && (anchor.span !== null || anchor.files[0]?.path === issue.file_path);
   const own = map.files.find(({ path }) => path === issue.file_path) ?? (namesChangedFile ? anchored[0] : undefined);
-  const at = (file: ChangedFile | undefined, line?: number): TrackedIssue =>
-    file ? { ...issue, file_path: file.path, line_number: line ?? issue.line_number } : issue;
+  const at = (file: ChangedFile | undefined, line?: number): TrackedIssue => placed(issue, file, line);
 
   const here = own ? lineIn(own, issue) : null;
   if (here?.changed) return at(own, here.line);
@@ -131,6 +140,9 @@ export function follow(issue: TrackedIssue, map: ChangeMap, work: Work): Tracked
   if (heir) return at(own ?? (namesChangedFile ? heir : undefined), here?.line);
 
   if (own && isEditedIn(issue, own)) return at(own);
+  // Where a file's lines are not known, nothing shows that the code has left it.
+  const isOpaque = own && !own.isRead && own.blocks.length === 0;
+  if (isOpaque && (sameWork || (namesChangedFile && own.baseOid === anchor.files[0]?.oid))) return at(own);
   if (!sameWork || (anchored.length === 0 && !own)) return null;
   return own && hasLeft(issue, own, here !== null) ? null : at(own, here?.line);
 }
@@ -140,5 +152,5 @@ export function followLookalike(issue: TrackedIssue, passages: () => Passage[], 
   if (!issue.quote || issue.removed || !issue.anchor.span) return null;
   const leastTokens = TELLING_TOKENS[isSameWork(issue.anchor, work) ? "sameWork" : "otherWork"];
   const found = findLookalike(issue.quote, passages, leastTokens);
-  return found && { ...issue, file_path: found.file.path, line_number: found.line };
+  return found && placed(issue, found.file, found.line);
 }

@@ -27,6 +27,12 @@ export const KnownIssue = v.object({
   /** The quote is of a line that the change removed. */
   removed: v.boolean(),
   verified: v.boolean(),
+  /** The quote is unchanged from the base. */
+  outside_change: v.optional(v.boolean()),
+  /** It is outside the change, and was there before it, says its reviewer. */
+  pre_existing: v.optional(v.boolean()),
+  /** Its file is now waived or unseen, so no reviewer can close it. */
+  not_shown: v.optional(v.boolean()),
   statements: v.array(Statement),
   raised_by: v.array(v.string()),
   /** Who has raised it and not yet closed it. While there is anyone, it stands. */

@@ -35,7 +35,7 @@ export function issueId(...identity: unknown[]): string {
 
 /** A finding as an issue of its own. */
 export function issueOf(finding: Finding, key: string): KnownIssue {
-  const { severity, category, claim, suggestion, verified, evidence } = finding;
+  const { severity, category, claim, suggestion, verified, evidence, outside_change = false, pre_existing } = finding;
   const { file_path, line_number, quoted_line: quote, removed = false } = evidence;
   return {
     id: issueId(key, file_path, line_number, claim, severity),
@@ -48,6 +48,8 @@ export function issueOf(finding: Finding, key: string): KnownIssue {
     quote,
     removed,
     verified,
+    outside_change,
+    pre_existing,
     statements: [{ claim, quote: verified ? quote : null, suggestion }],
     raised_by: [],
     holders: [],
@@ -84,7 +86,7 @@ function applyAnswers(issue: KnownIssue, reviewers: ReviewerFindings[], { panel 
       speaksFor.includes(holder.seat),
     );
     const answers = entitled.flatMap(({ answers }) => answers[issue.id] ?? []);
-    if (answers.length === 0 || answers.includes("open")) return true;
+    if (issue.not_shown || answers.length === 0 || answers.includes("open")) return true;
     closings.push(...answers);
     return false;
   });

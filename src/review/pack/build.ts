@@ -21,7 +21,8 @@ export const READ_CHECK_BYTES = 500;
 /** Of the room in a part, what the diff leaves for the list of files, messages, notes and earlier issues. */
 const RESERVED_SHARE = 1 / 6;
 /** For the elements that wrap the diff, the list of files and a folder's rules, and the shortest such list. */
-const WRAPPER_BYTES = 450;
+const WRAPPER_BYTES = 600;
+const CDATA_NOTE = "Where a CDATA section ends and the next begins inside a line, those marks are not in the code.";
 const MAX_LISTING_BYTES = 8000;
 const MAX_MESSAGE_BYTES = 6000;
 const COPIES_PER_DIFF_BYTE = 4;
@@ -257,7 +258,11 @@ function partsOf(content: PackContent, reader: Reader): Pack[] | null {
     const rules = [...projectRules, ...part.rules];
     const notice = parts.length > 1 ? noticeOf(index + 1, parts.length) : "";
     const closing = content.closing(issues);
-    const required = [diff && leaf("diff", {}, diff), ...shared.map(fileElement), ...extras.map(({ text }) => text)];
+    const required = [
+      diff && leaf("diff", { note: diff.includes("]]>") ? CDATA_NOTE : null }, diff),
+      ...shared.map(fileElement),
+      ...extras.map(({ text }) => text),
+    ];
 
     let left =
       limit - Buffer.byteLength(render(content, rules, notice, required, closing)) - "<context>\n</context>\n".length;

@@ -15,7 +15,7 @@ export const VERDICT_SCHEMA = `${schemaEndingIn(verdict)}\n${verdictMeaning}`;
 
 /** Opens any pack. Both texts are ours, and must be well-formed XML. */
 export function packInstructions(ask: string, schema: string, ownRules = ""): string[] {
-  return [instruction("ask", `${ask}\nHow to work:\n\n${ownRules}${material}`), instruction("response-schema", schema)];
+  return [instruction("ask", `${ask}\nHow to work:\n\n${material}${ownRules}`), instruction("response-schema", schema)];
 }
 
 /** Opens a pack that asks for findings. `{{compare}}` in `ask` becomes the question about before and after. */

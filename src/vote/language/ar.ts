@@ -61,6 +61,8 @@ export const messages: Messages = {
     veto: "نقض",
     unverified: "الاقتباس غير موجود",
     removed: "سطر محذوف",
+    outside: "خارج التغيير",
+    preExisting: "موجود من قبل",
   },
   status: { new: "جديدة", open: "ما زالت مفتوحة", fixed: "تم إصلاحها", withdrawn: "مسحوبة", dismissed: "مستبعدة" },
   severity: { critical: "حرجة", high: "خطيرة", medium: "متوسطة", low: "طفيفة" },

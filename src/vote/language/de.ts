@@ -70,6 +70,8 @@ export const messages: Messages = {
     veto: "Veto",
     unverified: "Zitat nicht gefunden",
     removed: "entfernte Zeile",
+    outside: "außerhalb der Änderung",
+    preExisting: "schon vorher vorhanden",
   },
   status: { new: "Neu", open: "Noch offen", fixed: "Behoben", withdrawn: "Zurückgezogen", dismissed: "Verworfen" },
   severity: { critical: "kritisch", high: "schwer", medium: "mittel", low: "gering" },

@@ -61,6 +61,8 @@ export const messages: Messages = {
     veto: "Veto",
     unverified: "quote not found",
     removed: "removed line",
+    outside: "outside the change",
+    preExisting: "pre-existing",
   },
   status: { new: "New", open: "Still open", fixed: "Fixed", withdrawn: "Withdrawn", dismissed: "Dismissed" },
   severity: { critical: "critical", high: "high", medium: "medium", low: "low" },

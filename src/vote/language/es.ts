@@ -79,6 +79,8 @@ export const messages: Messages = {
     veto: "Veto",
     unverified: "cita no encontrada",
     removed: "línea eliminada",
+    outside: "fuera del cambio",
+    preExisting: "ya existía",
   },
   status: { new: "Nuevo", open: "Aún abierto", fixed: "Corregido", withdrawn: "Retirado", dismissed: "Descartado" },
   severity: { critical: "crítico", high: "grave", medium: "moderado", low: "leve" },

@@ -85,6 +85,8 @@ export const messages: Messages = {
     veto: "Veto",
     unverified: "citation introuvable",
     removed: "ligne supprimée",
+    outside: "hors de la modification",
+    preExisting: "préexistant",
   },
   status: { new: "Nouveau", open: "Toujours ouvert", fixed: "Corrigé", withdrawn: "Retiré", dismissed: "Écarté" },
   severity: { critical: "critique", high: "grave", medium: "modéré", low: "mineur" },

@@ -78,6 +78,8 @@ export const messages: Messages = {
     veto: "Veto",
     unverified: "citazione non trovata",
     removed: "riga rimossa",
+    outside: "fuori dalla modifica",
+    preExisting: "preesistente",
   },
   status: { new: "Nuovo", open: "Ancora aperto", fixed: "Risolto", withdrawn: "Ritirato", dismissed: "Scartato" },
   severity: { critical: "critico", high: "grave", medium: "moderato", low: "lieve" },

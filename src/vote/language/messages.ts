@@ -24,7 +24,19 @@ export interface Messages {
   because: Record<"unseen" | VoteDecision | "vetoed", string>;
   verdict: Record<"yes" | "no" | "unheard", string>;
   tally: Record<"needed" | "weighted" | "average" | "previous", string>;
-  issue: Record<"name" | "raisedBy" | "fix" | "alsoPut" | "consensus" | "veto" | "unverified" | "removed", string>;
+  issue: Record<
+    | "name"
+    | "raisedBy"
+    | "fix"
+    | "alsoPut"
+    | "consensus"
+    | "veto"
+    | "unverified"
+    | "removed"
+    | "outside"
+    | "preExisting",
+    string
+  >;
   status: Record<Issue["status"], string>;
   severity: Record<Severity, string>;
   category: Record<Category, string>;

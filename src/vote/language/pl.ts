@@ -70,6 +70,8 @@ export const messages: Messages = {
     veto: "Weto",
     unverified: "nie znaleziono cytatu",
     removed: "usunięty wiersz",
+    outside: "poza zmianą",
+    preExisting: "istniało wcześniej",
   },
   status: { new: "Nowe", open: "Nadal otwarte", fixed: "Naprawione", withdrawn: "Wycofane", dismissed: "Odrzucone" },
   severity: { critical: "krytyczne", high: "poważne", medium: "umiarkowane", low: "drobne" },

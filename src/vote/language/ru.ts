@@ -69,6 +69,8 @@ export const messages: Messages = {
     veto: "Вето",
     unverified: "цитата не найдена",
     removed: "удалённая строка",
+    outside: "вне изменения",
+    preExisting: "было и раньше",
   },
   status: { new: "Новое", open: "Ещё открыто", fixed: "Исправлено", withdrawn: "Отозвано", dismissed: "Отклонено" },
   severity: { critical: "критично", high: "серьёзно", medium: "умеренно", low: "мелочь" },

@@ -62,6 +62,8 @@ export const messages: Messages = {
     veto: "Вето",
     unverified: "цитату не знайдено",
     removed: "видалений рядок",
+    outside: "поза зміною",
+    preExisting: "було й раніше",
   },
   status: { new: "Нове", open: "Досі відкрито", fixed: "Виправлено", withdrawn: "Відкликано", dismissed: "Відхилено" },
   severity: { critical: "критично", high: "серйозно", medium: "помірно", low: "дрібниця" },
