@@ -13,6 +13,8 @@ import {
 } from "./report.ts";
 import { plain } from "./text.ts";
 
+const SCHEMA = "https://json.schemastore.org/sarif-2.1.0.json";
+
 /** In a SARIF message `{0}` is a placeholder and `[text](target)` a link. */
 function message(text: string): { text: string } {
   return { text: isolated(plain(text)).replace(/[{}]/g, "$&$&").replaceAll("](", "] (") };
@@ -29,18 +31,17 @@ function resultOf(issue: ReportedIssue, words: Wording): object {
     message: message(issueParagraphs(issue, words).join("\n\n") || category),
     locations: [{ physicalLocation: { artifactLocation: { uri }, region: line && { startLine: line } } }],
     partialFingerprints: { "godmodeIssue/v1": id },
-    suppressions: issue.status === "dismissed" ? [{ kind: "external", justification: plain(issue.reason ?? "") }] : [],
     properties: { severity, verified, raised_by, tags: issueTags(issue) },
   };
 }
 
-/** SARIF 2.1.0. Fixed and withdrawn issues are left out, which is how a reader learns that they are closed. */
+/** SARIF 2.1.0. Closed issues are left out, dismissed ones too: code scanning ignores a suppression. */
 export function sarif({ outcome, headline, subject, issues, notes, wording }: Report): string {
-  const listed = issues.filter((issue) => isLive(issue) || issue.status === "dismissed");
-  const rules = [...new Set(listed.map(({ category }) => category))].map((id) => ({
-    id,
-    shortDescription: { text: wording?.category(id) ?? `Review finding: ${id}` },
-  }));
+  const listed = issues.filter(isLive);
+  const rules = [...new Set(listed.map(({ category }) => category))].map((id) => {
+    const description = { text: wording?.category(id) ?? `Review finding: ${id}` };
+    return { id, shortDescription: description, fullDescription: description, help: description };
+  });
   const decided = outcome !== "no verdict";
   const invocation = {
     executionSuccessful: decided,
@@ -55,5 +56,5 @@ export function sarif({ outcome, headline, subject, issues, notes, wording }: Re
     results: listed.map((issue) => resultOf(issue, wording ?? REVIEW_WORDING)),
     properties: { outcome, subject },
   };
-  return JSON.stringify({ version: "2.1.0", runs: [run] }, null, 2);
+  return JSON.stringify({ $schema: SCHEMA, version: "2.1.0", runs: [run] }, null, 2);
 }

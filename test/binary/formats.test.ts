@@ -56,9 +56,7 @@ test("every format carries a blocker, and what the model wrote stays text", asyn
   const [issue] = report.issues;
   const dismissed = { ...issue, status: "dismissed", blocking: false, reason: "Intended" };
   const closed = validRun(sarif({ ...report, issues: [dismissed, { ...issue, status: "fixed" }] }));
-  expect(closed.results.map((result) => result.suppressions)).toEqual([
-    [{ kind: "external", justification: "Intended" }],
-  ]);
+  expect(closed.results).toEqual([]);
 
   const long = { ...issue, claim: "@".repeat(900), quote: "`é".repeat(900) };
   const comment = pullRequestComment({ ...report, issues: Array(300).fill(long) });
