@@ -156,6 +156,8 @@ USAGE
     local version hint=''
     case ${platform:-} in *-musl) hint=' This build needs libstdc++; on Alpine: apk add libstdc++' ;; esac
     chmod 755 "$stage/godmode"
+    # Bun leaves the Intel build with a stale signature. If signing fails, the start below decides.
+    [ "${platform:-}" != darwin-x64 ] || codesign --force --sign - "$stage/godmode" 2>/dev/null || true
     if ! version=$("$stage/godmode" --version) || [ -z "$version" ]; then
       fail "the new binary does not start on this machine." "Nothing was changed.$hint"
     fi

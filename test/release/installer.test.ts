@@ -96,8 +96,10 @@ test.each([
   box.replace("uname", `[ "$1" = -s ] && echo ${system} || echo ${machine}`);
   box.replace("ldd", `echo '${libc}' >&2; exit 1`);
   box.replace("sysctl", translated ? `echo ${translated}` : "exit 1");
+  box.replace("codesign", 'mkdir "$HOME/signed"');
   const { exit } = await install(box, [], { files: releaseOf(STAND_IN, `godmode-${platform}.gz`) });
   expect([exit, box.binFolder()]).toEqual([0, ["godmode"]]);
+  expect(existsSync(join(box.home, "signed"))).toBe(platform === "darwin-x64");
 });
 
 test("shasum stands in for sha256sum", async () => {
