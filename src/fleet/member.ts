@@ -117,7 +117,9 @@ export class FleetMember implements PaneTarget {
     const path = join(slot.folder, "start.sh");
     writePrivateFile(path, `${script.join("\n")}\n`);
     slot.running = { agent: agent.name, cli: agent.cli, settings: this.settings, topic: null, run: null };
-    const marked = ["/usr/bin/env", `${MARK_VARIABLE}=${slot.mark}`, "/bin/sh", path];
+    // The mark is an argument too, since macOS hides the environment of its own shell.
+    const mark = `${MARK_VARIABLE}=${slot.mark}`;
+    const marked = ["/usr/bin/env", mark, "/bin/sh", path, mark];
     await this.tmux.open(this.session, marked).catch((error) => {
       rmSync(path, { force: true });
       throw error;

@@ -82,19 +82,23 @@ export class Tmux {
   }
 
   async open(session: string, argv: string[]): Promise<void> {
-    const commands = [
+    const server = [
       ["start-server"],
       ["set", "-s", "exit-empty", "off"],
       ["set", "-s", "escape-time", "0"],
       ["set", "-g", "remain-on-exit", "on"],
       ["set", "-g", "status-right", "Ctrl-b d leaves, Ctrl-b s lists the agents"],
+    ];
+    const pane = [
       ["new-session", "-d", "-s", session, ...SIZE, ...argv],
       // Screens are read by their layout, so a small terminal that attaches must not change it.
       ["resize-window", ...exact(session), ...SIZE],
     ];
-    // The server outlives this run, so it must not carry the run's mark.
-    const { code, stderr } = await this.call(commands, ["/usr/bin/env", "-u", MARK_VARIABLE]);
-    if (code !== 0) throw this.failed(stderr);
+    // The server outlives this run and this pane, so it must carry neither's mark, which `argv` holds.
+    for (const commands of [server, pane]) {
+      const { code, stderr } = await this.call(commands, ["/usr/bin/env", "-u", MARK_VARIABLE]);
+      if (code !== 0) throw this.failed(stderr);
+    }
   }
 
   async close(session: string): Promise<void> {

@@ -81,3 +81,17 @@ export function killMarked(mark: string): void {
     for (const pid of pids) sendSignal(pid, "SIGKILL");
   }
 }
+
+/**
+ * Has a process group killed the moment that this process ends, however it ends. Returns the way to call that off.
+ * For macOS, which hides the environment of its own programs, so that a later run would not find their mark.
+ */
+export function killGroupOnExit(group: number): () => void {
+  const script = 'read -r _; kill -s KILL -- "-$1"';
+  const watcher = Bun.spawn(["/bin/sh", "-c", script, "sh", String(group)], {
+    env: {},
+    stdio: ["pipe", "ignore", "ignore"],
+    detached: true,
+  });
+  return () => watcher.kill("SIGKILL");
+}

@@ -1,5 +1,5 @@
 import type { FileSink, Subprocess } from "bun";
-import { findMarked, killMarked, MARK_VARIABLE, OWN_MARK, sendSignal } from "./descendants.ts";
+import { findMarked, killGroupOnExit, killMarked, MARK_VARIABLE, OWN_MARK, sendSignal } from "./descendants.ts";
 import type { Env } from "./environment.ts";
 
 const TERM_GRACE_MS = 1000;
@@ -88,11 +88,13 @@ export function startProcess(argv: string[], options: ProcessOptions): RunningPr
     for (const pid of [-child.pid, ...family]) sendSignal(pid, "SIGKILL");
   };
   unfinished.add(kill);
+  const stopWatching = process.platform === "darwin" && !options.tidy ? killGroupOnExit(child.pid) : undefined;
   const exited = child.exited.then((code) => {
     ended = true;
     clearTimeout(killTimer);
     signal.removeEventListener("abort", stop);
     unfinished.delete(kill);
+    stopWatching?.();
     kill();
     return code;
   });
