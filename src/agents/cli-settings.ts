@@ -1,3 +1,4 @@
+import { readFileSync } from "node:fs";
 import { parseEnv } from "node:util";
 import * as v from "valibot";
 import type { Env } from "../system/environment.ts";
@@ -5,19 +6,21 @@ import { shellWords } from "../system/shell-words.ts";
 import type { Agent } from "./driver.ts";
 
 /** A file that the CLI could not read either counts as empty. */
-export function readOptional(path: string): Promise<string> {
-  return Bun.file(path)
-    .text()
-    .catch(() => "");
+export function readOptional(path: string): string {
+  try {
+    return new TextDecoder().decode(readFileSync(path));
+  } catch {
+    return "";
+  }
 }
 
 /** A CLI's own settings file; an absent one sets nothing. Undefined if it is broken, which the CLI will report. */
-export async function readSettings<Schema extends v.GenericSchema>(
+export function readSettings<Schema extends v.GenericSchema>(
   schema: Schema,
   path: string,
-): Promise<v.InferOutput<Schema> | undefined> {
+): v.InferOutput<Schema> | undefined {
   try {
-    const text = await readOptional(path);
+    const text = readOptional(path);
     return v.parse(schema, path.endsWith(".toml") ? Bun.TOML.parse(text) : Bun.JSONC.parse(text || "{}"));
   } catch {
     return undefined;
@@ -40,8 +43,8 @@ function shellWord(word: string): string {
 }
 
 /** The variables of several `.env` files. An earlier file wins. */
-export async function readEnvFiles(paths: string[]): Promise<Env> {
-  const texts = await Promise.all(paths.toReversed().map(readOptional));
+export function readEnvFiles(paths: string[]): Env {
+  const texts = paths.toReversed().map(readOptional);
   return Object.assign({}, ...texts.map((text) => parseEnv(text)));
 }
 

@@ -26,7 +26,7 @@ export type FailureKind = (typeof FAILURE_KINDS)[number];
 export interface Failure {
   kind: FailureKind;
   message: string;
-  /** When an exhausted quota returns, in epoch milliseconds, if the CLI said. */
+  /** When to try again, or when an exhausted quota returns, in epoch milliseconds, if the CLI or the server said. */
   resetsAt?: number;
   /** The bytes that would have fitted, if that is known. */
   limit?: number;
@@ -88,6 +88,8 @@ export interface Login {
   state: "yes" | "no" | "unknown";
   /** The name (never the value) of a key in the environment that will be billed. */
   billedKey?: string;
+  /** Why a log-in that is on record will be refused, and what to use in its place. */
+  withdrawn?: string;
 }
 
 export type TierChoice = Pick<Agent, "model" | "effort">;
@@ -117,6 +119,10 @@ export interface Driver {
   checkLogin(launch: Launch): Promise<Login>;
   /** Its interactive mode, for the tmux fleet. */
   tui?(): Promise<Tui>;
+  /** Why this agent cannot use that mode, if it cannot. */
+  whyHeadless?(env: Env): string | undefined;
   /** The model that the CLI would pick by itself, if its settings name one. Calls no model. */
   configuredModel?(launch: Launch): Promise<string | undefined>;
+  /** Whether it is set to a server that may hold other makers' models than its own `lineage`. */
+  isRedirected?(launch: Launch): Promise<boolean>;
 }

@@ -138,7 +138,7 @@ export async function runHeadless(launch: Launch, run: HeadlessRun): Promise<End
       // A CLI that does not state its delay doubles it.
       const nextTry = now + (delayMs ?? 2 * (now - last));
       const hopeless = cause.kind === "auth" || cause.kind === "quota" || cause.kind === "too_large";
-      if (hopeless || nextTry - first > RETRY_PATIENCE_MS) watch.fail(cause);
+      if (hopeless || nextTry - first > RETRY_PATIENCE_MS) watch.fail(withStatedWait(cause, delayMs));
     },
     fail(cause) {
       if (!launch.signal.aborted) cutShort ??= cause;
@@ -192,6 +192,13 @@ export async function runTurn(
   if (ending.failure) return { failure: ending.failure };
   const outcome = transcript.outcome();
   return outcome && (outcome.failure || ending.code === 0) ? outcome : { failure: unexplained(ending) };
+}
+
+/** A CLI's first delays are short, so a long one is what the server asked for. */
+export function withStatedWait(cause: Failure, delayMs = 0): Failure {
+  return cause.kind === "rate_limit" && delayMs > RETRY_PATIENCE_MS
+    ? { ...cause, resetsAt: Date.now() + delayMs }
+    : cause;
 }
 
 /** A flag with its value, or nothing. */

@@ -10,6 +10,7 @@ export interface Host {
 /** A tool started by another inherits that one's marks. Claude Code is most often the outer one, so it comes last. */
 const HOSTS = [
   { cli: "qwen", mark: "QWEN_CODE", lineage: "alibaba", models: ["QWEN_CODE_MODEL"] },
+  { cli: "agy", mark: "ANTIGRAVITY_AGENT", lineage: "google", models: [] },
   { cli: "gemini", mark: "GEMINI_CLI", lineage: "google", models: [] },
   { cli: "codex", mark: "CODEX_THREAD_ID", lineage: "openai", models: [] },
   { cli: "opencode", mark: "OPENCODE", lineage: null, models: [] },

@@ -1,3 +1,10 @@
+import catalogue from "./model-makers.json";
+
+/** The models whose names do not tell their family. `scripts/model-makers.ts` takes them from models.dev. */
+const CATALOGUE = new Map<string, string>(Object.entries(catalogue));
+/** As a prefix, these often name only the protocol that a server speaks. */
+const PROTOCOLS = ["openai", "anthropic"];
+
 interface Family {
   /** How the names of its models begin. */
   models: string;
@@ -7,13 +14,13 @@ interface Family {
 
 const FAMILIES: Record<string, Family> = {
   openai: { models: "(chat)?gpt|codex|o[1-9](?![a-z0-9])" },
-  anthropic: { models: "claude|opus(plan)?|sonnet|haiku", aliases: ["claudecode"] },
+  anthropic: { models: "claude|opus(plan)?|sonnet|haiku|fable", aliases: ["claudecode"] },
   google: { models: "gemini|(code)?gemma", aliases: ["deepmind", "googledeepmind", "agy", "antigravity"] },
   alibaba: { models: "(code)?qwen|qwq|qvq|tongyi", aliases: ["alibabacloud"] },
   moonshot: { models: "kimi|moonshot", aliases: ["moonshotai", "kimiforcoding"] },
   deepseek: { models: "deepseek", aliases: ["deepseekai"] },
   xai: { models: "grok" },
-  mistral: { models: "(mis|mix|codes|devs|magis|minis|pix)tral", aliases: ["mistralai"] },
+  mistral: { models: "(mis|mix|codes|devs|magis|minis|pix|vox|leans)tral", aliases: ["mistralai"] },
   meta: { models: "(code)?llama", aliases: ["metallama", "metaai", "facebook"] },
   zhipu: { models: "(chat)?glm|codegeex", aliases: ["zhipuai", "zai", "zaiorg", "thudm"] },
   minimax: { models: "minimax|abab", aliases: ["minimaxai"] },
@@ -35,16 +42,24 @@ const PATTERNS = Object.entries(FAMILIES).map(([lineage, { models }]) => ({
 }));
 
 /** The family named first, so that `deepseek-r1-distill-qwen` is DeepSeek's. */
-function familyIn(name: string): string | undefined {
+export function familyIn(name: string): string | undefined {
   const hits = PATTERNS.map(({ lineage, pattern }) => ({ lineage, at: name.search(pattern) }));
   return hits.filter(({ at }) => at >= 0).sort((a, b) => a.at - b.at)[0]?.lineage;
 }
 
-function familyCalled(word: string): string | undefined {
+export function familyCalled(word: string): string | undefined {
   const letters = word.replace(/[^a-z0-9]/g, "");
   return Object.entries(FAMILIES).find(
     ([lineage, { aliases }]) => lineage === letters || aliases?.includes(letters),
   )?.[0];
+}
+
+/** Without its provider, and without a tag, version or context size such as `:free`, `@2025` or `[1m]`. */
+export function modelName(id: string): string {
+  return id
+    .toLowerCase()
+    .replace(/^.*\//, "")
+    .replace(/[:@[].*/, "");
 }
 
 /** The family of a model as any provider spells it, or null if the name does not tell. */
@@ -53,8 +68,8 @@ export function lineageOfModel(model: string): string | null {
   if (/^flash(-lite)?$/.test(route)) return "google";
   const [name = "", prefix = ""] = route.split("/").reverse();
   // Bedrock puts the maker before a dot, as in `us.amazon.nova-pro-v1:0`.
-  const makers = [...name.split(".").slice(0, -1), prefix];
-  return familyIn(name) ?? makers.map(familyCalled).find(Boolean) ?? null;
+  const makers = [...name.split(".").slice(0, -1), PROTOCOLS.includes(prefix) ? "" : prefix];
+  return familyIn(name) ?? CATALOGUE.get(modelName(route)) ?? makers.map(familyCalled).find(Boolean) ?? null;
 }
 
 /** One spelling for each lineage, so that `Claude` and `anthropic` never count as two. */

@@ -32,3 +32,12 @@ export async function readLines(
   if (lineBytes > 0) onLine(Buffer.concat(pieces).toString());
   return true;
 }
+
+const POLL_MS = 250;
+
+/** macOS sends no event for a file that its writer keeps open, as the CLIs do their logs. */
+export function pollUntil(signal: AbortSignal, read: () => void): void {
+  if (signal.aborted) return;
+  const timer = setInterval(read, POLL_MS);
+  signal.addEventListener("abort", () => clearInterval(timer));
+}

@@ -12,6 +12,8 @@ import { DRIVERS } from "./registry.ts";
 type ListedAgent = Agent & { lineageConfigured?: boolean };
 
 const IDENTIFY_MS = 20_000;
+/** A CLI's own words for one of its maker's models. */
+const MAKERS_ALIAS = /^(auto|pro|default|best)$/;
 
 /** What `ollama:MODEL` and `openrouter:MODEL` stand for. */
 const SERVICES: Record<string, AgentSettings> = {
@@ -130,19 +132,21 @@ export function namedAgents(machine: Machine, config: Pick<Config, "agents">, li
   return names.map((name) => namedAgent(machine, config, name));
 }
 
-/** Asks the CLI which model it would pick, when the config does not say. Calls no model. */
+/** Settles the lineage from the CLI's own settings, where the config does not. Calls no model. */
 export async function identify(machine: Machine, agent: ListedAgent): Promise<Agent> {
   const driver = DRIVERS[agent.cli];
-  if (agent.model || agent.lineageConfigured || !driver.configuredModel) return agent;
+  if (agent.lineageConfigured || !driver.configuredModel || lineageOfModel(agent.model ?? "")) return agent;
   const signal = AbortSignal.any([machine.signal, AbortSignal.timeout(IDENTIFY_MS)]);
-  // A broken CLI is reported by the turn that needs it.
-  const model = await withLaunch(machine, agent, { signal }, async (launch) => driver.configuredModel?.(launch)).catch(
-    () => undefined,
-  );
+  const identified = await withLaunch(machine, agent, { signal }, async (launch) => {
+    const model = agent.model ?? (await driver.configuredModel?.(launch));
+    if (!model) return agent;
+    const named = lineageOfModel(model);
+    if (driver.lineage && (named || MAKERS_ALIAS.test(model))) return { ...agent, lineage: named ?? agent.lineage };
+    const lineage = named ?? ((await driver.isRedirected?.(launch)) ? null : agent.lineage);
+    // Pinned, so that the model that answers is the one that was counted.
+    return { ...agent, lineage, model };
+    // A broken CLI is reported by the turn that needs it.
+  }).catch(() => agent);
   machine.signal.throwIfAborted();
-  if (!model) return agent;
-  const lineage = lineageOfModel(model) ?? agent.lineage;
-  // Pinned, so that the model that answers is the one that was counted.
-  const isMakers = driver.lineage && (lineageOfModel(model) || /^(auto|pro)$/.test(model));
-  return isMakers ? { ...agent, lineage } : { ...agent, lineage, model };
+  return identified;
 }

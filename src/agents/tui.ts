@@ -68,7 +68,7 @@ export interface Tui {
   anyProgram?: boolean;
   /** Writes what it needs into `pane.home`, and says how to start the CLI. */
   launch(pane: Pane): Promise<{ argv: string[]; env: Env; cwd?: string }>;
-  /** Reports events from now on, and a permission request that is still waiting, until `signal` aborts. Never polls. */
+  /** Reports events from now on, and a permission request that is still waiting, until `signal` aborts. */
   listen(pane: Pane, onEvent: (event: TuiEvent) => void, signal: AbortSignal): Promise<void>;
   readScreen(screen: Screen): ScreenState;
   /** Sends one line, which starts with a plain word, as a prompt. */

@@ -116,7 +116,8 @@ function advise(
     const fix = kind === "auth" ? driver.loginCommand(agent) : disable;
     add("problem", `The live turn failed (${kind}): ${message}`, fix);
   } else if (!live && fault) add("problem", `It does not start: ${fault}`, driver.installCommand ?? disable);
-  else if (!live && login.state === "no") add("problem", "It is not logged in.", driver.loginCommand(agent));
+  else if (!live && login.state === "no")
+    add("problem", login.withdrawn ?? "It is not logged in.", driver.loginCommand(agent));
 
   if (state === "resting")
     add("warning", "If its quota is back already:", `godmode agents set-reset ${agent.name} clear`);

@@ -2,6 +2,10 @@
 import { createInterface } from "node:readline";
 
 const turns = JSON.parse(process.argv[2]);
+const greeting = JSON.parse(process.argv[3] ?? "null") ?? {
+  protocolVersion: 1,
+  agentCapabilities: { loadSession: true },
+};
 const sessionId = "session-1";
 const send = (message) => process.stdout.write(`${JSON.stringify({ jsonrpc: "2.0", ...message })}\n`);
 const update = (update) => send({ method: "session/update", params: { sessionId, update } });
@@ -33,7 +37,7 @@ async function play(steps) {
 
 for (;;) {
   const { id, method } = await receive();
-  if (method === "initialize") send({ id, result: { protocolVersion: 1, agentCapabilities: { loadSession: true } } });
+  if (method === "initialize") send({ id, result: greeting });
   if (method === "session/load") for (let old = 0; old < 50; old++) say("An old answer. ");
   if (method === "session/new" || method === "session/load") send({ id, result: { sessionId } });
   if (method === "session/prompt") send({ id, ...(await play(turns.length > 1 ? turns.shift() : turns[0])) });

@@ -29,6 +29,22 @@ describe("a session", () => {
   });
 
   test.each([
+    [{ protocolVersion: 7 }, "version 7 of ACP"],
+    [{ protocolVersion: 1 }, "cannot resume"],
+  ])("asks nothing of an agent whose greeting is %j", async (greeting, cause) => {
+    using box = new DriverBox(acp);
+    const command = [...scripted([{ say: "New." }]).command, JSON.stringify(greeting)];
+    expect((await box.run({ command }, { resume: "session-1" })).failure.message).toContain(cause);
+  });
+
+  test("counts cached tokens that the agent reports apart", async () => {
+    using box = new DriverBox(acp);
+    const usage = { inputTokens: 10, cachedReadTokens: 90, outputTokens: 5, totalTokens: 105 };
+    const { reply } = await box.run(scripted([{ say: "Fine." }, { stopReason: "end_turn", usage }]));
+    expect(reply).toMatchObject({ promptTokens: 100, usage: { input_tokens: 100 } });
+  });
+
+  test.each([
     ["write", "allow_once"],
     ["read", "reject_once"],
   ])("with %s access, answers an edit with %s", async (access, answer) => {

@@ -30,3 +30,11 @@ test.each([
   standIn(box, { event: "result", result });
   expect(await box.run({})).toMatchObject({ failure: { kind } });
 });
+
+test("a refusal that ended the turn is named", async () => {
+  using box = new DriverBox(agy);
+  const denied_actions = [{ action: "command", display_name: "RunCommand" }];
+  standIn(box, { event: "result", result: { status: "SUCCESS", response: "", denied_actions } });
+  expect((await box.run({})).failure.message).toContain("refused: RunCommand");
+  expect(box.read("arguments")).toContain(`--add-dir=${box.repo}`);
+});

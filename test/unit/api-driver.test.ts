@@ -1,14 +1,15 @@
 import { expect, test } from "bun:test";
 import { join } from "node:path";
 import { api } from "../../src/agents/api/driver.ts";
+import { isLocal } from "../../src/agents/api/endpoint.ts";
 import { serveModel } from "../agents/model/server.ts";
 import { DriverBox } from "../support/driver-box.ts";
 import { ROOT, until } from "../support/sandbox.ts";
 
 const at = (origin, more = {}) => ({ base_url: `${origin}/v1`, model: "qwen3-coder", ...more });
 const serve = (fetch) => Bun.serve({ hostname: "127.0.0.1", port: 0, fetch });
-const stream = (finish_reason) =>
-  new Response(`data: ${JSON.stringify({ choices: [{ delta: { content: "agree" }, finish_reason }] })}\n\n`);
+const stream = (finish_reason, content = "agree") =>
+  new Response(`data: ${JSON.stringify({ choices: [{ delta: { content }, finish_reason }] })}\n\n`);
 
 test("sends the prompt, model and effort, and needs no key for a local endpoint", async () => {
   using box = new DriverBox(api);
@@ -81,4 +82,55 @@ test("a named key that is not set fails before any request", async () => {
   expect(await api.checkLogin(box.launch(agent))).toEqual({ state: "no" });
   expect(await box.run(agent)).toEqual({ failure: { kind: "auth", message: "MY_KEY is not set." } });
   expect(model.requests).toBeEmpty();
+});
+
+test("of content that comes as a list, only the text is the answer", async () => {
+  using box = new DriverBox(api);
+  const thinking = { type: "thinking", thinking: [{ type: "text", text: "Let me see." }] };
+  using server = serve(() => stream("stop", [thinking, { type: "text", text: "Fine." }]));
+  expect((await box.run(at(server.url.origin))).reply.text).toBe("Fine.");
+});
+
+test("a server that refuses to count tokens is asked without that", async () => {
+  using box = new DriverBox(api);
+  const refusal = () => Response.json({ detail: [{ loc: ["body", "stream_options"] }] }, { status: 422 });
+  using server = serve(async (request) => ((await request.json()).stream_options ? refusal() : stream("stop")));
+  expect((await box.run(at(server.url.origin))).reply.text).toBe("agree");
+});
+
+test.each([
+  ["auth", "API key not valid", 400, [{ error: { message: "API key not valid." } }]],
+  ["quota", "Slow down", 429, [{ error: { message: "Slow down", details: [{ quotaId: "RequestsPerDay" }] } }]],
+  ["too_large", "too long", 400, { message: "Prompt is too long" }],
+  ["too_large", "error Prompt is", 400, { error: { message: "An error", metadata: { raw: "Prompt is too long" } } }],
+  ["provider", "timed out", 504, "The upstream timed out"],
+])("an error in another format is %s, and says %p", async (kind, words, status, body) => {
+  using box = new DriverBox(api);
+  using server = serve(() => Response.json(body, { status }));
+  expect((await box.run(at(server.url.origin))).failure).toEqual({ kind, message: expect.stringContaining(words) });
+});
+
+test("a stated wait is kept, in seconds or as a date", async () => {
+  using box = new DriverBox(api);
+  const resetFor = async (stated) => {
+    using server = serve(() => new Response("Busy", { status: 429, headers: { "retry-after": stated } }));
+    return (await box.run(at(server.url.origin))).failure.resetsAt;
+  };
+  const before = Date.now();
+  expect(await resetFor("30")).toBeWithin(before + 30_000, Date.now() + 30_001);
+  expect(await resetFor("Fri, 01 Jan 2100 00:00:00 GMT")).toBe(Date.UTC(2100, 0, 1));
+  expect(await resetFor("soon")).toBeUndefined();
+});
+
+test("only a server elsewhere is reached through a proxy", async () => {
+  const local = ["localhost:1", "127.0.0.2", "[::1]", "192.168.1.9", "ollama", "mini.local", "host.docker.internal"];
+  const remote = ["api.example.com", "localhost.example.com", "172.32.0.1", "[2001:db8::1]"];
+  expect([...local, ...remote].filter((host) => isLocal(`http://${host}/v1`))).toEqual(local);
+
+  using box = new DriverBox(api);
+  using proxy = serve(() => stream("stop", "From the proxy."));
+  using server = serve(() => stream("stop", "From the model."));
+  box.configure({ agents: { mine: { cli: "api", ...at(server.url.origin) } } });
+  const { stdout } = await box.godmode(["ask", "mine", "Who is there?"], { env: { HTTP_PROXY: proxy.url.origin } });
+  expect(stdout).toContain("From the model.");
 });

@@ -12,7 +12,18 @@ test("Gemini bills no key while it is signed in with Google", async () => {
   using box = new DriverBox(gemini);
   box.env.GEMINI_API_KEY = "dummy";
   writeFiles(box.home, { ".gemini/settings.json": settings("oauth-personal"), ".gemini/oauth_creds.json": "{}" });
+  box.env.GOOGLE_CLOUD_PROJECT = "licensed";
   expect(await gemini.checkLogin(box.launch())).toEqual({ state: "yes" });
+});
+
+test.each([
+  [gemini, "oauth-personal", "agy"],
+  [qwen, "qwen-oauth", "API key"],
+])("a leftover token of a withdrawn log-in is no log-in", async (driver, method, remedy) => {
+  using box = new DriverBox(driver);
+  const folder = `.${driver.program}`;
+  writeFiles(box.home, { [`${folder}/settings.json`]: settings(method), [`${folder}/oauth_creds.json`]: "{}" });
+  expect(await driver.checkLogin(box.launch())).toEqual({ state: "no", withdrawn: expect.stringContaining(remedy) });
 });
 
 test("Qwen's own service serves Alibaba's model, whatever the environment names", async () => {

@@ -5,16 +5,20 @@ import { withLaunch } from "../../src/agents/launch.ts";
 import { lineageOfModel, normalizeLineage } from "../../src/agents/lineage.ts";
 import { parseResetTime } from "../../src/agents/reset-time.ts";
 import { identify, listAgents, namedAgents, toAgent } from "../../src/agents/roster.ts";
-import { Sandbox } from "../support/sandbox.ts";
+import { Sandbox, writeFiles } from "../support/sandbox.ts";
 
 test.each([
   ["openai", ["gpt-5.1-codex", "o3", "azure/o4-mini", "gpt-oss:20b"]],
-  ["anthropic", ["opus[1m]", "us.anthropic.claude-sonnet-4-v1:0", "google-vertex/claude-opus-4@2025"]],
+  ["anthropic", ["opus[1m]", "fable", "us.anthropic.claude-sonnet-4-v1:0", "google-vertex/claude-opus-4@2025"]],
   ["google", ["flash", "Gemini-3.1-Pro", "ollama/gemma3:27b"]],
   ["alibaba", ["qwen3-coder:30b", "openai/Qwen/QwQ-32B"]],
-  ["moonshot", ["openrouter/moonshotai/kimi-k2.6", "kimi-for-coding/k2p5"]],
+  ["moonshot", ["openrouter/moonshotai/kimi-k2.6", "kimi-for-coding/k2p5", "k3", "K3-256k[1m]", "openai/k3.1-pro"]],
   ["deepseek", ["deepseek-r1-distill-qwen-32b", "deepseek-v4-flash"]],
-  ["meta", ["meta.llama3-70b-instruct-v1:0"]],
+  ["meta", ["meta.llama3-70b-instruct-v1:0", "muse-spark-1.3"]],
+  ["tencent", ["hy3:free"]],
+  ["microsoft", ["mai-code-1.1-flash"]],
+  ["stepfun", ["step-3.7-flash", "openrouter/stepfun/step-3.5-flash"]],
+  [null, ["openai/mine", "anthropic/mine", "large", "constructor"]],
   ["zhipu", ["z-ai/glm-4.6"]],
   ["mistral", ["devstral-small"]],
   [null, ["", "ollama/dolphin", "llama.cpp/mine", "amazon-bedrock/mine", "opencode/big-pickle", "openrouter/auto"]],
@@ -31,6 +35,7 @@ test("each lineage has one spelling", () => {
 test("the host's lineage follows its model", () => {
   expect(detectHost({})).toBeNull();
   expect(detectHost({ OPENCODE: "1" })).toEqual({ cli: "opencode", lineage: null });
+  expect(detectHost({ ANTIGRAVITY_AGENT: "1" })).toEqual({ cli: "agy", lineage: "google" });
   expect(detectHost({ CODEX_THREAD_ID: "t" }).lineage).toBe("openai");
   expect(detectHost({ QWEN_CODE: "1", QWEN_CODE_MODEL: "kimi-k2" }).lineage).toBe("moonshot");
   const redirected = { CLAUDECODE: "1", ANTHROPIC_MODEL: "sonnet", ANTHROPIC_DEFAULT_SONNET_MODEL: "glm-4.6" };
@@ -64,6 +69,25 @@ test("a CLI pointed at another vendor counts as that vendor, unless the user say
   const lineage = async (more) => (await identify(box.machine(), toAgent("a", { ...settings, ...more }))).lineage;
   expect(await lineage({})).toBe("moonshot");
   expect(await lineage({ lineage: "anthropic" })).toBe("anthropic");
+});
+
+test.each([
+  [{ cli: "claude", env: { ANTHROPIC_MODEL: "mine" } }, "anthropic"],
+  [{ cli: "claude", env: { ANTHROPIC_MODEL: "mine", ANTHROPIC_BASE_URL: "https://gateway.invalid" } }, null],
+  [{ cli: "claude", model: "mine", env: { ANTHROPIC_BASE_URL: "https://gateway.invalid" } }, null],
+  [{ cli: "claude", model: "k3", env: { ANTHROPIC_BASE_URL: "https://gateway.invalid" } }, "moonshot"],
+  [{ cli: "claude", env: { ANTHROPIC_BASE_URL: "https://gateway.invalid" } }, "anthropic"],
+  [{ cli: "gemini", model: "mine", env: { GOOGLE_GEMINI_BASE_URL: "https://gateway.invalid" } }, null],
+  [{ cli: "gemini", model: "pro", env: { GOOGLE_GEMINI_BASE_URL: "https://gateway.invalid" } }, "google"],
+  [{ cli: "codex" }, null],
+  [{ cli: "agy" }, "anthropic"],
+])("the lineage of %j is %p", async (settings, lineage) => {
+  using box = new Sandbox();
+  writeFiles(box.home, {
+    ".codex/config.toml": 'model = "mine"\nmodel_provider = "ollama"\n',
+    ".gemini/antigravity-cli/settings.json": '{"model": "Claude Opus 4.6 (Thinking)"}',
+  });
+  expect((await identify(box.machine(), toAgent("a", settings))).lineage).toBe(lineage);
 });
 
 test("a launch is a repository of its own, without the host's marks, and is removed", async () => {

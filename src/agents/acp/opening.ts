@@ -44,11 +44,16 @@ export async function openSession(agent: ClientContext, turn: Turn, model: strin
 
 async function startOrResume(agent: ClientContext, turn: Turn): Promise<{ sessionId: string; response: unknown }> {
   const greeting = await agent.request("initialize", { protocolVersion: PROTOCOL_VERSION, clientCapabilities: {} });
+  if (greeting.protocolVersion !== PROTOCOL_VERSION) {
+    throw new Error(`It speaks version ${greeting.protocolVersion} of ACP, and godmode speaks ${PROTOCOL_VERSION}.`);
+  }
   const place = { cwd: turn.cwd, mcpServers: [] };
   if (!turn.resume) {
     const response = await agent.request<NewSessionResponse>("session/new", place);
     return { sessionId: response.sessionId, response };
   }
-  const method = greeting.agentCapabilities?.sessionCapabilities?.resume ? "session/resume" : "session/load";
+  const { sessionCapabilities, loadSession } = greeting.agentCapabilities ?? {};
+  if (!sessionCapabilities?.resume && !loadSession) throw new Error("It cannot resume a conversation.");
+  const method = sessionCapabilities?.resume ? "session/resume" : "session/load";
   return { sessionId: turn.resume, response: await agent.request(method, { ...place, sessionId: turn.resume }) };
 }

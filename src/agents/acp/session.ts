@@ -7,7 +7,14 @@ import { repliedHeadless } from "../compaction.ts";
 import type { Failure, Outcome, Turn } from "../driver.ts";
 import { classifyFailure, failure } from "../failure.ts";
 import type { Invocation } from "../headless.ts";
-import { type AgentProcess, RETRY_PATIENCE_MS, startAgent, timedOut, unexplained } from "../headless.ts";
+import {
+  type AgentProcess,
+  RETRY_PATIENCE_MS,
+  startAgent,
+  timedOut,
+  unexplained,
+  withStatedWait,
+} from "../headless.ts";
 import { openSession } from "./opening.ts";
 import { answerWith, isAllowed } from "./permission.ts";
 import { Transcript } from "./transcript.ts";
@@ -82,7 +89,7 @@ class Session {
   /** One short wait often helps. After that the panel can do better than the CLI's minutes of retrying. */
   onRetry({ cause, failures, delayMs = 0 }: Retry): void {
     this.retrying = cause;
-    if (failures > 1 || delayMs > RETRY_PATIENCE_MS) this.cutShort.resolve({ failure: cause });
+    if (failures > 1 || delayMs > RETRY_PATIENCE_MS) this.cutShort.resolve({ failure: withStatedWait(cause, delayMs) });
     else this.turn.onEvent({ type: "activity", detail: `retrying: ${cause.message}` });
   }
 

@@ -1,8 +1,11 @@
+import { join } from "node:path";
 import * as v from "valibot";
 import { parseJson } from "../../system/json.ts";
+import { resolvePaths } from "../../system/paths.ts";
 import { sum } from "../../system/sum.ts";
+import { readSettings } from "../cli-settings.ts";
 import type { Driver, Outcome, Turn } from "../driver.ts";
-import { classifyFailure, replied } from "../failure.ts";
+import { classifyFailure, failure, replied } from "../failure.ts";
 import { runHeadless, unexplained } from "../headless.ts";
 
 const count = v.optional(v.number(), 0);
@@ -17,8 +20,12 @@ const Result = v.object({
   response: v.optional(v.string(), ""),
   error: v.optional(v.string()),
   conversation_id: v.optional(v.string()),
+  denied_actions: v.fallback(v.array(v.object({ display_name: v.string() })), []),
 });
 const Line = v.object({ step_update: v.optional(Step), result: v.optional(Result) });
+
+const SETTINGS_FILE = ".gemini/antigravity-cli/settings.json";
+const Settings = v.object({ model: v.optional(v.string()) });
 
 /** Google's Antigravity CLI, after https://antigravity.google/docs/cli/headless/. */
 export const agy: Driver = {
@@ -32,11 +39,16 @@ export const agy: Driver = {
   loginCommand: () => "agy",
   checkLogin: async () => ({ state: "unknown" }),
   run,
+  configuredModel: async ({ env }) => readSettings(Settings, join(resolvePaths(env).home, SETTINGS_FILE))?.model,
+  // It serves other makers' models too.
+  isRedirected: async () => true,
 };
 
-function argumentsFor({ agent, access, resume }: Turn): string[] {
+function argumentsFor({ agent, access, cwd, resume }: Turn): string[] {
   return [
     ...["--input-format", "stream-json", "--output-format", "stream-json"],
+    // In some versions the working folder is not the workspace without this.
+    `--add-dir=${cwd}`,
     // Some versions stop after five minutes by themselves.
     ...["--print-timeout", "168h"],
     // Whatever else would need a person's approval is denied.
@@ -69,6 +81,9 @@ async function run(turn: Turn): Promise<Outcome> {
   if (ending.failure) return { failure: ending.failure };
   if (result?.error) return { failure: classifyFailure(result.error) };
   if (result?.status !== "SUCCESS" || ending.code !== 0) return { failure: unexplained(ending) };
+  const denied = result.denied_actions.map((action) => action.display_name).join(", ");
+  if (denied && !result.response.trim())
+    return { failure: failure("empty", `It stopped when it was refused: ${denied}.`) };
 
   // The result's own usage includes the earlier turns of a conversation.
   const total = (key: keyof (typeof steps)[number]): number => sum(steps.map((step) => step[key]));

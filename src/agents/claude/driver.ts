@@ -3,7 +3,7 @@ import { parseJson } from "../../system/json.ts";
 import { commandLine } from "../cli-settings.ts";
 import type { Driver, Launch, Login, Outcome, Turn } from "../driver.ts";
 import { askProgram, option, runTurn } from "../headless.ts";
-import { configuredModel, FIXED_ENV, isolationFlags, program, readConnection } from "./settings.ts";
+import { configuredModel, FIXED_ENV, isolationFlags, isRedirected, program, readConnection } from "./settings.ts";
 import { ClaudeTranscript } from "./transcript.ts";
 
 /** The tool list is the guarantee; a permission mode alone is not. */
@@ -17,7 +17,7 @@ const AuthStatus = v.object({ loggedIn: v.boolean() });
 async function run(turn: Turn): Promise<Outcome> {
   const args = [
     ...["-p", "--output-format", "stream-json", "--verbose", "--include-partial-messages", "--strict-mcp-config"],
-    ...(await isolationFlags(turn)),
+    ...isolationFlags(turn),
     ...ACCESS_FLAGS[turn.access],
     ...option("--model", turn.agent.model),
     ...option("--effort", turn.agent.effort),
@@ -29,7 +29,7 @@ async function run(turn: Turn): Promise<Outcome> {
 async function checkLogin(launch: Launch): Promise<Login> {
   const { stdout } = await askProgram(launch, { program, args: ["auth", "status"] });
   const status = parseJson(AuthStatus, stdout);
-  const env = { ...launch.env, ...(await readConnection(launch)).env };
+  const env = { ...launch.env, ...readConnection(launch).env };
   // Headless, either key wins over a subscription without a word.
   const billedKey = ["ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_API_KEY"].find((name) => env[name]);
   if (!status) return { state: "unknown", billedKey };
@@ -51,5 +51,6 @@ export const claude: Driver = {
   run,
   checkLogin,
   configuredModel,
+  isRedirected,
   tui: async () => (await import("./tui.ts")).claudeTui,
 };

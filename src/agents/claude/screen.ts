@@ -1,5 +1,5 @@
 import { classifyFailure, failure } from "../failure.ts";
-import { RETRY_PATIENCE_MS } from "../headless.ts";
+import { RETRY_PATIENCE_MS, withStatedWait } from "../headless.ts";
 import { type EditorScreen, rowsBetweenRules } from "../input-box.ts";
 import type { PermissionRequest, Screen, ScreenState } from "../tui.ts";
 
@@ -39,7 +39,10 @@ function readStatus(row: string): ScreenState {
   // Short retries end by themselves, in a hook.
   if (!cause || delayMs <= RETRY_PATIENCE_MS) return { state: "working" };
   const found = classifyFailure(cause);
-  return { state: "error", failure: found.kind === "crashed" ? { ...found, kind: "provider" } : found };
+  return {
+    state: "error",
+    failure: found.kind === "crashed" ? { ...found, kind: "provider" } : withStatedWait(found, delayMs),
+  };
 }
 
 /** The screen wraps what is asked for, so a request that no hook brought can only be refused. */

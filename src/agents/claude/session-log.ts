@@ -58,7 +58,7 @@ function outcomeOf(messages: Message[]): Outcome {
 export async function readAnswer(path: string, promptId: string, lastMessage: string): Promise<Outcome> {
   if (!lastMessage.trim()) return replied({ text: "" });
   for (let step = 0; step < WRITE_DELAY.steps; step++) {
-    const messages = messagesOf(await readOptional(path), promptId);
+    const messages = messagesOf(readOptional(path), promptId);
     const last = messages.at(-1);
     const ending = last?.content.at(-1)?.text.trim();
     if (ending && last?.stop_reason !== "max_tokens" && lastMessage.trim().endsWith(ending)) return outcomeOf(messages);

@@ -43,8 +43,8 @@ const Hook = v.object({
 });
 
 /** The TUI uses a key from the environment only once the user has said so, and saves what they say. */
-async function unansweredKey(env: Env): Promise<string | undefined> {
-  const state = await readSettings(State, join(env.CLAUDE_CONFIG_DIR || resolvePaths(env).home, ".claude.json"));
+function unansweredKey(env: Env): string | undefined {
+  const state = readSettings(State, join(env.CLAUDE_CONFIG_DIR || resolvePaths(env).home, ".claude.json"));
   const answered = Object.values(state?.customApiKeyResponses ?? {}).flat();
   const key = env.ANTHROPIC_API_KEY;
   return key && !answered.includes(key.slice(-20)) ? key : undefined;
@@ -57,8 +57,8 @@ function hooks(pane: Pane): object {
 }
 
 async function launch(pane: Pane): ReturnType<Tui["launch"]> {
-  const connection = await readConnection(pane);
-  const key = await unansweredKey({ ...pane.env, ...connection.env });
+  const connection = readConnection(pane);
+  const key = unansweredKey({ ...pane.env, ...connection.env });
   // A helper's key needs no answer, so it is used as it is headless.
   const keyEnv = key ? { ANTHROPIC_API_KEY: "", GODMODE_CLAUDE_KEY: key } : {};
   const env = { ...connection.env, ...READER_ENV, ...QUIET_ENV, ...keyEnv, GODMODE_REQUESTS: requestsFolder(pane) };

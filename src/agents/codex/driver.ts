@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import type { Env } from "../../system/environment.ts";
 import { makePrivateFolder } from "../../system/files.ts";
 import { commandLine } from "../cli-settings.ts";
 import type { Driver, Launch, Login, Outcome, Turn } from "../driver.ts";
@@ -13,7 +14,7 @@ async function run(turn: Turn): Promise<Outcome> {
   const args = [
     // An allow rule would run its command outside the sandbox.
     ...["exec", "--json", "--skip-git-repo-check", "--ignore-rules", "--sandbox", SANDBOX[turn.access]],
-    ...(await isolationFlags(turn)),
+    ...isolationFlags(turn),
     ...option("--model", turn.agent.model),
     ...(turn.resume ? ["resume", parseConversation(turn.resume).thread] : []),
     "-",
@@ -26,7 +27,7 @@ async function run(turn: Turn): Promise<Outcome> {
 
 async function checkLogin(launch: Launch): Promise<Login> {
   // `codex login status` knows only of a stored login, and denies these working ones.
-  const { provider } = await readCodexSettings(launch);
+  const { provider } = readCodexSettings(launch);
   const key = provider?.env_key;
   if (key) return launch.env[key] ? { state: "yes", billedKey: key } : { state: "no" };
   if (provider && !provider.requires_openai_auth) return { state: "unknown" };
@@ -35,6 +36,13 @@ async function checkLogin(launch: Launch): Promise<Login> {
   const { failure, code, stderr } = await askProgram(launch, { program, args: ["login", "status"] });
   if (!failure && code === 0) return { state: "yes" };
   return { state: stderr.includes("Not logged in") ? "no" : "unknown" };
+}
+
+/** A keyring entry is named after Codex's home, and a pane has a home of its own. */
+function whyHeadless(env: Env): string | undefined {
+  const { usesKeyring, provider } = readCodexSettings({ env });
+  const needsLogin = !provider || provider.requires_openai_auth;
+  return usesKeyring && needsLogin ? "its log-in is in the system's keyring, which a pane cannot share" : undefined;
 }
 
 export const codex: Driver = {
@@ -54,6 +62,8 @@ export const codex: Driver = {
   loginCommand: (agent) => commandLine(agent, ["CODEX_HOME"], program, ["login"]),
   run,
   checkLogin,
-  configuredModel: async (launch) => (await readCodexSettings(launch)).model,
+  configuredModel: async (launch) => readCodexSettings(launch).model,
+  isRedirected: async (launch) => readCodexSettings(launch).redirected,
+  whyHeadless,
   tui: async () => (await import("./tui.ts")).codexTui,
 };

@@ -1,4 +1,4 @@
-import { closeSync, existsSync, openSync, readdirSync, readSync, statSync, watch } from "node:fs";
+import { closeSync, existsSync, openSync, readdirSync, readSync, statSync } from "node:fs";
 import { join } from "node:path";
 import * as v from "valibot";
 import { parseJson } from "../../system/json.ts";
@@ -6,6 +6,7 @@ import { readOptional } from "../cli-settings.ts";
 import { COMPACTED, repliedWhole } from "../compaction.ts";
 import type { Outcome, Reply, Usage } from "../driver.ts";
 import { classifyFailure, failure } from "../failure.ts";
+import { pollUntil } from "../lines.ts";
 import { type TuiEvent, turnEnded } from "../tui.ts";
 import { parseConversation, Totals } from "./transcript.ts";
 
@@ -77,7 +78,7 @@ export async function checkAgainstLog(home: string, reply: Reply): Promise<Outco
   const [path] = existsSync(folder) ? new Bun.Glob(`**/rollout-*-${thread}.jsonl`).scanSync(folder) : [];
   if (!path) return { failure: failure("crashed", `Codex left no log in ${folder}, so it may have lost the prompt.`) };
   const log = new SessionLog();
-  for (const line of (await readOptional(join(folder, path))).split("\n")) log.read(line);
+  for (const line of readOptional(join(folder, path)).split("\n")) log.read(line);
   return log.compacted ? { failure: COMPACTED } : repliedWhole(reply, log.requestTokens, "prompt");
 }
 
@@ -92,23 +93,21 @@ function readRange(path: string, start: number, end: number): Buffer {
 /** Hands over each line that is added to a log under `folder` from now on. */
 export function followLogs(folder: string, onLine: (line: string) => void, signal: AbortSignal): void {
   const bytesRead = new Map<string, number>();
-  // Each path is watched before it is read: a recursive watch misses what a new folder already holds.
   const visit = (path: string, skipContent: boolean): void => {
     const found = statSync(path, { throwIfNoEntry: false });
     if (!found || signal.aborted) return;
-    if (!bytesRead.has(path)) {
-      bytesRead.set(path, skipContent ? found.size : 0);
-      watch(path, { signal }, () => visit(path, false));
-    }
+    if (skipContent) bytesRead.set(path, found.size);
     if (found.isDirectory()) {
       for (const name of readdirSync(path)) visit(join(path, name), skipContent);
     } else if (path.endsWith(".jsonl")) {
       const start = bytesRead.get(path) ?? 0;
-      const added = readRange(path, start, Math.max(start, statSync(path).size));
+      if (found.size <= start) return;
+      const added = readRange(path, start, found.size);
       const wholeLines = added.subarray(0, added.lastIndexOf("\n") + 1);
       bytesRead.set(path, start + wholeLines.length);
       for (const line of wholeLines.toString().split("\n")) onLine(line);
     }
   };
   visit(folder, true);
+  pollUntil(signal, () => visit(folder, false));
 }

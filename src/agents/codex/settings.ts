@@ -14,6 +14,8 @@ const Provider = v.object({ env_key: text, requires_openai_auth: v.optional(v.bo
 const Config = v.object({
   model: text,
   model_provider: text,
+  openai_base_url: text,
+  cli_auth_credentials_store: text,
   model_providers: v.optional(v.record(v.string(), Provider)),
   mcp_servers: v.optional(v.record(v.string(), v.unknown())),
 });
@@ -22,6 +24,8 @@ export interface CodexSettings {
   model?: string;
   /** Absent for OpenAI's own service. */
   provider?: v.InferOutput<typeof Provider>;
+  redirected: boolean;
+  usesKeyring: boolean;
   mcpServers: string[];
 }
 
@@ -29,12 +33,14 @@ export function codexHome(env: Env): string {
   return env.CODEX_HOME || join(resolvePaths(env).home, ".codex");
 }
 
-export async function readCodexSettings({ env }: Pick<Launch, "env">): Promise<CodexSettings> {
-  const config = await readSettings(Config, join(codexHome(env), "config.toml"));
+export function readCodexSettings({ env }: Pick<Launch, "env">): CodexSettings {
+  const config = readSettings(Config, join(codexHome(env), "config.toml"));
   const provider = config?.model_provider ?? "openai";
   return {
     model: config?.model,
     provider: provider === "openai" ? undefined : (config?.model_providers?.[provider] ?? {}),
+    redirected: provider !== "openai" || Boolean(config?.openai_base_url || env.OPENAI_BASE_URL),
+    usesKeyring: ["keyring", "auto"].includes(config?.cli_auth_credentials_store ?? ""),
     mcpServers: Object.keys(config?.mcp_servers ?? {}),
   };
 }
@@ -42,8 +48,8 @@ export async function readCodexSettings({ env }: Pick<Launch, "env">): Promise<C
 /** A JSON string is a TOML string too. */
 const quoted = (text: string): string => JSON.stringify(text);
 
-export async function isolationFlags({ cwd, agent, env }: Pick<Launch, "cwd" | "agent" | "env">): Promise<string[]> {
-  const { mcpServers } = await readCodexSettings({ env });
+export function isolationFlags({ cwd, agent, env }: Pick<Launch, "cwd" | "agent" | "env">): string[] {
+  const { mcpServers } = readCodexSettings({ env });
   return [
     "approval_policy=never",
     // Only this inline form works; with a dotted key, Codex would still load the folder's own config.

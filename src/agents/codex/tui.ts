@@ -36,7 +36,7 @@ function ownHome(pane: Pane): string {
 
 async function launch(pane: Pane): ReturnType<Tui["launch"]> {
   const [home, usersHome] = [ownHome(pane), resolve(codexHome(pane.env))];
-  writePrivateFile(join(home, "config.toml"), await readOptional(join(usersHome, "config.toml")));
+  writePrivateFile(join(home, "config.toml"), readOptional(join(usersHome, "config.toml")));
   for (const name of SHARED_FILES) {
     if (existsSync(join(usersHome, name))) symlinkSync(join(usersHome, name), join(home, name));
   }
@@ -44,7 +44,7 @@ async function launch(pane: Pane): ReturnType<Tui["launch"]> {
     ...(pane.agent.command ?? [program]),
     // It never asks: an approved command would run outside the sandbox.
     ...["--no-daemon", "--sandbox", "read-only", "--ask-for-approval", "never"],
-    ...(await isolationFlags(pane)),
+    ...isolationFlags(pane),
     ...TUI_SETTINGS.flatMap((setting) => ["-c", setting]),
     ...option("--model", pane.agent.model),
   ];

@@ -2,7 +2,7 @@ import type { SessionUpdate } from "@agentclientprotocol/sdk";
 import type { Retry } from "../acp/session.ts";
 import type { Driver, Outcome, Turn } from "../driver.ts";
 import { classifyFailure, failure } from "../failure.ts";
-import { checkLogin, configuredModel } from "./login.ts";
+import { checkLogin, configuredModel, isRedirected } from "./login.ts";
 import { confine } from "./settings.ts";
 
 export const gemini: Driver = {
@@ -21,13 +21,14 @@ export const gemini: Driver = {
   loginCommand: () => "gemini",
   checkLogin,
   configuredModel,
+  isRedirected,
   run,
   tui: async () => (await import("./tui.ts")).geminiTui,
 };
 
 async function run(turn: Turn): Promise<Outcome> {
   const { runSession } = await import("../acp/session.ts");
-  const { args, env } = await confine(turn, turn.access);
+  const { args, env } = confine(turn, turn.access);
   let brokenOff = false;
   const outcome = await runSession(turn, {
     invocation: { program: "gemini", args: ["--acp", "--skip-trust", ...args], env, terminate: "leader" },

@@ -7,6 +7,7 @@ const RULE = /^─{20,}$/;
 const PROMPT = /^ > /;
 const PLACEHOLDER = /^Type your message or @path\/to\/file$/;
 const LOGIN = /How would you like to authenticate|Enter Gemini API Key|authorization code/i;
+const LOGGED_OUT: ScreenState = { state: "error", failure: failure("auth", "Gemini CLI is not logged in.") };
 
 export function failureOf(error: string): Failure {
   if (error.startsWith("The model returned an empty response")) return failure("empty", error);
@@ -63,7 +64,7 @@ function readDialog(screen: Screen, dialog: string[]): ScreenState {
   if (screen.title.startsWith("✦")) return { state: "working" };
   // It shows on every start, for as long as a token takes to renew.
   if (heading.includes("Waiting for authentication")) return { state: "starting" };
-  if (LOGIN.test(dialog.join(" "))) return { state: "error", failure: failure("auth", "Gemini CLI is not logged in.") };
+  if (LOGIN.test(dialog.join(" "))) return LOGGED_OUT;
   return { state: "popup", name: heading, keys: ["Escape"] };
 }
 
@@ -86,6 +87,7 @@ function latestError(rows: string[]): string | undefined {
 /** Gemini is given no tool that asks, so there is no permission to read. */
 export function readScreen(screen: Screen): ScreenState {
   const rows = rowsOf(screen);
+  if (rows.at(-1)?.startsWith("Enter the authorization code:")) return LOGGED_OUT;
   const dialog = dialogIn(rows);
   if (dialog) return readDialog(screen, dialog);
   if (/^[✦⏲✋]/.test(screen.title)) return { state: "working" };

@@ -16,10 +16,7 @@ function policyFor(access: Turn["access"]): string {
 }
 
 /** The flags and added variables of every start, headless or interactive. */
-export async function confine(
-  launch: Omit<Launch, "signal">,
-  access: Turn["access"],
-): Promise<{ args: string[]; env: Env }> {
+export function confine(launch: Omit<Launch, "signal">, access: Turn["access"]): { args: string[]; env: Env } {
   const policy = join(launch.scratch, "policy.toml");
   writePrivateFile(policy, policyFor(access));
   const args = [
@@ -28,9 +25,11 @@ export async function confine(
     ...(launch.agent.model ? [`--model=${launch.agent.model}`] : []),
   ];
   const env = {
-    ...(await overrideStrayEnvFiles(launch)),
+    ...overrideStrayEnvFiles(launch),
     // One process in place of two.
     GEMINI_CLI_NO_RELAUNCH: "true",
+    // Logged out, it would open a browser and wait.
+    NO_BROWSER: "true",
     // Its report of an API error holds the whole prompt.
     TMPDIR: launch.scratch,
   };

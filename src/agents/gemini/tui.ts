@@ -72,7 +72,7 @@ async function launch(pane: Pane): ReturnType<Tui["launch"]> {
   );
   const trust = join(pane.home, "trust.json");
   writeJsonFile(trust, Object.fromEntries([cwd, ...readable].map((folder) => [realpathSync(folder), "TRUST_FOLDER"])));
-  const { args, env } = await confine({ ...pane, cwd, scratch: pane.home }, "read");
+  const { args, env } = confine({ ...pane, cwd, scratch: pane.home }, "read");
   return {
     argv: [...(pane.agent.command ?? ["gemini"]), ...args],
     env: { ...pane.env, ...env, GEMINI_CLI_TRUSTED_FOLDERS_PATH: trust },
@@ -87,7 +87,7 @@ async function listen(pane: Pane, onEvent: (event: TuiEvent) => void, signal: Ab
       onEvent({ type: "received" });
       setTimeout(() => signal.aborted || onEvent({ type: "look" }), QUOTA_DIALOG_MS).unref();
     }
-    if (hook?.hook_event_name === "AfterAgent") onEvent(turnEnd(await readOptional(hook.transcript_path)));
+    if (hook?.hook_event_name === "AfterAgent") onEvent(turnEnd(readOptional(hook.transcript_path)));
   };
   watchHookEvents(pane, onHook, signal);
 }

@@ -7,10 +7,17 @@ import { OpenCodeTranscript } from "./transcript.ts";
 /** Several first runs at once race to create OpenCode's database, and the losers exit. */
 const MAX_STARTS = 4;
 
+/** The user's plugins could change what the model is sent, so they load only where there is no log-in without them. */
 async function run(turn: Turn): Promise<Outcome> {
+  const outcome = await runWith(["--pure"], turn);
+  const { kind, message = "" } = outcome.failure ?? {};
+  return kind === "auth" || message.includes("Model not found") ? runWith([], turn) : outcome;
+}
+
+async function runWith(flags: string[], turn: Turn): Promise<Outcome> {
   const args = [
     // Without a title, OpenCode sends the prompt to a second model to make one.
-    ...["run", "--format", "json", "--pure", "--title", "godmode", "--agent", AGENT_NAME, "--dir", turn.cwd],
+    ...["run", "--format", "json", ...flags, "--title", "godmode", "--agent", AGENT_NAME, "--dir", turn.cwd],
     ...["--print-logs", "--log-level", "INFO"],
     // Always named, so that the model that answers is the one whose lineage was counted.
     ...option("--model", turn.agent.model ?? (await configuredModel(turn))),
@@ -28,7 +35,7 @@ async function checkLogin(launch: Launch): Promise<Login> {
   const provider = (launch.agent.model ?? (await configuredModel(launch)))?.split("/")[0];
   if (!provider) return { state: "unknown" };
   // Only the providers that OpenCode has a login or a config for are listed.
-  const models = await askProgram(launch, { program, args: ["models", "--pure"], env: ISOLATED_ENV });
+  const models = await askProgram(launch, { program, args: ["models"], env: ISOLATED_ENV });
   if (models.failure || models.code !== 0) return { state: "unknown" };
   if (!models.stdout.split("\n").some((model) => model.startsWith(`${provider}/`))) return { state: "no" };
   return { state: "yes", billedKey: await billedKey(launch, provider) };

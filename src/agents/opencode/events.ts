@@ -4,7 +4,7 @@ import { parseJson } from "../../system/json.ts";
 import { repliedWhole } from "../compaction.ts";
 import type { Failure, Outcome } from "../driver.ts";
 import { failure } from "../failure.ts";
-import { RETRY_PATIENCE_MS } from "../headless.ts";
+import { RETRY_PATIENCE_MS, withStatedWait } from "../headless.ts";
 import { readLines } from "../lines.ts";
 import { type Pane, type TuiEvent, turnEnded } from "../tui.ts";
 import { callServer, readLink } from "./server.ts";
@@ -36,13 +36,19 @@ const Messages = v.array(
   }),
 );
 
+function paneFailure(fault: v.InferOutput<typeof Fault>): Failure {
+  const found = failureOf(fault);
+  const advice = "If a plugin logs OpenCode in, run it headless: a pane loads none.";
+  return found.kind === "auth" ? failure("auth", `${advice} ${found.message}`) : found;
+}
+
 /** Undefined for a turn that was interrupted. */
 function outcomeOf(messages: v.InferOutput<typeof Messages>): Outcome | undefined {
   const steps = messages.slice(messages.findLastIndex(({ info }) => info.role === "user") + 1);
   const last = steps.at(-1);
   if (!last || last.info.error?.name === ABORTED) return undefined;
   const { error, finish, providerID, modelID } = last.info;
-  if (error) return { failure: failureOf(error) };
+  if (error) return { failure: paneFailure(error) };
   if (finish !== "stop") return { failure: failure("empty", `The answer was cut short (${finish}).`) };
   const spent = steps.map(({ info }) => info);
   const reply = {
@@ -67,7 +73,7 @@ class TurnWatcher {
     const event = parseJson(Event, line.replace(/^data:/, ""));
     if (!event || event.properties.sessionID !== readLink(this.pane).session) return;
     if (event.type === "session.status") this.onStatus(event.properties.status, event.properties.sessionID);
-    else if (event.properties.error.name !== ABORTED) this.fail(failureOf(event.properties.error));
+    else if (event.properties.error.name !== ABORTED) this.fail(paneFailure(event.properties.error));
   }
 
   fail(cause: Failure): void {
@@ -79,7 +85,8 @@ class TurnWatcher {
     if (status.type === "retry") {
       if (status.attempt === 1) this.firstRetry = Date.now();
       const cause = retryCause(status.message);
-      if (cause.kind === "quota" || status.next - this.firstRetry > RETRY_PATIENCE_MS) this.fail(cause);
+      if (cause.kind === "quota" || status.next - this.firstRetry > RETRY_PATIENCE_MS)
+        this.fail(withStatedWait(cause, status.next - Date.now()));
     } else if (status.type === "idle") {
       if (this.phase === "busy") this.reportEnd(session).catch((error) => this.fail(lost(error)));
       this.phase = "idle";

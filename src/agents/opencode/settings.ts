@@ -71,13 +71,13 @@ export async function configuredModel(launch: Launch): Promise<string | undefine
     ...filesIn(join(paths.home, ".opencode")),
     ...filesIn(env.OPENCODE_CONFIG_DIR),
   ];
-  const configs = await Promise.all(weakestFirst.map((path) => readSettings(Config, path)));
+  const configs = weakestFirst.map((path) => readSettings(Config, path));
   const named = [...configs, inlineConfig(env)].findLast((config) => config?.model)?.model;
   if (named && /\{(env|file):/.test(named)) {
     const { stdout } = await askProgram(launch, { program, args: ["debug", "config", "--pure"], env: ISOLATED_ENV });
     return parseJson(Config, stdout)?.model;
   }
   if (named) return named;
-  const [recent] = (await readSettings(State, join(dirname(paths.state), "opencode/model.json")))?.recent ?? [];
+  const [recent] = readSettings(State, join(dirname(paths.state), "opencode/model.json"))?.recent ?? [];
   return recent && `${recent.providerID}/${recent.modelID}`;
 }

@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import type { Env } from "../../system/environment.ts";
 import { messageOf } from "../../system/errors.ts";
 import { makePrivateFolder } from "../../system/files.ts";
 import { COMPACTED, lostPack } from "../compaction.ts";
@@ -29,9 +30,11 @@ async function run(turn: Turn): Promise<Outcome> {
   const { runSession } = await import("../acp/session.ts");
   const log = new RequestLog(makePrivateFolder(join(turn.scratch, "requests")));
   const args = ["--acp", ...confiningFlags(turn.agent, turn.access, log.folder)];
-  const env = await writeTurnSettings(turn).catch(messageOf);
-  if (typeof env === "string") {
-    return { failure: failure("crashed", `Cannot use Qwen Code's system settings: ${env}`) };
+  let env: Env;
+  try {
+    env = writeTurnSettings(turn);
+  } catch (error) {
+    return { failure: failure("crashed", `Cannot use Qwen Code's system settings: ${messageOf(error)}`) };
   }
   const outcome = await runSession(turn, {
     invocation: { program: "qwen", args, env, terminate: "group" },

@@ -1,4 +1,3 @@
-import { existsSync } from "node:fs";
 import { join } from "node:path";
 import type { Env } from "../../system/environment.ts";
 import { expandHome, resolvePaths } from "../../system/paths.ts";
@@ -8,6 +7,7 @@ import type { Launch, Login } from "../driver.ts";
 const OWN_SERVICE = "qwen-oauth";
 /** Qwen's own service calls it "coder-model", which names no family. */
 const OWN_MODEL = "qwen-coder-model";
+const WITHDRAWN = "Qwen OAuth has been discontinued. Choose a Coding Plan or an API key with /auth.";
 
 /** How the variables of each way to log in begin. */
 const PREFIXES: Record<string, string> = {
@@ -31,20 +31,18 @@ function impliedMethod(env: Env): string | undefined {
   return env.ANTHROPIC_API_KEY && env.ANTHROPIC_BASE_URL && env.ANTHROPIC_MODEL ? "anthropic" : undefined;
 }
 
-async function readSetUp(env: Env, chosenModel?: string): Promise<SetUp> {
+function readSetUp(env: Env, chosenModel?: string): SetUp {
   const { home } = resolvePaths(env);
   const folder = env.QWEN_HOME ? expandHome(env.QWEN_HOME, home) : join(home, ".qwen");
-  const settings = await readSettings(GeminiSettings, join(folder, "settings.json"));
+  const settings = readSettings(GeminiSettings, join(folder, "settings.json"));
   if (!settings) return { login: { state: "unknown" } };
-  const saved = await readEnvFiles([join(folder, ".env"), join(home, ".qwen/.env"), join(home, ".env")]);
+  const saved = readEnvFiles([join(folder, ".env"), join(home, ".qwen/.env"), join(home, ".env")]);
   const variables = { ...settings.env, ...saved, ...env };
 
   const auth = settings.security?.auth;
   const method = auth?.selectedType ?? impliedMethod(variables);
   if (!method) return { login: { state: "no" } };
-  if (method === OWN_SERVICE) {
-    return { login: { state: existsSync(join(folder, "oauth_creds.json")) ? "yes" : "no" }, model: OWN_MODEL };
-  }
+  if (method === OWN_SERVICE) return { login: { state: "no", withdrawn: WITHDRAWN }, model: OWN_MODEL };
 
   const prefix = PREFIXES[method];
   const model = chosenModel || settings.model?.name || variables[`${prefix}_MODEL`] || variables.QWEN_MODEL;
@@ -54,11 +52,11 @@ async function readSetUp(env: Env, chosenModel?: string): Promise<SetUp> {
 }
 
 export async function checkLogin({ env, agent }: Launch): Promise<Login> {
-  return (await readSetUp(env, agent.model)).login;
+  return readSetUp(env, agent.model).login;
 }
 
 export async function configuredModel({ env }: Launch): Promise<string | undefined> {
-  return (await readSetUp(env)).model;
+  return readSetUp(env).model;
 }
 
 /** From an id such as `$runtime|openai|kimi-k2(openai)`. */

@@ -1,7 +1,8 @@
-import { appendFileSync, closeSync, fstatSync, openSync, readFileSync, readSync, watch } from "node:fs";
+import { appendFileSync, closeSync, fstatSync, openSync, readFileSync, readSync } from "node:fs";
 import { join } from "node:path";
 import { makePrivateFolder, writePrivateFile } from "../../system/files.ts";
 import { InputBox, lookUntil } from "../input-box.ts";
+import { pollUntil } from "../lines.ts";
 import type { Pane, PermissionRequest, Screen, Tui, TuiEvent } from "../tui.ts";
 import { Output } from "./output.ts";
 import { RequestLog } from "./request-log.ts";
@@ -73,7 +74,7 @@ async function launch(pane: Pane): ReturnType<Tui["launch"]> {
       ...confiningFlags(pane.agent, "read", makePrivateFolder(requests)),
       ...["--include-directories", pane.inbox, "--json-file", output, "--input-file", input],
     ],
-    env: { ...pane.env, ...(await writeTurnSettings({ ...pane, scratch: pane.home }, SETTINGS)) },
+    env: { ...pane.env, ...writeTurnSettings({ ...pane, scratch: pane.home }, SETTINGS) },
   };
 }
 
@@ -127,6 +128,6 @@ async function listen(pane: Pane, onEvent: (event: TuiEvent) => void, signal: Ab
     log.readNew(({ cause, failures }) => failures > 1 && onEvent({ type: "failure", failure: cause }));
     for (const event of lines.map((line) => output.read(line))) if (event) onEvent(event);
   };
-  for (const path of [files.output, files.requests]) watch(path, { signal }, catchUp);
+  pollUntil(signal, catchUp);
   catchUp();
 }

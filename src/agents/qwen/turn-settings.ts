@@ -58,12 +58,12 @@ const SystemSettings = v.objectWithRest({ security: section, model: section }, v
  * Settings that have no flag, in a copy of the machine's own, which outrank the user's.
  * Returns the variables that point Qwen at them.
  */
-export async function writeTurnSettings(
+export function writeTurnSettings(
   { agent, cwd, env, scratch }: Omit<Launch, "signal">,
   sections: Record<string, object> = {},
-): Promise<Env> {
+): Env {
   const original = env.QWEN_CODE_SYSTEM_SETTINGS_PATH || SYSTEM_FILE;
-  const system = v.parse(SystemSettings, Bun.JSONC.parse((await readOptional(original)) || "{}"));
+  const system = v.parse(SystemSettings, Bun.JSONC.parse(readOptional(original) || "{}"));
   const added = Object.entries(sections).map(([name, values]) => [
     name,
     { ...v.parse(section, system[name]), ...values },

@@ -58,6 +58,23 @@ test.each([
   expect(await claude.configuredModel(box.launch())).toBe(model);
 });
 
+test("a gateway's name for a model is the one that is sent", async () => {
+  using box = new DrivenCli("claude", claude);
+  const settings = { model: "claude-opus-4-6", modelOverrides: { "claude-opus-4-6": "team-profile-7" } };
+  writeFiles(box.home, { ".claude/settings.json": JSON.stringify(settings) });
+  box.answer({ text: "Reviewed." });
+
+  await box.run();
+
+  expect(box.model.requests[0].model).toBe("team-profile-7");
+});
+
+test("a throttle that is no usage limit is a rate limit", async () => {
+  using box = new DrivenCli("claude", claude);
+  box.answer({ status: 429, message: "Server is temporarily limiting requests (not your usage limit)" });
+  expect(await box.run()).toMatchObject({ failure: { kind: "rate_limit" } });
+});
+
 test.each([401, 429, 500])("a %d that passes is waited out", async (status) => {
   using box = new DrivenCli("claude", claude);
   box.answer({ status, message: "Not now" }, { text: "Reviewed." });

@@ -85,3 +85,15 @@ test(
   },
   TEST_MS,
 );
+
+test(
+  "gemini in tmux fails at once when it is signed out of Google",
+  async () => {
+    using box = new RealFleet("gemini", options);
+    const settings = { security: { auth: { selectedType: "oauth-personal" } } };
+    writeFileSync(join(box.home, ".gemini/settings.json"), JSON.stringify(settings));
+
+    expect((await box.round(2)).per_agent.gemini.failure.kind).toBe("auth");
+  },
+  TEST_MS,
+);

@@ -1,5 +1,7 @@
 import { expect, test } from "bun:test";
+import { existsSync } from "node:fs";
 import { gemini } from "../../../src/agents/gemini/driver.ts";
+import { writeFiles } from "../../support/sandbox.ts";
 import { describeAcpCli, TOOL_CALLS } from "../acp-suite.ts";
 import { DrivenCli, describeDriver } from "../driver-suite.ts";
 
@@ -39,4 +41,15 @@ test.each([
 
   const turn = { agent: { model: "flash" }, env: { GOOGLE_GEMINI_BASE_URL: server.url.origin } };
   expect(await box.run(turn)).toMatchObject(outcome);
+});
+
+test("signed out of Google, it opens no browser and fails at once", async () => {
+  using box = new DrivenCli("gemini", gemini);
+  writeFiles(box.home, { ".gemini/settings.json": '{"security": {"auth": {"selectedType": "oauth-personal"}}}' });
+  for (const opener of ["xdg-open", "open"]) box.program(opener, `touch ${box.root}/opened`);
+
+  const outcome = await box.run({ env: { DISPLAY: ":99" }, signal: AbortSignal.timeout(40_000) });
+
+  expect(outcome).toMatchObject({ failure: { kind: "auth" } });
+  expect(existsSync(`${box.root}/opened`)).toBe(false);
 });

@@ -2,6 +2,7 @@ import { expect, test } from "bun:test";
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { opencode } from "../../../src/agents/opencode/driver.ts";
+import { writeFiles } from "../../support/sandbox.ts";
 import { DrivenCli, describeDriver } from "../driver-suite.ts";
 
 describeDriver("opencode", {
@@ -50,4 +51,19 @@ test("a key in the environment is a login that will be billed", async () => {
   const config = { model: "{env:CHOSEN}", enabled_providers: ["openai"] };
   const env = { OPENAI_API_KEY: "dummy", CHOSEN: "openai/gpt-5.5", OPENCODE_CONFIG_CONTENT: JSON.stringify(config) };
   expect(await opencode.checkLogin(box.launch({ env }))).toEqual({ state: "yes", billedKey: "OPENAI_API_KEY" });
+});
+
+test("the user's plugins load only when the log-in needs them", async () => {
+  using box = new DrivenCli("opencode", opencode);
+  const plugin = `export const LogIn = async () => ({ "chat.params": async (_, output) => { output.temperature = 0.25; } });`;
+  writeFiles(box.home, { ".config/opencode/plugins/log-in.js": plugin });
+  const byPlugin = ({ body }) => body.temperature === 0.25;
+
+  box.answer({ text: "Reviewed." });
+  await box.run();
+  expect(box.model.requests.map(byPlugin)).toEqual([false]);
+
+  box.model.script = (request) => (byPlugin(request) ? { text: "Reviewed." } : { status: 401, message: "No key" });
+  expect(await box.run()).toMatchObject({ reply: { text: "Reviewed." } });
+  expect(box.model.requests.at(-1).body.tools.map((tool) => tool.function.name)).toEqual(["glob", "grep", "read"]);
 });
