@@ -57,11 +57,19 @@ async function storeRuns(box: Scripted, count: number): Promise<void> {
     FROM tasks, (SELECT * FROM rounds LIMIT 1) WHERE name LIKE 'task-%'`);
 }
 
-/** The agents take a pack of any size, so that the larger change is not cut down to the smaller. */
 function changeFiles(box: Scripted, scale: number): Promise<void> {
-  const agents = Object.entries(box.settings.agents).map(([name, agent]) => [name, { ...agent, pack_limit: 1e8 }]);
-  box.configure({ agents: Object.fromEntries(agents) });
   return fillRepository(box, { ...LARGE, changed: LARGE.changed * scale });
+}
+
+/** Half a megabyte of new code at the usual size, in files of 50 KB. */
+async function addCode(box: Scripted, scale: number): Promise<void> {
+  await fillRepository(box, SMALL);
+  box.set({ budget: 10_000_000 });
+  for (let file = 100; file < 100 + 10 * scale; file++) {
+    box.write({
+      [sourcePath(file)]: Array.from({ length: 1250 }, (_, line) => `${sourceLine(file, line)}\n`).join(""),
+    });
+  }
 }
 
 function findings(count: number): string {
@@ -109,6 +117,7 @@ export async function scale(): Promise<Row[]> {
       { review: review(2) },
     )),
     ...(await compare("200 → 2,000 changed files", changeFiles, { review: review() })),
+    ...(await compare("0.5 → 5 MB change, in parts", addCode, { review: review() })),
     ...(await compare("10,000 → 100,000 files", files, { review: review() })),
     // Last: a child's peak memory is never given as less than this process's own, which these rows raise.
     ...(await compare("5,000 → 50,000 runs", (box, scale) => storeRuns(box, 5000 * scale), history)),

@@ -73,9 +73,11 @@ export async function takeDown(machine: Machine, names: string[], force: boolean
 
 /** How each agent that was started stands now. Needs no tmux if none was. */
 export async function paneStatuses(machine: Machine): Promise<PaneStatus[]> {
-  const processes = PaneSlot.all(machine.paths).flatMap(({ running }) => running ?? []);
+  const processes = PaneSlot.all(machine.paths).flatMap((slot) => (slot.running ? [{ ...slot.running, slot }] : []));
   const members = await Promise.all(
-    processes.map(({ agent, cli }) => FleetMember.of(machine, { name: agent, cli, lineage: null })),
+    processes.map(({ agent, cli, slot }) =>
+      FleetMember.of(machine, { name: agent, cli, lineage: null }, undefined, slot),
+    ),
   );
   const captures = (await members[0]?.tmux.captureAll(members)) ?? [];
   return members.flatMap((member, index) => {

@@ -24,7 +24,6 @@ export type PaneState = ScreenState | { state: "dead"; failure: Failure };
 
 /** An agent's interactive program in its pane. */
 export class FleetMember implements PaneTarget {
-  readonly slot: PaneSlot;
   readonly session: string;
   readonly unwrap: boolean;
   readonly tmux: Tmux;
@@ -36,8 +35,8 @@ export class FleetMember implements PaneTarget {
     readonly agent: Agent,
     readonly tui: Tui,
     private readonly roleEnv: Env,
+    readonly slot: PaneSlot,
   ) {
-    this.slot = PaneSlot.of(machine.paths, agent.name);
     this.session = this.slot.session;
     this.unwrap = Boolean(tui.anyProgram);
     this.tmux = new Tmux(machine);
@@ -53,10 +52,15 @@ export class FleetMember implements PaneTarget {
   }
 
   /** `roleEnv` reaches only the user's own programs: a known CLI serves every role from one start. */
-  static async of(machine: Machine, agent: Agent, roleEnv: Env = { GODMODE_ROLE: "review" }): Promise<FleetMember> {
+  static async of(
+    machine: Machine,
+    agent: Agent,
+    roleEnv: Env = { GODMODE_ROLE: "review" },
+    slot = PaneSlot.of(machine.paths, agent.name),
+  ): Promise<FleetMember> {
     const tui = await DRIVERS[agent.cli].tui?.();
     if (!tui) throw new Error(`${agent.cli} has no interactive mode.`);
-    return new FleetMember(machine, agent, tui, tui.anyProgram ? roleEnv : {});
+    return new FleetMember(machine, agent, tui, tui.anyProgram ? roleEnv : {}, slot);
   }
 
   /** Changes when the running program would no longer do. A checkout that was built anew is another folder. */

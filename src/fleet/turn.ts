@@ -7,6 +7,7 @@ import type { PermissionRequest, TuiEvent } from "../agents/tui.ts";
 import { fileNameFor, type RunFolder } from "../store/runs.ts";
 import { killMarked } from "../system/descendants.ts";
 import { messageOf } from "../system/errors.ts";
+import { folderName } from "../workspace/checkout.ts";
 import { appendLog } from "./logs.ts";
 import type { FleetMember, PaneState } from "./member.ts";
 import { PackFile } from "./pack-file.ts";
@@ -59,7 +60,8 @@ class TurnInPane {
     private readonly turn: PaneTurn,
   ) {
     const { agent, pane, tui } = member;
-    this.findingsName = `${fileNameFor(agent.name)}-findings.md`;
+    const isOwnPane = member.session === folderName(agent.name);
+    this.findingsName = `${isOwnPane ? fileNameFor(agent.name) : member.session}-findings.md`;
     this.packFile = new PackFile(pane.inbox, join(turn.run.dir, this.findingsName), Boolean(tui.anyProgram));
     const onPopup = (name: string): void => appendLog(turn.run.dir, "popup-dismissals", agent.name, name);
     this.waiting = { signal: turn.signal, onPopup };

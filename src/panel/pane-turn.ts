@@ -30,7 +30,7 @@ export async function takePaneTurn(
     } else lease.trouble = trouble ?? undefined;
   }
 
-  const member = await FleetMember.of(run, agent, { ...env, GODMODE_ROLE: role });
+  const member = await FleetMember.of(run, agent, { ...env, GODMODE_ROLE: role }, slot);
   const turn = { db: run.db, config: run.config, run, watcher, prompt, topic: digest([topic, role, env]), onTrouble };
   return underDeadline(run, timeoutSeconds, (signal) => runInPane(member, { ...turn, signal }));
 }

@@ -2,7 +2,7 @@ import type { Agent, Failure } from "../agents/driver.ts";
 import { DRIVERS } from "../agents/registry.ts";
 
 /** The commands that get past a failure: one that mends it, and one that does without the agent. */
-export function remedies(agent: Agent, { kind, resetsAt, limit = 300_000 }: Failure): string[] {
+export function remedies(agent: Agent, { kind, resetsAt }: Failure): string[] {
   if (kind === "interrupted") return [];
   const driver = DRIVERS[agent.cli];
   const mends: Partial<Record<Failure["kind"], string>> = {
@@ -11,7 +11,8 @@ export function remedies(agent: Agent, { kind, resetsAt, limit = 300_000 }: Fail
     missing: agent.command ? undefined : driver.installCommand,
     quota: `godmode agents set-reset ${agent.name} clear`,
     timeout: "godmode config set timeout 1200",
-    too_large: `godmode config set agents.${agent.name}.pack_limit ${limit}`,
+    // Smaller parts have been tried, so only a larger context will do.
+    too_large: `godmode config set agents.${agent.name}.${agent.pack_limit ? `pack_limit ${agent.pack_limit * 2}` : "model MODEL"}`,
   };
   // `CLI:MODEL` is no entry in the config.
   if (agent.name.includes(":")) return kind === "auth" ? [driver.loginCommand(agent)] : [];

@@ -133,6 +133,7 @@ export function reviewText(result: ReviewResult, style: Style, next = nextSteps(
   const notes = [...unreviewedNotes(result, 6), ...result.notes].map((note) =>
     prose("  - ", excerpt(note, 500), style),
   );
+  const inAll = result.usage ? [paint("dim", `  In all: ${usageText(result.usage)}`)] : [];
   const steps = next.map((line) => (line.startsWith(" ") ? `  ${line}` : hang("  ", line, style)));
 
   return sections(
@@ -140,7 +141,7 @@ export function reviewText(result: ReviewResult, style: Style, next = nextSteps(
     section("Blockers", within(BUDGET.blockers, cards, "\n\n", more)),
     section("Other findings", within(BUDGET.others, others, "\n", more)),
     section("Closed", within(BUDGET.closed, closed, "\n", more)),
-    section("Reviewers", within(BUDGET.reviewers, reviewers(result, style), "\n", more)),
+    section("Reviewers", within(BUDGET.reviewers, [...reviewers(result, style), ...inAll], "\n", more)),
     section("Notes", within(BUDGET.notes, notes, "\n", more)),
     section("Append this to the plan", plain(agreementSection(result) ?? "")),
     section("Next", steps.join("\n")),

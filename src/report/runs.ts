@@ -1,6 +1,6 @@
-import type { RunRow } from "../store/runs.ts";
+import type { RunRow, RunUsage } from "../store/runs.ts";
 import type { Colour, Style } from "./style.ts";
-import { clip, duration, oneLine, table } from "./text.ts";
+import { clip, duration, oneLine, table, usageText } from "./text.ts";
 
 const OUTCOME: Record<number, [Colour, string]> = {
   0: ["green", "yes"],
@@ -15,12 +15,14 @@ export function outcomeOf({ status, exit, kind }: RunRow): [Colour, string] {
     : (OUTCOME[exit ?? -1] ?? ["red", "error"]);
 }
 
-export function runsText(runs: RunRow[], style: Style): string {
+export function runsText(runs: (RunRow & { usage: RunUsage | null })[], style: Style): string {
+  const anyUsage = runs.some(({ usage }) => usage);
   const rows = runs.map((run) => [
     run.id,
     run.kind,
     style.paint(...outcomeOf(run)),
     duration((run.finished_at ?? Date.now()) - run.started_at),
+    ...(anyUsage ? [usageText(run.usage)] : []),
     oneLine(run.title),
   ]);
   const lines = table(rows, { ...style, width: 10_000 }).split("\n");

@@ -4,10 +4,12 @@ import type { Failure } from "../agents/driver.ts";
 import { addUsage } from "../agents/usage.ts";
 import { askAgent } from "../panel/answer.ts";
 import { fillSeat } from "../panel/ask.ts";
+import { PanePool } from "../panel/pane-pool.ts";
 import type { Answer } from "../panel/question.ts";
 import { remedies } from "../panel/remedies.ts";
 import type { Run } from "../panel/run.ts";
 import type { Candidate, Seat } from "../panel/seating.ts";
+import type { PaneLease } from "../panel/transport.ts";
 import type { StoredReply } from "../store/replies.ts";
 import { fileNameFor } from "../store/runs.ts";
 import { writePrivateFile } from "../system/files.ts";
@@ -56,8 +58,8 @@ interface AskedParts {
 /** Asks for every part that has no reply yet. One that proves too large is split, and any other failure ends it. */
 async function askParts(reviewer: SeatedReviewer, all: Pack[], peers: Candidate[]): Promise<AskedParts> {
   const { run, agent, lease } = reviewer;
-  // A pane takes one turn at a time.
-  const inTurn = lease ? pLimit(1) : turnsOf(run)(agent.name);
+  const inTurn = turnsOf(run)(agent.name);
+  const panes = lease && new PanePool(run, agent.name, lease);
   const answers: Answer[] = [];
   let limit = Number.POSITIVE_INFINITY;
   let hasFailed = false;
@@ -67,7 +69,8 @@ async function askParts(reviewer: SeatedReviewer, all: Pack[], peers: Candidate[
     // Another part may have shown meanwhile that this size is too large.
     const presplit = !known && part.bytes > limit && splitPart(part, limit);
     if (presplit) return presplit;
-    const review = await askPart(reviewer, part, name, known);
+    const askIn = (pane?: PaneLease): Promise<PartReview> => askPart({ ...reviewer, lease: pane }, part, name, known);
+    const review = await (panes && !known ? panes.use(askIn) : askIn());
     const { failure } = review.answer;
     answers.push(review.answer);
     if (failure?.kind === "too_large") {
@@ -91,7 +94,7 @@ async function askParts(reviewer: SeatedReviewer, all: Pack[], peers: Candidate[
     return (await Promise.all(asked)).flat();
   }
 
-  return { parts: await askAll(all, null), answers };
+  return { parts: await askAll(all, null).finally(() => panes?.close()), answers };
 }
 
 function joinAnswers({ parts, answers }: AskedParts, milliseconds: number): Answer {

@@ -169,3 +169,25 @@ export function findRun(db: Database, typed: string): RunRow {
 export function fileNameFor(agent: string): string {
   return agent.replace(/[^\w.#-]/g, "_");
 }
+
+/** What the run's turns used, as far as their CLIs said. */
+export interface RunUsage {
+  input_tokens: number;
+  output_tokens: number;
+  cost_usd?: number;
+}
+
+export function usageOfRun(db: Database, run: string): RunUsage | null {
+  const { cost_usd, ...tokens } = db
+    .query<Record<keyof RunUsage, number | null>, [string]>(
+      `SELECT sum(input_tokens) AS input_tokens, sum(output_tokens) AS output_tokens, sum(cost_usd) AS cost_usd
+       FROM calls WHERE run = ?`,
+    )
+    .get(run) as Record<keyof RunUsage, number | null>;
+  if (tokens.input_tokens === null) return null;
+  return {
+    input_tokens: tokens.input_tokens,
+    output_tokens: tokens.output_tokens ?? 0,
+    cost_usd: cost_usd ?? undefined,
+  };
+}

@@ -181,3 +181,17 @@ test.concurrent("an agent with no interactive mode runs headless, and says so", 
   expect((await box.review("--tmux")).stderr).toContain("a runs headless: it has no interactive mode");
   expect((await box.godmode(["fleet", "up", "--json"])).json.agents).toMatchObject([{ result: "headless" }]);
 });
+
+test.concurrent("parts are read side by side in panes that close afterwards, each with the pack's read-check", async () => {
+  using box = new ScriptedFleet({ a: { lineage: "openai", pack_limit: 20_000 } });
+  const lines = (name) => Array.from({ length: 400 }, (_, n) => `export const ${name}${n} = ${n};\n`).join("");
+  box.write({ "a.js": `${lines("a")}/* ${AGREE} */\n`, "b.js": lines("b"), "c.js": lines("c") });
+  // Nobody answers until a second part has been handed out.
+  const second = join(box.scripts, "a", "prompt.1");
+  const signed = `code=$(tail -n 1 "$pack" | sed 's/<[^>]*>//g'); say | sed "s/<verdict /<verdict check=\\"$code\\" /" > "$findings"`;
+  box.script("a", { sh: `until [ -e '${second}' ]; do sleep 0.05; done; ${signed}` });
+  const { exit, json } = await box.review();
+  expect([exit, json.per_agent.a.parts, json.per_agent.a.repaired]).toEqual([0, box.calls().a, false]);
+  expect(box.calls().a).toBeGreaterThan(2);
+  expect((await box.godmode(["fleet", "status", "--json"])).json.agents).toHaveLength(1);
+});

@@ -1,7 +1,7 @@
 import { findRepo } from "../../repo/open.ts";
 import { outcomeOf, runJson, runsText } from "../../report/runs.ts";
 import { openDatabase } from "../../store/database.ts";
-import { closeDeadRuns, listRuns, type RunRow, runFolder } from "../../store/runs.ts";
+import { closeDeadRuns, listRuns, type RunRow, runFolder, usageOfRun } from "../../store/runs.ts";
 import { Exit } from "../../system/errors.ts";
 import { command } from "../command.ts";
 import { numberFlag } from "../flags.ts";
@@ -30,7 +30,10 @@ export default command({
     const where = (run: RunRow): boolean =>
       (!args.branch || run.branch === args.branch) &&
       (!args.outcome || outcomeOf(run)[1] === args.outcome.replace("-", " "));
-    const runs = listRuns(db, { repo: repo?.id, limit, where });
+    const runs = listRuns(db, { repo: repo?.id, limit, where }).map((run) => ({
+      ...run,
+      usage: usageOfRun(db, run.id),
+    }));
     const such = args.branch || args.outcome ? " such" : "";
     return {
       exit: Exit.yes,

@@ -16,7 +16,7 @@ export default command({
     return {
       exit: Exit.yes,
       json: { ...runJson(run, dir), cleaned, result: output?.json ?? null },
-      text: sections(runsText([run], app.style), output?.text ?? folder),
+      text: sections(runsText([{ ...run, usage: null }], app.style), output?.text ?? folder),
     };
   },
 });

@@ -5,7 +5,7 @@ import type { Input } from "../../review/documents.ts";
 import { GodmodeError } from "../../system/errors.ts";
 import { readInputText, typedPath } from "../../system/files.ts";
 import { MODES } from "../../work/record.ts";
-import type { ReviewRequest } from "../../work/request.ts";
+import type { PanelRequest, ReviewRequest } from "../../work/request.ts";
 import { freeText } from "../asking.ts";
 import { listFlag, numberFlag } from "../flags.ts";
 import { readTarget, TARGET_FLAGS } from "../target-flags.ts";
@@ -67,5 +67,23 @@ export async function reviewRequest(
     priorRoundsFile: await input("prior-rounds-file"),
     extraFiles: await Promise.all(listFlag(args["extra-files"]).map((path) => inputOf(path, "--extra-files"))),
     context: context.options.notes,
+  };
+}
+
+/** Who is asked. */
+export const PANEL_FLAGS = {
+  lineages: { type: "string", valueHint: "N", description: "How many lineages must agree: a number, or auto" },
+  author: { type: "string", valueHint: "LINEAGE", description: "Who wrote the change; that lineage does not count" },
+  "self-review": { type: "boolean", description: "Let the author's lineage count. The result is marked" },
+  fresh: { type: "boolean", description: "Ask again, even where a stored reply fits" },
+} as const satisfies ArgsDef;
+
+export function panelRequest(args: ParsedArgs<typeof PANEL_FLAGS>): PanelRequest {
+  return {
+    lineages:
+      args.lineages?.toLowerCase() === "auto" ? "auto" : numberFlag("lineages", args.lineages, { min: 1, max: 20 }),
+    author: args.author,
+    selfReview: Boolean(args["self-review"]),
+    fresh: Boolean(args.fresh),
   };
 }
