@@ -10,7 +10,7 @@ const LOCKFILES = new Set(
 
 /** A hash stands alone, never inside an address. Forty hex digits with no label stay: that is a commit, so a version. */
 const HASH =
-  /(?<=^|[\s"'])(?:(?:sha(?:1|256|384|512)[-:=]|h1:|zh:)[\w+/]{26,128}={0,2}|(?:\w{1,4}\/)?[0-9a-f]{64,128}|[\w+/]{86}==)(?=$|[\s"',])/gm;
+  /(?<=^|[\s"'])(?:(?:sha(?:1|256|384|512)[-:=]|h1:|zh:)[\w+/]{26,128}={0,2}|(?:\w{1,4}\/)?[0-9a-f]{64,128}|[\w+/]{86}==)(?=$|[\s"',}])/gm;
 
 export function isLockfile(path: string): boolean {
   return LOCKFILES.has(basename(path));

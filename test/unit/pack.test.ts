@@ -81,6 +81,14 @@ test("a long change is listed by folder, and a test follows its source", () => {
   expect(parts[0].paths.slice(0, 2)).toEqual(["src/m0/f0.js", "test/f0.test.js"]);
 });
 
+test("a part can be split again, and a long file fills the part before it", () => {
+  const written = { "a.js": lines(5), "b.js": [...lines(900), "x".repeat(30_000)] };
+  const parts = build({ files: Object.entries(written).map(([path, text]) => addedFile(path, text)) }, 20_000);
+  expect(parts[0].paths).toEqual(["a.js", "b.js"]);
+  const smaller = parts.flatMap((part) => part.split(5000));
+  expect([addedLines(smaller), smaller.every(({ bytes }) => bytes <= 5000)]).toEqual([written, true]);
+});
+
 test("each open issue is put to the one part that holds its code", () => {
   const files = [addedFile("a.js", lines(100)), addedFile("b.js", lines(900))];
   const issues = [issue("1", "b.js", 890), issue("2", "gone.js", 1), issue("3", "a.js", 5)];

@@ -18,6 +18,7 @@ export function credentialIssue({ path, line, kind, quote, fingerprint }: AddedC
     quote: quote || null,
     removed: false,
     verified: true,
+    outside_change: false,
     statements: [{ claim, quote: quote || null }],
     raised_by: [SCANNER],
     holders: [{ agent: SCANNER, seat: SCANNER }],

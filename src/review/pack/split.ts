@@ -13,6 +13,8 @@ const GOES_ON_FROM = "\\ The line above began in the part before\n";
 const SPLIT_NOTE = "Note: this file's diff is split, and the rest is in other parts.\n";
 /** A hunk's header, and the two notes about a long line. */
 const HUNK_BYTES = 60 + GOES_ON.length + GOES_ON_FROM.length;
+/** Hunks are kept short, so that they fill a part well. */
+const HUNKS_PER_PART = 4;
 /** With less room than this, a part would say nothing. */
 export const LEAST_BYTES = 400;
 
@@ -33,7 +35,7 @@ export function cutText(text: string, room: number): string[] {
   return pieces;
 }
 
-/** The patch's hunks, with any that is over `room` rewritten as several that keep the true line numbers. */
+/** The patch's hunks, with any long one rewritten as several that keep the true line numbers. */
 function hunksWithin(patch: string, room: number): Slice[] {
   const hunks: Slice[] = [];
   let open: { oldLine: number; newLine: number; old: number; now: number; body: string; bytes: number } | undefined;
@@ -45,7 +47,7 @@ function hunksWithin(patch: string, room: number): Slice[] {
   };
   const add = (line: string, sign: string, oldLine: number, newLine: number): void => {
     const bytes = bytesInXml(line);
-    if (open && open.bytes + bytes > room - HUNK_BYTES) close();
+    if (open && open.bytes + bytes > room / HUNKS_PER_PART - HUNK_BYTES) close();
     open ??= { oldLine, newLine, old: 0, now: 0, body: "", bytes: 0 };
     open.body += line;
     open.bytes += bytes;
@@ -69,24 +71,27 @@ function hunksWithin(patch: string, room: number): Slice[] {
   return hunks;
 }
 
-/** One file's patch in slices of at most `room` bytes, each under its header; null if that leaves no room. */
-export function splitPatch(patch: string, room: number): Slice[] | null {
+/**
+ * One file's patch in slices of at most `room` bytes, each under its header; null if that leaves no room.
+ * If it must be split, the first slice fills `firstRoom`: what is left of the part before.
+ */
+export function splitPatch(patch: string, room: number, firstRoom: number): Slice[] | null {
   if (bytesInXml(patch) <= room) return [{ text: patch, firstLine: 0 }];
   const header = headerOf(patch);
-  const left = room - bytesInXml(header + SPLIT_NOTE);
-  if (left < LEAST_BYTES) return null;
+  const title = header.endsWith(SPLIT_NOTE) ? header : header + SPLIT_NOTE;
+  const titleBytes = bytesInXml(title);
+  if (room - titleBytes < LEAST_BYTES || header === patch) return null;
 
   const slices: Slice[] = [];
-  let used = 0;
-  for (const hunk of hunksWithin(patch.slice(header.length), left)) {
+  let left = 0;
+  for (const hunk of hunksWithin(patch.slice(header.length), room - titleBytes)) {
     const [last, bytes] = [slices.at(-1), bytesInXml(hunk.text)];
-    if (last && used + bytes <= left) {
-      last.text += hunk.text;
-      used += bytes;
-    } else {
-      slices.push({ text: header + SPLIT_NOTE + hunk.text, firstLine: hunk.firstLine });
-      used = bytes;
+    if (last && bytes <= left) last.text += hunk.text;
+    else {
+      slices.push({ text: title + hunk.text, firstLine: hunk.firstLine });
+      left = (!last && titleBytes + bytes <= firstRoom ? firstRoom : room) - titleBytes;
     }
+    left -= bytes;
   }
   return slices;
 }

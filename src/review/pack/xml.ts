@@ -1,4 +1,5 @@
 import { XMLBuilder } from "fast-xml-parser";
+import { sum } from "../../system/sum.ts";
 
 export type Attributes = Record<string, string | number | boolean | null | undefined>;
 
@@ -34,4 +35,9 @@ export function bytesInXml(text: string): number {
 /** Our own words, which are well-formed as they stand, so that an example in them reads as it must be written. */
 export function instruction(name: string, text: string, attributes: Attributes = {}): string {
   return branch(name, attributes, [text.trim()]);
+}
+
+/** What elements take in a `branch`, with the line break after each. */
+export function bytesOf(elements: string[]): number {
+  return sum(elements.map((element) => Buffer.byteLength(element) + 1));
 }

@@ -241,6 +241,7 @@ function claimOf({ fields, text, evidence }: Entry): Claim {
     line: lineOf(fields.line?.[0] ?? ""),
     quote: quote ?? null,
     raw: evidence.trim(),
+    ...(fields.preExisting?.every((said) => /^\s*true\s*$/i.test(said)) && { claimsPreExisting: true }),
     ...(fields.sameAs?.[0]?.trim() && { same_as: fields.sameAs[0].trim() }),
   };
 }

@@ -16,6 +16,7 @@ const FIELD_SPELLINGS = {
   reasoning: ["reasoning"],
   id: ["id"],
   sameAs: ["same-as"],
+  preExisting: ["pre-existing", "preexisting"],
   status: ["status"],
   score: ["score"],
   strength: ["strength"],
