@@ -1,84 +1,28 @@
+import * as v from "valibot";
+import { parseJson } from "../system/json.ts";
 import { sum } from "../system/sum.ts";
+import { ANY_COUNTS, NOTHING_TO_RUN, RUNNING_TOTALS, SUMMARIES, type TestCounts } from "./test-runners.ts";
 
-export interface TestCounts {
-  passed: number;
-  failed: number;
-  skipped: number;
+export type { TestCounts };
+
+export interface Summary extends TestCounts {
+  /** As printed, with each line trimmed. Empty where the counts come from a line for each test. */
+  text: string;
 }
 
-/** The runners' words for each outcome. */
-const WORDS = {
-  passed: "passed|passing|pass|xpassed",
-  failed: "failed|failing|fail|failures?|errors?|cancelled",
-  skipped: "skipped|skips?|pending|todo|ignored|incomplete|xfailed|deselected|filtered out|expected fail(?:ures)?",
-  total: "examples?|runs|tests?(?: run)?|total",
-};
-const ANY = `\\d+ (?:${WORDS.passed}|${WORDS.failed}|${WORDS.skipped})`;
+const NO_TESTS: TestCounts = { passed: 0, failed: 0, skipped: 0 };
+const MAX_LINE_LENGTH = 500;
+const NEARBY_LENGTH = 20_000;
 
-type Read = (summary: string) => TestCounts;
+/** What a task runner puts before each line: Turborepo, pnpm, concurrently and Yarn, Docker Compose, Lerna. */
+const TASK_PREFIX =
+  /^(?:[\w@/.#-]+:[a-z][\w:-]*:|[\w@/.-]+ (?:pre|post)?(?:test|check|spec|ci|e2e|unit|verify)[\w:-]*:|\[[\w@/.:-]+\]:?|[\w.-]+[-_]\d+ +\||[\w@/.-]+:)(?: |$)/;
+const LOG_LEVEL = /^\W*(?:trace|debug|info|log|notice|warn|warning|error|stdout|stderr)[:\]]/i;
+/** A lone word and a colon also start many a log line, but a task prints more than a line or two. */
+const LONE_WORD = /^[\w.-]+:$/;
+const MIN_TASK_LINES = 3;
 
-function sumOf(summary: string, pattern: string): number {
-  return sum([...summary.matchAll(new RegExp(pattern, "gi"))].map((match) => Number(match[1])));
-}
-
-/** Passes are what a total leaves over, for the runners that do not state them. */
-function tally(count: (words: string) => number): TestCounts {
-  const [failed, skipped] = [count(WORDS.failed), count(WORDS.skipped)];
-  return { passed: count(WORDS.passed) || Math.max(0, count(WORDS.total) - failed - skipped), failed, skipped };
-}
-
-/** As in `3 passed`. */
-const numberFirst: Read = (summary) => tally((words) => sumOf(summary, `(\\d+) (?:${words})\\b`));
-/** As in `Passed: 3`. */
-const wordFirst: Read = (summary) => tally((words) => sumOf(summary, `(?<!expected )\\b(?:${words})[:= ] *(\\d+)`));
-
-/** unittest counts each failed subtest, so its failures can outnumber its tests. */
-const readUnittest: Read = (summary) => {
-  const counts = wordFirst(summary.replace(/^Ran (\d+)/, "total $1").replace("unexpected successes", "failures"));
-  return { ...counts, failed: Math.min(counts.failed, Math.max(1, sumOf(summary, "^Ran (\\d+)") - counts.skipped)) };
-};
-
-const readGradle: Read = (summary) => numberFirst(summary.replace(" completed", ""));
-
-/** Each summary is read by the first rule that matches it. */
-const SUMMARIES: [RegExp, Read][] = [
-  // node:test, as TAP or spec, and tape
-  [/^[#ℹ] tests \d+(?:\n[#ℹ] (?:suites|pass|fail|cancelled|skip|skipped|todo) +\d+)+/gm, wordFirst],
-  // jest, vitest, pest
-  [new RegExp(`^Tests:? +(?:${ANY}|0 total|no tests).*`, "gm"), numberFirst],
-  // cargo and nextest
-  [/^test result: \w+\. \d+ passed.*/gm, numberFirst],
-  [/(?<=^Summary \[.{1,20}\] +[\d/]+ tests? run: ).*/gm, numberFirst],
-  // deno
-  [/^(?:ok|FAILED) \| \d+ passed.*/gm, numberFirst],
-  // mocha
-  [/^\d+ passing \(.*\)(?:\n\d+ (?:pending|failing)$)*/gm, numberFirst],
-  // bun
-  [/^\d+ pass(?:\n\d+ (?:skip|todo|filtered out))*\n\d+ fail$/gm, numberFirst],
-  // unittest
-  [/^Ran \d+ tests? in .*\n+(?:OK|FAILED|NO TESTS RAN).*/gm, readUnittest],
-  // rspec, minitest, ExUnit, bats
-  [/^\d+ (?:examples?|runs|tests?), (?:\d+ assertions, )?\d+ failures?.*/gm, numberFirst],
-  // phpunit
-  [/^OK \(\d+ tests?, \d+ assertions?\)/gm, numberFirst],
-  [/^Tests: \d+, Assertions: \d+.*/gm, wordFirst],
-  // Maven. The line for one class goes on with its time.
-  [/^(?:\[\w+\] )?Tests run: \d+, Failures: \d+, Errors: \d+, Skipped: \d+(?:, Flakes: \d+)?$/gm, wordFirst],
-  [/^\d+ tests? completed, \d+ failed.*/gm, readGradle],
-  // dotnet
-  [/^(?:Passed|Failed|Skipped)! +- Failed: +\d+.*|^Test summary: total: \d+.*/gm, wordFirst],
-  // pytest, and any line of counts
-  [
-    new RegExp(
-      `^(?:=+ )?(?:${ANY}\\b(?:[,;| ]+\\d+ [a-z]+(?: passed)?)* ?(?:in [\\d.]+ ?s.*|\\(.*\\)|\\.|=+)?|no tests ran in .*)$`,
-      "gm",
-    ),
-    numberFirst,
-  ],
-];
-
-/** A compiler's `2 errors` is no test summary, though pytest's `2 errors in 0.1s` is. */
-const NOT_A_SUMMARY = /^\d+ errors?(?!.*(?:passed|failed| in \d)).*/gm;
+const GoEvent = v.object({ Action: v.string(), Output: v.optional(v.string(), "") });
 
 function countLines(output: string, rules: Record<keyof TestCounts, RegExp>): TestCounts | null {
   const count = (rule: RegExp): number => output.match(rule)?.length ?? 0;
@@ -88,18 +32,21 @@ function countLines(output: string, rules: Record<keyof TestCounts, RegExp>): Te
 
 /** Without `-v`, go names no test that passes, so each package counts as one. */
 function readGo(output: string): TestCounts | null {
-  if (/^=== RUN /m.test(output)) {
-    return countLines(output, { passed: /^ *--- PASS: /gm, failed: /^ *--- FAIL: /gm, skipped: /^ *--- SKIP: /gm });
-  }
-  return countLines(output, {
+  const packages = countLines(output, {
     passed: /^ok +\t\S+\t(?!.*\[no tests to run\])/gm,
     failed: /^FAIL\t\S+[\t ]/gm,
     skipped: /^ok +\t.*\[no tests to run\]/gm,
   });
+  const tests =
+    /^=== RUN /m.test(output) &&
+    countLines(output, { passed: /^ *--- PASS: /gm, failed: /^ *--- FAIL: /gm, skipped: /^ *--- SKIP: /gm });
+  // A package that does not build has no test to fail.
+  return tests ? { ...tests, failed: Math.max(tests.failed, packages?.failed ?? 0) } : packages;
 }
 
 function readTap(output: string): TestCounts | null {
   if (!/^1\.\.\d+/m.test(output)) return null;
+  if (/^Bail out! .*No tests were run/m.test(output)) return NO_TESTS;
   return countLines(output, {
     passed: /^ok\b(?!.*# *(?:skip|todo))/gim,
     failed: /^not ok\b(?!.*# *(?:skip|todo))/gim,
@@ -107,28 +54,71 @@ function readTap(output: string): TestCounts | null {
   });
 }
 
-export interface Summary extends TestCounts {
-  /** As printed, with each line trimmed. Empty where the counts come from a line for each test. */
-  text: string;
+/** Gradle counts only when a test fails. Otherwise its tasks tell whether any module had tests. */
+function isEmptyGradleRun(output: string): boolean {
+  const tasks = output.match(/^(?:> Task )?(?::[\w.-]+)*:(?:test|\w*Test)(?![a-z]|Classes).*/gm) ?? [];
+  return tasks.length > 0 && tasks.every((task) => / (?:NO-SOURCE|SKIPPED)$/.test(task));
 }
 
-/** Every test runner's summary in colourless output. Those of one runner are in the order printed. */
-export function readSummaries(output: string): Summary[] {
-  const whole = output.replace(/\r\n?/g, "\n");
-  let rest = whole
-    .split("\n")
-    .map((line) => (line.length > 500 ? "" : line.trim()))
-    .join("\n")
-    .replace(NOT_A_SUMMARY, "");
-  const found: Summary[] = [];
-  for (const [pattern, read] of SUMMARIES) {
-    rest = rest.replace(pattern, (text) => {
-      found.push({ ...read(text), text });
-      return "";
+/** Each task's own lines, without their prefix. Tasks that run side by side break into each other's summaries. */
+function tasksIn(lines: string[]): string[] {
+  const byPrefix = Map.groupBy(lines, (line) =>
+    LOG_LEVEL.test(line) ? "" : (TASK_PREFIX.exec(line)?.[0].trim() ?? ""),
+  );
+  return [...byPrefix]
+    .filter(([prefix, own]) => prefix !== "" && (own.length >= MIN_TASK_LINES || !LONE_WORD.test(prefix)))
+    .map(([prefix, own]) => own.map((line) => line.slice(prefix.length + 1)).join("\n"));
+}
+
+function read(output: string, depth: number): { summaries: Summary[]; isEmpty: boolean } {
+  const whole = output.replace(/^\{"Time":.*\n?/gm, (event) => parseJson(GoEvent, event)?.Output ?? event);
+  const lines = whole.split("\n");
+  // nextest runs each test by itself, and quotes what a failed one printed.
+  const isNextest = /^ *Starting \d+ tests? across/m.test(whole);
+  const isNoise = (line: string): boolean =>
+    line.length > MAX_LINE_LENGTH || (isNextest && /^ +test result: /.test(line));
+  const trimmed = lines.map((line) => (isNoise(line) ? "" : line.trim())).join("\n");
+  let rest = trimmed;
+  function take([, pattern, readOne]: (typeof SUMMARIES)[number]): Summary[] {
+    const found: Summary[] = [];
+    rest = rest.replace(pattern, (text: string, at: number, all: string) => {
+      const end = at + text.length;
+      const counts = readOne(text, all.slice(Math.max(0, at - NEARBY_LENGTH), at), all.slice(end, end + NEARBY_LENGTH));
+      found.push({ ...counts, text: text.trim() });
+      return text.replace(/[^\n]/g, "");
     });
+    return found;
   }
-  const listed = [found.length === 0 ? readTap(whole) : null, readGo(whole)];
-  return [...found, ...listed.flatMap((counts) => (counts ? [{ ...counts, text: "" }] : []))];
+  const fullest = (a: TestCounts, b: TestCounts): number =>
+    b.failed - a.failed || b.passed - a.passed || b.skipped - a.skipped;
+  const printed = [
+    ...SUMMARIES.flatMap(take),
+    ...RUNNING_TOTALS.flatMap((rule) => take(rule).sort(fullest).slice(0, 1)),
+  ];
+  const listed = [printed.length === 0 ? readTap(whole) : null, readGo(whole)];
+  const known = [...printed, ...listed.flatMap((counts) => (counts ? [{ ...counts, text: "" }] : []))];
+
+  // Beside a runner's own count, a bare `1 failed` is something that a test logged. Playwright prints nothing else.
+  const hasCounted = known.some(({ passed, failed }) => passed + failed > 0);
+  const bare = hasCounted && !/^Running \d+ tests? using \d+ worker/m.test(trimmed) ? [] : take(ANY_COUNTS);
+
+  const left = rest.split("\n");
+  const unread = lines.filter((line, at) => left[at] === line.trim());
+  const tasks = depth > 0 ? tasksIn(unread).map((task) => read(task, depth - 1)) : [];
+  return {
+    summaries: [...known, ...bare, ...tasks.flatMap(({ summaries }) => summaries)],
+    isEmpty: NOTHING_TO_RUN.test(trimmed) || isEmptyGradleRun(trimmed) || tasks.some(({ isEmpty }) => isEmpty),
+  };
+}
+
+/**
+ * Every test runner's summary in colourless output. Those of one runner are in the order printed.
+ * A run that only says that it found no tests has one summary of zeros.
+ */
+export function readSummaries(output: string): Summary[] {
+  // One task runner can start another, as Compose can start pnpm.
+  const { summaries, isEmpty } = read(output.replace(/\r\n?/g, "\n"), 2);
+  return summaries.length === 0 && isEmpty ? [{ ...NO_TESTS, text: "" }] : summaries;
 }
 
 export function sumCounts(all: TestCounts[]): TestCounts {

@@ -1,4 +1,6 @@
 import { expect, test } from "bun:test";
+import { readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
 import { isTestFile } from "../../src/workspace/test-files.ts";
 import { readTestCounts } from "../../src/workspace/test-report.ts";
 
@@ -33,6 +35,14 @@ test.each([
   ["Maven", `${MAVEN}, Time elapsed: 0.1 s <<< FAILURE! - in AppTest\n${MAVEN}`],
   ["Gradle", "4 tests completed, 1 failed, 1 skipped"],
   ["dotnet", "Failed!  - Failed:     1, Passed:     2, Skipped:     1, Total:     4, Duration: 9 ms - A.dll (net8.0)"],
+  ["Microsoft Testing Platform", "Test run summary: Failed!\n  total: 4\n  failed: 1\n  succeeded: 2\n  skipped: 1"],
+  ["sbt", "[info] Tests: succeeded 2, failed 1, canceled 0, ignored 1, pending 0"],
+  ["Dart", "00:00 +1: one\n00:01 +2 ~1 -1: Some tests failed."],
+  [
+    "XCTest",
+    "\t Executed 1 test, with 0 failures (0 unexpected) in 0.1\n\t Executed 4 tests, with 1 test skipped and 1 failure (0 unexpected) in 0.2",
+  ],
+  ["Swift Testing", "✘ Test run with 3 tests failed after 0.1 seconds with 1 issue.\nTests: 1 skipped"],
   ["TAP", "1..4\nok 1\nok 2\nnot ok 3\nok 4 # skip no network"],
   ["plain lines with CRLF", "1 passed, 1 failed\r\n1 passed, 0 failed, 1 skipped\r\n"],
   ["two runners", "OK (2 tests, 5 assertions)\n2 examples, 1 failure, 1 pending"],
@@ -45,6 +55,7 @@ test.each([
   ["Ran 0 tests in 0.000s\n\nOK", 0],
   ["      Tests  no tests", 0],
   ["  0 passing (0ms)", 0],
+  ["\t Executed 0 tests, with 0 failures (0 unexpected) in 0.000 (0.001) seconds", 0],
   ["3 skipped in 0.01s", 3],
   ["Ran 3 tests in 0.000s\n\nOK (skipped=3)", 3],
   ["Tests:       3 skipped, 3 total", 3],
@@ -56,6 +67,51 @@ test.each(["", "ok", "2 errors", "All checks passed!", "✓ reports 3 passed, 1 
   "%j is no summary",
   (output) => expect(readTestCounts(output)).toBeNull(),
 );
+
+const CAPTURES = join(import.meta.dir, "../fixtures/runners");
+const USUAL = { mixed: [2, 1, 1], passing: [2, 0, 0], empty: [0, 0, 0] };
+const UNUSUAL = {
+  // These projects skip nothing, or their runner does not say so.
+  ...Object.fromEntries(["catch2", "junit4", "prove", "tape"].map((runner) => [`${runner}.mixed`, [2, 1, 0]])),
+  // Go counts packages.
+  "go.mixed": [0, 1, 0],
+  "go.passing": [1, 0, 0],
+  "go-v.empty": [0, 0, 1],
+  // These print no count.
+  "gradle.passing": null,
+  "playwright.empty": null,
+};
+const captured = (name) => readFileSync(join(CAPTURES, `${name}.txt`), "utf8");
+const names = readdirSync(CAPTURES).flatMap((file) => /(.+)\.txt$/.exec(file)?.[1] ?? []);
+
+test.each(names)("reads the real output %s, with or without a task's prefix", (name) => {
+  const counts = name in UNUSUAL ? UNUSUAL[name] : USUAL[name.split(".")[1]];
+  for (const prefix of ["", "@shop/web:test: ", "apps/web test: ", "[1] ", "web-1  | "]) {
+    const read = readTestCounts(captured(name).replace(/^(?=.|\n)/gm, prefix));
+    expect([prefix, read && [read.passed, read.failed, read.skipped]]).toEqual([prefix, counts]);
+  }
+});
+
+test("tasks that print at the same time are read apart", () => {
+  const [a, b] = ["node.mixed", "mocha.passing"].map((name) => captured(name).split("\n").reverse());
+  const lines = a.flatMap((line, at) => [`a:test: ${line}`, `b:test: ${b[at] ?? ""}`]).reverse();
+  expect(readTestCounts(lines.join("\n"))).toEqual({ passed: 4, failed: 1, skipped: 1 });
+});
+
+test.each(["1 failed", "3 passed, 2 failed", "INFO: 1 failed", "[warn] 2 failed", "retries: 1 failed"])(
+  "the log line %j is no failure",
+  (line) => {
+    for (const name of ["jest.passing", "cargo.passing", "bats.passing", "go-v.passing"]) {
+      expect(readTestCounts(`${line}\n${captured(name)}${line}\n`)).toEqual({ passed: 2, failed: 0, skipped: 0 });
+    }
+  },
+);
+
+test("a module without tests does not empty a run that has some", () => {
+  expect(readTestCounts(captured("maven.empty") + captured("maven.passing")).passed).toBe(2);
+  expect(readTestCounts(`${captured("cargo.empty")}3 passed\n`).passed).toBe(3);
+  expect(readTestCounts("> Task :docs:test NO-SOURCE\n> Task :app:test\n")).toBeNull();
+});
 
 test("tests are told from the code that they test", () => {
   const tests = [
