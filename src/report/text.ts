@@ -2,6 +2,9 @@ import type { Usage } from "../agents/driver.ts";
 import { reopenIsolates } from "./direction.ts";
 import type { Style } from "./style.ts";
 
+/** Hosts cut longer output off. */
+export const HOST_BYTES = 7900;
+
 /** Text from a model or a repository, unable to move the cursor, retitle the window or reorder a line. */
 export function inert(text: string): string {
   return Bun.stripANSI(text)

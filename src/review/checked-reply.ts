@@ -1,7 +1,7 @@
 import { checkClaims } from "./evidence/check.ts";
 import { type Finding, isBlocker, type ParsedReply, type Sources } from "./finding.ts";
-import { issueOf, mentionOf } from "./issues/settle.ts";
-import { groupMentions } from "./merge/group.ts";
+import { gravity } from "./issues/issue.ts";
+import { groupByLine } from "./merge/same-line.ts";
 import { branch, leaf } from "./pack/xml.ts";
 import repairRequest from "./prompts/repair.md" with { type: "text" };
 import { inconclusive, readReply, upheldIn } from "./reply/read.ts";
@@ -24,19 +24,14 @@ function unverifiedBlockers({ findings }: CheckedReply): Finding[] {
   return findings.filter((finding) => isBlocker(finding) && !finding.verified);
 }
 
-/** `kept`, plus those of `others` that it does not repeat as blockers. */
+/** `kept`, plus those of `others` that it does not repeat word for word as blockers. Like words may be two faults. */
 export function withBlockers(kept: Finding[], others: Finding[]): Finding[] {
-  const blockers = kept.filter((finding) => isBlocker(finding));
-  const all = [...blockers, ...others];
-  const groups = groupMentions(
-    all.map((finding, index) => mentionOf(issueOf(finding, ""), String(index < blockers.length))),
-  );
-  const repeated = new Set(
-    groups.flatMap(([first = 0, second]) =>
-      second !== undefined && (all[first]?.verified || !all[second]?.verified) ? [second] : [],
-    ),
-  );
-  return [...kept, ...others.filter((_, index) => !repeated.has(blockers.length + index))];
+  const restates = (one: Finding, other: Finding): boolean =>
+    isBlocker(one) &&
+    gravity(one.severity) <= gravity(other.severity) &&
+    (!other.verified || groupByLine([one, other]).length === 1) &&
+    one.claim === other.claim;
+  return [...kept, ...others.filter((other) => !kept.some((one) => restates(one, other)))];
 }
 
 /** A repair mends what was asked; it cannot take back what already stood. */

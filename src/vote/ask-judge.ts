@@ -6,18 +6,21 @@ import type { Candidate } from "../panel/seating.ts";
 import { askReviewer, type Review } from "../review/ask.ts";
 import { withBlockers } from "../review/checked-reply.ts";
 import { type IssueAnswer, isBlocker } from "../review/finding.ts";
+import type { KnownIssue } from "../review/issues/issue.ts";
 import type { Carried } from "../review/issues/ledger.ts";
 import { buildParts, type PackContent, packContent, packXml } from "../review/pack/build.ts";
 import { historyElements, openIssues } from "../review/pack/history.ts";
 import { reviewInstructions, schemaEndingIn } from "../review/pack/schema.ts";
-import { branch, leaf } from "../review/pack/xml.ts";
+import { branch, instruction, leaf } from "../review/pack/xml.ts";
 import { isAnswered, type Planning, type ReviewQuestion } from "../review/question.ts";
 import { fileNameFor } from "../store/runs.ts";
 import { writePrivateFile } from "../system/files.ts";
 import { sum } from "../system/sum.ts";
 import type { Assignment } from "./assign.ts";
+import { summaryOf } from "./attempts.ts";
 import type { Judge, Persona } from "./judge.ts";
 import judging from "./prompts/judge.md" with { type: "text" };
+import ownIssues from "./prompts/own-issues.md" with { type: "text" };
 import score from "./prompts/score.md" with { type: "text" };
 import type { JudgeResult } from "./result.ts";
 import { YES_FROM } from "./tally.ts";
@@ -25,6 +28,8 @@ import { YES_FROM } from "./tally.ts";
 /** What every judge of one vote is asked. */
 export interface JuryQuestion extends Pick<ReviewQuestion, "reviewed" | "sources" | "cacheKey" | "fresh"> {
   carried: Carried;
+  /** The types of all its judges. */
+  seated: string[];
   /** From `--context`, masked. */
   notes: string;
   /** In English, such as "Ukrainian". */
@@ -48,6 +53,8 @@ export interface JudgeSeat {
   tier: Assignment["tier"];
   agents: Candidate[];
   question: ReviewQuestion;
+  /** The open issues that only it can close. */
+  own: KnownIssue[];
 }
 
 export function seatJudge(
@@ -57,11 +64,15 @@ export function seatJudge(
   persona: Persona,
   { tier, agents }: Assignment,
 ): JudgeSeat {
+  // After a reshuffle, the new jury answers for the judges who have left.
+  const own = openIssues(jury.carried).filter(({ holders }) =>
+    holders.some(({ seat }) => seat === judge.type || !jury.seated.includes(seat)),
+  );
   const question: ReviewQuestion = {
     ...jury,
     role: "judge",
     endsIn: "score",
-    pack: judgePack(jury, judge, persona),
+    pack: judgePack(jury, judge, persona, own),
     seatName: judge.type,
     env: { GODMODE_JUDGE: judge.type },
     label: (agent) => `${persona.name} · ${agent.name}`,
@@ -69,11 +80,14 @@ export function seatJudge(
   // Whoever answered this before, a stand-in included, answers it again from the store.
   const tiered = agents.map((agent) => withTier(agent, tier));
   const remembered = tiered.find((agent) => isAnswered(planning, question, agent));
-  return { judge, persona, tier, question, agents: remembered ? [remembered] : tiered };
+  return { judge, persona, tier, question, own, agents: remembered ? [remembered] : tiered };
 }
 
 /** One judge: an independent turn of a model, with its quotes checked. */
-export async function askJudge(run: Run, { judge, persona, tier, agents, question }: JudgeSeat): Promise<AskedJudge> {
+export async function askJudge(
+  run: Run,
+  { judge, persona, tier, agents, question, own }: JudgeSeat,
+): Promise<AskedJudge> {
   const { type, weight } = judge;
   if (!agents.some((agent) => isAnswered(run, question, agent))) {
     writePrivateFile(join(run.dir, `${fileNameFor(type)}-pack.xml`), packXml(buildParts(question.pack)));
@@ -85,6 +99,13 @@ export async function askJudge(run: Run, { judge, persona, tier, agents, questio
   const earlier = reviews.slice(0, -1).flatMap((one) => one.reply?.findings ?? []);
   const { agent, lineage, model, failure, usage, reused } = answer;
   const score = reply?.score ?? null;
+  const { answers = {}, findings = [] } = reply ?? {};
+  const isHeldAgainst = (issue: KnownIssue): boolean =>
+    own.includes(issue)
+      ? (answers[issue.id] ?? "open") === "open"
+      : answers[issue.id] === "open" && (score ?? YES_FROM) < YES_FROM;
+  const isWrittenOut = ({ id, statements }: KnownIssue): boolean =>
+    findings.some(({ same_as, claim }) => same_as === id || statements.some((said) => said.claim === claim));
   const result: JudgeResult = {
     type,
     ...persona,
@@ -99,22 +120,35 @@ export async function askJudge(run: Run, { judge, persona, tier, agents, questio
     ...verdictOf(score, failure !== null),
     failure: reported(failure),
     next_steps: nextSteps,
+    reasoning: reply?.reasoning ?? "",
     strengths: reply?.strengths ?? [],
     findings: withBlockers(
-      reply?.findings ?? [],
+      findings,
       earlier.filter((finding) => finding.verified && isBlocker(finding)),
     ),
+    open_issues: question.pack.issues
+      .filter((issue) => isHeldAgainst(issue) && !isWrittenOut(issue))
+      .map((issue) => summaryOf({ ...issue, status: "open" })),
     milliseconds: sum(reviews.map((one) => one.answer.milliseconds)),
   };
-  return { result, answers: reply?.answers ?? {} };
+  return { result, answers };
 }
 
 /** The same for every judge. */
 export const INSTRUCTIONS = reviewInstructions(judging, schemaEndingIn(score));
 
+function ownElement(own: KnownIssue[]): string | false {
+  return own.length > 0 && instruction("your-issues", ownIssues, { ids: own.map(({ id }) => id).join(" ") });
+}
+
 /** The judge's own part comes last, so that a provider's cache serves the rest to the whole jury. */
-function judgePack({ reviewed, carried, notes, language }: JuryQuestion, judge: Judge, persona: Persona): PackContent {
-  const writeIn = `Write your claims, suggestions and strengths in ${language}. Tags, attribute values, paths and quotes stay exactly as they are. Give exactly one score.`;
+function judgePack(
+  { reviewed, carried, notes, language }: JuryQuestion,
+  judge: Judge,
+  persona: Persona,
+  own: KnownIssue[],
+): PackContent {
+  const writeIn = `Write your claims, suggestions, strengths and reasoning in ${language}. Tags, attribute values, paths and quotes stay exactly as they are. Give exactly one score.`;
   return packContent(reviewed, {
     attributes: { mode: "vote" },
     instructions: INSTRUCTIONS,
@@ -124,7 +158,8 @@ function judgePack({ reviewed, carried, notes, language }: JuryQuestion, judge: 
       ...historyElements(issues, carried.dismissals, new Set(reviewed.view.files.map(({ path }) => path))),
       branch("judge", { type: judge.type, name: persona.name, title: persona.title }, [
         leaf("checklist", { focus: judge.focus }, judge.checklist),
-        leaf("language", {}, writeIn),
+        ownElement(issues.filter((issue) => own.includes(issue))),
+        instruction("language", writeIn),
       ]),
     ],
   });

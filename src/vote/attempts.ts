@@ -4,7 +4,7 @@ import { probe } from "../repo/git.ts";
 import { allNoteLines, updateNote } from "../repo/notes.ts";
 import type { Repo } from "../repo/open.ts";
 import { SEVERITIES } from "../review/finding.ts";
-import { ISSUE_STATUSES, type Issue } from "../review/issues/issue.ts";
+import { ISSUE_STATUSES, type Issue, type KnownIssue, otherStatements } from "../review/issues/issue.ts";
 import { type VoteRow, votesOf } from "../store/votes.ts";
 import { parseJson } from "../system/json.ts";
 import { type Attempt, type IssueSummary, VOTE_MODES, type VoteHistory, type VoteResult } from "./result.ts";
@@ -44,6 +44,11 @@ const SharedVote = v.object({
   ),
 });
 
+export function summaryOf(issue: KnownIssue & Pick<Issue, "status">): IssueSummary {
+  const { id, severity, claim, file_path, line_number, status } = issue;
+  return { id, severity, claim, file_path, line_number, status, other_claims: otherStatements(issue).claims };
+}
+
 export function attemptOf(result: VoteResult): Attempt {
   const { attempt, run, decision, mode, tree, weighted_score, average_score, weighted_yes, weighted_no } = result;
   return {
@@ -56,16 +61,9 @@ export function attemptOf(result: VoteResult): Attempt {
     average_score,
     weighted_yes,
     weighted_no,
-    created_at: new Date().toISOString(),
+    created_at: result.created_at,
     judges: result.judges.map(({ type, score }) => ({ type, score })),
-    issues: result.issues.map(({ id, severity, claim, file_path, line_number, status }) => ({
-      id,
-      severity,
-      claim,
-      file_path,
-      line_number,
-      status,
-    })),
+    issues: result.issues.map((issue) => ({ ...summaryOf(issue), group: issue.group })),
   };
 }
 

@@ -1,5 +1,6 @@
 import { gravity, type Issue, isLive, stands } from "../review/issues/issue.ts";
 import type { ReviewerFindings, Round } from "../review/issues/settle.ts";
+import { flaggedBy, groupByLine } from "../review/merge/same-line.ts";
 import type { AskedJudge } from "./ask-judge.ts";
 import type { VoteIssue, VoteResult } from "./result.ts";
 import type { Veto } from "./tally.ts";
@@ -30,8 +31,12 @@ export function findingsOf(asked: AskedJudge[], { known }: Round): ReviewerFindi
 
 /** Only a critical claim that was itself verified vetoes: merging with a lesser one that was lends it nothing. */
 export function vetoes(issue: Issue, asked: AskedJudge[], { known }: Round): boolean {
-  const isVeto = ({ severity, verified }: Pick<Issue, "severity" | "verified">): boolean =>
-    severity === "critical" && verified;
+  const isVeto = ({
+    severity,
+    verified,
+    pre_existing,
+  }: Pick<Issue, "severity" | "verified" | "pre_existing">): boolean =>
+    severity === "critical" && verified && !pre_existing;
   const raised = issue.findings.flatMap(
     ({ agent, index }) => asked.find(({ result }) => result.type === agent)?.result.findings[index] ?? [],
   );
@@ -53,28 +58,31 @@ export function vetoState(vetoing: Issue[], asked: AskedJudge[]): Veto["state"] 
   return vetoing.length > 0 ? "pending" : "none";
 }
 
-/** Consensus first, then what vetoes, then the gravest. */
+/** Consensus first, then what vetoes, then the gravest. The issues on one line stay together. */
 export function ranked(issues: Issue[], vetoing: Issue[]): VoteIssue[] {
-  return issues
-    .map((issue) => ({
-      ...issue,
-      consensus: isLive(issue) && issue.raised_by.length >= CONSENSUS,
-      blocking: vetoing.includes(issue),
-    }))
+  const byUrgency = issues
+    .map((issue) => ({ ...issue, blocking: vetoing.includes(issue) }))
     .sort(
       (a, b) =>
         Number(isLive(b)) - Number(isLive(a)) ||
-        Number(b.consensus) - Number(a.consensus) ||
         Number(b.blocking) - Number(a.blocking) ||
         gravity(a.severity) - gravity(b.severity) ||
         b.raised_by.length - a.raised_by.length,
     );
+  const byFate = Map.groupBy(byUrgency, (issue) => isLive(issue) || issue.status);
+  return [...byFate.values()]
+    .flatMap((alike) => groupByLine(alike))
+    .flatMap((line) => {
+      const consensus = isLive(line[0]) && flaggedBy(line).length >= CONSENSUS;
+      return line.map((issue) => ({ ...issue, group: line[0].id, consensus }));
+    })
+    .sort((a, b) => Number(b.consensus) - Number(a.consensus));
 }
 
 export function tipsFrom(issues: VoteIssue[]): VoteResult["tips"] {
-  const useful = issues.filter((issue) => isLive(issue) && stands(issue) && issue.suggestion);
-  return useful
-    .filter((issue, index) => useful.findIndex(({ suggestion }) => suggestion === issue.suggestion) === index)
-    .slice(0, TIPS)
-    .map(({ id, suggestion, raised_by }) => ({ issue: id, text: suggestion, judges: raised_by.length }));
+  const tips = [...Map.groupBy(issues.filter(isLive), ({ group }) => group).values()].flatMap((line) => {
+    const useful = line.find((issue) => stands(issue) && issue.suggestion);
+    return useful ? { issue: useful.id, text: useful.suggestion, judges: flaggedBy(line).length } : [];
+  });
+  return tips.filter((tip, index) => tips.findIndex(({ text }) => text === tip.text) === index).slice(0, TIPS);
 }

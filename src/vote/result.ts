@@ -28,8 +28,12 @@ export interface JudgeResult extends SeatedJudge {
   failure: Pick<Failure, "kind" | "message"> | null;
   /** Commands that mend the failure. */
   next_steps: string[];
+  /** Why it gave that score. */
+  reasoning: string;
   strengths: string[];
   findings: Finding[];
+  /** Issues of earlier attempts that it keeps open, and did not write out again. */
+  open_issues: IssueSummary[];
   usage: Usage | null;
   milliseconds: number;
   cached: boolean;
@@ -37,7 +41,9 @@ export interface JudgeResult extends SeatedJudge {
 
 /** `raised_by` and `findings[].agent` hold judges' types. */
 export interface VoteIssue extends Issue {
-  /** Raised by three judges or more. */
+  /** The same for all issues that quote one line: the id of the first of them. */
+  group: string;
+  /** Three judges or more flagged its line. */
   consensus: boolean;
   /** It vetoes the vote. */
   blocking: boolean;
@@ -47,7 +53,10 @@ export interface VoteResult {
   decision: VoteDecision;
   run: string;
   dir: string;
+  /** The name of the repository's folder. */
+  project: string;
   branch: string;
+  created_at: string;
   attempt: number;
   cached: boolean;
   language: Language;
@@ -70,7 +79,7 @@ export interface VoteResult {
   judges: JudgeResult[];
   /** Consensus first. `new`, `open` and `fixed` are relative to the attempt before. */
   issues: VoteIssue[];
-  /** The three most useful, each with how many judges raised its issue. */
+  /** The three most useful, one for a line, each with how many judges flagged that line. */
   tips: { issue: string; text: string; judges: number }[];
   unreviewed: Unreviewed[];
   /** Rules and settings whose working copy differs from the base's, which is what applied. */
@@ -81,7 +90,12 @@ export interface VoteResult {
   shared: string | null;
 }
 
-export type IssueSummary = Pick<Issue, "id" | "severity" | "claim" | "file_path" | "line_number" | "status">;
+export interface IssueSummary
+  extends Pick<Issue, "id" | "severity" | "claim" | "file_path" | "line_number" | "status"> {
+  /** What the findings merged into it said. */
+  other_claims?: string[];
+  group?: string;
+}
 
 export interface Attempt {
   attempt: number;

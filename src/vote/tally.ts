@@ -35,7 +35,10 @@ function hundredths(votes: JuryVote[]): number {
 function meanScore(votes: JuryVote[]): number | null {
   const scored = votes.filter(({ score }) => score !== null);
   const points = sum(scored.map((vote) => Math.round((vote.score ?? 0) * 100) * hundredths([vote])));
-  return scored.length > 0 ? Math.round(points / (10 * hundredths(scored))) / 10 : null;
+  if (scored.length === 0) return null;
+  const tenths = points / (10 * hundredths(scored));
+  // A mean that is short of a yes must not be rounded up to one.
+  return Math.min(Math.round(tenths), tenths < YES_FROM * 10 ? YES_FROM * 10 - 1 : Number.POSITIVE_INFINITY) / 10;
 }
 
 /** Decides only when nothing that an unheard judge might have said, a veto included, could change the result. */

@@ -1,3 +1,4 @@
+import { basename } from "node:path";
 import { type Context, startRun } from "../panel/run.ts";
 import { availableAgents, rankLineages, type Seat } from "../panel/seating.ts";
 import type { Target } from "../repo/change.ts";
@@ -81,9 +82,9 @@ export async function vote(context: Context, request: VoteRequest): Promise<{ re
   const judges = members.map(({ judge }) => judge);
   const assignments = assign(judges, mode, ...lineages);
 
-  // The user's words are left out: they say how the vote was asked for, not what is voted on.
+  // The user's words and language are left out: they say how the vote was asked for, not what is voted on.
   const checklists = judges.map(({ type, checklist }) => [type, checklist]).sort();
-  const inputs = digest([repo.id, branch, view.digest, checklists, mode, language, INSTRUCTIONS]);
+  const inputs = digest([repo.id, branch, view.digest, checklists, mode, INSTRUCTIONS]);
   const ledger = ledgerOf({ db, repo: repo.id, scope: "vote", work: { task: branch, branch } }, view.files);
   const carried = carriedIssues(ledger, config.dismissals);
   const past = votesOf<StoredVote>(db, repo.id, branch);
@@ -94,6 +95,7 @@ export async function vote(context: Context, request: VoteRequest): Promise<{ re
   const question: JuryQuestion = {
     reviewed,
     carried,
+    seated: judges.map(({ type }) => type),
     cacheKey: inputs,
     fresh,
     language: locale.englishName,
@@ -135,7 +137,9 @@ export async function vote(context: Context, request: VoteRequest): Promise<{ re
     decision: tallied.decision === "pass" && unseenPaths(unreviewed).length > 0 ? "incomplete" : tallied.decision,
     run: run.id,
     dir: run.dir,
+    project: basename(repo.mainRoot),
     branch,
+    created_at: new Date().toISOString(),
     attempt: expected,
     language,
     mode,

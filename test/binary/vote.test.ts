@@ -38,7 +38,7 @@ test.concurrent("the count, a stored vote, and a changed byte", async () => {
   });
   expect(box.turns()).toBe(4);
   box.write({ "src/cart.js": `${BUGGY} ` });
-  for (const [index, flags] of [[], ["--fresh"], ["--mode", "thorough"], ["--lang", "uk"]].entries()) {
+  for (const [index, flags] of [[], ["--fresh"], ["--mode", "thorough"], ["--fresh", "--lang", "uk"]].entries()) {
     expect((await box.vote(...flags)).json).toMatchObject({ cached: false, attempt: index + 2 });
   }
   expect(box.prompts("b").at(-1)).toContain("in Ukrainian");
@@ -194,4 +194,84 @@ test.concurrent("undoing a bad edit is a new attempt that shows its issue as fix
   expect(await voteOn(FIXED, [answerAll("fixed")])).toMatchObject({ attempt: 3, issues: [{ status: "fixed" }] });
   expect((await box.godmode(["vote", "history", "--json"])).json).toMatchObject({ open: [], new: [] });
   expect(await voteOn(FIXED, [])).toMatchObject({ attempt: 3, cached: true });
+});
+
+const NEWLINE = [
+  "The trailing newline is kept.",
+  "Secret files usually end in a newline.",
+  "`read()` returns the final newline too.",
+];
+const section = (text, heading) => text.split("\n\n").find((part) => part.startsWith(heading));
+
+test.concurrent("three judges on one line are a consensus, one tip and, later, one fix", async () => {
+  using box = new Jury().plantBug();
+  const [strict, creative, supportive] = NEWLINE.map((claim, n) =>
+    scored(5, [finding({ claim }).replace("Mend it.", `Fix ${n}.`)]),
+  );
+  box.judges({ strict, creative, supportive });
+  const { json } = await box.vote(...FOUR);
+  expect(json.issues.map(({ group, consensus }) => [group, consensus])).toEqual(
+    Array(3).fill([json.issues[0].id, true]),
+  );
+  expect(json.tips).toMatchObject([{ judges: 3 }]);
+  const consensus = section((await box.godmode(["vote"])).stdout, "Consensus");
+  expect(consensus.match(/src\/cart.js:3 · 3 judges/g)).toHaveLength(1);
+
+  box.write({ "src/cart.js": FIXED });
+  box.judges({ rest: scored(9, [answerAll("fixed")]) });
+  const since = section((await box.godmode(["vote"])).stdout, "Since");
+  const history = (await box.godmode(["vote", "history"])).stdout;
+  for (const text of [since, history]) expect(text).toContain("Fixed (1)");
+  for (const text of [consensus, since, history]) for (const claim of NEWLINE) expect(text).toContain(claim);
+});
+
+test.concurrent.each([
+  ["says so", (id) => ` same-as="${id}"`, 1],
+  ["does not say so", () => "", 2],
+])("an issue that its judge rewords, and %s, is not both open and new", async (_, attribute, issues) => {
+  using box = new Jury().plantBug();
+  box.judges({ strict: scored(5, [finding({ claim: NEWLINE[0] })]) });
+  const [{ id }] = (await box.vote(...FOUR)).json.issues;
+  box.write({ "src/cart.js": `${BUGGY}\n` });
+  const reworded = finding({ claim: NEWLINE[1] }).replace("<finding", `<finding${attribute(id)}`);
+  box.judges({ strict: scored(5, [reworded, answerAll("open")]) });
+  const since = section((await box.godmode(["vote"])).stdout, "Since");
+  expect(since).toMatch(/^Since the last attempt\n {2}Still open \(1\)\n/);
+  expect(since).not.toContain("New (");
+  for (const claim of NEWLINE.slice(0, 2)) expect(since).toContain(claim);
+  expect((await box.vote()).json.issues).toHaveLength(issues);
+});
+
+test.concurrent("a judge is told its own issues, its card says why it said no, and a pass shows what remains", async () => {
+  using box = new Jury({ a: "openai" }).plantBug();
+  box.judges({ strict: scored(5, [finding()]) });
+  const [{ id }] = (await box.vote(...FOUR)).json.issues;
+  box.write({ "src/cart.js": `${BUGGY}\n` });
+  box.judges({ strict: scored(5, [answerAll("open"), "<reasoning>Nothing was mended.</reasoning>"]) });
+  const { exit, stdout } = await box.godmode(["vote"]);
+  const told = box
+    .prompts("a")
+    .slice(4)
+    .filter((prompt) => prompt.includes(`<your-issues ids="${id}">`));
+  expect(told).toEqual([expect.stringContaining('<judge type="strict"')]);
+  expect(exit).toBe(0);
+  const cards = stdout.split("\n\n").filter((part) => part.startsWith("╭"));
+  expect(cards[0]).toMatch(/Nothing was mended.*Didn't like.*Still open.*one step past.*✗ NO/s);
+  expect(cards.slice(1).join()).not.toContain("one step past");
+  expect(section(stdout, "Serious issues that remain")).toContain("one step past");
+});
+
+test.concurrent("another language alone cannot turn a fail into a pass", async () => {
+  using box = new Jury().plantBug();
+  box.judges({ rest: scored(5, [finding()]) });
+  expect((await box.vote(...FOUR)).exit).toBe(1);
+  box.judges({ rest: scored(9, [answerAll("withdrawn")]) });
+  for (const flags of [
+    ["--lang", "uk"],
+    ["--context", "Bitte prüfe diese Änderung noch einmal sehr gründlich"],
+  ]) {
+    const { exit, json } = await box.vote(...flags);
+    expect([exit, json.cached, json.attempt, json.language === "en"]).toEqual([1, true, 1, false]);
+  }
+  expect(box.turns()).toBe(4);
 });

@@ -8,6 +8,7 @@ import { reportMarkdown } from "../../src/report/markdown.ts";
 import { answerLines, claimText, renderableLength } from "../../src/report/model-text.ts";
 import { sarif } from "../../src/report/sarif.ts";
 import { styleFor } from "../../src/report/style.ts";
+import { withBlockers } from "../../src/review/checked-reply.ts";
 import { dismissalOf } from "../../src/review/issues/dismissal.ts";
 import { settle } from "../../src/review/issues/settle.ts";
 import { readReply } from "../../src/review/reply/read.ts";
@@ -50,6 +51,12 @@ describe("a merge hides nobody's words", () => {
       for (const words of [...claims, "Catch it.", "Check first."]) expect(text).toContain(words);
     }
     for (const claim of claims) expect(issueLine("low", issues[0], PLAIN)).toContain(claim);
+  });
+
+  test("nor does a repair, or another part's reply, that words a second fault alike", () => {
+    const [one, other] = claims.map((claim) => finding(claim));
+    expect(withBlockers([one], [other, { ...one }])).toEqual([one, other]);
+    expect(withBlockers([one], [{ ...one, severity: "critical" }])).toHaveLength(2);
   });
 
   test("and a dismissal holds only what config accepts", () => {

@@ -64,3 +64,8 @@ test("the heavier judges get the strong models, spread over the lineages", () =>
   );
   expect(dealt).toEqual(["w2 strong x", "w1.7 strong y", "w1.2 light x", "w1 light y"]);
 });
+
+test("a mean just short of 7 is not rounded up to a yes", () => {
+  expect(tally([vote(1.3, 6.5), vote(1.2, 7.46)], ON)).toMatchObject({ weighted_score: 6.9, average_score: 6.9 });
+  expect(tally([vote(1, 6), vote(1, 8)], ON).weighted_score).toBe(7);
+});

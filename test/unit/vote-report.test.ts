@@ -33,6 +33,8 @@ function vote(locale, { text = "123 456", name = "789", count = 4, each = 2 } = 
       unheard: failed ? "failed" : null,
       failure: failed ? { kind: "quota", message: text } : null,
       next_steps: failed ? [name] : [],
+      reasoning: failed ? "" : text,
+      open_issues: [{ ...problem, ...place, other_claims: [`${text} 1`] }],
       strengths: failed ? [] : many(() => text),
       findings: failed ? [] : many(() => ({ ...problem, verified: false, evidence: { ...place, quoted_line: text } })),
     };
@@ -49,11 +51,22 @@ function vote(locale, { text = "123 456", name = "789", count = 4, each = 2 } = 
         removed: kind === 2,
       },
       ...{ blocking: kind === 0, consensus: kind === 1, statements: [{ claim: `${text} 0`, quote: null }] },
+      holders: [{}],
       raised_by: BUILT_IN_TYPES.slice(0, 3),
     })),
   );
   return {
-    ...{ decision: "fail", vetoed: true, dir: "/1/2", branch: name, attempt: 2, cached: true, mode: "balanced" },
+    ...{
+      decision: "fail",
+      vetoed: true,
+      dir: "/1/2",
+      project: name,
+      created_at: "2026-03-01T10:00:00Z",
+      branch: name,
+      attempt: 2,
+      cached: true,
+      mode: "balanced",
+    },
     ...{ target: { kind: "file", detail: name }, size: { files: 2, added: 30, removed: 4 }, judges, issues },
     ...{ weighted_yes: 1.2, weighted_no: 2.4, total_weight: 4.8 },
     ...{ average_score: 6.8, weighted_score: 6.8, previous_score: 5.1 },

@@ -3,8 +3,6 @@ import { answerLines } from "../model-text.ts";
 import type { Colour, Style } from "../style.ts";
 import { duration, excerpt, oneLine, prose, usageText } from "../text.ts";
 
-/** Hosts cut longer output off. */
-export const HOST_BYTES = 7900;
 const SEAT_COLOURS: Colour[] = ["blue", "magenta", "green", "yellow", "cyan", "red"];
 
 export function colourOf(seat: number): Colour {

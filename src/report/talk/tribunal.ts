@@ -7,8 +7,8 @@ import type { Tribunal, TribunalVerdict } from "../../talk/tribunal/tribunal.ts"
 import { placeOf } from "../issues.ts";
 import { claimText } from "../model-text.ts";
 import type { Style } from "../style.ts";
-import { counted, excerpt, folderLine, oneLine, prose, sections, titled, within } from "../text.ts";
-import { colourOf, HOST_BYTES, noteLines, quoted } from "./reply.ts";
+import { counted, excerpt, folderLine, HOST_BYTES, oneLine, prose, sections, titled, within } from "../text.ts";
+import { colourOf, noteLines, quoted } from "./reply.ts";
 
 const BUDGET = { reasoning: 1400, steps: 1100, debaters: 900, struck: 500, notes: 900 };
 /** Characters of each point, tried in turn until a host will take the report. */
@@ -83,7 +83,9 @@ function pointsToShow({ arguments: record, verdict, readings, mode }: Tribunal):
   // The debaters take turns, so that a cut falls on all alike.
   const inTurn = record
     .filter(({ counted }) => counted || !verdict)
-    .flatMap(({ findings, side, label }) => findings.map((point, rank) => ({ ...point, side, label, rank })))
+    .flatMap(({ findings, side, label }) =>
+      findings.map((point, rank) => ({ ...point, side: MODES[mode].perSide ? side : "", label, rank })),
+    )
     .filter(({ basis }) => basis !== "invented")
     .sort((a, b) => a.rank - b.rank);
   const all = new Map(inTurn.map((point) => [point.id, { ...point, section: "Points", tags: [] as string[] }]));
@@ -107,7 +109,7 @@ function pointText(point: ShownPoint, most: number, style: Style): string {
   const support = { verified: `✓ ${place}`, "not checkable": `not checkable${place && `: ${place}`}` }[basis as string];
   const title = [
     tags.length > 0 && style.paint("bold", tags.join(", ")),
-    style.paint("dim", `${side}, ${support ?? "reasoning only"}`),
+    style.paint("dim", `${side && `${side}, `}${support ?? "reasoning only"}`),
   ];
   return [
     prose(`  ${id}  `, title.filter(Boolean).join("  "), style),

@@ -2,10 +2,10 @@ import type { Locale } from "../../vote/language/locale.ts";
 import type { Attempt, VoteHistory } from "../../vote/result.ts";
 import type { Style } from "../style.ts";
 import { prose, sections } from "../text.ts";
-import { block, COLOUR, type Limits, listOf, statusBlock } from "./lines.ts";
+import { block, COLOUR, type Limits, listOf, statusBlocks } from "./lines.ts";
 import * as say from "./phrases.ts";
 
-const ROOM: Limits = { entries: 12, width: 160 };
+const LIMITS: Limits = { entries: 12, width: 160 };
 const SPARKS = "▁▂▃▄▅▆▇█";
 const MAX_SPARKS = 20;
 const ONE_LINE_WIDTH = 64;
@@ -21,8 +21,7 @@ function sparkline(attempts: Attempt[], { paint }: Style): string {
 function row(attempt: Attempt & { author?: string }, locale: Locale, style: Style): string {
   const { paint } = style;
   const { weighted_score, decision, author } = attempt;
-  // Swedish is the locale that writes local time in ISO order.
-  const time = new Date(attempt.created_at).toLocaleString("sv", { dateStyle: "short", timeStyle: "short" });
+  const time = say.timeText(attempt.created_at);
   const columns = [
     `#${attempt.attempt}`.padStart(3),
     paint("dim", time),
@@ -31,7 +30,7 @@ function row(attempt: Attempt & { author?: string }, locale: Locale, style: Styl
   ];
   const words = say.dotted(
     paint(COLOUR[decision], `${say.MARK[decision]} ${locale.decision[decision]}`),
-    author ? say.prepared(author) : paint("dim", locale.mode[attempt.mode]),
+    author ? say.short(author) : paint("dim", locale.mode[attempt.mode]),
   );
   const lead = ` ${say.ltr(columns.join("  "), locale)}`;
   return style.width < ONE_LINE_WIDTH ? `${lead}\n${prose("      ", words, style)}` : prose(`${lead}  `, words, style);
@@ -52,8 +51,8 @@ export function historyText(history: VoteHistory, locale: Locale, style: Style):
   return sections(
     block(title, attempts.length > 0 ? attempts.map(show) : [prose("  ", words.empty, style), "  godmode vote"], style),
     changes && block(words.trend, [prose(`  ${sparkline(attempts, style)}  `, changes, style)], style),
-    ...(["fixed", "open", "new"] as const).map((status) => statusBlock(status, history[status], ROOM, locale, style)),
-    block(words.team, listOf(shared.toSorted(newestFirst), ROOM, show, locale), style),
+    ...statusBlocks([...history.fixed, ...history.open, ...history.new], LIMITS, locale, style),
+    block(words.team, listOf(shared.toSorted(newestFirst), LIMITS, show, locale), style),
   );
 }
 

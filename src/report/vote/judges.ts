@@ -2,13 +2,13 @@ import type { Locale } from "../../vote/language/locale.ts";
 import type { JuryListing } from "../../vote/result.ts";
 import type { Style } from "../style.ts";
 import { oneLine, prose, sections } from "../text.ts";
-import { dotted, judgeTitle, ltr, prepared, weightText } from "./phrases.ts";
+import { dotted, judgeTitle, ltr, short, weightText } from "./phrases.ts";
 
 export function juryText({ kind, judges }: JuryListing, locale: Locale, style: Style): string {
   const { paint } = style;
   const { listing } = locale;
   const entries = judges.map((judge) => {
-    const type = paint("cyan", ltr(prepared(judge.type), locale));
+    const type = paint("cyan", ltr(short(judge.type), locale));
     const facts = dotted(weightText(judge, locale), listing[judge.tier], judge.custom && listing.custom);
     return [
       prose("", paint("bold", judgeTitle(judge)), style),

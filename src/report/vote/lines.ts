@@ -1,9 +1,11 @@
+import { gravity } from "../../review/issues/issue.ts";
 import type { Locale } from "../../vote/language/locale.ts";
 import type { IssueSummary } from "../../vote/result.ts";
 import { placeOf, SEVERITY_COLOUR } from "../issues.ts";
+import { claimText } from "../model-text.ts";
 import type { Colour, Style } from "../style.ts";
 import { prose } from "../text.ts";
-import { dotted, firstOf, pathText, prepared } from "./phrases.ts";
+import { byLine, dotted, firstOf, type Problem, pathText } from "./phrases.ts";
 
 /** How much of the judges' text a report shows: entries in a list, and columns in an entry. */
 export interface Limits {
@@ -11,7 +13,7 @@ export interface Limits {
   width: number;
 }
 
-export const LOOSEST: Limits = { entries: 6, width: 320 };
+export const LOOSEST: Limits = { entries: 6, width: 600 };
 
 export const COLOUR = {
   pass: "green",
@@ -27,7 +29,6 @@ const STATUS_MARK = {
   open: ["yellow", "•"],
   new: ["red", "+"],
   withdrawn: ["dim", "-"],
-  dismissed: ["dim", "-"],
 } as const;
 
 /** A heading over its lines; nothing if there are none. */
@@ -36,22 +37,24 @@ export function block(heading: string, lines: (string | false)[], style: Style):
   return body.length > 0 ? [prose("", style.paint("bold", heading), style), ...body].join("\n") : "";
 }
 
-/** A problem's severity and place, and under them the claim, so that no column follows text of either direction. */
-export function problem(
-  lead: string,
-  about: Omit<IssueSummary, "id" | "status"> & { tags?: string[] },
-  limits: Limits,
-  locale: Locale,
-  style: Style,
-): string {
-  const { severity, claim, tags = [] } = about;
-  const place = pathText(placeOf(about), locale);
+/**
+ * The problems on one line: the gravest severity and the place, and under them everyone's words, so that no column
+ * follows text of either direction.
+ */
+export function problemLines(lead: string, problems: Problem[], limits: Limits, locale: Locale, style: Style): string {
+  const [gravest] = problems.toSorted((a, b) => gravity(a.severity) - gravity(b.severity)) as [Problem];
+  const place = pathText(placeOf(gravest), locale);
   const title = dotted(
-    style.paint(SEVERITY_COLOUR[severity], locale.severity[severity]),
+    style.paint(SEVERITY_COLOUR[gravest.severity], locale.severity[gravest.severity]),
     place && style.paint("cyan", place),
-    ...tags.map((tag) => style.paint("dim", tag)),
+    ...[...new Set(problems.flatMap(({ tags = [] }) => tags))].map((tag) => style.paint("dim", tag)),
   );
-  return prose(lead, `${title}\n${prepared(claim, limits.width)}`.trimEnd(), style);
+  const claims = [...new Set(problems.flatMap(({ claim, other_claims = [] }) => [claim, ...other_claims]))];
+  const indent = " ".repeat(Bun.stringWidth(lead));
+  const show = (claim: string): string =>
+    claimText(claims.length > 1 ? `${indent}· ` : indent, claim, style, limits.width);
+  const said = listOf(claims.filter(Boolean), { ...limits, entries: limits.entries * 3 }, show, locale, indent);
+  return [prose(lead, title, style), ...said].join("\n");
 }
 
 export function listOf<T>(
@@ -66,16 +69,17 @@ export function listOf<T>(
   );
 }
 
-/** The issues of one status, under its name and their number. */
-export function statusBlock(
-  status: IssueSummary["status"],
-  issues: IssueSummary[],
-  limits: Limits,
-  locale: Locale,
-  style: Style,
-): string {
-  const [colour, mark] = STATUS_MARK[status];
-  const show = (issue: IssueSummary): string =>
-    problem(`  ${style.paint(colour, mark)} `, issue, limits, locale, style);
-  return block(`${locale.status[status]} (${issues.length})`, listOf(issues, limits, show, locale, "    "), style);
+/** Each status over its lines and their number. A line is new only if nothing on it was open before. */
+export function statusBlocks(issues: IssueSummary[], limits: Limits, locale: Locale, style: Style): string[] {
+  const lines = Map.groupBy(
+    byLine(issues),
+    (line) => (line.find(({ status }) => status === "open") ?? line[0])?.status,
+  );
+  return (["fixed", "withdrawn", "open", "new"] as const).map((status) => {
+    const [colour, mark] = STATUS_MARK[status];
+    const own = lines.get(status) ?? [];
+    const show = (line: IssueSummary[]): string =>
+      problemLines(`  ${style.paint(colour, mark)} `, line, limits, locale, style);
+    return block(`${locale.status[status]} (${own.length})`, listOf(own, limits, show, locale, "    "), style);
+  });
 }

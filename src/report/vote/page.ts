@@ -1,10 +1,11 @@
 import type { Finding } from "../../review/finding.ts";
-import { isLive } from "../../review/issues/issue.ts";
+import { isLive, otherStatements } from "../../review/issues/issue.ts";
+import { flaggedBy } from "../../review/merge/same-line.ts";
 import type { Locale } from "../../vote/language/locale.ts";
 import type { JudgeResult, VoteIssue, VoteResult } from "../../vote/result.ts";
-import { type Content, type Html, html, page } from "../html.ts";
+import { type Content, codeHtml, type Html, html, modelHtml, page, phraseHtml } from "../html.ts";
 import { placeOf } from "../issues.ts";
-import { oneLine, plain } from "../text.ts";
+import { oneLine } from "../text.ts";
 import * as say from "./phrases.ts";
 
 const STYLES = html`
@@ -40,16 +41,19 @@ li { break-inside: avoid; }
 .disliked ::marker { content: "− "; color: var(--no); }
 ol ::marker { color: var(--accent); font-weight: 700; }
 .issue { margin-bottom: .75rem; border-inline-start: .3rem solid var(--tone); }
+.issue .more { margin-top: .6rem; padding-top: .6rem; border-top: 1px dashed var(--line); }
+.fix { display: flex; gap: .4rem; }
+.fix b { flex: none; }
+.fix div { min-width: 0; }
 .issue .pill { margin-inline-end: .4rem; font-size: .8rem; }
 `;
 
-/** A model's text, in the direction of its own script: the first letter alone may be that of an identifier. */
-function prose(text: string): Html {
-  return html`<bdi dir="${/\p{Script=Arabic}/u.test(text) ? "rtl" : "ltr"}">${oneLine(text)}</bdi>`;
-}
-
 function section(heading: string, body: Content): Content {
   return body && html`<section><h2>${heading}</h2>${body}</section>`;
+}
+
+function pill(text: string): Html {
+  return html`<span class="pill">${text}</span>`;
 }
 
 function items(entries: Content[]): Html[] {
@@ -66,15 +70,18 @@ function resultCard(result: VoteResult, locale: Locale): Html {
   const sides = say.sides(result, locale);
   return html`<header class="card result ${decision}">
 <p class="soft">${say.dotted("godmode", decision !== "incomplete" && locale.heading.show)}</p>
+<p class="about"><b>${phraseHtml(result.project)}</b> · ${locale.target.branch} <code>${oneLine(result.branch)}</code> · <time dir="ltr" datetime="${result.created_at}">${say.timeText(result.created_at)}</time></p>
 <h1>${say.DECISION_EMOJI[decision]} ${locale.decision[decision]}</h1>
 <p>${say.because(result, locale)}</p>
 <div class="tally">
+<p class="soft">${locale.tally.weight}</p>
 <p class="sides">${sides.map(({ side, text }) => html`<b class="${side}">${text}</b> `)}</p>
 <div class="bar" aria-hidden="true">${sides.map(({ side, share }) => html`<i class="${side}" style="width: ${(share * 100).toFixed(2)}%"></i>`)}</div>
 <p class="mark soft">${locale.tally.needed}</p>
 </div>
 <p><b>${say.scoresText(result, locale)}</b></p>
 <p class="soft">${say.changeText(result, locale)}</p>
+<p class="soft">${locale.listing.rule}</p>
 </header>`;
 }
 
@@ -82,63 +89,75 @@ function judgeCard(judge: JudgeResult, locale: Locale): Html {
   const { label } = locale;
   const { score, failure } = judge;
   const side = judge.verdict ?? "unheard";
-  const objections = judge.findings.map((finding) => {
-    const title = problemTitle(finding.severity, placeOf(finding.evidence), say.findingTags(finding, locale), locale);
-    return html`${title}<br>${prose(finding.claim)}`;
+  const objections = say.objectionsOf(judge, locale).map((problem) => {
+    const title = problemTitle(problem.severity, placeOf(problem), problem.tags ?? [], locale);
+    return html`${title}${[problem.claim, ...(problem.other_claims ?? [])].map(modelHtml)}`;
   });
   const list = (kind: "liked" | "disliked", entries: Html[]): Content =>
     entries.length > 0 && html`<div><h4>${label[kind]}</h4><ul class="${kind}">${items(entries)}</ul></div>`;
   return html`<article class="card judge ${side}">
 <header><span class="face" aria-hidden="true">${oneLine(judge.emoji)}</span><div>
-<h3>${prose(judge.name)} · ${prose(judge.title)}</h3>
-<p class="soft">${prose(judge.focus)}<br>${say.dotted(say.weightText(judge, locale), say.agentText(judge, locale))}</p>
+<h3>${phraseHtml(judge.name)} · ${phraseHtml(judge.title)}</h3>
+<p class="soft">${phraseHtml(judge.focus)}<br>${say.dotted(say.weightText(judge, locale), say.agentText(judge, locale))}</p>
 </div></header>
-${list("liked", judge.strengths.map(prose))}
+${modelHtml(judge.reasoning)}
+${list("liked", judge.strengths.map(modelHtml))}
 ${list("disliked", objections) || (side === "yes" && html`<p class="soft">${label.content}</p>`)}
 ${judge.unheard && html`<p>${say.unheardReason(judge, locale)}</p>`}
-${failure && html`<p class="soft">${prose(failure.message)}</p>`}
+${failure && html`<p class="soft">${phraseHtml(failure.message)}</p>`}
 <footer>${score !== null && html`<span class="stars" aria-hidden="true">${say.stars(score)}</span> <b>${say.outOfTen(score, locale)}</b>`}
 <span class="pill">${say.MARK[side]} ${locale.verdict[side]}</span></footer>
 </article>`;
 }
 
-function issueCard(issue: VoteIssue, result: VoteResult, locale: Locale): Html {
+/** `quote` is what is left to show of its own. */
+function issueHtml(issue: VoteIssue, quote: string | null, badges: Content, result: VoteResult, locale: Locale): Html {
   const live = isLive(issue);
   const status = result.attempt > 1 || !live ? [locale.status[issue.status]] : [];
   const tags = [locale.category[issue.category], ...status, ...(live ? say.evidenceTags(issue, locale) : [])];
-  const pills = live ? [issue.blocking && locale.issue.veto, issue.consensus && locale.issue.consensus] : [];
-  return html`<article class="card issue ${live ? issue.severity : "fixed"}">
-<p>${pills.map((pill) => pill && html`<span class="pill">${pill}</span>`)}${problemTitle(issue.severity, placeOf(issue), tags, locale)}</p>
-<p>${prose(issue.claim)}</p>
-${live && issue.quote && html`<pre>${plain(issue.quote)}</pre>`}
-${live && issue.suggestion && html`<p><b>${locale.issue.fix}:</b> ${prose(issue.suggestion)}</p>`}
-<p class="soft">${locale.issue.raisedBy}: ${say.namesOf(issue.raised_by, result, locale)} · <code>${oneLine(issue.id)}</code></p>
+  const others = otherStatements(issue);
+  const fixes = live ? [issue.suggestion, ...others.suggestions].filter(Boolean) : [];
+  return html`<p>${issue.blocking && pill(locale.issue.veto)}${badges}${problemTitle(issue.severity, placeOf(issue), tags, locale)}</p>
+${live && quote && codeHtml(quote)}
+${[issue.claim, ...others.claims].map(modelHtml)}
+${fixes.map((fix) => html`<div class="fix"><b>${locale.issue.fix}:</b><div>${modelHtml(fix)}</div></div>`)}
+<p class="soft">${locale.issue.raisedBy}: ${say.namesOf(issue.raised_by, result, locale)} · <code>${oneLine(issue.id)}</code></p>`;
+}
+
+/** All the issues on one line, under one quote. */
+function lineCard(line: VoteIssue[], result: VoteResult, locale: Locale): Html {
+  const [first, ...rest] = line as [VoteIssue, ...VoteIssue[]];
+  const consensus = first.consensus && pill(say.dotted(locale.issue.consensus, locale.judges(flaggedBy(line).length)));
+  const under = (issue: VoteIssue): Html =>
+    html`<div class="more">${issueHtml(issue, issue.quote === first.quote ? null : issue.quote, false, result, locale)}</div>`;
+  return html`<article class="card issue ${isLive(first) ? first.severity : "fixed"}">
+${issueHtml(first, first.quote, consensus, result, locale)}${rest.map(under)}
 </article>`;
 }
 
 export function voteHtml(result: VoteResult, locale: Locale): string {
   const { heading } = locale;
-  const issues = (title: string, wanted: (issue: VoteIssue) => boolean): Content => {
-    const cards = result.issues.filter(wanted).map((issue) => issueCard(issue, result, locale));
-    return section(title, cards.length > 0 && cards);
-  };
+  const { blockers, serious, others } = say.openLines(result);
+  const issues = (title: string, lines: VoteIssue[][]): Content =>
+    section(title, lines.length > 0 && lines.map((line) => lineCard(line, result, locale)));
   const tips = result.tips.map(
-    ({ text, judges }) => html`${prose(text)} <span class="soft">(${locale.judges(judges)})</span>`,
+    ({ text, judges }) => html`${modelHtml(text)}<p class="soft">${locale.judges(judges)}</p>`,
   );
   const notes = say.voteNotes(result, locale);
   const steps = say.nextSteps(result).join("\n");
   const body = [
     resultCard(result, locale),
+    issues(heading.blockers, blockers),
+    issues(heading.serious, serious),
     section(heading.jury, html`<div class="jury">${result.judges.map((judge) => judgeCard(judge, locale))}</div>`),
     section(`💡 ${heading.tips}`, tips.length > 0 && html`<div class="card"><ol>${items(tips)}</ol></div>`),
-    issues(heading.blockers, ({ blocking }) => blocking),
-    issues(heading.others, (issue) => isLive(issue) && !issue.blocking),
-    issues(heading.closed, (issue) => !isLive(issue)),
+    issues(heading.others, others),
+    issues(heading.closed, say.byLine(result.issues.filter((issue) => !isLive(issue)))),
     section(heading.notes, notes.length > 0 && html`<ul>${items(notes)}</ul>`),
     section(heading.next, steps && html`<div class="card"><pre>${steps}</pre></div>`),
   ];
   return page({
-    title: say.dotted("godmode", locale.decision[result.decision], oneLine(result.branch)),
+    title: say.dotted("godmode", locale.decision[result.decision], oneLine(result.project), oneLine(result.branch)),
     language: locale.language,
     direction: locale.direction,
     styles: STYLES,

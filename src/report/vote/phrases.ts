@@ -1,8 +1,8 @@
-import type { Finding } from "../../review/finding.ts";
-import type { Issue } from "../../review/issues/issue.ts";
+import { isBlocker } from "../../review/finding.ts";
+import { gravity, type Issue, isLive, stands } from "../../review/issues/issue.ts";
 import { unseenPaths } from "../../review/unreviewed.ts";
 import type { Locale } from "../../vote/language/locale.ts";
-import type { JudgeResult, SeatedJudge, VoteResult } from "../../vote/result.ts";
+import type { IssueSummary, JudgeResult, SeatedJudge, VoteIssue, VoteResult } from "../../vote/result.ts";
 import { PASS_PERCENT } from "../../vote/tally.ts";
 import { excerpt, oneLine } from "../text.ts";
 import { byUrgency, dismissCommands } from "../unreviewed.ts";
@@ -25,12 +25,12 @@ export function ltr(text: string, { direction }: Locale): string {
 }
 
 /** Someone else's text, on one line and of a known size. */
-export function prepared(text: string, width = MAX_NAME_WIDTH): string {
+export function short(text: string, width = MAX_NAME_WIDTH): string {
   return excerpt(text, width);
 }
 
 export function pathText(path: string, locale: Locale): string {
-  return ltr(prepared(path, MAX_PATH_WIDTH), locale);
+  return ltr(short(path, MAX_PATH_WIDTH), locale);
 }
 
 function formatted(value: number, { language }: Locale, options: Intl.NumberFormatOptions): string {
@@ -58,7 +58,7 @@ export function stars(score: number): string {
 }
 
 export function judgeTitle({ emoji, name, title }: SeatedJudge): string {
-  return `${prepared(emoji, 16)} ${dotted(prepared(name), prepared(title))}`;
+  return `${short(emoji, 16)} ${dotted(short(name), short(title))}`;
 }
 
 export function weightText({ weight }: SeatedJudge, locale: Locale): string {
@@ -66,7 +66,7 @@ export function weightText({ weight }: SeatedJudge, locale: Locale): string {
 }
 
 export function agentText({ agent, model }: JudgeResult, locale: Locale): string {
-  return ltr(model && !agent.includes(model) ? `${prepared(agent)} (${prepared(model)})` : prepared(agent), locale);
+  return ltr(model && !agent.includes(model) ? `${short(agent)} (${short(model)})` : short(agent), locale);
 }
 
 /** Why a judge has no vote; empty if it has one. */
@@ -126,8 +126,27 @@ export function scoresText({ weighted_score, average_score, previous_score }: Vo
   );
 }
 
+/** Swedish is the locale that writes local time in ISO order. */
+export function timeText(time: string): string {
+  return new Date(time).toLocaleString("sv", { dateStyle: "short", timeStyle: "short" });
+}
+
+/** The issues on each line, in their order. */
+export function byLine<T extends IssueSummary>(issues: T[]): T[][] {
+  return [...Map.groupBy(issues, ({ group, id }) => group ?? id).values()];
+}
+
+/** The lines that have an issue which vetoes; on a pass, those with a serious one; and all other open ones. */
+export function openLines({ issues, decision }: VoteResult): Record<"blockers" | "serious" | "others", VoteIssue[][]> {
+  const lines = Object.groupBy(byLine(issues.filter(isLive)), (line) => {
+    if (line.some(({ blocking }) => blocking)) return "blockers";
+    return decision === "pass" && line.some((issue) => isBlocker(issue) && stands(issue)) ? "serious" : "others";
+  });
+  return { blockers: [], serious: [], others: [], ...lines };
+}
+
 export function namesOf(types: string[], { judges }: VoteResult, locale: Locale): string {
-  const names = types.map((type) => prepared(judges.find((judge) => judge.type === type)?.name ?? type));
+  const names = types.map((type) => short(judges.find((judge) => judge.type === type)?.name ?? type));
   return new Intl.ListFormat(locale.language).format(names);
 }
 
@@ -147,9 +166,23 @@ export function evidenceTags(
   return [unverified && issue.unverified, removed && issue.removed, outside].filter((tag) => tag !== false);
 }
 
-export function findingTags({ evidence, ...finding }: Finding, locale: Locale): string[] {
-  const { file_path, quoted_line: quote, removed = false } = evidence;
-  return evidenceTags({ ...finding, file_path, quote, removed }, locale);
+export interface Problem extends Omit<IssueSummary, "id" | "status"> {
+  tags?: string[];
+}
+
+/** What a judge holds against the change, now and from earlier attempts, the gravest first. */
+export function objectionsOf({ findings, open_issues }: JudgeResult, locale: Locale): Problem[] {
+  const found = findings.map(({ evidence, ...finding }) => {
+    const { file_path, line_number, quoted_line: quote, removed = false } = evidence;
+    return {
+      ...finding,
+      file_path,
+      line_number,
+      tags: evidenceTags({ ...finding, file_path, quote, removed }, locale),
+    };
+  });
+  const kept = open_issues.map((issue) => ({ ...issue, tags: [locale.status.open] }));
+  return [...found, ...kept].sort((a, b) => gravity(a.severity) - gravity(b.severity));
 }
 
 /** The first few, then a count of the rest. */

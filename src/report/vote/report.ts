@@ -46,6 +46,9 @@ export function voteReport(result: VoteResult, locale: Locale): Report {
   const silent = judges
     .filter(({ unheard }) => unheard)
     .map((one) => say.dotted(say.judgeTitle(one), say.unheardReason(one, locale), one.failure?.message));
+  const reasons = judges
+    .filter(({ verdict, reasoning }) => verdict === "no" && reasoning)
+    .map((one) => say.dotted(say.judgeTitle(one), locale.verdict.no, one.reasoning));
   return {
     outcome: OUTCOME[decision],
     headline: say.dotted(locale.decision[decision], ...say.sides(result, locale).map(({ text }) => text)),
@@ -59,9 +62,11 @@ export function voteReport(result: VoteResult, locale: Locale): Report {
     },
     tips: {
       title: locale.heading.tips,
-      items: result.tips.map((tip) => `${tip.text} (${locale.judges(tip.judges)})`),
+      items: result.tips.map(
+        (tip) => `${tip.text}${tip.text.includes("\n") ? "\n" : " "}(${locale.judges(tip.judges)})`,
+      ),
     },
-    notes: [...silent, ...say.voteNotes(result, locale)],
+    notes: [...silent, ...reasons, ...say.voteNotes(result, locale)],
     next: say.nextSteps(result),
     wording: wordingOf(result, locale),
     page: () => voteHtml(result, locale),

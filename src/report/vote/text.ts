@@ -1,17 +1,22 @@
-import type { Finding } from "../../review/finding.ts";
-import { gravity, isLive } from "../../review/issues/issue.ts";
+import { flaggedBy } from "../../review/merge/same-line.ts";
 import { sum } from "../../system/sum.ts";
+import { summaryOf } from "../../vote/attempts.ts";
 import type { Locale } from "../../vote/language/locale.ts";
 import type { JudgeResult, VoteIssue, VoteResult } from "../../vote/result.ts";
 import { placeOf } from "../issues.ts";
+import { claimText } from "../model-text.ts";
 import type { Style } from "../style.ts";
-import { hang, oneLine, prose, sections } from "../text.ts";
-import { block, COLOUR, type Limits, LOOSEST, listOf, problem, statusBlock } from "./lines.ts";
+import { HOST_BYTES, hang, oneLine, prose, sections } from "../text.ts";
+import { block, COLOUR, type Limits, LOOSEST, listOf, problemLines, statusBlocks } from "./lines.ts";
 import * as say from "./phrases.ts";
 
-/** Hosts cut longer output off. */
-const MAX_BYTES = 7900;
-const LIMITS: Limits[] = [LOOSEST, { entries: 3, width: 220 }, { entries: 2, width: 160 }, { entries: 1, width: 140 }];
+const LIMITS: Limits[] = [
+  LOOSEST,
+  { entries: 6, width: 320 },
+  { entries: 3, width: 220 },
+  { entries: 2, width: 160 },
+  { entries: 1, width: 140 },
+];
 const TIGHTEST: Limits = { entries: 1, width: 80 };
 const MAX_BAR_WIDTH = 50;
 const BAR_CELL = { yes: "█", unheard: "·", no: "░" } as const;
@@ -25,18 +30,17 @@ function scoreText({ score, verdict }: JudgeResult, locale: Locale, { paint }: S
 
 function remarks(judge: JudgeResult, limits: Limits, locale: Locale, style: Style): string[] {
   const { paint } = style;
-  const praise = (text: string): string => prose(`${paint("green", "+")} `, say.prepared(text, limits.width), style);
-  const objection = (finding: Finding): string => {
-    const about = { ...finding, ...finding.evidence, tags: say.findingTags(finding, locale) };
-    return problem(`${paint("red", "-")} `, about, limits, locale, style);
-  };
-  const worstFirst = judge.findings.toSorted((a, b) => gravity(a.severity) - gravity(b.severity));
+  const praise = (text: string): string => claimText(`${paint("green", "+")} `, text, style, limits.width);
+  const objections = say.objectionsOf(judge, locale);
+  const objection = (problem: say.Problem): string =>
+    problemLines(`${paint("red", "-")} `, [problem], limits, locale, style);
   return [
+    claimText("", judge.reasoning, style, limits.width),
     block(locale.label.liked, listOf(judge.strengths, limits, praise, locale), style),
-    block(locale.label.disliked, listOf(worstFirst, limits, objection, locale), style),
-    judge.verdict === "yes" && worstFirst.length === 0 ? paint("dim", locale.label.content) : "",
+    block(locale.label.disliked, listOf(objections, limits, objection, locale), style),
+    judge.verdict === "yes" && objections.length === 0 ? paint("dim", locale.label.content) : "",
     prose("", paint("yellow", say.unheardReason(judge, locale)), style),
-    judge.failure ? prose("", paint("dim", say.prepared(judge.failure.message, limits.width)), style) : "",
+    judge.failure ? prose("", paint("dim", say.short(judge.failure.message, limits.width)), style) : "",
   ].filter((text) => Bun.stripANSI(text));
 }
 
@@ -48,7 +52,7 @@ function card(judge: JudgeResult, limits: Limits, locale: Locale, style: Style):
   const credits = say.dotted(say.weightText(judge, locale), say.agentText(judge, locale));
   const [title, ...body] = [
     prose("", paint("bold", say.judgeTitle(judge)), inside),
-    prose("", paint("dim", say.prepared(judge.focus, limits.width)), inside),
+    prose("", paint("dim", say.short(judge.focus, limits.width)), inside),
     prose("", paint("dim", credits), inside),
     "",
     ...remarks(judge, limits, locale, inside),
@@ -78,7 +82,7 @@ function tally(result: VoteResult, locale: Locale, style: Style): string {
   const fits = Bun.stringWidth(mark + locale.tally.needed) <= style.width;
   const scores = say.scoresText(result, locale);
   return block(
-    locale.heading.tally,
+    say.dotted(locale.heading.tally, locale.tally.weight),
     [
       prose("  ", say.dotted(...sides.map(({ side, text }) => paint(COLOUR[side], text))), style),
       `  ${bar.join("")}`,
@@ -98,31 +102,31 @@ function verdict(result: VoteResult, locale: Locale, style: Style): string {
   ].join("\n");
 }
 
-/** Vetoes, what most judges agree on, and how the issues have moved since the attempt before. */
+/** Vetoes, what is still serious in a pass, and the lines that most judges flagged. */
 function issueSections(result: VoteResult, limits: Limits, locale: Locale, style: Style): string {
-  const live = result.issues.filter(isLive);
-  const show = (issue: VoteIssue): string => {
-    const tags = issue.raised_by.length > 1 ? [locale.judges(issue.raised_by.length)] : [];
-    return problem(`  ${style.paint("red", "!")} `, { ...issue, tags }, limits, locale, style);
+  const show = (line: VoteIssue[]): string => {
+    const { length } = flaggedBy(line);
+    const problems = line.map((issue) => ({ ...summaryOf(issue), tags: length > 1 ? [locale.judges(length)] : [] }));
+    return problemLines(`  ${style.paint("red", "!")} `, problems, limits, locale, style);
   };
-  const listed = (heading: string, issues: VoteIssue[]): string =>
-    block(heading, listOf(issues, limits, show, locale, "    "), style);
-  const moved = (["fixed", "withdrawn", "open", "new"] as const).map((status) => {
-    const issues = result.issues.filter((issue) => issue.status === status);
-    const text = statusBlock(status, issues, limits, locale, { paint: style.paint, width: style.width - 2 });
-    return text.replace(/^(?=.)/gm, "  ");
-  });
+  const listed = (heading: string, lines: VoteIssue[][]): string =>
+    block(heading, listOf(lines, limits, show, locale, "    "), style);
+  const { blockers, serious, others } = say.openLines(result);
   return sections(
-    listed(
-      locale.heading.blockers,
-      live.filter(({ blocking }) => blocking),
-    ),
+    listed(locale.heading.blockers, blockers),
+    listed(locale.heading.serious, serious),
     listed(
       locale.issue.consensus,
-      live.filter(({ consensus, blocking }) => consensus && !blocking),
+      others.filter(([first]) => first?.consensus),
     ),
-    result.attempt > 1 && block(locale.heading.since, moved, style),
   );
+}
+
+function sinceLastAttempt({ attempt, issues }: VoteResult, limits: Limits, locale: Locale, style: Style): string {
+  const summaries = issues.map((issue) => ({ ...summaryOf(issue), group: issue.group }));
+  const moved = statusBlocks(summaries, limits, locale, { paint: style.paint, width: style.width - 2 });
+  const indented = moved.map((text) => text.replace(/^(?=.)/gm, "  "));
+  return attempt > 1 ? block(locale.heading.since, indented, style) : "";
 }
 
 function advice(result: VoteResult, limits: Limits, locale: Locale, style: Style): string {
@@ -130,11 +134,11 @@ function advice(result: VoteResult, limits: Limits, locale: Locale, style: Style
   const tips = result.tips.map(({ issue: id, text, judges }, index) => {
     const issue = result.issues.find((candidate) => candidate.id === id);
     const source = say.dotted(issue && say.pathText(placeOf(issue), locale), locale.judges(judges));
-    return prose(`  ${index + 1}. `, `${say.prepared(text, limits.width * 1.5)}\n${paint("dim", source)}`, style);
+    return `${claimText(`  ${index + 1}. `, text, style, limits.width * 1.5)}\n${prose("     ", paint("dim", source), style)}`;
   });
   const notes = say.voteNotes(result, locale, limits.entries).map((note) => prose("  • ", note, style));
   // Commands are neither wrapped nor isolated, so that they can be copied.
-  const steps = say.firstOf(say.nextSteps(result), limits.entries * 3, (step) => say.prepared(step, 200), locale);
+  const steps = say.firstOf(say.nextSteps(result), limits.entries * 3, (step) => say.short(step, 200), locale);
   return sections(
     block(`💡 ${locale.heading.tips}`, tips, style),
     block(locale.heading.notes, notes, style),
@@ -150,6 +154,7 @@ function advice(result: VoteResult, limits: Limits, locale: Locale, style: Style
 /** What follows the cards on a terminal. */
 export function voteFinale(result: VoteResult, locale: Locale, style: Style): string {
   return sections(
+    sinceLastAttempt(result, LOOSEST, locale, style),
     issueSections(result, LOOSEST, locale, style),
     tally(result, locale, style),
     verdict(result, locale, style),
@@ -159,15 +164,16 @@ export function voteFinale(result: VoteResult, locale: Locale, style: Style): st
 
 /** The whole vote, verdict first. The judges' text is shortened, and at last their cards, until a host will take it. */
 export function voteText(result: VoteResult, locale: Locale, style: Style): string {
-  const around = (limits: Limits, jury: string[]): string =>
+  const around = (limits: Limits, jury: string[], withSince = true): string =>
     sections(
       verdict(result, locale, style),
       tally(result, locale, style),
-      ...jury,
       issueSections(result, limits, locale, style),
+      ...jury,
+      withSince && sinceLastAttempt(result, limits, locale, style),
       advice(result, limits, locale, style),
     );
-  const fits = (text: string): boolean => Buffer.byteLength(text) <= MAX_BYTES;
+  const fits = (text: string): boolean => Buffer.byteLength(text) <= HOST_BYTES;
   for (const limits of [...LIMITS, TIGHTEST]) {
     const text = around(
       limits,
@@ -179,7 +185,7 @@ export function voteText(result: VoteResult, locale: Locale, style: Style): stri
     prose("  ", `${say.judgeTitle(judge)}\n   ${scoreText(judge, locale, style)}`, style);
   for (let entries = result.judges.length; entries >= 0; entries--) {
     const rows = listOf(result.judges, { ...TIGHTEST, entries }, row, locale);
-    const text = around(TIGHTEST, [block(locale.heading.jury, rows, style)]);
+    const text = around(TIGHTEST, [block(locale.heading.jury, rows, style)], entries > 0);
     if (fits(text)) return text;
   }
   return sections(verdict(result, locale, style), tally(result, locale, style), oneLine(result.dir));

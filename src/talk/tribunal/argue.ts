@@ -18,7 +18,7 @@ function isReadable(text: string): boolean {
 
 function formatFor({ position, rated }: Mode): string {
   return format
-    .replace("{{position}}", position ? `\n  <position>${position}</position>` : "")
+    .replace("  {{position}}\n", position ? `  <position>${position}</position>\n` : "")
     .replace("{{rating}}", rated ? ` severity="${SEVERITIES.join("|")}" category="${CATEGORIES.join("|")}"` : "");
 }
 

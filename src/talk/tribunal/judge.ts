@@ -54,9 +54,9 @@ async function read(debate: Debate, agent: Candidate, record: Argument[], swappe
   const { run, project, mode } = debate;
   const member = { agent, name: `${agent.name} (judge${swapped ? ", swapped" : ""})` };
   const ask = [
-    format.replace("{{marks}}", mode.marks.join("|")),
+    format.trim().replace("{{marks}}", mode.marks.join("|")),
     ...scriptFor(mode, ["judge"]),
-    ...(mode.perSide ? [] : [repeats]),
+    ...(mode.perSide ? [] : [repeats.trim()]),
     fileAccessNote(project, member),
   ];
   const prompt = debatePrompt(debate, ask, caseElements(debate, record, swapped));

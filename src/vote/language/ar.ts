@@ -26,6 +26,7 @@ export const messages: Messages = {
     tips: "أهم النصائح",
     since: "منذ المحاولة السابقة",
     blockers: "أسباب النقض",
+    serious: "مشكلات خطيرة باقية",
     others: "الملاحظات",
     closed: "ملاحظات مغلقة",
     notes: "تنبيهات",
@@ -51,7 +52,13 @@ export const messages: Messages = {
     incomplete: "قد يغير صوت غائب النتيجة. أعد التصويت لسؤال الغائبين وحدهم.",
   },
   verdict: { yes: "نعم", no: "لا", unheard: "بلا صوت" },
-  tally: { needed: "يلزم أكثر من 60٪", weighted: "الدرجة المرجحة", average: "المتوسط", previous: "المحاولة السابقة" },
+  tally: {
+    weight: "وزن اللجنة",
+    needed: "يلزم أكثر من 60٪",
+    weighted: "الدرجة المرجحة",
+    average: "المتوسط",
+    previous: "المحاولة السابقة",
+  },
   issue: {
     name: "الملاحظة",
     raisedBy: "من طرف",
@@ -143,7 +150,7 @@ export const messages: Messages = {
   attempt: (number) => `المحاولة ${number}`,
   more: (count) => `وغير ذلك (${count})`,
   note: {
-    cached: "لم يتغير شيء، فهذه هي الردود المحفوظة. لإعادة التصويت أضف \u2066--fresh\u2069",
+    cached: "لم يتغير شيء، فهذه هي الردود المحفوظة بلغتها الأصلية. لإعادة التصويت أضف \u2066--fresh\u2069",
     required: "يمس التغيير شيفرة حساسة، ولذلك تضم اللجنة محكم الأمان.",
     left_out: "يمس التغيير شيفرة حساسة، لكن الخيار \u2066--judges\u2069 استبعد محكم الأمان.",
     unseen: (files) => `ما لم يعرض كاملا على اللجنة: ${files}`,

@@ -30,6 +30,7 @@ export const messages: Messages = {
     tips: "Die besten Tipps",
     since: "Seit dem letzten Versuch",
     blockers: "Vetos",
+    serious: "Verbleibende ernste Probleme",
     others: "Befunde",
     closed: "Erledigt",
     notes: "Hinweise",
@@ -56,6 +57,7 @@ export const messages: Messages = {
   },
   verdict: { yes: "JA", no: "NEIN", unheard: "KEINE STIMME" },
   tally: {
+    weight: "Das Gewicht der Jury",
     needed: "mehr als 60 % nötig",
     weighted: "Gewichtete Punktzahl",
     average: "Schnitt",
@@ -129,7 +131,8 @@ export const messages: Messages = {
   attempt: (number) => `Versuch ${number}`,
   more: (count) => `und ${count} mehr`,
   note: {
-    cached: "Nichts hat sich geändert, daher sind dies die gespeicherten Antworten. Mit --fresh wird neu abgestimmt.",
+    cached:
+      "Nichts hat sich geändert, daher sind dies die gespeicherten Antworten in ihrer ursprünglichen Sprache. Mit --fresh wird neu abgestimmt.",
     required: "Die Änderung berührt sensiblen Code, daher sitzt das Mitglied für Sicherheit in der Jury.",
     left_out: "Die Änderung berührt sensiblen Code, aber in --judges fehlt das Mitglied für Sicherheit.",
     unseen: (files) => `Der Jury nicht vollständig gezeigt: ${files}`,

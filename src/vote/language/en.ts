@@ -26,6 +26,7 @@ export const messages: Messages = {
     tips: "Top tips",
     since: "Since the last attempt",
     blockers: "Vetoes",
+    serious: "Serious issues that remain",
     others: "Findings",
     closed: "Closed",
     notes: "Notes",
@@ -51,7 +52,13 @@ export const messages: Messages = {
     incomplete: "A judge who was not heard could change the result. Vote again to ask only those who are missing.",
   },
   verdict: { yes: "YES", no: "NO", unheard: "NOT HEARD" },
-  tally: { needed: "more than 60% to pass", weighted: "Weighted score", average: "Average", previous: "Last attempt" },
+  tally: {
+    weight: "The jury's weight",
+    needed: "more than 60% to pass",
+    weighted: "Weighted score",
+    average: "Average",
+    previous: "Last attempt",
+  },
   issue: {
     name: "Issue",
     raisedBy: "Raised by",
@@ -115,7 +122,8 @@ export const messages: Messages = {
   attempt: (number) => `attempt ${number}`,
   more: (count) => `and ${count} more`,
   note: {
-    cached: "Nothing has changed, so these are the stored replies. To vote again, add --fresh.",
+    cached:
+      "Nothing has changed, so these are the stored replies, in their original language. To vote again, add --fresh.",
     required: "The change touches sensitive code, so the security judge has a seat.",
     left_out: "The change touches sensitive code, but --judges left the security judge out.",
     unseen: (files) => `Not shown to the jury in full: ${files}`,

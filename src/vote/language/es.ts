@@ -38,6 +38,7 @@ export const messages: Messages = {
     tips: "Los mejores consejos",
     since: "Desde el intento anterior",
     blockers: "Vetos",
+    serious: "Problemas graves que quedan",
     others: "Hallazgos",
     closed: "Cerrados",
     notes: "Notas",
@@ -65,6 +66,7 @@ export const messages: Messages = {
   },
   verdict: { yes: "SÍ", no: "NO", unheard: "SIN VOTO" },
   tally: {
+    weight: "El peso del jurado",
     needed: "hace falta más del 60 %",
     weighted: "Nota ponderada",
     average: "Media",
@@ -138,7 +140,8 @@ export const messages: Messages = {
   attempt: (number) => `intento ${number}`,
   more: (count) => `y ${count} más`,
   note: {
-    cached: "Nada ha cambiado, así que estas son las respuestas guardadas. Para votar de nuevo, añade --fresh.",
+    cached:
+      "Nada ha cambiado, así que estas son las respuestas guardadas, en su idioma original. Para votar de nuevo, añade --fresh.",
     required: "El cambio toca código sensible, así que el juez de seguridad forma parte del jurado.",
     left_out: "El cambio toca código sensible, pero --judges dejó fuera al juez de seguridad.",
     unseen: (files) => `El jurado no vio completos: ${files}`,

@@ -50,6 +50,7 @@ export const messages: Messages = {
     tips: "Les meilleurs conseils",
     since: "Depuis le dernier essai",
     blockers: "Vetos",
+    serious: "Problèmes graves qui subsistent",
     others: "Remarques",
     closed: "Remarques closes",
     notes: "À savoir",
@@ -75,7 +76,13 @@ export const messages: Messages = {
     incomplete: "Une voix manquante pourrait changer le résultat. Relancez le vote pour n’interroger que les absents.",
   },
   verdict: { yes: "OUI", no: "NON", unheard: "SANS AVIS" },
-  tally: { needed: "il faut plus de 60 %", weighted: "Note pondérée", average: "Moyenne", previous: "Essai précédent" },
+  tally: {
+    weight: "Le poids du jury",
+    needed: "il faut plus de 60 %",
+    weighted: "Note pondérée",
+    average: "Moyenne",
+    previous: "Essai précédent",
+  },
   issue: {
     name: "Remarque",
     raisedBy: "Signalé par",
@@ -139,7 +146,8 @@ export const messages: Messages = {
   attempt: (number) => `essai ${number}`,
   more: (count) => `et ${count} de plus`,
   note: {
-    cached: "Rien n’a changé, voici donc les réponses enregistrées. Pour revoter, ajoutez --fresh.",
+    cached:
+      "Rien n’a changé, voici donc les réponses enregistrées, dans leur langue d’origine. Pour revoter, ajoutez --fresh.",
     required: "La modification touche du code sensible, le juge de la sécurité siège donc au jury.",
     left_out: "La modification touche du code sensible, mais --judges écarte le juge de la sécurité.",
     unseen: (files) => `Le jury n’a pas vu en entier\u00a0: ${files}`,

@@ -38,6 +38,7 @@ export const messages: Messages = {
     tips: "I consigli migliori",
     since: "Dall’ultimo tentativo",
     blockers: "Veti",
+    serious: "Problemi gravi che restano",
     others: "Rilievi",
     closed: "Chiusi",
     notes: "Note",
@@ -64,6 +65,7 @@ export const messages: Messages = {
   },
   verdict: { yes: "SÌ", no: "NO", unheard: "SENZA VOTO" },
   tally: {
+    weight: "Il peso della giuria",
     needed: "serve più del 60%",
     weighted: "Voto ponderato",
     average: "Media",
@@ -137,7 +139,8 @@ export const messages: Messages = {
   attempt: (number) => `tentativo ${number}`,
   more: (count) => `e ancora ${count}`,
   note: {
-    cached: "Non è cambiato nulla, quindi queste sono le risposte salvate. Per votare di nuovo, aggiungi --fresh.",
+    cached:
+      "Non è cambiato nulla, quindi queste sono le risposte salvate, nella loro lingua originale. Per votare di nuovo, aggiungi --fresh.",
     required: "La modifica tocca codice sensibile, quindi in giuria siede il giudice della sicurezza.",
     left_out: "La modifica tocca codice sensibile, ma --judges ha escluso il giudice della sicurezza.",
     unseen: (files) => `La giuria non ha visto per intero: ${files}`,

@@ -16,14 +16,14 @@ export interface Messages {
   names: { female: Ten; male: Ten };
   profiles: Record<BuiltInType, [female: string, male: string, focus: string]>;
   heading: Record<
-    "show" | "jury" | "tally" | "tips" | "since" | "blockers" | "others" | "closed" | "notes" | "next",
+    "show" | "jury" | "tally" | "tips" | "since" | "blockers" | "serious" | "others" | "closed" | "notes" | "next",
     string
   >;
   label: Record<"judge" | "weight" | "score" | "verdict" | "agent" | "liked" | "disliked" | "content", string>;
   decision: Record<VoteDecision, string>;
   because: Record<"unseen" | VoteDecision | "vetoed", string>;
   verdict: Record<"yes" | "no" | "unheard", string>;
-  tally: Record<"needed" | "weighted" | "average" | "previous", string>;
+  tally: Record<"weight" | "needed" | "weighted" | "average" | "previous", string>;
   issue: Record<
     | "name"
     | "raisedBy"

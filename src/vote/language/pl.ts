@@ -34,6 +34,7 @@ export const messages: Messages = {
     tips: "Najważniejsze rady",
     since: "Od poprzedniej próby",
     blockers: "Weta",
+    serious: "Poważne problemy, które pozostały",
     others: "Uwagi",
     closed: "Zamknięte",
     notes: "Informacje",
@@ -60,7 +61,13 @@ export const messages: Messages = {
       "Brakujący głos może zmienić wynik. Powtórz głosowanie: pytanie trafi tylko do tych, którzy go nie oddali.",
   },
   verdict: { yes: "TAK", no: "NIE", unheard: "BRAK GŁOSU" },
-  tally: { needed: "potrzeba ponad 60%", weighted: "Ocena ważona", average: "Średnia", previous: "Poprzednia próba" },
+  tally: {
+    weight: "Waga głosów jury",
+    needed: "potrzeba ponad 60%",
+    weighted: "Ocena ważona",
+    average: "Średnia",
+    previous: "Poprzednia próba",
+  },
   issue: {
     name: "Uwaga",
     raisedBy: "Kto zgłosił",
@@ -129,7 +136,8 @@ export const messages: Messages = {
   attempt: (number) => `próba ${number}`,
   more: (count) => `i jeszcze ${count}`,
   note: {
-    cached: "Nic się nie zmieniło, więc to zapisane odpowiedzi. Aby zagłosować od nowa, dodaj --fresh.",
+    cached:
+      "Nic się nie zmieniło, więc to zapisane odpowiedzi w pierwotnym języku. Aby zagłosować od nowa, dodaj --fresh.",
     required: "Zmiana dotyka wrażliwego kodu, więc w jury zasiada juror od bezpieczeństwa.",
     left_out: "Zmiana dotyka wrażliwego kodu, ale w --judges pominięto jurora od bezpieczeństwa.",
     unseen: (files) => `Jury nie widziało w całości: ${files}`,
