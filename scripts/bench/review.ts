@@ -47,7 +47,7 @@ async function timeReview(box: Scripted, size: Size): Promise<Row[]> {
   ];
 }
 
-async function comparePacks(box: Scripted): Promise<Row> {
+async function comparePacks(box: Scripted): Promise<Row[]> {
   const packBytes = async (exit: number): Promise<number> => {
     const { stdout } = await runGodmode(box, ["work", "review", "--json"], exit);
     return statSync(join(JSON.parse(stdout).dir, "pack.xml")).size;
@@ -56,10 +56,15 @@ async function comparePacks(box: Scripted): Promise<Row> {
   box.script("a", reply(false, [finding({ path, line: 70, quote })]), reply(true, [answerAll("fixed")]));
   for (const name of ["b", "c"]) box.script(name, AGREE, reply(true, [answerAll("fixed")]));
   const baseline = await packBytes(1);
+  const sent = Buffer.byteLength(box.prompts("b").join(""));
+  const diff = Buffer.byteLength(runBare(box, ["git", "diff", "main"]));
   box.write({ [path]: box.read(path).replace(quote, sourceLine(1, 70)) });
   const measured = await packBytes(0);
   box.git("restore", path);
-  return { what: "pack of round 2 / round 1", unit: "bytes", measured, baseline };
+  return [
+    { what: "sent to one reviewer / git diff", unit: "bytes", measured: sent, baseline: diff },
+    { what: "pack of round 2 / round 1", unit: "bytes", measured, baseline },
+  ];
 }
 
 export async function review(): Promise<Row[]> {
@@ -69,7 +74,7 @@ export async function review(): Promise<Row[]> {
     await fillRepository(box, size);
     const packs = await comparePacks(box);
     rows.push(
-      ...[...(await timeReview(box, size)), packs].map((row) => ({ ...row, what: `${size.label}: ${row.what}` })),
+      ...[...(await timeReview(box, size)), ...packs].map((row) => ({ ...row, what: `${size.label}: ${row.what}` })),
     );
   }
   return rows;
