@@ -57,22 +57,27 @@ interface AskedParts {
 
 /** Asks for every part that has no reply yet. One that proves too large is split, and any other failure ends it. */
 async function askParts(reviewer: SeatedReviewer, all: Pack[], peers: Candidate[]): Promise<AskedParts> {
-  const { run, agent, lease } = reviewer;
+  const { run, question, agent, lease } = reviewer;
   const inTurn = turnsOf(run)(agent.name);
   const panes = lease && new PanePool(run, agent.name, lease);
   const answers: Answer[] = [];
   let limit = Number.POSITIVE_INFINITY;
   let hasFailed = false;
+  // Parts share one row of the display.
+  const quiet = { ...run, progress: { ...run.progress, seat: () => {} } };
+  const label = question.label?.(agent) ?? agent.name;
 
   async function ask(part: Pack, name: string | null, known?: StoredReply): Promise<PartReview | Pack[] | null> {
     if (hasFailed && !known) return null;
     // Another part may have shown meanwhile that this size is too large.
     const presplit = !known && part.bytes > limit && splitPart(part, limit);
     if (presplit) return presplit;
-    const askIn = (pane?: PaneLease): Promise<PartReview> => askPart({ ...reviewer, lease: pane }, part, name, known);
+    const askIn = (pane?: PaneLease): Promise<PartReview> =>
+      askPart({ ...reviewer, run: name ? quiet : run, lease: pane }, part, name, known);
     const review = await (panes && !known ? panes.use(askIn) : askIn());
     const { failure } = review.answer;
     answers.push(review.answer);
+    run.progress.activity(label, `${answers.length} parts read`);
     if (failure?.kind === "too_large") {
       limit = Math.min(limit, failure.limit ?? limit, Math.floor(part.bytes / 2));
       const smaller = splitPart(part, limit);
@@ -83,6 +88,8 @@ async function askParts(reviewer: SeatedReviewer, all: Pack[], peers: Candidate[
   }
 
   async function askAll(parts: Pack[], whole: string | null): Promise<AskedParts["parts"]> {
+    if (whole === null && parts.length > 1)
+      run.progress.seat({ label, lineage: agent.lineage, state: "working", detail: `in ${parts.length} parts` });
     const asked = parts.map(async (part, index) => {
       const name = parts.length === 1 ? whole : [whole, index + 1].filter(Boolean).join(".");
       const known = knownReply(reviewer, part, peers);
@@ -154,6 +161,12 @@ async function reviewBy(reviewer: SeatedReviewer, peers: Candidate[]): Promise<R
   }
   const asked = await askParts(reviewer, planned, peers);
   const answer = joinAnswers(asked, Date.now() - startedAt);
+  if (asked.parts.length > 1) {
+    const { failure, lineage, reused } = answer;
+    const state = failure ? "failed" : reused ? "reused" : "done";
+    const detail = failure ? `${failure.kind}: ${failure.message}` : undefined;
+    run.progress.seat({ label: question.label?.(agent) ?? agent.name, lineage, state, detail });
+  }
   const replies = asked.parts.map((part) => part?.reply ?? null);
   return {
     answer,

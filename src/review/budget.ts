@@ -45,6 +45,6 @@ export async function requireBudget({ options }: Context, configured: number, sp
   const [needed, allowed] = [tokens, budget].map((count) => count.toLocaleString("en"));
   const message = `This would send about ${needed} tokens in ${turns === 1 ? "1 turn" : `${turns} turns`}, and the budget is ${allowed}.`;
   if (await options.confirm?.(`${message} Go on?`)) return;
-  const hint = `Nobody was asked. Allow it with --budget ${tokens}, review less, or "exclude" generated files.`;
+  const hint = `Nobody was asked. Allow it with --budget ${Math.ceil(tokens / 1000) * 1000}, review less, or "exclude" generated files.`;
   throw new GodmodeError("review.over_budget", message, hint, Exit.noVerdict);
 }
