@@ -1,5 +1,6 @@
 import type { AgentSettings } from "../config/schema.ts";
 import type { Env } from "../system/environment.ts";
+import type { SandboxSettings } from "../workspace/sandbox/policy.ts";
 import type { Tui } from "./tui.ts";
 
 /** A named way to reach a model. */
@@ -64,6 +65,8 @@ export interface Turn extends Launch {
   access: "read" | "write";
   /** The user's `allow_commands`, for the guard. */
   allowCommands?: string[];
+  /** The user's `sandbox` setting, for a builder that runs tests. */
+  sandbox?: SandboxSettings;
   /** The `conversation` of an earlier reply, from the same `cwd`. */
   resume?: string;
   onEvent(event: AgentEvent): void;

@@ -9,6 +9,7 @@ import type { Pane, ScreenState, Terminal, Tui } from "../agents/tui.ts";
 import { MARK_VARIABLE } from "../system/descendants.ts";
 import { digest } from "../system/digest.ts";
 import { type Env, inheritable } from "../system/environment.ts";
+import { messageOf } from "../system/errors.ts";
 import { makePrivateFolder, writePrivateFile } from "../system/files.ts";
 import type { Machine } from "../system/machine.ts";
 import { shellWords } from "../system/shell-words.ts";
@@ -100,7 +101,8 @@ export class FleetMember implements PaneTarget {
     for (const stale of [pane.home, join(slot.folder, EXIT_FILE)]) rmSync(stale, { recursive: true, force: true });
     for (const folder of [pane.home, pane.inbox]) makePrivateFolder(folder);
 
-    const launch = await this.tui.launch(pane);
+    const launch = await this.tui.launch(pane).catch(messageOf);
+    if (typeof launch === "string") return failure("crashed", launch);
     const env: Env = { ...pane.env, ...launch.env, [MARK_VARIABLE]: slot.mark };
     const [name = "", ...args] = launch.argv;
     // Resolved here, so that a relative path never finds a program in the code under review.

@@ -1,28 +1,25 @@
-import { join } from "node:path";
 import type { Env } from "../../system/environment.ts";
-import { makePrivateFolder } from "../../system/files.ts";
 import { commandLine } from "../cli-settings.ts";
 import type { Driver, Launch, Login, Outcome, Turn } from "../driver.ts";
 import { askProgram, option, runTurn } from "../headless.ts";
 import { checkAgainstLog } from "./session-log.ts";
-import { codexHome, isolationFlags, program, readCodexSettings } from "./settings.ts";
+import { isolationFlags, program, readCodexSettings } from "./settings.ts";
 import { CodexTranscript, parseConversation } from "./transcript.ts";
 
-const SANDBOX = { read: "read-only", write: "workspace-write" };
-
 async function run(turn: Turn): Promise<Outcome> {
+  const { builderGrants, confine, readerGrants } = await import("./confinement.ts");
+  const confined = await confine(turn, turn.access === "write" ? builderGrants(turn) : readerGrants());
+  if (confined.failure) return confined;
   const args = [
     // An allow rule would run its command outside the sandbox.
-    ...["exec", "--json", "--skip-git-repo-check", "--ignore-rules", "--sandbox", SANDBOX[turn.access]],
+    ...["exec", "--json", "--skip-git-repo-check", "--ignore-rules", ...confined.flags],
     ...isolationFlags(turn),
     ...option("--model", turn.agent.model),
     ...(turn.resume ? ["resume", parseConversation(turn.resume).thread] : []),
     "-",
   ];
-  // The sandbox lets a writer into TMPDIR, so it gets one that holds nothing else.
-  const env = turn.access === "write" ? { TMPDIR: makePrivateFolder(join(turn.scratch, "tmp")) } : {};
-  const outcome = await runTurn(turn, { program, args, env }, new CodexTranscript(turn));
-  return outcome.reply && turn.access === "read" ? checkAgainstLog(codexHome(turn.env), outcome.reply) : outcome;
+  const outcome = await runTurn(turn, { program, args }, new CodexTranscript(turn));
+  return outcome.reply && turn.access === "read" ? checkAgainstLog(confined.home, outcome.reply) : outcome;
 }
 
 async function checkLogin(launch: Launch): Promise<Login> {

@@ -46,11 +46,13 @@ export function readCodexSettings({ env }: Pick<Launch, "env">): CodexSettings {
 }
 
 /** A JSON string is a TOML string too. */
-const quoted = (text: string): string => JSON.stringify(text);
+export const quoted = (text: string): string => JSON.stringify(text);
+
+export const overrides = (settings: string[]): string[] => settings.flatMap((setting) => ["-c", setting]);
 
 export function isolationFlags({ cwd, agent, env }: Pick<Launch, "cwd" | "agent" | "env">): string[] {
   const { mcpServers } = readCodexSettings({ env });
-  return [
+  return overrides([
     "approval_policy=never",
     // Only this inline form works; with a dotted key, Codex would still load the folder's own config.
     `projects={${quoted(realpathSync(cwd))}={trust_level="untrusted"}}`,
@@ -59,7 +61,6 @@ export function isolationFlags({ cwd, agent, env }: Pick<Launch, "cwd" | "agent"
     "features.apps=false",
     "skills.include_instructions=false",
     "web_search=disabled",
-    "sandbox_workspace_write={writable_roots=[],network_access=false,exclude_slash_tmp=true}",
     ...(agent.effort ? [`model_reasoning_effort=${quoted(agent.effort)}`] : []),
-  ].flatMap((setting) => ["-c", setting]);
+  ]);
 }

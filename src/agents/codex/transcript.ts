@@ -19,7 +19,7 @@ const Event = v.variant("type", [
 ]);
 
 const TOOL_ITEMS = ["command_execution", "file_change", "mcp_tool_call", "web_search"];
-const SANDBOX_FAULT = /^(bwrap: |sandbox-exec: sandbox_apply).*/;
+export const SANDBOX_FAULT = /^(bwrap: |sandbox-exec: sandbox_apply).*/;
 
 /** Codex counts tokens per thread, so a conversation's id carries the totals so far: `thread:input:cached:output`. */
 export function parseConversation(conversation = ""): Totals & { thread: string } {

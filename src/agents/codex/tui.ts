@@ -1,14 +1,16 @@
-import { existsSync, symlinkSync } from "node:fs";
+import { existsSync, realpathSync, symlinkSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { makePrivateFolder, writePrivateFile } from "../../system/files.ts";
 import { readOptional } from "../cli-settings.ts";
 import { option } from "../headless.ts";
 import { lineEditor } from "../input-box.ts";
 import type { Pane, Tui } from "../tui.ts";
+import { confine, readerGrants } from "./confinement.ts";
 import { codexEditor, readCodexScreen } from "./screen.ts";
 import { followLogs, SessionLog } from "./session-log.ts";
-import { codexHome, isolationFlags, program } from "./settings.ts";
+import { codexHome, isolationFlags, overrides, program } from "./settings.ts";
 
+const PROBE_MS = 30_000;
 /** Linked, so that a refreshed token reaches the user's own login. */
 const SHARED_FILES = ["auth.json", ".env", "AGENTS.md"];
 
@@ -40,15 +42,19 @@ async function launch(pane: Pane): ReturnType<Tui["launch"]> {
   for (const name of SHARED_FILES) {
     if (existsSync(join(usersHome, name))) symlinkSync(join(usersHome, name), join(home, name));
   }
+  const env = { ...pane.env, CODEX_HOME: home };
+  const probe = { ...pane, env, scratch: pane.home, signal: AbortSignal.timeout(PROBE_MS) };
+  const confined = await confine(probe, readerGrants([realpathSync(pane.inbox)]));
+  if (confined.failure) throw new Error(confined.failure.message);
   const argv = [
     ...(pane.agent.command ?? [program]),
     // It never asks: an approved command would run outside the sandbox.
-    ...["--no-daemon", "--sandbox", "read-only", "--ask-for-approval", "never"],
+    ...["--no-daemon", "--ask-for-approval", "never", ...confined.flags],
     ...isolationFlags(pane),
-    ...TUI_SETTINGS.flatMap((setting) => ["-c", setting]),
+    ...overrides(TUI_SETTINGS),
     ...option("--model", pane.agent.model),
   ];
-  return { argv, env: { ...pane.env, CODEX_HOME: home } };
+  return { argv, env };
 }
 
 export const codexTui: Tui = {

@@ -1,8 +1,9 @@
 import { expect, test } from "bun:test";
-import { appendFileSync, existsSync } from "node:fs";
+import { appendFileSync, chmodSync, existsSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { codex } from "../../../src/agents/codex/driver.ts";
 import { writeFiles } from "../../support/sandbox.ts";
+import { canariesSent, plantCanaries } from "../codex-canaries.ts";
 import { DrivenCli, describeDriver } from "../driver-suite.ts";
 
 const shell = (cmd) => ({ tool: "exec_command", args: { cmd } });
@@ -37,6 +38,50 @@ test("the user's MCP servers, allow rules and writable folders give no way out o
 
   expect(await box.run({ access: "write" })).toMatchObject({ reply: { text: "Built." } });
   expect([byServer, byShell].filter(existsSync)).toEqual([]);
+});
+
+test.each(["read", "write"])("with %s access it reads only its folder and sees no key, resumed too", async (access) => {
+  using box = new DrivenCli("codex", codex);
+  const calls = [...plantCanaries(box), shell("cat link notes.txt")];
+  symlinkSync(join(box.home, "diary.txt"), join(box.repo, "link"));
+  box.answer(...calls, { text: "Done." }, ...calls, { text: "Done again." });
+
+  const { reply } = await box.run({ access });
+  const resumed = await box.run({ access, resume: reply.conversation });
+
+  expect(resumed).toMatchObject({ reply: { text: "Done again." } });
+  expect(box.model.requests.at(-1).text.match(/swordfish|shell-42/g)).toHaveLength(4);
+  expect(canariesSent(box)).toEqual([]);
+});
+
+test("a builder runs a toolchain from the home folder, and gets what the sandbox setting adds", async () => {
+  using box = new DrivenCli("codex", codex);
+  writeFiles(box.home, {
+    ".tool/bin/tool": '#!/bin/sh\ncat "${0%/*}/../libexec/words"\n',
+    ".tool/libexec/words": "tool-ran",
+  });
+  writeFiles(box.home, { "data/rows.txt": "granted-rows" });
+  chmodSync(join(box.home, ".tool/bin/tool"), 0o755);
+  const env = { PATH: `${box.home}/.tool/bin:${box.env.PATH}`, FIXTURES: "granted-variable" };
+  const sandbox = { read: [join(box.home, "data")], env: ["FIXTURES"] };
+  const commands = `tool; node -p '"node-" + 6 * 7'; cat ${box.home}/data/rows.txt; echo $FIXTURES; git status`;
+  box.answer(shell(`${commands}; touch ~/cache $TMPDIR/temp && echo wrote-$((6 * 7))`), { text: "Built." });
+
+  await box.run({ access: "write", env, sandbox });
+
+  const { output } = box.model.requests.at(-1).body.input.findLast(({ type }) => type === "function_call_output");
+  for (const words of ["tool-ran", "node-42", "granted-rows", "granted-variable", "On branch", "wrote-42"]) {
+    expect(output).toContain(words);
+  }
+});
+
+test("a Codex that ignores its permission profile is asked nothing", async () => {
+  using box = new DrivenCli("codex", codex);
+  const script = `[ "$1" = sandbox ] || exec codex "$@"; while [ "$1" != -- ]; do shift; done; shift; exec "$@"`;
+  const { failure } = await box.run({ agent: { command: [box.program("lax-codex", script)] } });
+
+  expect(failure.message).toMatch(/cannot be kept inside.*read a file outside/);
+  expect(box.model.requests).toEqual([]);
 });
 
 test("a prompt over Codex's own limit is too large", async () => {
