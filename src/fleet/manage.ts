@@ -1,4 +1,5 @@
 import type { Agent } from "../agents/driver.ts";
+import { DRIVERS } from "../agents/registry.ts";
 import type { Machine } from "../system/machine.ts";
 import { FleetMember, type PaneState } from "./member.ts";
 import { blankCheckout, PaneSlot } from "./pane-slot.ts";
@@ -34,6 +35,8 @@ export async function bringUp(
     result,
     detail,
   });
+  const why = DRIVERS[agent.cli].whyHeadless?.(member.pane.env);
+  if (why) return change("headless", `It runs headless: ${why}.`);
   let lock = slot.claim();
   try {
     if (!lock && !restart) return change("up", "It is serving a run.");

@@ -1,4 +1,5 @@
-import type { Failure, FailureKind, Outcome } from "../agents/driver.ts";
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Agent, Failure, FailureKind, Outcome } from "../agents/driver.ts";
 import { lineageOfModel } from "../agents/lineage.ts";
 import { addUsage } from "../agents/usage.ts";
 import { appendLog } from "../fleet/logs.ts";
@@ -17,6 +18,7 @@ import { INTERRUPTED, type TurnRequest, takeTurn } from "./turn.ts";
 const RETRY_AFTER_MS: Partial<Record<FailureKind, number>> = { rate_limit: 1000, provider: 300, crashed: 0, empty: 0 };
 /** A pane that died, or whose agent was already asked twice for its answer, passes the seat on at once. */
 const RETRY_IN_PANE_AFTER_MS: typeof RETRY_AFTER_MS = { rate_limit: 300, provider: 300 };
+const LONGEST_WAIT_MS = 120_000;
 
 const LOGGED_STATE = {
   working: "WORKING",
@@ -35,6 +37,19 @@ interface Asking {
   lease?: PaneLease;
 }
 
+/** 0 for no limit. */
+function timeoutOf({ options, config }: Run, agent: Agent): number {
+  return options.timeout ?? agent.timeout ?? config.timeout;
+}
+
+/** Undefined if a retry is of no use, as when the server asks for a longer wait than a stand-in would need. */
+function pauseBeforeRetry({ kind, resetsAt = 0 }: Failure, { run, answer, lease }: Asking): number | undefined {
+  const usual = (lease ? RETRY_IN_PANE_AFTER_MS : RETRY_AFTER_MS)[kind];
+  const stated = resetsAt - Date.now();
+  const longest = Math.min(LONGEST_WAIT_MS, timeoutOf(run, answer.agent) * 1000 || LONGEST_WAIT_MS);
+  return usual === undefined || stated > longest ? undefined : Math.max(usual, stated);
+}
+
 async function callAgent({ run, question, answer, lease }: Asking, prompt: string, cwd?: string): Promise<Outcome> {
   const { config } = run;
   const { agent } = answer;
@@ -47,8 +62,9 @@ async function callAgent({ run, question, answer, lease }: Asking, prompt: strin
     env: question.env,
     access: question.access ?? "read",
     allowCommands: config.allow_commands,
+    sandbox: config.sandbox,
     scratchIn: run.scratch,
-    timeoutSeconds: run.options.timeout ?? agent.timeout ?? config.timeout,
+    timeoutSeconds: timeoutOf(run, agent),
     resume: question.resume,
     onEvent(event) {
       run.progress.activity(answer.label, event.type === "text" ? "writing" : event.detail);
@@ -119,14 +135,14 @@ async function converse(asking: Asking, prompt: string): Promise<void> {
   noteIfHeadless(run, answer.agent, question);
   show(asking, "working");
   let { reply, failure } = await turn(prompt);
-  const pause = failure && (lease ? RETRY_IN_PANE_AFTER_MS : RETRY_AFTER_MS)[failure.kind];
+  const pause = failure && pauseBeforeRetry(failure, asking);
   // A writer that said nothing may still have done its work.
   const mayBeDone = question.access === "write" && failure?.kind === "empty";
   if (failure && pause !== undefined && !mayBeDone && !question.resume && !signal.aborted) {
     show(asking, "retrying", failure.kind);
     appendLog(run.dir, "error-retries", answer.agent.name, "retry", `${failure.kind}: ${failure.message}`);
-    await Bun.sleep(pause);
-    ({ reply, failure } = await turn(prompt));
+    await sleep(pause, undefined, { signal }).catch(() => {});
+    ({ reply, failure } = signal.aborted ? { reply: undefined, failure: INTERRUPTED } : await turn(prompt));
   }
   answer.failure = failure ?? null;
   if (!reply) return;

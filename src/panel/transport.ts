@@ -31,18 +31,27 @@ function wantsTmux({ options, config }: Pick<Run, "options" | "config">, agent: 
   return Boolean(options.tmux) || (agent.transport ?? config.transport) === "tmux";
 }
 
+function whyHeadless(
+  { env }: Pick<Run, "env">,
+  agent: Agent,
+  { access }: Pick<Question, "access">,
+): string | undefined {
+  const driver = DRIVERS[agent.cli];
+  if (access === "write") return "an agent in tmux may only read";
+  return driver.tui ? driver.whyHeadless?.({ ...env, ...agent.env }) : "it has no interactive mode";
+}
+
 export function usesTmux(
-  run: Pick<Run, "options" | "config">,
+  run: Pick<Run, "options" | "config" | "env">,
   agent: Agent,
   question: Pick<Question, "access">,
 ): boolean {
-  return wantsTmux(run, agent) && question.access !== "write" && DRIVERS[agent.cli].tui !== undefined;
+  return wantsTmux(run, agent) && !whyHeadless(run, agent, question);
 }
 
 export function noteIfHeadless(run: Run, agent: Agent, question: Question): void {
-  if (!wantsTmux(run, agent) || usesTmux(run, agent, question)) return;
-  const why = question.access === "write" ? "an agent in tmux may only read" : "it has no interactive mode";
-  run.progress.note(`${agent.name} runs headless: ${why}`);
+  const why = wantsTmux(run, agent) && whyHeadless(run, agent, question);
+  if (why) run.progress.note(`${agent.name} runs headless: ${why}`);
 }
 
 /** Seats are asked together. If one of them needs tmux and there is none, all refuse before any agent is called. */

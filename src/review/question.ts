@@ -29,7 +29,7 @@ export interface ReviewQuestion extends Pick<Question, "label" | "env"> {
 }
 
 /** What it takes to work out a review's parts, which is known before its run starts. */
-export type Planning = Pick<Run, "db" | "options" | "config">;
+export type Planning = Pick<Run, "db" | "options" | "config" | "env">;
 
 export function replyKey({ cacheKey, seatName }: ReviewQuestion, candidate: Candidate, part: Pack): string {
   const { priority, timeout, transport, pack_limit, named, resting, seesFiles, runsTests, ...agent } = candidate;
