@@ -58,7 +58,8 @@ async function leaveOutOwnFolders({ machine, root }: Repo, git: Git): Promise<vo
   const own = [machine.paths.state, machine.paths.cache].filter(existsSync).map((folder) => realpathSync(folder));
   const inside = own.filter((folder) => folder !== root && isInside(root, folder));
   if (inside.length === 0) return;
-  for (const folder of inside) writeFileSync(join(folder, ".gitignore"), "*\n");
+  const lists = inside.map((folder) => join(folder, ".gitignore"));
+  for (const list of lists) if (!existsSync(list)) writeFileSync(list, "*\n");
   // They may have been staged before they were ignored.
   await git(["--literal-pathspecs", "reset", "-q", "--", ...inside.map((folder) => relative(root, folder))]);
 }

@@ -71,6 +71,28 @@ function settle(text: string, matches: Match[], values: Range[]): Scan {
 
 /** Runs every rule on each text, in time that is linear in their length. */
 export async function scanTexts(texts: string[], signal?: AbortSignal): Promise<Scan[]> {
+  // UTF-16 puts a NUL after each letter, so such bytes are also read two at a time.
+  const wide = texts.flatMap((text, at) => {
+    const first = text.includes("\0") ? text.search(/(?:[!-~]\0){12}/) : -1;
+    const offset = first % 2;
+    return first < 0
+      ? []
+      : [{ at, offset, text: Buffer.from(`${text.slice(offset)}\0`, "latin1").toString("utf16le") }];
+  });
+  const scans = await scanEach([...texts, ...wide.map(({ text }) => text)], signal);
+  for (const [index, { at, offset }] of wide.entries()) {
+    const [own, other] = [scans[at], scans[texts.length + index]] as [Scan, Scan];
+    const inBytes = (ranges: Range[]): Range[] => ranges.map(([start, end]) => [offset + 2 * start, offset + 2 * end]);
+    const credentials = other.credentials.map(({ kind, ranges }) => ({ kind, ranges: inBytes(ranges) }));
+    scans[at] = {
+      credentials: [...own.credentials, ...credentials].sort((a, b) => startOf(a) - startOf(b)),
+      ranges: [...own.ranges, ...inBytes(other.ranges)],
+    };
+  }
+  return scans.slice(0, texts.length);
+}
+
+async function scanEach(texts: string[], signal?: AbortSignal): Promise<Scan[]> {
   let batch: Piece[] = [];
   let batched = 0;
   let worked = 0;

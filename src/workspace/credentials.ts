@@ -3,6 +3,7 @@ import { type Scan, scanTexts } from "./credential-scan.ts";
 import type { Range } from "./random-values.ts";
 
 export const MASK = "[masked]";
+const UTF16_MASK = Buffer.from(MASK, "utf16le").toString("latin1");
 
 export interface Credential {
   kind: string;
@@ -96,7 +97,7 @@ function cover(text: string, ranges: Range[], from = 0, to = text.length): strin
   let done = from;
   for (const [start, end] of ranges.toSorted((a, b) => a[0] - b[0])) {
     if (start >= to) break;
-    if (start >= done) covered += text.slice(done, start) + MASK;
+    if (start >= done) covered += text.slice(done, start) + (text[start + 1] === "\0" ? UTF16_MASK : MASK);
     done = Math.max(done, end);
   }
   return covered + text.slice(done, to);

@@ -199,3 +199,14 @@ test("a stream is masked as the whole text is, wherever it is cut", async () => 
   }
   expect(await new StreamMasker().push("Plain words flow at on")).toBe("Plain words flow at ");
 });
+
+test("credentials are masked in UTF-16 of either order, which stays readable", async () => {
+  const write = (a, b) => `\ufeff# Clé\r\n$a = "${a}"\r\n$password = "${b}"\r\n`;
+  for (const order of [(bytes) => bytes, (bytes) => bytes.swap16()]) {
+    const bytesOf = (text) => order(Buffer.from(text, "utf16le")).toString("latin1");
+    expect(await maskCredentials(bytesOf(write(githubToken(), noise(20, "b"))))).toMatchObject({
+      text: bytesOf(write("[masked]", "[masked]")),
+      found: [{ line: 2 }],
+    });
+  }
+});
