@@ -58,9 +58,14 @@ export async function runPack(
       return [];
     },
   );
-  const spend = { ...totalOf(agents), budget: 2_000_000, agents };
+  const spend = { ...totalOf(agents), budget: config.budget, agents };
   const folder = out && (await prepareOutFolder(context, out));
-  const run = await startRun(context, { config, repo: repo.id, title: prepared.taskId });
+  const run = await startRun(context, {
+    config,
+    repo: repo.id,
+    title: prepared.taskId,
+    branch: prepared.reviewed.task.branch,
+  });
   const meta = writePack(run.dir, prepared);
   if (folder) copyRunFiles(run.dir, folder);
   const dir = folder || run.dir;

@@ -38,10 +38,6 @@ export function readProjectConfig(text: string, source: string): { settings: Pro
   }
 }
 
-export function parseProjectConfig(text: string, source: string): ProjectConfig {
-  return validate(ProjectConfig, parseDocument(text, source));
-}
-
 export function effectiveConfig(user: UserConfig, project: ProjectConfig = {}): Config {
   const exclude = [...(user.exclude ?? []), ...(project.exclude ?? [])];
   const dismissals = [...(user.dismissals ?? []), ...(project.dismissals ?? [])];

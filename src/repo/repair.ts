@@ -2,7 +2,7 @@ import { readdirSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { codeOf } from "../system/errors.ts";
 import { GitError } from "./git.ts";
-import type { Repo } from "./open.ts";
+import { openRepo, type Repo } from "./open.ts";
 import { looseObjects } from "./prune.ts";
 
 function isIntact(file: string): boolean {
@@ -30,9 +30,9 @@ async function damagedPacks(repo: Repo, folder: string): Promise<string[]> {
  * A crash or a full disk can leave an object of the private repository cut short, and git never writes again what it
  * seems to have. So when `work` fails, the damaged objects are removed and, if there were any, it runs once more.
  */
-export async function withRepair<T>(repo: Repo, work: () => Promise<T>): Promise<T> {
+export async function withRepair<T>(repo: Repo, work: (repo: Repo) => Promise<T>): Promise<T> {
   try {
-    return await work();
+    return await work(repo);
   } catch (error) {
     if (repo.machine.signal.aborted || !/^(git|repo)\./.test(codeOf(error) ?? "")) throw error;
     const objects = join(repo.ownDir, "objects");
@@ -40,6 +40,7 @@ export async function withRepair<T>(repo: Repo, work: () => Promise<T>): Promise
     const damaged = [...loose.filter((file) => !isIntact(file)), ...(await damagedPacks(repo, join(objects, "pack")))];
     if (damaged.length === 0) throw error;
     for (const file of damaged) rmSync(file, { force: true });
-    return work();
+    // Opened anew, so that no failed listing is remembered.
+    return work(await openRepo(repo.machine));
   }
 }

@@ -1,12 +1,12 @@
+import type { Database } from "bun:sqlite";
 import { basename } from "node:path";
-import { MAX_CONFIG_LENGTH, tooLong } from "../config/document.ts";
-import { effectiveConfig, loadUserConfig, PROJECT_CONFIG_PATH, parseProjectConfig } from "../config/load.ts";
+import { MAX_CONFIG_LENGTH } from "../config/document.ts";
+import { PROJECT_CONFIG_PATH } from "../config/load.ts";
 import type { Config } from "../config/schema.ts";
 import type { Change, FileChange, ResolvedChange, Target } from "../repo/change.ts";
-import { type GitOptions, probe, records } from "../repo/git.ts";
-import { readBlobs } from "../repo/objects.ts";
+import { probe, records } from "../repo/git.ts";
 import { openRepo, type Repo } from "../repo/open.ts";
-import { resolveChange } from "../repo/resolve.ts";
+import { withRepair } from "../repo/repair.ts";
 import { Exit, GodmodeError } from "../system/errors.ts";
 import type { Machine } from "../system/machine.ts";
 import { sum } from "../system/sum.ts";
@@ -15,13 +15,15 @@ import { matchedBy, secretUnless } from "../workspace/exclusions.ts";
 import { policyCommitOf, type View, viewChange } from "../workspace/view.ts";
 import { masked } from "./documents.ts";
 import { folderRuledBy, type ProjectDocuments, readRules } from "./rules.ts";
+import { checkedOutTask, policyOf, resolveTask, type Task, type TaskOptions } from "./task.ts";
 
 const MAX_MESSAGES = 50;
 
 /** The code in question, under the policy of its base commit. */
 export interface ChangeUnderReview extends ProjectDocuments {
   repo: Repo;
-  change: Change;
+  task: Task;
+  change: ResolvedChange;
   config: Config;
   view: View;
   /** The commit messages, newest first and masked: what the author claims. */
@@ -32,20 +34,7 @@ export interface ChangeUnderReview extends ProjectDocuments {
   policyFiles: string[];
 }
 
-async function readFromBase(
-  repo: Repo,
-  { baseCommit }: Change,
-  paths: string[],
-  limit?: GitOptions["limit"],
-): Promise<(string | null)[]> {
-  const blobs = await readBlobs(repo, baseCommit ? paths.map((path) => `${baseCommit}:${path}`) : [], limit);
-  return Promise.all(blobs.map((blob) => blob && new Blob([blob]).text()));
-}
-
-async function commitMessages(
-  repo: Repo,
-  { baseCommit, headCommit }: Change & Partial<ResolvedChange>,
-): Promise<string> {
+async function commitMessages(repo: Repo, { baseCommit, headCommit }: ResolvedChange): Promise<string> {
   if (!headCommit || headCommit === baseCommit) return "";
   // The base of a patch that is already committed is no part of the history.
   if (baseCommit && (await probe(repo.combined, ["merge-base", baseCommit, headCommit])) === null) return "";
@@ -54,28 +43,35 @@ async function commitMessages(
   return masked(messages.map((message) => message.trim()).join("\n\n---\n\n"));
 }
 
-export async function loadChange(machine: Machine, target: Target): Promise<ChangeUnderReview> {
-  return loadChangeIn(await openRepo(machine), target);
+export async function loadChange(
+  context: Machine & { db?: Database },
+  target: Target,
+  taskId?: string,
+): Promise<ChangeUnderReview> {
+  return loadChangeIn(await openRepo(context), target, { db: context.db, taskId });
 }
 
-export async function loadChangeIn(repo: Repo, target: Target): Promise<ChangeUnderReview> {
-  return describeChange(repo, await resolveChange(repo, target));
+export function loadChangeIn(opened: Repo, target: Target, options?: TaskOptions): Promise<ChangeUnderReview> {
+  return withRepair(opened, async (repo) => {
+    const { change, task } = await resolveTask(repo, target, options);
+    return describeChange(repo, change, task);
+  });
 }
 
 /** Loads two trees that are already known. */
-export async function describeChange(repo: Repo, change: Change & Partial<ResolvedChange>): Promise<ChangeUnderReview> {
-  const source = `${PROJECT_CONFIG_PATH} at ${change.baseCommit?.slice(0, 7)}`;
-  const [user, [projectText]] = await Promise.all([
-    loadUserConfig(repo.machine.paths),
-    readFromBase(repo, change, [PROJECT_CONFIG_PATH], { bytes: MAX_CONFIG_LENGTH, error: tooLong(source) }),
-  ]);
-  const config = effectiveConfig(user, projectText ? parseProjectConfig(projectText, source) : undefined);
+export async function describeChange(
+  repo: Repo,
+  trees: Change & Partial<ResolvedChange>,
+  task = checkedOutTask(repo),
+): Promise<ChangeUnderReview> {
+  const change = { base: null, headCommit: trees.baseCommit ?? "", ...trees, policyCommit: policyCommitOf(trees) };
+  const { config, projectText, notes: configNotes } = await policyOf(repo, change);
 
   const [view, messages] = await Promise.all([viewChange(repo, change, config.exclude), commitMessages(repo, change)]);
   const [isExcluded, isSecret] = [matchedBy(config.exclude), secretUnless(config.exclude)];
   const documents = await readRules(
     repo,
-    policyCommitOf(change),
+    change.policyCommit,
     view.files.filter(isRead).flatMap(({ path, oldPath = path }) => [path, oldPath]),
     (path) => isSecret(path) || isExcluded(path),
   );
@@ -95,7 +91,17 @@ export async function describeChange(repo: Repo, change: Change & Partial<Resolv
         `Rules and settings were read from the base commit, so your version of ${differing.join(", ")} does not apply yet.`,
       ]
     : [];
-  return { repo, change, config, view, ...documents, messages, notes, policyFiles: differing };
+  return {
+    repo,
+    task,
+    change,
+    config,
+    view,
+    ...documents,
+    messages,
+    notes: [...configNotes, ...notes],
+    policyFiles: differing,
+  };
 }
 
 /** An empty change is never a yes. */

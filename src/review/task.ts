@@ -24,10 +24,14 @@ export interface Task {
   givenBase: string | null;
 }
 
-export interface ResolvedTask {
-  task: Task;
-  change: ResolvedChange;
-  /** The user's settings under the project's, which are those of `change.policyCommit`. */
+export interface TaskOptions {
+  /** Without it, no base is remembered. */
+  db?: Database;
+  taskId?: string;
+}
+
+export interface Policy {
+  /** The user's settings under the project's, which are those of the change's policy commit. */
   config: Config;
   /** The project's config file at that commit. */
   projectText: string | null;
@@ -116,33 +120,35 @@ function unlessGone(error: unknown): null {
 }
 
 /** A broken config stops every review but that of the change which mends it, and its sound settings hold for that one. */
-async function notesOnFault(repo: Repo, { tree }: ResolvedChange, fault: GodmodeError | undefined): Promise<string[]> {
-  if (!fault) return [];
-  if (!(await projectFileAt(repo, tree)).fault)
-    return [`The base's config is broken, and only its sound settings applied: ${fault.message}`];
-  const hint = `${fault.hint} A change that mends the file can be reviewed; if one was merged, rebase onto it.`;
-  throw new GodmodeError(fault.code, fault.message, hint);
+export async function policyOf(repo: Repo, { policyCommit, tree }: ResolvedChange): Promise<Policy> {
+  const [user, { text, settings, fault }] = await Promise.all([
+    loadUserConfig(repo.machine.paths),
+    projectFileAt(repo, policyCommit),
+  ]);
+  if (fault && (await projectFileAt(repo, tree)).fault) {
+    const hint = `${fault.hint} A change that mends the file can be reviewed; if one was merged, rebase onto it.`;
+    throw new GodmodeError(fault.code, fault.message, hint);
+  }
+  const notes = fault ? [`The base's config is broken, so only its sound settings applied: ${fault.message}`] : [];
+  return { config: effectiveConfig(user, settings), projectText: text, notes };
 }
 
-/** Says what a target means: its task, its two trees, its base, and the settings that it is reviewed under. */
+export function checkedOutTask(repo: Repo): Task {
+  return { name: branchName(repo), branch: repo.branch, givenBase: null };
+}
+
+/** Says what a target means: its task, its two trees, its base, and the commit that its policy comes from. */
 export async function resolveTask(
   repo: Repo,
   target: Target,
-  { db, taskId }: { db?: Database; taskId?: string } = {},
-): Promise<ResolvedTask> {
-  const [user, own] = await Promise.all([loadUserConfig(repo.machine.paths), repo.head && ownName(repo, target)]);
+  { db, taskId }: TaskOptions = {},
+): Promise<{ task: Task; change: ResolvedChange }> {
+  const own = repo.head && (await ownName(repo, target));
   const name = taskId ?? own ?? branchName(repo);
   const branch = own ?? repo.branch;
   const remembered = db && rememberedBase(db, repo.id, name);
   const change = await resolveChange(repo, target, () => baseInForce(repo, { given: target.base, remembered, branch }));
-  const project = await projectFileAt(repo, change.policyCommit);
-  return {
-    task: { name, branch, givenBase: (target.base && change.base?.name) || null },
-    change,
-    config: effectiveConfig(user, project.settings),
-    projectText: project.text,
-    notes: await notesOnFault(repo, change, project.fault),
-  };
+  return { task: { name, branch, givenBase: (target.base && change.base?.name) || null }, change };
 }
 
 /** Keeps `--base` for the task's later commands, also for those that name it only by being on its branch. */

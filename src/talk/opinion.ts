@@ -1,7 +1,6 @@
 import { join } from "node:path";
 import { type Context, startRun } from "../panel/run.ts";
 import type { Target } from "../repo/change.ts";
-import { branchName } from "../repo/open.ts";
 import { askReviewer, type Review } from "../review/ask.ts";
 import { type Decision, decideAlone } from "../review/ballot.ts";
 import { requireBudget, spendOf } from "../review/budget.ts";
@@ -47,7 +46,7 @@ export async function opinion(context: Context, typedAgent: string, target: Targ
   requireSomething(reviewed);
   const { repo, change, view, config } = reviewed;
   const agent = await soleAgent(context, config, typedAgent);
-  const ledger = workLedger(context.db, repo, "code", branchName(repo), view.files);
+  const ledger = workLedger(context.db, repo, "code", reviewed.task, view.files);
   const { dismissals } = carriedIssues(ledger, config.dismissals);
   const pack = packContent(reviewed, {
     attributes: { mode: "opinion" },
@@ -68,9 +67,14 @@ export async function opinion(context: Context, typedAgent: string, target: Targ
     endsIn: "verdict",
     cacheKey: null,
   };
-  await requireBudget(context, 2_000_000, spendOf({ ...context, config }, question, [agent]));
+  await requireBudget(context, config.budget, spendOf({ ...context, config }, question, [agent]));
 
-  const run = await startRun(context, { config, repo: repo.id, title: `${agent.name}: ${change.label}` });
+  const run = await startRun(context, {
+    config,
+    repo: repo.id,
+    title: `${agent.name}: ${change.label}`,
+    branch: reviewed.task.branch,
+  });
   writePrivateFile(join(run.dir, "pack.xml"), packXml(partsFor(run, question, agent)));
   const [review] = (await askReviewer(run, { name: agent.name, agents: [agent] }, question)) as [Review];
 

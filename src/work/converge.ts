@@ -141,8 +141,8 @@ function blockersOf(issues: Issue[], perAgent: Record<string, AgentResult>): Att
 /** The checked reply of each of the record's reviewers, in order; null if it said nothing that counts. */
 export type Replies = (CheckedReply | null)[];
 
-function roundOf({ round_key, known, dismissals }: ReviewRecord): Round {
-  return { key: round_key, known, dismissals };
+function roundOf({ round_key, known, dismissals, quorum }: ReviewRecord): Round {
+  return { key: round_key, known, dismissals, panel: { seats: quorum.seats, vacated: quorum.vacated ?? [] } };
 }
 
 function ballotsOf(record: ReviewRecord, replies: Replies): Counted[] {

@@ -1,6 +1,6 @@
 import { detectHost } from "../agents/host.ts";
 import { normalizeLineage } from "../agents/lineage.ts";
-import { listAgents } from "../agents/roster.ts";
+import { identify, listAgents } from "../agents/roster.ts";
 import type { Context } from "../panel/run.ts";
 import {
   availableAgents,
@@ -102,6 +102,17 @@ export async function seatReviewers(context: Context, prepared: PreparedRound, r
     ];
   };
 
+  // With `--agents`, an agent that was only left out of the list still answers for its own issues.
+  const others =
+    named && vacant.length > 0
+      ? await Promise.all(roster.filter(({ disabled }) => !disabled).map((agent) => identify(context, agent)))
+      : agents;
+  const fillable = countable(
+    others.map(({ lineage }) => lineage ?? UNKNOWN_LINEAGE),
+    rule,
+  );
+  const vacated = [...new Set(vacant)].filter((seat) => !fillable.includes(seat));
+
   const notes = [
     needed > counted.length &&
       `${needed} lineages are needed, but only ${counted.length} can be seated. Add an agent: see godmode doctor.`,
@@ -111,6 +122,14 @@ export async function seatReviewers(context: Context, prepared: PreparedRound, r
       (name) => `${name} counts as no lineage until you name its model: godmode config set agents.${name}.model MODEL`,
     ),
   ].filter((note) => note !== false);
-  const quorum = { needed, named, author, self_review: selfReview, seats: seatNames, disabled: [...new Set(disabled)] };
+  const quorum = {
+    needed,
+    named,
+    author,
+    self_review: selfReview,
+    seats: seatNames,
+    disabled: [...new Set(disabled)],
+    vacated,
+  };
   return { seats, spares, quorum, inherits, notes };
 }

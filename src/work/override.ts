@@ -1,7 +1,7 @@
 import type { Database } from "bun:sqlite";
 import type { Change } from "../repo/change.ts";
 import { openRepo } from "../repo/open.ts";
-import { resolveChange } from "../repo/resolve.ts";
+import { rememberBase, resolveTask } from "../review/task.ts";
 import { saveOverride } from "../store/overrides.ts";
 import { Exit, GodmodeError } from "../system/errors.ts";
 import type { Machine } from "../system/machine.ts";
@@ -13,10 +13,11 @@ export function requireChange({ tree, baseTree, label }: Change): void {
 }
 
 /** Stands in for the reviewers' agreement on the code as it is now, and on no other. */
-export async function override(machine: Machine, db: Database, reason: string): Promise<Change> {
+export async function override(machine: Machine, db: Database, reason: string, base?: string): Promise<Change> {
   const repo = await openRepo(machine);
-  const change = await resolveChange(repo, { kind: "since-base" });
+  const { change, task } = await resolveTask(repo, { kind: "since-base", base }, { db });
   requireChange(change);
+  rememberBase(db, { repo, task });
   saveOverride(db, repo.id, change, reason);
   return change;
 }

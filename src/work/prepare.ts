@@ -18,7 +18,7 @@ import { type AuthorInputs, readAuthorInputs } from "./author-inputs.ts";
 import { instructions, LAST_WORD } from "./instructions.ts";
 import type { Mode, ReviewRecord } from "./record.ts";
 import type { ReviewRequest } from "./request.ts";
-import { type PastRound, type Position, positionAfter, type RoundDetails, taskName } from "./rounds.ts";
+import { type PastRound, type Position, positionAfter, type RoundDetails } from "./rounds.ts";
 import type { Exchange } from "./scrutiny/exchange.ts";
 
 /** All that a round needs before anyone is asked. Making one changes no task and calls no one. */
@@ -30,6 +30,8 @@ export interface PreparedRound {
   description: string;
   plan: Document | null;
   failingTest: string | null;
+  /** The author's answers to the last round. */
+  answers: string;
   /** Sent beside the change, and open to quoting. */
   documents: Document[];
   inputs: string;
@@ -98,9 +100,9 @@ export async function prepareRound(
   fresh: boolean,
 ): Promise<PreparedRound> {
   const { mode } = request;
-  const reviewed = await loadChange(machine, request.target);
+  const reviewed = await loadChange({ ...machine, db }, request.target, request.taskId);
   const { repo, view, config, rules } = reviewed;
-  const taskId = taskName(repo, request.taskId);
+  const taskId = reviewed.task.name;
   const given = await readAuthorInputs(repo, request, taskId, config.exclude);
   const stage = stageOf(mode, reviewed, given);
   if (stage === "code") requireSomething(reviewed);
@@ -125,7 +127,7 @@ export async function prepareRound(
   const rounds = past(stage);
   const position = positionAfter(rounds, inputs, fresh, request.round);
   const files = stage === "code" ? view.files : [];
-  const ledger = workLedger(db, repo, stage, taskId, files, stage === "plan" ? documents : []);
+  const ledger = workLedger(db, repo, stage, reviewed.task, files, stage === "plan" ? documents : []);
   const carried = carriedIssues(ledger, config.dismissals);
   const names = files.filter(isRead).map(({ path }) => basename(path));
   const paths = new Set([...files, ...documents].map(({ path }) => path));
@@ -170,6 +172,7 @@ export async function prepareRound(
     stage,
     taskId,
     description,
+    answers,
     plan,
     failingTest: given.failingTest?.path ?? null,
     documents,

@@ -23,6 +23,8 @@ const Quorum = v.object({
   self_review: v.boolean(),
   /** Lineages whose agents are all disabled. */
   disabled: strings,
+  /** Seats that hold an open issue, and that no enabled agent can fill. */
+  vacated: v.optional(strings),
 });
 export type Quorum = v.InferOutput<typeof Quorum>;
 

@@ -8,11 +8,13 @@ import { credentialIssue } from "../review/issues/credentials.ts";
 import { recordRound } from "../review/issues/record.ts";
 import type { ReviewQuestion } from "../review/question.ts";
 import { type LiveSources, liveSources } from "../review/sources.ts";
+import { rememberBase } from "../review/task.ts";
 import { unreviewedIn } from "../review/unreviewed.ts";
 import { atomically } from "../store/database.ts";
 import { addRound, touchTask } from "../store/tasks.ts";
 import { converge, type ReviewResult } from "./converge.ts";
 import { writeFailures, writePack, writeRound } from "./folder.ts";
+import { remarksOn } from "./issues.ts";
 import { type Seated, seatReviewers } from "./lineup.ts";
 import { emptyPanel } from "./minor-bug.ts";
 import { type PreparedRound, prepareRound } from "./prepare.ts";
@@ -88,6 +90,12 @@ function remember({ db }: Context, prepared: PreparedRound, record: ReviewRecord
       inputs: prepared.inputs,
       known: record.known,
       issues: result.issues.map(({ blocking, reproduced, contested, proof, cross_examination, ...issue }) => issue),
+      remarks: ({ id }) =>
+        remarksOn(
+          result.issues.find((issue) => issue.id === id),
+          record,
+          prepared.answers,
+        ),
       participants: Object.entries(result.per_agent).map(([agent, one]) => ({
         ...one,
         agent,
@@ -98,7 +106,7 @@ function remember({ db }: Context, prepared: PreparedRound, record: ReviewRecord
     addRound<RoundDetails>(db, {
       run: record.run,
       repo: repo.id,
-      branch: repo.branch,
+      branch: prepared.reviewed.task.branch,
       stage: record.stage,
       tree: record.tree,
       task: touchTask(db, repo.id, prepared.taskId, prepared.description).id,
@@ -159,14 +167,16 @@ export async function review(context: Context, request: ReviewRequest, options: 
   const scrutiny = scrutinyFor(options, prepared);
   const { seated, question, spend } = await planReview(context, prepared, options);
   const { sources } = question;
-  await requireBudget(context, 2_000_000, spend);
+  await requireBudget(context, reviewed.config.budget, spend);
 
   const run = await startRun(context, {
     config: reviewed.config,
     repo: reviewed.repo.id,
     title: `${prepared.taskId}, round ${position.number}`,
     task: prepared.taskId,
+    branch: reviewed.task.branch,
   });
+  rememberBase(context.db, reviewed);
   writePack(run.dir, prepared);
   context.progress.note(`Reviewing ${prepared.stage === "code" ? reviewed.change.label : "the plan"}`);
 

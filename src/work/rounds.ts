@@ -1,4 +1,3 @@
-import { branchName, type Repo } from "../repo/open.ts";
 import type { Document } from "../review/documents.ts";
 import type { RoundRow } from "../store/tasks.ts";
 import { GodmodeError } from "../system/errors.ts";
@@ -19,10 +18,6 @@ export interface RoundDetails {
 }
 
 export type PastRound = RoundRow<RoundDetails>;
-
-export function taskName(repo: Repo, taskId: string | undefined): string {
-  return taskId ?? branchName(repo);
-}
 
 export interface Position {
   number: number;

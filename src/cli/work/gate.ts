@@ -2,6 +2,7 @@ import { gateText } from "../../report/gate.ts";
 import { EXIT_FOR } from "../../system/errors.ts";
 import { gate } from "../../work/gate/gate.ts";
 import { ASKING_FLAGS, askingCommand } from "../asking.ts";
+import { BASE_FLAG } from "../target-flags.ts";
 import { TASK_ID_FLAG } from "./review-flags.ts";
 
 export default askingCommand({
@@ -15,10 +16,12 @@ export default askingCommand({
     test: { type: "string", valueHint: "COMMAND", description: 'Runs the tests; "test" in config by default' },
     "in-place": { type: "boolean", description: "Run the tests in your own folder, not in a copy of it" },
     sandbox: { type: "boolean", default: true, description: "Do not mount the copy at your project's path" },
+    ...BASE_FLAG,
     ...TASK_ID_FLAG,
   },
   async run({ app, args, context }) {
     const result = await gate(context, {
+      base: args.base,
       taskId: args["task-id"],
       test: args.test?.trim() || undefined,
       sandbox: args.sandbox,

@@ -4,6 +4,7 @@ import { liveIssues, saveIssue } from "../../store/issues.ts";
 import { memoized } from "../../system/memoized.ts";
 import type { ShownFile } from "../../workspace/view.ts";
 import type { Document } from "../documents.ts";
+import type { Task } from "../task.ts";
 import { type ChangeMap, mapChange } from "./change-map.ts";
 import { dismissalOf } from "./dismissal.ts";
 import { anchorOf, follow, followLookalike, type TrackedIssue, type Work } from "./follow.ts";
@@ -80,9 +81,9 @@ export function workLedger(
   db: Database,
   repo: Repo,
   stage: "plan" | "code",
-  task: string,
+  { name, branch }: Task,
   files: ShownFile[],
   documents?: Document[],
 ): Ledger {
-  return ledgerOf({ db, repo: repo.id, scope: `work:${stage}`, work: { task, branch: repo.branch } }, files, documents);
+  return ledgerOf({ db, repo: repo.id, scope: `work:${stage}`, work: { task: name, branch } }, files, documents);
 }

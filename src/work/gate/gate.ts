@@ -8,11 +8,12 @@ import { masked } from "../../review/documents.ts";
 import type { Category } from "../../review/finding.ts";
 import { type Dismissal, isLive, type KnownIssue } from "../../review/issues/issue.ts";
 import { carriedIssues, workLedger } from "../../review/issues/ledger.ts";
+import { rememberBase } from "../../review/task.ts";
 import { unreviewedIn } from "../../review/unreviewed.ts";
 import { findOverride } from "../../store/overrides.ts";
 import { endTask, lastRound, openTasks, roundsOf } from "../../store/tasks.ts";
 import { requireChange } from "../override.ts";
-import { type PastRound, type RoundDetails, taskName } from "../rounds.ts";
+import type { PastRound, RoundDetails } from "../rounds.ts";
 import {
   type Check,
   type Checklist,
@@ -30,6 +31,7 @@ const COMMIT_FIRST = "What passed is not committed yet. Commit all of it, new fi
 
 export interface GateRequest {
   taskId?: string;
+  base?: string;
   test?: string;
   inPlace: boolean;
   /** False keeps the copy at a path of its own. */
@@ -93,9 +95,9 @@ async function readReviewState(
 ): Promise<ReviewState> {
   const { db } = context;
   const { repo, view, config } = reviewed;
-  const named = taskName(repo, taskId);
+  const named = reviewed.task.name;
   const last = lastRound<RoundDetails>(db, repo.id, "code", named, taskId ? undefined : repo.branch);
-  const ledger = workLedger(db, repo, "code", named, view.files);
+  const ledger = workLedger(db, repo, "code", reviewed.task, view.files);
   const carried = carriedIssues(ledger, config.dismissals);
   const task = openTasks(db, repo.id).find(({ id }) => id === last?.task)?.name ?? named;
   const reviewCommand = reviewCommandFor(task, branchName(repo));
@@ -148,12 +150,13 @@ async function receiptOf(facts: GatedChange, task: string, { review }: Consensus
 /** Decides from facts whether the code as it is now may be merged. It never merges, commits or pushes. */
 export async function gate(context: Context, request: GateRequest): Promise<GateResult> {
   const { db } = context;
-  const reviewed = await loadChange(context, { kind: "since-base" });
+  const reviewed = await loadChange(context, { kind: "since-base", base: request.base }, request.taskId);
   const { repo, change, config } = reviewed;
   requireChange(change);
-  const named = taskName(repo, request.taskId);
+  const named = reviewed.task.name;
+  rememberBase(db, reviewed);
   const override = findOverride(db, repo.id, change);
-  const run = await startRun(context, { config, repo: repo.id, title: named });
+  const run = await startRun(context, { config, repo: repo.id, title: named, branch: repo.branch });
 
   const before = await readReviewState(context, reviewed, request.taskId);
   const tests: TestCheck =

@@ -4,6 +4,7 @@ import type { Answer } from "../../panel/question.ts";
 import type { Run } from "../../panel/run.ts";
 import type { Candidate } from "../../panel/seating.ts";
 import type { KnownIssue } from "../../review/issues/issue.ts";
+import { groupByLine } from "../../review/merge/same-line.ts";
 import { NO_NOTES } from "../../review/notes.ts";
 import type { PackContent } from "../../review/pack/build.ts";
 import { statementElements } from "../../review/pack/history.ts";
@@ -29,10 +30,15 @@ export interface ReviewPanel {
   spares: Candidate[];
 }
 
-/** A blocker that rests on the word of one lineage alone, and has not been examined. */
-function isLone({ blocking, holders, fingerprint, reproduced, cross_examination }: ReviewIssue): boolean {
-  const unexamined = !cross_examination || cross_examination.outcome === "unanswered";
-  return blocking && !fingerprint && !reproduced && unexamined && new Set(holders.map(({ seat }) => seat)).size === 1;
+/** The blockers whose line one lineage alone has flagged, and that have not been examined. */
+function loneBlockers(issues: ReviewIssue[]): ReviewIssue[] {
+  return groupByLine(issues.filter(({ blocking, fingerprint }) => blocking && !fingerprint))
+    .filter((group) => new Set(group.flatMap(({ holders }) => holders.map(({ seat }) => seat))).size === 1)
+    .flat()
+    .filter(
+      ({ reproduced, cross_examination }) =>
+        !reproduced && (cross_examination?.outcome ?? "unanswered") === "unanswered",
+    );
 }
 
 function issueElement(issue: ReviewIssue, extra: string[] = []): string {
@@ -103,7 +109,7 @@ export async function crossExamine(
     ...panel.spares.map((agent) => ({ agent, lineage: agent.lineage })),
   ];
   const byExaminer = Map.groupBy(
-    issues.filter(isLone),
+    loneBlockers(issues),
     ({ holders }) => others.find(({ lineage }) => lineage && lineage !== holders[0]?.seat)?.agent,
   );
   const notes = byExaminer.has(undefined) ? ["No other lineage was at hand to cross-examine."] : [];
@@ -118,7 +124,7 @@ export async function crossExamine(
   ).then((turns) => turns.flat());
 
   const disputes: (Disputed & { agent: Candidate; holder: string })[] = [];
-  for (const issue of issues.filter(isLone)) {
+  for (const issue of loneBlockers(issues)) {
     const examination = await examinationOf(issue, rulings, panel.question.sources);
     if (examination?.outcome !== "contested") continue;
     const refutation = examination.arguments.map(({ claim, evidence }) =>
