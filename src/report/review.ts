@@ -3,7 +3,7 @@ import { unseenPaths } from "../review/unreviewed.ts";
 import { agreementSection } from "../work/agreement.ts";
 import type { AgentResult, ReviewResult } from "../work/converge.ts";
 import { MAX_DISAGREEMENTS, waysOn } from "../work/rounds.ts";
-import { issueCard, issueLine, SEVERITY_COLOUR } from "./issues.ts";
+import { issueCards, issueLine, SEVERITY_COLOUR } from "./issues.ts";
 import type { Colour, Style } from "./style.ts";
 import {
   clip,
@@ -123,7 +123,10 @@ export function reviewText(result: ReviewResult, style: Style, next = nextSteps(
   const more = (count: number): string => paint("dim", `  ${count} more in SUMMARY.md, in the run folder`);
   const section = (title: string, body: string): string => titled(title, body, style);
   const live = result.issues.filter(isLive);
-  const cards = live.filter(({ blocking }) => blocking).map((issue) => issueCard(issue, style));
+  const cards = issueCards(
+    live.filter(({ blocking }) => blocking),
+    style,
+  );
   const others = live
     .filter(({ blocking }) => !blocking)
     .map((issue) => issueLine(paint(SEVERITY_COLOUR[issue.severity], pad(issue.severity, 8)), issue, style));
