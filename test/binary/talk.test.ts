@@ -2,26 +2,12 @@ import { expect, test } from "bun:test";
 import { readOffer } from "../../src/talk/bids.ts";
 import { githubToken } from "../support/fake-credentials.ts";
 import { AGREE, BAD_LINE, BLOCK, finding, reply, Scripted } from "../support/reviewers.ts";
-import { BINARY } from "../support/sandbox.ts";
+import { atTerminal } from "../support/terminal.ts";
 
 const DOWN = { sh: "echo '401 Unauthorized' >&2; exit 1" };
 const HOSTILE = "safe \x1b[2J\x1b]0;pwned\x07\x9b1A\rtext";
 const bid = (confidence, approach = "Edit the cart.", risk = "Rounding.") =>
   `**Confidence:** ${confidence}%\nAPPROACH: ${approach}\nRISKS:\n- ${risk}\nNEEDS: nothing`;
-
-/** What a person at a terminal of 80 columns is sent, without colour. */
-async function atTerminal(box, args, env = {}) {
-  let shown = "";
-  const decoder = new TextDecoder();
-  const { promise: closed, resolve } = Promise.withResolvers();
-  const data = (_, bytes) => {
-    shown += decoder.decode(bytes, { stream: true });
-  };
-  const terminal = { cols: 80, rows: 50, data, exit: resolve };
-  const child = Bun.spawn([BINARY, ...args], { cwd: box.repo, env: { ...box.env, TERM: "xterm", ...env }, terminal });
-  await Promise.all([child.exited, closed]);
-  return Bun.stripANSI(shown).replaceAll("\r", "");
-}
 
 test.concurrent("ask streams words before the agent ends, from a snapshot that it cannot harm", async () => {
   using box = new Scripted().plantBug();

@@ -274,3 +274,10 @@ test.concurrent("a timeline holds only events, and a library's code is weighed t
   expect(box.prompts("judy")[0]).toMatch(/basis="not checkable".*runtime throws/s);
   expect(box.prompts("alpha")[0]).not.toMatch(/best (point )?first/);
 });
+
+test.concurrent("an echo of the format is neither a point nor a position", async () => {
+  using box = new Debaters();
+  box.script("alpha", { sh: `sed -n '/^<findings>$/,/^<.findings>$/p' "$prompt"; say`, reply: block(finding()) });
+  const { json } = await box.hear("--judge", "none", "--rounds", "1");
+  expect(json.arguments[0]).toMatchObject({ position: "", findings: [{ verified: true }] });
+});

@@ -49,7 +49,9 @@ async function argue(debate: Debate, debater: Debater, round: number, earlier: A
   const failure = reply.failure ?? (isReadable(text ?? "") ? null : { kind: "empty" as const, message: UNREADABLE });
   const said = failure ? "" : (text ?? "");
   const { claims, reasoning } = readReply(said);
-  const points = await checkPoints(claims, `${label}${round}`, project);
+  // An echo of the format is no point.
+  const made = claims.filter(({ claim }) => !format.includes(`<claim>${claim}</claim>`));
+  const points = await checkPoints(made, `${label}${round}`, project);
   return {
     ...reply,
     failure,
