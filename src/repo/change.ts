@@ -31,7 +31,6 @@ export interface Patch {
 export interface Change {
   /** For the report: "feature against main, with uncommitted work". */
   label: string;
-  baseRef?: string;
   baseTree: string;
   /** The snapshot. */
   tree: string;

@@ -31,7 +31,7 @@ export async function resolveChange(
     policyCommitOf(repo, target, change),
     fetchChanged(repo, change.baseTree, change.tree),
   ]);
-  return { ...change, policyCommit, baseRef: change.base?.ref };
+  return { ...change, policyCommit };
 }
 
 async function place(repo: Repo, head: string, target: Target, findBase: () => Promise<Base>): Promise<Placed> {

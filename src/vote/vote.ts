@@ -2,7 +2,6 @@ import { basename } from "node:path";
 import { type Context, startRun } from "../panel/run.ts";
 import { availableAgents, rankLineages, type Seat } from "../panel/seating.ts";
 import type { Target } from "../repo/change.ts";
-import { branchName } from "../repo/open.ts";
 import { requireBudget, spendOf } from "../review/budget.ts";
 import { type ChangeUnderReview, loadChange, requireSomething, sizeOf } from "../review/change.ts";
 import { masked } from "../review/documents.ts";
@@ -12,6 +11,7 @@ import { recordRound } from "../review/issues/record.ts";
 import { settle } from "../review/issues/settle.ts";
 import { openIssues } from "../review/pack/history.ts";
 import { liveSources } from "../review/sources.ts";
+import { rememberBase } from "../review/task.ts";
 import { unreviewedIn, unseenPaths } from "../review/unreviewed.ts";
 import { agentStates } from "../store/agent-state.ts";
 import { atomically } from "../store/database.ts";
@@ -38,7 +38,7 @@ export interface VoteRequest extends JuryRequest {
 }
 
 function describeTarget(target: Target, { change, repo }: ChangeUnderReview, branch: string): VoteResult["target"] {
-  const base = change.baseRef;
+  const base = change.base?.ref;
   if (target.kind === "last") return { kind: "last", detail: String(target.commits) };
   if (target.kind === "commit") return { kind: "commit", detail: target.ref };
   if (target.kind === "range") return { kind: "range", detail: change.label };
@@ -71,11 +71,11 @@ export async function vote(context: Context, request: VoteRequest): Promise<{ re
   const reviewed = await loadChange(context, target);
   requireSomething(reviewed);
   const { repo, change, view, config } = reviewed;
-  const branch = target.kind === "branch" ? target.name : branchName(repo);
+  const branch = reviewed.task.name;
   const sensitive = needsSecurityJudge(view.files);
   const [language, { jury, members }, lineages] = await Promise.all([
     chooseLanguage({ flag: request.language, config: config.language, context: context.options.notes, env }),
-    chooseJury({ db, paths, repo, branch, baseCommit: change.baseCommit, sensitive }, request),
+    chooseJury({ db, paths, repo, branch, baseCommit: change.policyCommit, sensitive }, request),
     lineagesAtHand(context, reviewed),
   ]);
   const locale = await loadLocale(language);
@@ -108,11 +108,12 @@ export async function vote(context: Context, request: VoteRequest): Promise<{ re
   );
   await requireBudget(
     context,
-    2_000_000,
+    config.budget,
     seats.flatMap((seat) => spendOf(planning, seat.question, seat.agents)),
   );
 
-  const run = await startRun(context, { config, repo: repo.id, title: `${branch}, attempt ${expected}` });
+  const run = await startRun(context, { config, repo: repo.id, title: `${branch}, attempt ${expected}`, branch });
+  rememberBase(db, reviewed);
   saveJury(db, repo.id, branch, jury);
   const asked = await Promise.all(
     seats.map(async (seat) => {
