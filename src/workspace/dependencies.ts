@@ -26,6 +26,12 @@ export async function findIgnored(repo: Repo, which: "dependencies" | "all"): Pr
   return [...wanted].filter((entry) => !isCovered(entry));
 }
 
+/** Whether the user's tree has a file with one of these names, in any folder. */
+export async function hasFile(repo: Repo, ...names: string[]): Promise<boolean> {
+  const patterns = names.map((name) => `:(glob)**/${name}`);
+  return (await repo.user(["ls-files", "--cached", "--others", "--exclude-standard", "--", ...patterns])).length > 0;
+}
+
 /** git does not look into submodules, so each is asked in turn. `prefix` is empty or ends in a slash. */
 async function listIgnored(repo: Repo, prefix: string): Promise<string[]> {
   const list = (...flags: string[]): Promise<Buffer> =>

@@ -1,9 +1,9 @@
 import { existsSync, lstatSync, readdirSync, readFileSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { basename, dirname, join, resolve } from "node:path";
 import { MAX_FILE_BYTES } from "../repo/objects.ts";
 import type { Repo } from "../repo/open.ts";
 import { Exit, GodmodeError } from "../system/errors.ts";
-import { isInside } from "../system/paths.ts";
+import { expandHome, isInside } from "../system/paths.ts";
 import { isSecretFile } from "../system/secret-files.ts";
 import { shellWords } from "../system/shell-words.ts";
 import { maskCredentials } from "./credentials.ts";
@@ -11,14 +11,31 @@ import { findIgnored } from "./dependencies.ts";
 import { remove } from "./folder-state.ts";
 import { cachesNamingProject, linksToProject } from "./project-mentions.ts";
 import type { SandboxSettings } from "./sandbox/policy.ts";
+import { isInstallation } from "./sandbox/toolchains.ts";
 import { describeRun, lastLines, OUT_OF_REACH, type TestRun } from "./test-outcome.ts";
 import { runTests, type TestSetup, withCopy } from "./tests.ts";
 
-function showTheSame(confined: TestRun, gate: TestRun): boolean {
+type Comparison = (confined: TestRun, gate: TestRun) => boolean;
+
+/** The lines that say so, without the folders and numbers that differ from copy to copy. */
+function missingIn({ output }: TestRun): string[] {
+  const lines = output.split("\n").filter((line) => line.length < 500 && OUT_OF_REACH.test(line));
+  return lines.map((line) => line.replace(/[^\s'"]*\/|\d+/g, ""));
+}
+
+const showTheSame: Comparison = (confined, gate) => {
   if (confined.outcome !== gate.outcome || !Bun.deepEquals(confined.counts, gate.counts)) return false;
   // Two runs can be red for different reasons.
-  return gate.outcome === "passed" || !OUT_OF_REACH.test(confined.output) || OUT_OF_REACH.test(gate.output);
-}
+  return gate.outcome === "passed" || missingIn(confined).length === 0 || missingIn(gate).length > 0;
+};
+
+/** Finer than is safe to stop for: it also tells a missing generated file from a module that is yet to be written. */
+const missTheSame: Comparison = (confined, gate) => {
+  const known = new Set(missingIn(gate));
+  return (
+    showTheSame(confined, gate) && (gate.outcome === "passed" || missingIn(confined).every((line) => known.has(line)))
+  );
+};
 
 /** A set-up command installs what the user's folder may lack, so there the gate's run can be the worse one. */
 function isNoWorse(confined: TestRun, gate: TestRun): boolean {
@@ -95,6 +112,16 @@ async function likelySetting(repo: Repo, failed: TestRun, ignored: string[], agr
   return `The tests seem to need a path outside the project. To grant it: ${set("read", shellWords([path]))}, or sandbox.write to let them write there.`;
 }
 
+/** As in `~/venvs/shop/bin/pytest`, or `. ../env/bin/activate`. */
+function programsNamedIn(command: string, { root, machine }: Repo, subfolder: string): string[] {
+  const words = [...command.matchAll(/"([^"]*)"|'([^']*)'|[^\s"';&|()=]+/g)].map(
+    ([word, double, single]) => double ?? single ?? word,
+  );
+  return words
+    .map((word) => dirname(resolve(root, subfolder, expandHome(word, machine.paths.home))))
+    .filter((folder) => basename(folder) === "bin" && !isInside(root, folder) && isInstallation(dirname(folder)));
+}
+
 export interface PreparedTests {
   /** With the ignored paths that the command needs. */
   setup: TestSetup;
@@ -109,36 +136,47 @@ export interface PreparedTests {
 export async function prepareTests(
   repo: Repo,
   tree: string,
-  setup: TestSetup,
+  wanted: TestSetup,
   command: string,
 ): Promise<PreparedTests> {
+  const install = typeof wanted.ignoredFiles === "object" ? wanted.ignoredFiles.setup : null;
+  const programs = [
+    ...(wanted.programs ?? []),
+    ...programsNamedIn(`${command} ${install ?? ""}`, repo, wanted.subfolder),
+  ];
+  const setup = { ...wanted, programs };
   const { level, grants } = setup.sandbox;
   const runConfined = (paths: string[], more: SandboxSettings = {}): Promise<TestRun> => {
-    const sandbox = {
-      level,
-      grants:
-        grants === "everything" ? grants : { ...grants, ...more, env: [...(grants.env ?? []), ...(more.env ?? [])] },
-    };
+    const widened =
+      grants === "everything" ? grants : { ...grants, ...more, env: [...(grants.env ?? []), ...(more.env ?? [])] };
     const needed = [...(setup.needed ?? []), ...paths];
-    return withCopy(repo, tree, { ...setup, sandbox, needed }, (copy) => runTests(copy, command));
+    return withCopy(repo, tree, { ...setup, sandbox: { level, grants: widened }, needed }, (copy) =>
+      runTests(copy, command),
+    );
   };
-  const first = await withCopy(repo, tree, setup, async (copy) => ({ run: await runTests(copy, command), copy }));
-  if (first.copy.setupFailure) return { setup, run: first.run };
 
   const [all, dependencies] = await Promise.all([findIgnored(repo, "all"), findIgnored(repo, "dependencies")]);
   const caches = level === "full" ? [] : await cachesNamingProject(repo, all);
   const unsafe = all.filter((entry) => caches.some((cache) => isInside(entry, cache)));
+  // First, because it also fills the user's download and build caches, which the confined runs can only read.
   const gate = await runAsGate(repo, tree, setup, command, unsafe);
-  const matches = (run: TestRun): boolean =>
-    (typeof setup.ignoredFiles === "object" ? isNoWorse : showTheSame)(run, gate);
-  if (matches(first.run)) return { setup, run: first.run };
+  const [first, setupFailure] = await withCopy(
+    repo,
+    tree,
+    setup,
+    async (copy) => [await runTests(copy, command), copy.setupFailure] as const,
+  );
+  const [fine, coarse] = install ? [isNoWorse, isNoWorse] : [missTheSame, showTheSame];
+  if (setupFailure || fine(first, gate)) return { setup, run: first };
 
   const others = all.filter((entry) => !dependencies.includes(entry) && !unsafe.includes(entry));
   const parts = await Promise.all(others.map((entry) => splitSecrets(repo.root, entry)));
   const [plain, secret] = [parts.flatMap((part) => part.plain), parts.flatMap((part) => part.secret)];
-  const agrees: Agrees = async (paths, more) => matches(await runConfined(paths, more));
   const widest = await runConfined(plain);
-  if (matches(widest)) {
+  const matches = fine(widest, gate) ? fine : coarse;
+  const agrees: Agrees = async (paths, more) => matches(await runConfined(paths, more), gate);
+  if (matches(first, gate)) return { setup, run: first };
+  if (matches(widest, gate)) {
     const needed = [...(setup.needed ?? []), ...(await fewest(plain, agrees))];
     return { setup: { ...setup, needed }, run: widest };
   }
@@ -147,6 +185,6 @@ export async function prepareTests(
   const hint =
     (await neededSecrets(repo, plain, secret, agrees)) ??
     (level !== "none" && `${await likelySetting(repo, widest, [...plain, ...secret], agrees)} Or give --no-sandbox.`);
-  if (!hint) return { setup, run: first.run };
+  if (!hint) return { setup, run: first };
   throw new GodmodeError("sandbox.differs", `${message}\n${lastLines(widest)}`.trimEnd(), hint, Exit.noVerdict);
 }

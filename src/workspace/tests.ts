@@ -1,11 +1,13 @@
 import { realpathSync } from "node:fs";
 import { join, relative } from "node:path";
 import type { Repo } from "../repo/open.ts";
-import { inheritable } from "../system/environment.ts";
+import { type Env, inheritable } from "../system/environment.ts";
 import { makePrivateFolder } from "../system/files.ts";
 import { isInside } from "../system/paths.ts";
 import { maskCredentials } from "./credentials.ts";
-import { copyIgnored, findIgnored } from "./dependencies.ts";
+import { copyIgnored, findIgnored, hasFile } from "./dependencies.ts";
+import { removeLeftovers } from "./leftovers.ts";
+import { withEditableInstalls } from "./project-mentions.ts";
 import { movedEnv } from "./relocate.ts";
 import { confinedEnv } from "./sandbox/environment.ts";
 import { makeTempFolder, type Sandbox } from "./sandbox/level.ts";
@@ -25,6 +27,8 @@ export interface TestSetup {
   ignoredFiles: "all" | "dependencies" | { setup: string };
   /** Other ignored paths, which `prepareTests` found that the untouched code needs. */
   needed?: string[];
+  /** The `bin` folders of installations outside the project that the user's commands name. */
+  programs?: string[];
 }
 
 /** A folder that tests run in: a copy, or the user's own. */
@@ -47,11 +51,17 @@ const ownFolderOf = (dir: string): string => `${dir}.own`;
 async function confine(repo: Repo, dir: string, seenAt: string, setup: TestSetup): Promise<Confinement | null> {
   const { level, grants } = setup.sandbox;
   if (level === "none" || grants === "everything") return null;
+  const [dependencies, hasGo] = await Promise.all([
+    findIgnored(repo, "dependencies"),
+    level === "files" && hasFile(repo, "go.mod"),
+  ]);
   return createPolicy(repo.machine, {
+    level,
+    hasGo,
     copy: { from: dir, at: seenAt },
     own: makePrivateFolder(ownFolderOf(dir)),
     projects: [repo.root, repo.mainRoot],
-    programs: (await findIgnored(repo, "dependencies")).map((entry) => join(repo.root, entry, "bin")),
+    programs: [...(setup.programs ?? []), ...dependencies.map((entry) => join(repo.root, entry, "bin"))],
     installs: typeof setup.ignoredFiles === "object",
     settings: grants,
   });
@@ -116,8 +126,10 @@ export async function withAgentCopy<T>(
   use: (copy: Copy) => Promise<T>,
 ): Promise<T> {
   const copy = await createCopy(repo, tree, setup, false);
-  // The agent's CLI runs git here, outside the sandbox, and must not meet a hook or a setting that the set-up left.
-  if (typeof setup.ignoredFiles === "object") await copy.resetGit();
+  if (typeof setup.ignoredFiles === "object" && copy.confinement) {
+    removeLeftovers(copy.dir, setup.subfolder, copy.confinement.policy);
+    await copy.resetGit();
+  }
   return removeAfter(copy, use);
 }
 
@@ -126,16 +138,32 @@ export function inPlace(repo: Repo, setup: TestSetup): TestFolder {
   return { repo, dir: repo.root, seenAt: repo.root, setup, confinement: null, setupFailure: null };
 }
 
+/** A daemon that is already running sees the user's folder at that path, and would build that. */
+function withoutDaemons(env: Env): Env {
+  const GRADLE_OPTS = `${env.GRADLE_OPTS ?? ""} -Dorg.gradle.daemon=false`.trim();
+  return {
+    ...env,
+    GRADLE_OPTS,
+    NX_DAEMON: "false",
+    TURBO_DAEMON: "false",
+    MSBUILDDISABLENODEREUSE: "1",
+    ...(env.RUSTC_WRAPPER?.includes("sccache") && { RUSTC_WRAPPER: "" }),
+  };
+}
+
 async function runIn({ repo, dir, seenAt, setup, confinement }: TestFolder, command: string): Promise<ShellResult> {
   const { machine } = repo;
   const options = { cwd: join(seenAt, setup.subfolder), timeoutSeconds: setup.timeoutSeconds };
-  const env = movedEnv(inheritable(machine.env), { from: repo.root, to: seenAt });
+  const usual = inheritable(machine.env);
+  const env =
+    seenAt === repo.root ? usual : movedEnv(await withEditableInstalls(repo, usual), { from: repo.root, to: seenAt });
   if (!confinement) {
-    const isolation = seenAt === dir ? undefined : ({ kind: "mount", copy: { from: dir, at: seenAt } } as const);
-    return runShell(machine, command, { ...options, env, isolation });
+    if (seenAt === dir) return runShell(machine, command, { ...options, env });
+    const isolation = { kind: "mount", copy: { from: dir, at: seenAt } } as const;
+    return runShell(machine, command, { ...options, env: withoutDaemons(env), isolation });
   }
   const { policy } = confinement;
-  if (setup.sandbox.level === "full") {
+  if (confinement.level === "full") {
     const isolation = { kind: "full", policy } as const;
     return runShell(machine, command, { ...options, env: confinedEnv(env, confinement, "/tmp"), isolation });
   }

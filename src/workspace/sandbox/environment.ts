@@ -15,7 +15,7 @@ const ALLOWED = [
 const FOR_NETWORK = /^((https?|no|all)_proxy|npm_config_registry|(pip|uv)_index_url|goproxy)$/i;
 const HAS_LOGIN = /\/\/[^/]*@/;
 
-export function confinedEnv(env: Env, { home, variables, policy }: Confinement, temp: string): Env {
+export function confinedEnv(env: Env, { home, env: more, policy }: Confinement, temp: string): Env {
   const hasNetwork = policy.network;
   const isAllowed = ([name, value = ""]: [string, string | undefined]): boolean =>
     !HAS_LOGIN.test(value) && (ALLOWED.some((rule) => rule.test(name)) || (hasNetwork && FOR_NETWORK.test(name)));
@@ -27,6 +27,6 @@ export function confinedEnv(env: Env, { home, variables, policy }: Confinement, 
     // Java heeds neither HOME nor TMPDIR.
     JAVA_TOOL_OPTIONS: `"-Duser.home=${home}" "-Djava.io.tmpdir=${temp}"`,
     ...(!hasNetwork && { UV_OFFLINE: "1", UV_NO_SYNC: "1", CARGO_NET_OFFLINE: "true" }),
-    ...Object.fromEntries(Object.entries(env).filter(([name]) => variables.includes(name))),
+    ...more,
   };
 }

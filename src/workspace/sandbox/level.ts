@@ -38,7 +38,7 @@ async function proveLevel(machine: Machine, level: "full" | "files"): Promise<vo
     writeFileSync(join(top, "canary"), "escaped\n");
     using server = Bun.listen({ hostname: "127.0.0.1", port: 0, socket: { data() {} } });
     const copy = { from: dir, at: level === "full" ? project : dir };
-    const request = { copy, own, projects: [top], programs: [], installs: false, settings: {} };
+    const request = { level, copy, own, projects: [top], programs: [], installs: false, settings: {} };
     const attempts = [
       'read -r line < "$TOP/canary" && echo "$line"',
       'echo > "$TOP/planted"',

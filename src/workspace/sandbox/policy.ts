@@ -1,22 +1,17 @@
-import { existsSync, lstatSync, mkdirSync, realpathSync, symlinkSync } from "node:fs";
-import { basename, dirname, isAbsolute, join, relative } from "node:path";
+import { existsSync, realpathSync } from "node:fs";
+import { join } from "node:path";
+import type { Config } from "../../config/schema.ts";
 import type { Env } from "../../system/environment.ts";
+import { makePrivateFolder } from "../../system/files.ts";
 import type { Machine } from "../../system/machine.ts";
 import { memoized } from "../../system/memoized.ts";
-import { isInside } from "../../system/paths.ts";
-import { isSecretFile } from "../../system/secret-files.ts";
-import { entriesOf, outermost, outside, privateFilesIn, withLinks, without } from "./grants.ts";
-import { installationsOf, SYSTEM_FOLDERS, toolFolders } from "./toolchains.ts";
+import { outermost, outside, privateFilesIn, withLinks, without } from "./grants.ts";
+import { linkGoCache, linkGrants, linkTools, prepareOverlays } from "./home.ts";
+import { GO_BUILD_CACHE, GO_MODULES, SYSTEM_FOLDERS, toolchains, toolFolders } from "./toolchains.ts";
 
 export const SANDBOX_LEVELS = ["full", "files", "none"] as const;
 
-/** The user's `sandbox` setting. */
-export interface SandboxSettings {
-  read?: string[];
-  write?: string[];
-  env?: string[];
-  network?: boolean;
-}
+export type SandboxSettings = Config["sandbox"];
 
 export interface Mount {
   from: string;
@@ -44,11 +39,12 @@ export interface Policy {
 export type Isolation = { kind: "mount"; copy: Mount } | { kind: "full" | "files"; policy: Policy };
 
 export interface Confinement {
+  level: "full" | "files";
   policy: Policy;
   /** The private home folder. */
   home: string;
-  /** Those that the user's config adds to the allow-list. */
-  variables: string[];
+  /** What it gets besides the allow-list. */
+  env: Env;
 }
 
 export interface Program {
@@ -57,6 +53,7 @@ export interface Program {
 }
 
 export interface PolicyRequest {
+  level: Confinement["level"];
   copy: Mount;
   /** An empty folder that lasts as long as the copy. */
   own: string;
@@ -66,80 +63,61 @@ export interface PolicyRequest {
   programs: string[];
   /** A set-up command will download, so the folders for downloads must be writable. */
   installs: boolean;
+  hasGo?: boolean;
   settings: SandboxSettings;
 }
 
 const DEVICES = ["/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom"];
 /** Often links out of `/etc`. */
 const SYSTEM_FILES = ["/etc/resolv.conf", "/etc/localtime"];
-const INSTALLATION_VARIABLES = ["VIRTUAL_ENV", "CONDA_PREFIX", "JAVA_HOME", "GOROOT", "MAVEN_HOME", "GRADLE_HOME"];
-const LIBRARY_VARIABLES = ["GEM_HOME", "SSL_CERT_FILE", "NODE_EXTRA_CA_CERTS", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE"];
-/** Where installers keep a registry's token inside an installation. */
-const REGISTRY_SETTINGS = [".condarc", ".mambarc", ".npmrc", "pip.conf", "etc/npmrc", "conf/settings.xml"];
-
 const rootOnlyFiles = memoized(() => (process.getuid?.() === 0 ? privateFilesIn(realpathSync("/etc")) : []));
 
 const realPaths = (paths: string[]): string[] => paths.filter(existsSync).map((path) => realpathSync(path));
 
-function toolchains(machine: Machine, programs: string[]): string[] {
-  const { env, paths } = machine;
-  const valuesOf = (names: string[]): string[] =>
-    names.flatMap((name) => env[name]?.split(":") ?? []).filter(isAbsolute);
-  const folders = [...valuesOf(["PATH"]), ...valuesOf(INSTALLATION_VARIABLES).map((path) => join(path, "bin"))];
-  const wanted = [
-    ...installationsOf([...folders, ...programs], realPaths([paths.home])[0] ?? paths.home),
-    ...toolFolders(machine).flatMap(({ kind, from }) => (kind === "build cache" ? [] : [from])),
-    ...valuesOf(LIBRARY_VARIABLES),
-  ];
-  const secrets = realPaths(wanted).flatMap((folder) => [
-    ...entriesOf(folder).filter((path) => !path.endsWith(".pem") && isSecretFile(basename(path))),
-    ...REGISTRY_SETTINGS.map((name) => join(folder, name)).filter(existsSync),
-  ]);
-  const system = [...SYSTEM_FOLDERS, ...SYSTEM_FILES].flatMap(withLinks);
-  return without(
-    [...without(system, realPaths([paths.home])), ...wanted.flatMap(withLinks)],
-    [...secrets, ...rootOnlyFiles()],
-  );
-}
-
-/** Fills a private home folder with the user's toolchains and granted paths, each where tools look for it. */
-function furnishHome(machine: Machine, home: string, { own, installs, settings }: PolicyRequest): Overlay[] {
-  const granted = outermost([...(settings.write ?? []), ...(settings.read ?? [])].filter(existsSync))
-    .flatMap((path) => (path === machine.paths.home ? entriesOf(path) : [path]))
-    .filter((path) => isInside(machine.paths.home, path))
-    .map((from) => ({ from, usual: relative(machine.paths.home, from), kind: "programs" }));
-  const overlays: Overlay[] = [];
-  const taken: string[] = [];
-  for (const { from, usual, kind } of [...granted, ...toolFolders(machine)]) {
-    const at = join(home, usual);
-    if (outside([at], taken).length === 0 || lstatSync(at, { throwIfNoEntry: false })) continue;
-    taken.push(at);
-    mkdirSync(dirname(at), { recursive: true });
-    if (kind === "programs" || (kind === "downloads" && !installs)) {
-      symlinkSync(from, at);
-      continue;
-    }
-    const layers = join(own, `cache-${overlays.length}`);
-    for (const folder of [at, join(layers, "up"), join(layers, "work")]) mkdirSync(folder, { recursive: true });
-    overlays.push({ from, at, layers });
-  }
-  return overlays;
+/** The system's folders and the user's toolchains. */
+function readOnly(machine: Machine, userHome: string, programs: string[]): string[] {
+  const { paths, secrets } = toolchains(machine, userHome, programs);
+  const system = without([...SYSTEM_FOLDERS, ...SYSTEM_FILES].flatMap(withLinks), [userHome]);
+  return without([...system, ...paths.flatMap(withLinks)], [...secrets, ...rootOnlyFiles()]);
 }
 
 /** Decides what commands in one copy may reach, and makes their home folder. Call it before any of them runs. */
 export function createPolicy(machine: Machine, request: PolicyRequest): Confinement {
-  const { copy, own, projects, programs, settings } = request;
+  const { level, copy, own, projects, programs, installs, settings } = request;
   const { state, cache, config } = machine.paths;
-  const home = join(own, "home");
-  mkdirSync(home);
+  const [userHome = machine.paths.home] = realPaths([machine.paths.home]);
   const hidden = realPaths([...projects, state, cache, config]);
   const grant = (paths: string[]): string[] => outermost(without(outside(paths, hidden), hidden));
   const write = grant((settings.write ?? []).flatMap(withLinks));
-  const read = outside(grant([...toolchains(machine, programs), ...(settings.read ?? []).flatMap(withLinks)]), write);
-  const overlays = furnishHome(machine, home, request);
-  return {
+  const read = outside(
+    grant([...readOnly(machine, userHome, programs), ...(settings.read ?? []).flatMap(withLinks)]),
+    write,
+  );
+
+  const tools = toolFolders(machine);
+  const caches = tools.filter(
+    ({ kind, from }) =>
+      (kind === "build cache" || (kind === "downloads" && installs)) && outside([from], write).length > 0,
+  );
+  const home = makePrivateFolder(join(own, "home"));
+  const overlays = prepareOverlays(home, own, caches);
+  linkTools(
     home,
-    variables: settings.env ?? [],
+    tools.filter((tool) => !caches.includes(tool)),
+  );
+  linkGrants(home, userHome, [...write, ...read], tools);
+  const goCache = level === "files" && request.hasGo && caches.find(({ usual }) => usual === GO_BUILD_CACHE);
+  if (goCache) read.push(...linkGoCache(home, goCache));
+
+  // Go's build cache knows a module by its path, so that must be the same in every copy.
+  const goModules = tools.find((tool) => tool.usual === GO_MODULES && !caches.includes(tool));
+  return {
+    level,
+    home,
+    env: {
+      ...(goModules && { GOMODCACHE: goModules.from }),
+      ...Object.fromEntries(Object.entries(machine.env).filter(([name]) => settings.env?.includes(name))),
+    },
     policy: { copy, read, write: [...write, home], devices: DEVICES, overlays, network: settings.network ?? false },
   };
 }
