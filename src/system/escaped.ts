@@ -21,9 +21,7 @@ export function escapeBytes(bytes: string): string {
 export function countEscapes(buffer: Buffer): number {
   const bytes = buffer.toString("latin1");
   if (isUtf8(buffer) && !HAS_CONTROL.test(bytes)) return 0;
-  let count = 0;
-  for (const [found, character] of bytes.matchAll(UNUSUAL)) if (!character) count += found.length;
-  return count;
+  return bytes.length - bytes.replace(UNUSUAL, "$1").length;
 }
 
 /** Text is what needs no more than a quarter of its bytes escaped. */

@@ -125,7 +125,8 @@ function noteOn(file: ReadFile): string {
     case "notebook": {
       const [was, is] = [before?.notebook, after?.notebook];
       const earlier = was?.outputsDigest === is?.outputsDigest ? "unchanged" : `changed, from ${was?.outputs ?? 0}`;
-      return `a notebook, shown as the source of its cells. Its outputs (${is?.outputs}, ${earlier}) and metadata are left out.`;
+      const source = file.hunks ? "shown as the source of its cells" : "whose cells' source is unchanged";
+      return `a notebook, ${source}. Its outputs (${is?.outputs}, ${earlier}) and metadata are left out.`;
     }
     case "lockfile":
       return "a lockfile, shown without its hashes. Where a line is removed and added alike, its hash changed.";

@@ -137,6 +137,17 @@ test.concurrent("a line from an earlier round is still the change's own, and one
   expect(await old.review()).toMatchObject({ exit: 1, json: { issues: [{ blocking: true, outside_change: true }] } });
 });
 
+test.concurrent("an old critical fault does not veto a vote", async () => {
+  using box = new Scripted(ONE, { "src/cart.js": BUGGY });
+  box.write({ "notes.txt": "More.\n" });
+  const scored = (element) => `<findings>${element}<score>9</score></findings>\n## DONE\n`;
+  const critical = finding({ severity: "critical" });
+  box.script("a", scored(preExisting(critical)), scored(critical));
+  const vote = () => box.godmode(["vote", "--judges", "strict", "--fresh"]);
+  expect(await vote()).toMatchObject({ exit: 0, stdout: expect.stringContaining("pre-existing") });
+  expect(await vote()).toMatchObject({ exit: 1, stdout: expect.stringContaining("outside the change") });
+});
+
 const marked = (mark, count) => Array.from({ length: count }, (_, at) => `call(${mark}, ${at});`);
 const text = (lines) => `${lines.join("\n")}\n`;
 /** For each kind of file: its extension, what the base has, and what the change makes of it, given lines to add. */

@@ -1,4 +1,5 @@
 import { basename } from "node:path";
+import { memoized } from "../../system/memoized.ts";
 import { isTestFile } from "../../workspace/test-files.ts";
 import type { ShownFile } from "../../workspace/view.ts";
 import type { Document } from "../documents.ts";
@@ -22,7 +23,7 @@ export interface Part {
   bytes: number;
 }
 
-export const ruleElement = ({ path, text }: Document): string => leaf("doc", { path }, text);
+export const ruleElement = memoized(({ path, text }: Rule): string => leaf("doc", { path }, text));
 
 /** By folder, with each test right after the file that it is named for. */
 function relatedTogether(files: ShownFile[]): ShownFile[] {
