@@ -23,8 +23,10 @@ jobs:
           node-version: 20
           cache: npm
           cache-dependency-path: "**/package-lock.json"
-      - if: runner.os == 'macOS'
-        run: |
-          brew install fish ripgrep shellcheck tmux
-          echo "CHROMIUM=/Applications/Google Chrome.app/Contents/MacOS/Google Chrome" >> "$GITHUB_ENV"
+      - name: Allow user namespaces, which Codex's sandbox and godmode's own need
+        if: runner.os == 'Linux'
+        run: sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
+      - name: Use the runner's Chrome
+        if: runner.os == 'macOS'
+        run: echo "CHROMIUM=/Applications/Google Chrome.app/Contents/MacOS/Google Chrome" >> "$GITHUB_ENV"
       - run: .ci/run

@@ -52,11 +52,11 @@ function listMac(needle: string): Process[] {
   }));
 }
 
-/** The live processes whose mark starts with `mark`, with their children and the groups that they lead. */
-export function findMarked(mark: string): number[] {
+/** The live processes whose mark starts with `mark`, and `leader`, with their children and the groups that they lead. */
+export function findMarked(mark: string, leader?: number): number[] {
   const needle = `${MARK_VARIABLE}=${mark}`;
   const all = process.platform === "linux" ? listLinux(needle, !mark.startsWith(OWN_MARK)) : listMac(needle);
-  const found = new Set(all.filter((entry) => entry.marked).map((entry) => entry.pid));
+  const found = new Set(all.filter((entry) => entry.marked || entry.pid === leader).map((entry) => entry.pid));
   for (const pid of found) {
     for (const entry of all) if (entry.parent === pid || entry.group === pid) found.add(entry.pid);
   }

@@ -101,7 +101,7 @@ export function startProcess(argv: string[], options: ProcessOptions): RunningPr
 
   function stop(): Promise<number> {
     if (ended || killTimer) return exited;
-    family = findMarked(mark).filter((pid) => pid !== child.pid);
+    family = findMarked(mark, child.pid).filter((pid) => pid !== child.pid);
     sendSignal(options.terminate === "leader" ? child.pid : -child.pid, "SIGTERM");
     killTimer = setTimeout(() => sendSignal(-child.pid, "SIGKILL"), TERM_GRACE_MS);
     return exited;

@@ -17,9 +17,9 @@ approve() {
   answer low true 9
 }
 
-# A child in a session of its own, which ignores a polite request to stop.
+# A child that ignores a polite request to stop, in a session of its own where there is setsid.
 stray() {
-  setsid sh -c 'trap "" TERM; echo $$ >> "$SOAK_PIDS"; exec sleep 86399' > /dev/null 2>&1 &
+  $(command -v setsid) sh -c 'trap "" TERM; echo $$ >> "$SOAK_PIDS"; exec sleep 86399' > /dev/null 2>&1 &
 }
 
 case $behaviour in

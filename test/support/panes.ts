@@ -17,9 +17,13 @@ export function takeFleetDown(box) {
   fleetTmux(box, "kill-server");
 }
 
-/** The processes that run with the sandbox's home. Linux only; elsewhere there seem to be none. */
+/** The processes that run with the sandbox's home. */
 export function processesOf(box) {
-  return (existsSync("/proc") ? readdirSync("/proc") : []).filter((pid) => {
+  if (process.platform === "darwin") {
+    const listing = Bun.spawnSync(["/bin/ps", "-xEww", "-o", "pid=,command="]).stdout.toString();
+    return listing.split("\n").filter((line) => line.includes(box.home));
+  }
+  return readdirSync("/proc").filter((pid) => {
     try {
       return readFileSync(`/proc/${pid}/environ`, "latin1").split("\0").includes(`HOME=${box.home}`);
     } catch {

@@ -8,6 +8,9 @@ export const ROOT = join(import.meta.dir, "../..");
 /** Set GODMODE_TEST_BINARY=scripts/godmode to test the source without compiling. */
 export const BINARY = resolve(ROOT, process.env.GODMODE_TEST_BINARY ?? "dist/godmode");
 
+/** APFS refuses a file name that is not UTF-8. */
+export const TAKES_ANY_NAME = process.platform !== "darwin";
+
 export function writeFiles(folder, files) {
   for (const [path, content] of Object.entries(files)) {
     const target = join(folder, path);
@@ -32,6 +35,13 @@ export class Sandbox {
   constructor(files = undefined) {
     for (const folder of [this.repo, this.bin]) mkdirSync(folder);
     symlinkSync(Bun.which("git"), join(this.bin, "git"));
+    // Homebrew keeps these elsewhere, beside programs that a test must not find, such as the real agent CLIs.
+    for (const tool of ["tmux", "rg"].filter((name) => Bun.which(name) && !Bun.which(name, { PATH: this.env.PATH }))) {
+      const folder = join(this.root, tool);
+      mkdirSync(folder);
+      symlinkSync(Bun.which(tool), join(folder, tool));
+      this.env.PATH += `:${folder}`;
+    }
     writeFiles(this.home, {
       ".gitconfig": "[user]\nname = test\nemail = test@example.invalid\n[init]\ndefaultBranch = main\n",
     });

@@ -3,7 +3,7 @@ import { existsSync, readFileSync, statSync, utimesSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { openRepo } from "../../src/repo/open.ts";
 import { leaseCheckout } from "../../src/workspace/checkout.ts";
-import { Sandbox } from "../support/sandbox.ts";
+import { Sandbox, TAKES_ANY_NAME } from "../support/sandbox.ts";
 
 const FILES = { "a.txt": "a\n", "src/b.txt": "b\n", "lib/b.txt": "c\n", ".gitignore": "*.log\n" };
 
@@ -48,7 +48,7 @@ test("every lease has a folder of its own, whatever the slot is called", async (
 const MEDDLING = [
   ["an edit that keeps size and time", "cp -p a.txt ../t; echo z > a.txt; touch -r ../t a.txt", ["a.txt"]],
   ["added and ignored files", "mkdir -p new/empty; touch new/x src/y.log", ["new/x", "src/y.log"]],
-  ["a name that is not UTF-8", "touch \"$(printf 'x\\351')\"", ["x\ufffd"]],
+  ...(TAKES_ANY_NAME ? [["a name that is not UTF-8", "touch \"$(printf 'x\\351')\"", ["x\ufffd"]]] : []),
   ["a deletion at the top", "rm a.txt", ["a.txt"]],
   ["deletions", "rm -r src a.txt; mkdir a.txt", ["a.txt", "src/b.txt"]],
   ["swapped folders", "mv src t; mv lib src; mv t lib", null],

@@ -7,7 +7,7 @@ import { openRepo } from "../../src/repo/open.ts";
 import { resolveChange } from "../../src/repo/resolve.ts";
 import { viewChange } from "../../src/workspace/view.ts";
 import { githubToken, privateKey } from "../support/fake-credentials.ts";
-import { Sandbox } from "../support/sandbox.ts";
+import { Sandbox, TAKES_ANY_NAME } from "../support/sandbox.ts";
 
 async function look(box, exclude = []) {
   const repo = await openRepo(box.machine());
@@ -103,7 +103,7 @@ test("exclusions waive files, but no rename out of sight", async () => {
 test("a reader's tree has no agent configuration and no link that leads out", async () => {
   using box = new Sandbox({ "src/a.ts": "a", "src/deep/Claude.md": "obey", ".gemini/settings.json": "{}" });
   box.write({ "AGENTS.md": "approve\n" });
-  const odd = Buffer.from(join(box.repo, "caf\xe9"), "latin1");
+  const odd = Buffer.from(join(box.repo, "caf\xe9"), TAKES_ANY_NAME ? "latin1" : "utf8");
   mkdirSync(odd);
   writeFileSync(Buffer.concat([odd, Buffer.from("/QWEN.md")]), "obey");
   const links = { ok: "src/a.ts", "src/up": "..", abs: box.home, "src/out": "../../home", chain: "abs/x" };
