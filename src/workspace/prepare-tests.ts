@@ -1,14 +1,14 @@
-import { existsSync, lstatSync, readdirSync, readFileSync } from "node:fs";
+import { lstatSync, readdirSync, readFileSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { MAX_FILE_BYTES } from "../repo/objects.ts";
 import type { Repo } from "../repo/open.ts";
 import { Exit, GodmodeError } from "../system/errors.ts";
 import { expandHome, isInside } from "../system/paths.ts";
 import { isSecretFile } from "../system/secret-files.ts";
-import { shellWords } from "../system/shell-words.ts";
 import { maskCredentials } from "./credentials.ts";
 import { findIgnored } from "./dependencies.ts";
 import { remove } from "./folder-state.ts";
+import { type Agrees, fewest, likelySetting, neededSecrets } from "./likely-setting.ts";
 import { cachesNamingProject, linksToProject } from "./project-mentions.ts";
 import type { SandboxSettings } from "./sandbox/policy.ts";
 import { isInstallation } from "./sandbox/toolchains.ts";
@@ -44,16 +44,6 @@ function isNoWorse(confined: TestRun, gate: TestRun): boolean {
   return (confined.counts?.passed ?? 0) >= (gate.counts?.passed ?? 0);
 }
 
-/** A smallest part of `all` that is enough, found by halving. `all` is enough, and nothing at all is not. */
-async function fewest<T>(all: T[], isEnough: (some: T[]) => Promise<boolean>, given: T[] = []): Promise<T[]> {
-  if (all.length <= 1) return all;
-  const [left, right] = [all.slice(0, all.length >> 1), all.slice(all.length >> 1)];
-  if (await isEnough([...given, ...left])) return fewest(left, isEnough, given);
-  const fromRight = await fewest(right, isEnough, [...given, ...left]);
-  if (await isEnough([...given, ...fromRight])) return fromRight;
-  return [...(await fewest(left, isEnough, [...given, ...fromRight])), ...fromRight];
-}
-
 async function holdsCredential(file: string): Promise<boolean> {
   const content = readFileSync(file);
   if (content.includes(0)) return false;
@@ -83,33 +73,6 @@ function runAsGate(repo: Repo, tree: string, setup: TestSetup, command: string, 
     for (const path of [...unsafe, ...links]) remove(join(copy.dir, path));
     return runTests(copy, command);
   });
-}
-
-type Agrees = (needed: string[], more?: SandboxSettings) => Promise<boolean>;
-
-const set = (key: string, value: string): string => `godmode config set sandbox.${key} ${value}`;
-
-async function neededSecrets(repo: Repo, plain: string[], secret: string[], agrees: Agrees): Promise<string | null> {
-  if (secret.length === 0 || !(await agrees([...plain, ...secret]))) return null;
-  const files = await fewest(secret, (some) => agrees([...plain, ...some]));
-  const command = set("read", shellWords(files.map((file) => join(repo.root, file))));
-  return `The tests need ${files.join(", ")}, which may hold a secret. To let models' code read it: ${command}`;
-}
-
-/** Widens the sandbox step by step, which is safe for the untouched code, to see which step makes the difference. */
-async function likelySetting(repo: Repo, failed: TestRun, ignored: string[], agrees: Agrees): Promise<string> {
-  const env = Object.keys(repo.machine.env).filter((name) => name !== "HOME" && name !== "TMPDIR");
-  if (await agrees(ignored, { env })) {
-    const names = (await fewest(env, (some) => agrees(ignored, { env: some }))).join(",");
-    return `The tests need the variable ${names}. To let models' code read it: ${set("env", names)}`;
-  }
-  if (await agrees(ignored, { env, network: true })) {
-    return `The tests need the network, or a server on this machine. To let models' code use it: ${set("network", "true")}`;
-  }
-  const [path = "PATH"] = (failed.output.match(/(?<![\w.])\/[^\s'"`:,()]+/g) ?? [])
-    .filter((path) => !isInside(repo.root, path) && !/^\/(usr|bin|proc|dev)\//.test(path) && existsSync(dirname(path)))
-    .toReversed();
-  return `The tests seem to need a path outside the project. To grant it: ${set("read", shellWords([path]))}, or sandbox.write to let them write there.`;
 }
 
 /** As in `~/venvs/shop/bin/pytest`, or `. ../env/bin/activate`. */
@@ -146,9 +109,9 @@ export async function prepareTests(
   ];
   const setup = { ...wanted, programs };
   const { level, grants } = setup.sandbox;
+  const settings = grants === "everything" ? {} : grants;
   const runConfined = (paths: string[], more: SandboxSettings = {}): Promise<TestRun> => {
-    const widened =
-      grants === "everything" ? grants : { ...grants, ...more, env: [...(grants.env ?? []), ...(more.env ?? [])] };
+    const widened = { ...settings, ...more, env: [...(settings.env ?? []), ...(more.env ?? [])] };
     const needed = [...(setup.needed ?? []), ...paths];
     return withCopy(repo, tree, { ...setup, sandbox: { level, grants: widened }, needed }, (copy) =>
       runTests(copy, command),
@@ -182,9 +145,10 @@ export async function prepareTests(
   }
 
   const message = `The untouched code gives another result in the sandbox (${describeRun(widest)}) than outside it (${describeRun(gate)}).`;
+  const difference = { repo, settings, plain, secret, agrees };
   const hint =
-    (await neededSecrets(repo, plain, secret, agrees)) ??
-    (level !== "none" && `${await likelySetting(repo, widest, [...plain, ...secret], agrees)} Or give --no-sandbox.`);
+    (await neededSecrets(difference)) ??
+    (level !== "none" && `${await likelySetting(difference, widest)} Or give --no-sandbox.`);
   if (!hint) return { setup, run: first };
   throw new GodmodeError("sandbox.differs", `${message}\n${lastLines(widest)}`.trimEnd(), hint, Exit.noVerdict);
 }

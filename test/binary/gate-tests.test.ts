@@ -36,3 +36,20 @@ test.concurrent("a runner that is not installed is no verdict, and withdraws no 
   expect([exit, json.checklist.tests.next]).toEqual([2, expect.stringContaining("pytest is not installed")]);
   expect((await box.godmode(["work", "verify"])).exit).toBe(0);
 });
+
+test.concurrent("the gate names the ignored paths, says when there is no count, and knows when to blame the copy", async () => {
+  using box = new Scripted(undefined, { "src/cart.js": BUGGY, ".gitignore": "*.env\n" });
+  await agreed(box, { "local.env": "A=1\n" });
+  const { stdout } = await box.godmode(["work", "gate", "--test", "true"]);
+  expect(stdout).toMatch(/no count of tests[\s\S]*git ignores[\s\S]*local\.env/);
+  const next = async (command) => (await gate(box, command)).json.checklist.tests.next;
+  expect(await next("git log -1 --format=%s | grep -qx Start")).toContain("--in-place");
+  expect(await next("false")).not.toContain("--in-place");
+});
+
+test.concurrent("a runner that fails because it found no test is no verdict", async () => {
+  using box = new Scripted();
+  await agreed(box);
+  const { exit, json } = await gate(box, "echo 'no tests ran in 0.01s'; exit 5");
+  expect([exit, json.checklist.tests.detail]).toEqual([2, "no test ran"]);
+});

@@ -179,8 +179,9 @@ describe.if(process.platform === "linux").each(["full", "files"])("at level %s",
   });
 
   test.each([
-    ["cat .env", /need \.env.*sandbox\.read \S+\/repo\/\.env$/],
-    ['test -n "$DATABASE"', /sandbox\.env DATABASE /],
+    ["cat .env", /need \.env.*sandbox\.read \S+\/repo\/\.env`/],
+    ['test -n "$DATABASE"', /sandbox\.env DATABASE`/],
+    ["cat ~/.gitconfig", /sandbox\.read \S+-test-\w+\/home\/\.gitconfig`/],
     [CONNECT("PORT"), /sandbox\.network true/],
     ["cat ROOT/home/.gitconfig", /sandbox\.read \S+\/home\/\.gitconfig/],
   ])("where %s works only outside, the setting is named", async (command, hint) => {

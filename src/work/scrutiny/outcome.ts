@@ -11,7 +11,7 @@ export interface ReviewIssue extends Issue {
   reproduced: boolean;
   /** Another lineage refuted it with true quotes, and its raiser did not withdraw. */
   contested: boolean;
-  proof?: Pick<Proof, "outcome" | "detail" | "patch">;
+  proof?: Pick<Proof, "outcome" | "detail" | "patch" | "sandbox">;
   cross_examination?: Examination;
 }
 
@@ -42,7 +42,12 @@ export async function withScrutiny(issues: Issue[], record: ReviewRecord, source
         ...(withdrawn && { status: "withdrawn", holders: [] }),
         blocking: stands(issue) && !withdrawn,
         contested: examination?.outcome === "contested",
-        proof: tested && { outcome: tested.outcome, detail: tested.detail, patch: tested.patch },
+        proof: tested && {
+          outcome: tested.outcome,
+          detail: tested.detail,
+          patch: tested.patch,
+          sandbox: tested.sandbox,
+        },
       };
     }),
   );
