@@ -1,10 +1,11 @@
-import { appendFileSync, existsSync, readFileSync } from "node:fs";
+import { appendFileSync, existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { version } from "../../package.json";
 import { quoted, type TreeEntry } from "../repo/entries.ts";
 import { gitText } from "../repo/git.ts";
 import { readBlobs, SUBMODULE_MODE } from "../repo/objects.ts";
 import type { Repo } from "../repo/open.ts";
+import { makePrivateFolder, writePrivateFile } from "../system/files.ts";
 import { isAgentConfig } from "./agent-config.ts";
 import { createMasker } from "./credentials.ts";
 import { matchedBy, secretUnless } from "./exclusions.ts";
@@ -67,12 +68,15 @@ export async function writeReaderTree(repo: Repo, tree: string, entries: TreeEnt
   return answer.startsWith("missing") ? repo.emptyTree : answer.slice("040000 tree ".length, answer.indexOf("\t"));
 }
 
-/** What to show in place of the blobs that hold secrets. Those found clean are not read again by this release. */
+/** What to show in place of the blobs that hold secrets. One release reads each blob only once. */
 async function maskBlobs(repo: Repo, oids: Set<string>): Promise<Map<string, Buffer>> {
-  const cache = join(repo.ownDir, `clean-blobs-${version}`);
-  const clean = new Set(existsSync(cache) ? readFileSync(cache, "utf8").split("\n") : []);
-  const sizes = await sizesOf(repo, [...oids.difference(clean)]);
-  const replaced = new Map<string, Buffer>();
+  // Holds each masked blob under its id, and a list of those with nothing to mask.
+  const cache = makePrivateFolder(join(repo.ownDir, "masked", version));
+  const cleanList = join(cache, "clean");
+  const clean = new Set(existsSync(cleanList) ? readFileSync(cleanList, "utf8").split("\n") : []);
+  const known = readdirSync(cache).filter((oid) => oids.has(oid));
+  const replaced = new Map<string, Buffer>(known.map((oid) => [oid, readFileSync(join(cache, oid))]));
+  const sizes = await sizesOf(repo, [...oids.difference(clean).difference(replaced)]);
   const batches: string[][] = [];
   let room = 0;
   for (const [oid, size] of sizes) {
@@ -94,10 +98,13 @@ async function maskBlobs(repo: Repo, oids: Set<string>): Promise<Map<string, Buf
     const mask = await createMasker(texts, repo.machine.signal);
     for (const [at, text] of texts.entries()) {
       const shown = mask([text])[0]?.text ?? "";
-      if (shown !== text) replaced.set(batch[at] ?? "", Buffer.from(shown, "latin1"));
+      if (shown === text) continue;
+      const [oid = "", content] = [batch[at], Buffer.from(shown, "latin1")];
+      replaced.set(oid, content);
+      writePrivateFile(join(cache, oid), content);
     }
     const lines = batch.filter((oid) => !replaced.has(oid)).map((oid) => `${oid}\n`);
-    appendFileSync(cache, lines.join(""), { mode: 0o600 });
+    appendFileSync(cleanList, lines.join(""), { mode: 0o600 });
   }
   return replaced;
 }
