@@ -9,7 +9,7 @@ export interface Block {
   language?: string;
 }
 
-const FENCE = /^ *(`{3,}(?!.*`)|~{3,}) *([\w+#.-]*)/;
+const FENCE = /^ *(`{3,}(?![^`]*`)|~{3,}) *([\w+#.-]*)/;
 const LIST_ITEM = /^ *(?:[-*+]|\d+[.)]) /;
 /** Markdown would eat these out of code that has no backticks: `__init__`, `a*b*c`, `List<T>`, `\d\.`, `f[i](x)`. */
 const NOT_MARKUP = /[\\_<&$~[]|(?<=[\w)\]])\*+(?=[\w(])/g;

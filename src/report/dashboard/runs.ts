@@ -1,6 +1,7 @@
 import { LIMITS, type ListedRun, type Overview } from "../../insights/overview.ts";
 import type { CodeLine, RunIssues, ShownIssue } from "../../insights/run-issues.ts";
 import { otherStatements } from "../../review/issues/issue.ts";
+import { groupByLine } from "../../review/merge/same-line.ts";
 import { codeHtml, type Html, html, modelHtml } from "../html.ts";
 import { issueTags, placeOf } from "../issues.ts";
 import { outcomeOf } from "../runs.ts";
@@ -23,17 +24,23 @@ function codeLine({ number, text, quoted }: CodeLine): Html {
 }
 
 function issueHtml(issue: ShownIssue): Html {
-  const { id, severity, category, status, claim, suggestion, raised_by, blocking, code } = issue;
+  const { id, severity, category, status, claim, suggestion, raised_by, blocking } = issue;
   const state = status === "new" || status === "open" ? blocking && "blocks" : status;
   const tags = [state, category, ...issueTags(issue)].filter(Boolean).join(" · ");
   const raisers = raised_by.length > 0 && ` · raised by ${excerpt(raised_by.join(", "), MAX_LINE)}`;
   const others = otherStatements(issue);
   const fixes = [suggestion, ...others.suggestions].filter(Boolean);
-  return html`<article class="issue"><div>
-<p><span class="pill ${severity}">${severity}</span> <span class="soft">${tags}</span></p>
+  return html`<p><span class="pill ${severity}">${severity}</span> <span class="soft">${tags}</span></p>
 ${[claim, ...others.claims].map((text) => modelHtml(cut(text, MAX_PROSE)))}
 ${fixes.map((fix) => html`<div class="soft fix"><b>Fix</b>${modelHtml(cut(fix, MAX_PROSE))}</div>`)}
-<p class="soft"><code>${id}</code>${raisers}</p></div>
+<p class="soft"><code>${id}</code>${raisers}</p>`;
+}
+
+/** The issues on one line, beside its code. */
+function lineHtml(issues: [ShownIssue, ...ShownIssue[]]): Html {
+  const [issue] = issues;
+  const { code } = issue;
+  return html`<article class="issue"><div>${issues.map(issueHtml)}</div>
 <div><p class="soft"><code>${excerpt(placeOf(issue), MAX_LINE)}</code></p>${code.length > 0 && html`<pre>${code.map(codeLine)}</pre>`}</div></article>`;
 }
 
@@ -41,7 +48,7 @@ function issuesHtml({ shown, total }: RunIssues): Html {
   const more =
     total > shown.length &&
     html`<p class="soft">${counted(total - shown.length, "more issue")} in the run's folder.</p>`;
-  return html`${shown.map(issueHtml)}${more}`;
+  return html`${groupByLine(shown).map(lineHtml)}${more}`;
 }
 
 function runHtml(run: ListedRun, index: number): Html {

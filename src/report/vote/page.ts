@@ -45,7 +45,7 @@ ol ::marker { color: var(--accent); font-weight: 700; }
 .fix { display: flex; gap: .4rem; }
 .fix b { flex: none; }
 .fix div { min-width: 0; }
-.issue .pill { margin-inline-end: .4rem; font-size: .8rem; }
+.issue .pill { margin-inline-end: .15rem; font-size: .8rem; }
 `;
 
 function section(heading: string, body: Content): Content {
@@ -53,7 +53,7 @@ function section(heading: string, body: Content): Content {
 }
 
 function pill(text: string): Html {
-  return html`<span class="pill">${text}</span>`;
+  return html`<span class="pill">${text}</span> `;
 }
 
 function items(entries: Content[]): Html[] {
