@@ -51,11 +51,11 @@ export interface Statistics {
   overlap: Overlap[];
 }
 
-type Speaker = { agent: string; lineage: string | null };
-type NameOf = (speaker: Speaker) => string;
+type Reviewer = { agent: string; lineage: string | null };
+type NameOf = (reviewer: Reviewer) => string;
 
 /** For each round, who reviewed it; for each issue, the round that found it and who did. */
-interface Company {
+interface WhoFound {
   reviewers: Map<string, Set<string>>;
   finders: Map<string, { round: string; names: Set<string> }>;
 }
@@ -71,21 +71,24 @@ function median(values: number[]): number | null {
   return ((sorted[Math.floor(middle)] ?? 0) + (sorted[Math.ceil(middle)] ?? 0)) / 2;
 }
 
-function companyOf({ reviews, raisings }: History, nameOf: NameOf): Company {
-  const company: Company = { reviewers: new Map(), finders: new Map() };
+function whoFoundIn({ reviews, raisings }: History, nameOf: NameOf): WhoFound {
+  const whoFound: WhoFound = { reviewers: new Map(), finders: new Map() };
   for (const review of reviews) {
-    company.reviewers.set(review.round, (company.reviewers.get(review.round) ?? new Set<string>()).add(nameOf(review)));
+    whoFound.reviewers.set(
+      review.round,
+      (whoFound.reviewers.get(review.round) ?? new Set<string>()).add(nameOf(review)),
+    );
   }
   for (const raising of raisings) {
     if (raising.found_in === null) continue;
-    const found = company.finders.get(raising.place) ?? { round: raising.found_in, names: new Set<string>() };
+    const found = whoFound.finders.get(raising.place) ?? { round: raising.found_in, names: new Set<string>() };
     found.names.add(nameOf(raising));
-    company.finders.set(raising.place, found);
+    whoFound.finders.set(raising.place, found);
   }
-  return company;
+  return whoFound;
 }
 
-function figuresOf(name: string, { calls, reviews, raisings }: Omit<History, "runs">, company: Company): Figures {
+function figuresOf(name: string, { calls, reviews, raisings }: Omit<History, "runs">, whoFound: WhoFound): Figures {
   const failures = calls.flatMap(({ failure }) => failure ?? []);
   const timed = calls.filter(({ failure, role }) => !failure && REVIEWING_ROLES.includes(role));
   const withTokens = calls.filter(({ input_tokens }) => input_tokens !== null);
@@ -98,8 +101,8 @@ function figuresOf(name: string, { calls, reviews, raisings }: Omit<History, "ru
     share(blockers.filter((one) => one.status === status).length, blockers.length);
   const fixed = blockers.filter(({ status }) => status === "fixed");
   const alone = fixed.filter(({ place }) => {
-    const found = company.finders.get(place);
-    return found?.names.size === 1 && found.names.has(name) && (company.reviewers.get(found.round)?.size ?? 0) > 1;
+    const found = whoFound.finders.get(place);
+    return found?.names.size === 1 && found.names.has(name) && (whoFound.reviewers.get(found.round)?.size ?? 0) > 1;
   });
   return {
     name,
@@ -125,7 +128,7 @@ function figuresOf(name: string, { calls, reviews, raisings }: Omit<History, "ru
 }
 
 /** The busiest first. */
-function figuresBy(history: History, nameOf: NameOf, company: Company): Figures[] {
+function figuresBy(history: History, nameOf: NameOf, whoFound: WhoFound): Figures[] {
   const calls = Map.groupBy(history.calls, nameOf);
   const reviews = Map.groupBy(history.reviews, nameOf);
   const raisings = Map.groupBy(history.raisings, nameOf);
@@ -137,12 +140,12 @@ function figuresBy(history: History, nameOf: NameOf, company: Company): Figures[
         reviews: reviews.get(name) ?? [],
         raisings: raisings.get(name) ?? [],
       };
-      return figuresOf(name, own, company);
+      return figuresOf(name, own, whoFound);
     })
     .sort((a, b) => b.reviews - a.reviews);
 }
 
-function overlapOf(lineages: string[], { reviewers, finders }: Company): Overlap[] {
+function overlapOf(lineages: string[], { reviewers, finders }: WhoFound): Overlap[] {
   const foundIn = Map.groupBy(finders.values(), ({ round }) => round);
   const rounds = [...reviewers].map(([round, present]) => ({ present, found: foundIn.get(round) ?? [] }));
   const pairs = lineages.flatMap((a, index) => lineages.slice(index + 1).map((b): [string, string] => [a, b]));
@@ -159,14 +162,14 @@ function overlapOf(lineages: string[], { reviewers, finders }: Company): Overlap
 export function statistics(history: History, since: number | null): Statistics {
   const agentOf: NameOf = ({ agent }) => agent;
   const lineageOf: NameOf = ({ lineage }) => lineage ?? UNKNOWN_LINEAGE;
-  const amongLineages = companyOf(history, lineageOf);
+  const amongLineages = whoFoundIn(history, lineageOf);
   const lineages = figuresBy(history, lineageOf, amongLineages);
   const known = lineages.map(({ name }) => name).filter((name) => name !== UNKNOWN_LINEAGE);
   return {
     since: since === null ? null : new Date(since).toISOString(),
     runs: history.runs,
     minimum: MINIMUM,
-    agents: figuresBy(history, agentOf, companyOf(history, agentOf)),
+    agents: figuresBy(history, agentOf, whoFoundIn(history, agentOf)),
     lineages,
     overlap: overlapOf(known.sort(), amongLineages),
   };

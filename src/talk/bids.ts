@@ -22,10 +22,16 @@ function percentIn(text: string): number | null {
   return percent <= 100 ? Math.round(percent) : null;
 }
 
+/** A fence round the whole answer is not code. It opened before the first field, so its end has no partner. */
+function withoutOuterFence(answer: string): string {
+  const fields = answer.slice(Math.max(0, answer.search(FIELD)));
+  const fences = [...fields.matchAll(/^[ \t]{0,12}```/gm)];
+  return fences.length % 2 === 1 ? fields.slice(0, fences.at(-1)?.index) : fields;
+}
+
 /** Reads the four fields, as lines, Markdown or tags. The last of each counts. Null without a confidence and an approach. */
 export function readOffer(answer: string): Offer | null {
-  // A fence round the whole answer is not code.
-  const reply = answer.trim().replace(/^(.*?\n)??```\w*\n(\W*confidence.*)```$/is, "$2");
+  const reply = withoutOuterFence(answer);
   const marks = [...reply.matchAll(FIELD)];
   const fields = new Map(
     marks.map((mark, index) => {

@@ -195,3 +195,9 @@ test.concurrent("parts are read side by side in panes that close afterwards, eac
   expect(box.calls().a).toBeGreaterThan(2);
   expect((await box.godmode(["fleet", "status", "--json"])).json.agents).toHaveLength(1);
 });
+
+test("the marker that ends an answer's file is not part of the answer", async () => {
+  using box = new ScriptedFleet({ a: "openai" });
+  box.script("a", "Apples.\n## DONE\n");
+  expect((await box.godmode(["ask", "a", "Which fruit?"])).stdout.trim()).toBe("Apples.");
+});

@@ -9,7 +9,7 @@ import { historyText } from "../../src/report/vote/history.ts";
 import { juryText } from "../../src/report/vote/judges.ts";
 import { voteHtml } from "../../src/report/vote/page.ts";
 import { voteReport } from "../../src/report/vote/report.ts";
-import { judgeCard, voteFinale, voteText } from "../../src/report/vote/text.ts";
+import { judgeCard, voteResultText, voteText } from "../../src/report/vote/text.ts";
 import { BUILT_IN_TYPES } from "../../src/vote/judge.ts";
 import { loadLocale, personaOf } from "../../src/vote/language/locale.ts";
 
@@ -89,7 +89,7 @@ function screens(result, locale, style) {
   const judges = result.judges.map((judge) => ({ ...judge, tier: "strong", custom: true }));
   return [
     voteText(result, locale, style),
-    voteFinale(result, locale, style),
+    voteResultText(result, locale, style),
     ...result.judges.map((judge) => judgeCard(judge, locale, style)),
     historyText(history(result), locale, style),
     historyText({ ...history(result), attempts: [], trend: null }, locale, style),
@@ -149,7 +149,7 @@ describe("layout", () => {
       const lines = screens(result, locale, { ...COLOURED, width }).split("\n");
       expect(lines.filter((line) => Bun.stringWidth(line) > width)).toEqual([]);
     }
-    expect(Bun.stripANSI(voteFinale(result, locale, COLOURED))).toBe(voteFinale(result, locale, PLAIN));
+    expect(Bun.stripANSI(voteResultText(result, locale, COLOURED))).toBe(voteResultText(result, locale, PLAIN));
   });
 
   test.each(LANGUAGES)("%s puts the verdict first and stays under 8 KB", (code) => {

@@ -1,5 +1,5 @@
 import { runVote } from "../../commands/vote.ts";
-import { judgeCard, voteFinale, voteText } from "../../report/vote/text.ts";
+import { judgeCard, voteResultText, voteText } from "../../report/vote/text.ts";
 import { EXIT_FOR, GodmodeError } from "../../system/errors.ts";
 import { didYouMean } from "../../system/suggest.ts";
 import { VOTE_MODES } from "../../vote/result.ts";
@@ -45,7 +45,7 @@ export default askingCommand({
   },
   async run({ app, args, words, json, context }) {
     refuseMistypedSubcommand(words);
-    const onStage = isWatched(app, json) && !args.format;
+    const watched = isWatched(app, json) && !args.format;
     const { result, locale, report } = await runVote(context, {
       ...juryRequest(args),
       target: await readTarget(app, words, args, { kind: "current" }),
@@ -54,8 +54,8 @@ export default askingCommand({
       veto: args.veto,
       fresh: Boolean(args.fresh),
       share: Boolean(args.share),
-      onJudge(judge, tongue) {
-        if (onStage) context.progress.scene(judgeCard(judge, tongue, app.style));
+      onJudge(judge, locale) {
+        if (watched) context.progress.scene(judgeCard(judge, locale, app.style));
       },
     });
 
@@ -63,7 +63,7 @@ export default askingCommand({
     return {
       ...output,
       text: voteText(result, locale, app.style),
-      rest: onStage ? voteFinale(result, locale, app.style) : undefined,
+      rest: watched ? voteResultText(result, locale, app.style) : undefined,
     };
   },
 });

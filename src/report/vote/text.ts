@@ -152,7 +152,7 @@ function advice(result: VoteResult, limits: Limits, locale: Locale, style: Style
 }
 
 /** What follows the cards on a terminal. */
-export function voteFinale(result: VoteResult, locale: Locale, style: Style): string {
+export function voteResultText(result: VoteResult, locale: Locale, style: Style): string {
   return sections(
     sinceLastAttempt(result, LOOSEST, locale, style),
     issueSections(result, LOOSEST, locale, style),
