@@ -1,5 +1,6 @@
 import { copyFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
+import { AGREE } from "../../test/support/reviewers.ts";
 import { Sandbox } from "../../test/support/sandbox.ts";
 import { fillRepository, runGodmode, type Size, SMALL, sourcePath } from "./fixtures.ts";
 import { atMost, type Row } from "./table.ts";
@@ -56,7 +57,8 @@ async function wholeRace(box: Sandbox): Promise<void> {
 async function timeRace(size: Size, rounds: number): Promise<Row> {
   using box = new Sandbox({});
   await fillRepository(box, size);
-  const builder = box.program("builder", `echo "// mended by $GODMODE_AGENT" >> ${sourcePath(0)}\necho Done.`);
+  const builds = `echo "// mended by $GODMODE_AGENT" >> ${sourcePath(0)}`;
+  const builder = box.program("builder", `[ "\${GODMODE_ROLE:-build}" = build ] && ${builds}\necho '${AGREE}'`);
   const agents = AGENTS.map((lineage) => [lineage, { cli: "command", command: [builder], lineage }]);
   box.configure({ agents: Object.fromEntries(agents), forge_enable_synthesis: false });
   const { bare, whole } = await timeInTurns(rounds, {

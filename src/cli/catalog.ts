@@ -35,11 +35,15 @@ export const CATALOG: Record<string, Entry> = {
   "vote judges": { summary: "Show a jury, or all the judges; calls no one", load: () => import("./vote/judges.ts") },
   leaderboard: { summary: "Show the ratings that agents have earned in races", load: () => import("./leaderboard.ts") },
   forge: {
-    summary: "Race agents on a task, and pick the best patch by running it",
+    summary: "Race agents on a task, and pick a patch by tests and review",
     load: () => import("./forge/forge.ts"),
   },
   "forge diff": { summary: "Show a race's patch", load: () => import("./forge/diff.ts") },
   "forge apply": { summary: "Apply a race's patch to your files", load: () => import("./forge/apply.ts") },
+  "forge judge": {
+    summary: "Test and review a race's patches again, with no new build",
+    load: () => import("./forge/judge.ts"),
+  },
   "forge discard": { summary: "Delete a race's patches", load: () => import("./forge/discard.ts") },
   ask: { summary: "Ask one agent, and read its answer as it comes", load: () => import("./ask.ts") },
   review: { summary: "Get one agent's opinion of a change", load: () => import("./review.ts") },

@@ -5,11 +5,13 @@ import type { Repo } from "../repo/open.ts";
 import { withTreeIndex, writeTree } from "../repo/scratch.ts";
 import { snapshotWorktree } from "../repo/snapshot.ts";
 import { Exit, GodmodeError } from "../system/errors.ts";
-import type { SavedRace } from "./folder.ts";
+import type { FoundRace, SavedRace } from "./folder.ts";
 
 export interface ChosenPatch {
   agent: string;
   status: string;
+  /** A reviewer passed it. */
+  reviewed: boolean;
   path: string;
   bytes: Buffer;
 }
@@ -25,7 +27,7 @@ export function choosePatch(race: Omit<SavedRace, "proposals">, named: string | 
   const path = join(race.dir, basename(entry.patch));
   if (!existsSync(path))
     throw new GodmodeError("forge.discarded", `The patches of run ${race.run} were discarded.`, "Race again.");
-  return { agent, status: entry.status, path, bytes: readFileSync(path) };
+  return { agent, status: entry.status, reviewed: entry.review?.decision === "agree", path, bytes: readFileSync(path) };
 }
 
 /** git apply takes any lines that look alike, so where the user has edited a hunk's place it may patch a twin. */
@@ -80,8 +82,12 @@ export async function applyPatch(repo: Repo, { agent, path, bytes }: ChosenPatch
 }
 
 /** Returns how many patches there were. */
-export function discardPatches({ dir }: SavedRace): number {
-  const patches = readdirSync(dir).filter((name) => name.endsWith(".patch"));
-  for (const name of patches) rmSync(join(dir, name));
+export function discardPatches({ dirs }: FoundRace): number {
+  const patches = dirs.flatMap((dir) =>
+    readdirSync(dir)
+      .filter((name) => name.endsWith(".patch"))
+      .map((name) => join(dir, name)),
+  );
+  for (const path of patches) rmSync(path);
   return patches.length;
 }

@@ -1,105 +1,132 @@
 import { basename, join } from "node:path";
+import { reported } from "../agents/failure.ts";
 import { addUsage } from "../agents/usage.ts";
-import type { Answer } from "../panel/question.ts";
 import type { Run } from "../panel/run.ts";
-import { diffChange } from "../repo/diff.ts";
+import type { Candidate } from "../panel/seating.ts";
+import type { ChangeUnderReview } from "../review/change.ts";
+import { leaf } from "../review/pack/xml.ts";
 import { fileNameFor } from "../store/runs.ts";
 import { writePrivateFile } from "../system/files.ts";
-import { type Built, build } from "./build.ts";
+import { build } from "./build.ts";
 import type { Builder } from "./builders.ts";
 import type { Trees } from "./edits.ts";
 import type { Baseline } from "./fitness/baseline.ts";
 import { type Check, checkPatch } from "./fitness/check.ts";
-import { savePatch } from "./folder.ts";
+import { savePatch, type Work } from "./folder.ts";
 import { outputElement, promptOf } from "./prompt.ts";
 import buildRequest from "./prompts/build.md" with { type: "text" };
 import mendRequest from "./prompts/mend.md" with { type: "text" };
 import type { RaceConfig } from "./race-config.ts";
-import { addedLint } from "./score/lint.ts";
-import { type Measures, measure } from "./score/measure.ts";
+import type { PatchReview } from "./result.ts";
+
+/** The turns of a builder that cannot run the tests itself. */
+const MAX_TRIES = 3;
 
 export interface Race {
   run: Run;
   config: RaceConfig;
   baseline: Baseline;
-  /** The user's code, which patches apply to. */
-  original: string;
-  /** What agents start from: that, with the chosen tests. */
-  start: Trees;
-  taskElements: string[];
+  /** The user's code, which patches apply to, with its rules. */
+  original: ChangeUnderReview;
+  /** The holdout's files, which no agent sees. */
+  hidden: string[];
+  /** Who may review and compare. */
+  agents: Candidate[];
+  /** Those that failed when asked to, and are not waited for again. */
+  silent: Set<string>;
+  /** The task and the project, as builders and critics are told of them. */
+  description: string[];
 }
 
-interface Inspection extends Measures {
-  lint: number;
-  brokenLinters: string[];
-}
-
-/** One builder's work, and what running it showed. */
-export interface Attempt extends Builder {
-  built: Built;
-  answers: Answer[];
-  check: Check<Inspection>;
+/** One builder's work, and what running and reviewing it showed. */
+export interface Attempt {
+  name: string;
+  work: Work;
+  /** Who can be asked to change it, and from where. Null for a saved patch. */
+  editable: { builder: Builder; trees: Trees } | null;
+  check: Check;
   patch: string | null;
   /** The name of the file with all its edits, where `patch` lacks some. */
   whole: string | null;
+  review: PatchReview | null;
 }
 
-export function gaveUp({ answers }: Pick<Attempt, "answers">): string | undefined {
-  return /^\W*GIVE[ _]UP\W*(.*)/im.exec(answers.at(-1)?.texts[0] ?? "")?.[1];
-}
-
-export function totalUsage({ answers }: Attempt): Answer["usage"] {
-  return answers.reduce<Answer["usage"]>((sum, { usage }) => addUsage(sum, usage), null);
-}
-
-/** Saves the patch as `name`, then runs it. */
-export async function examine(
-  race: Race,
-  built: Built,
-  name: string,
-): Promise<Pick<Attempt, "check" | "patch" | "whole">> {
+/** Saves the patch, then runs it. */
+export async function examine(race: Race, name: string, work: Work, editable: Attempt["editable"]): Promise<Attempt> {
   const { config, baseline, original, run } = race;
-  const save = async (tree: string, as = name): Promise<string | null> =>
-    tree === config.base ? null : savePatch(config.repo, run.dir, as, original, tree);
-  const first = await save(built.real);
-  const tried = await checkPatch(config, baseline, built.real, async (dir, tree) => {
-    const files = await diffChange(config.repo, { baseTree: config.base, tree, baseCommit: null });
-    const { added, broken } = await addedLint({ repo: config.repo, ...config.copies }, baseline.copy.dir, dir, files);
-    return { ...measure(files), lint: added, brokenLinters: broken };
-  });
-  if (tried.output) writePrivateFile(join(run.dir, `${fileNameFor(name)}-fitness.log`), tried.output);
-  const spoilt = `changed a line that holds a credential, in ${built.masked.join(", ")}`;
-  const check: Check<Inspection> =
-    built.masked.length > 0 ? { ...tried, status: "failed", reason: spoilt, tampered: [] } : tried;
-  if (check.tree === built.real) return { check, patch: first, whole: null };
-  const whole = await save(built.real, `${name}-whole`);
-  return { check, patch: await save(check.tree), whole: whole && basename(whole) };
+  const save = async (tree: string, file = work.file): Promise<string | null> =>
+    tree === config.base ? null : savePatch(config.repo, run.dir, file, original.change.tree, tree);
+  const patch = await save(work.tree);
+  const tried = await checkPatch(config, baseline, work.tree);
+  if (tried.output) writePrivateFile(join(run.dir, `${fileNameFor(work.file)}-fitness.log`), tried.output);
+  const spoilt = `changed a line that holds a credential, in ${work.masked.join(", ")}`;
+  const check: Check = work.masked.length > 0 ? { ...tried, status: "failed", reason: spoilt, tampered: [] } : tried;
+  const made = { name, work, editable, check, patch, whole: null, review: null };
+  if (check.tree === work.tree) return made;
+  const whole = await save(work.tree, `${work.file}-whole`);
+  return { ...made, patch: await save(check.tree), whole: whole && basename(whole) };
 }
 
-export function buildPrompt(race: Race, extraAsk = "", elements: string[] = []): string {
-  return promptOf([buildRequest, extraAsk].filter(Boolean).join("\n"), [...race.taskElements, ...elements]);
-}
-
-export async function attempt(race: Race, builder: Builder): Promise<Attempt> {
-  const { run, config } = race;
-  const turn = async (from: Trees, prompt: string, earlier: Answer[]): Promise<Attempt> => {
-    const built = await build(run, config, builder, from, "build", prompt);
-    return {
-      ...builder,
-      built,
-      answers: [...earlier, built.answer],
-      ...(await examine(race, built, builder.name)),
-    };
+async function buildTurn(
+  race: Race,
+  { builder, trees }: NonNullable<Attempt["editable"]>,
+  earlier: Work,
+  ask: string,
+  elements: string[],
+): Promise<{ work: Work; editable: Attempt["editable"] }> {
+  const prompt = promptOf([buildRequest, ask].filter(Boolean).join("\n"), [...race.description, ...elements]);
+  const { answer, leftOut, masked, ...edited } = await build(race.run, race.config, builder, trees, "build", prompt);
+  const work: Work = {
+    ...earlier,
+    lineage: answer.lineage ?? earlier.lineage,
+    tree: edited.real,
+    leftOut: [...new Set([...earlier.leftOut, ...leftOut])],
+    masked,
+    gaveUp: /^\W*GIVE[ _]UP\W*(.*)/im.exec(answer.texts[0] ?? "")?.[1] ?? null,
+    turns: earlier.turns + 1,
+    milliseconds: earlier.milliseconds + answer.milliseconds,
+    usage: addUsage(earlier.usage, answer.usage),
+    failure: reported(answer.failure),
   };
+  return { work, editable: { builder, trees: edited } };
+}
 
-  const first = await turn(race.start, buildPrompt(race), []);
-  const { check, built } = first;
-  const mendable = check.status === "failed" && !check.failedHoldout && built.masked.length === 0;
-  if (!mendable || built.answer.failure || gaveUp(first) !== undefined || builder.agent.runsTests) return first;
-  const second = await turn(
-    built,
-    buildPrompt(race, mendRequest, [await outputElement("failing-output", check.output)]),
-    first.answers,
-  );
-  return { ...second, built: { ...second.built, leftOut: [...new Set([...built.leftOut, ...second.built.leftOut])] } };
+/** One more turn on a patch. What it left as it was is not run again. A `suffix` keeps the earlier patch's files. */
+export async function rework(
+  race: Race,
+  made: Attempt,
+  ask: string,
+  elements: string[],
+  suffix = "",
+): Promise<Attempt> {
+  if (!made.editable) return made;
+  const { work, editable } = await buildTurn(race, made.editable, made.work, ask, elements);
+  if (work.tree === made.work.tree && work.masked.length === 0) return { ...made, work };
+  return examine(race, made.name, { ...work, file: made.name + suffix }, editable);
+}
+
+/** `made`, charged for a later turn whose result is not taken. */
+export function charged(made: Attempt, { work: { turns, milliseconds, usage } }: Attempt): Attempt {
+  return { ...made, work: { ...made.work, turns, milliseconds, usage } };
+}
+
+function isMendable({ check, work }: Attempt): boolean {
+  const hasStopped = work.failure !== null || work.gaveUp !== null || work.masked.length > 0;
+  return check.status === "failed" && !check.failedHoldout && !check.lacks?.declared && !hasStopped;
+}
+
+export async function attempt(race: Race, builder: Builder, trees: Trees): Promise<Attempt> {
+  const { name, agent } = builder;
+  const blank: Work = {
+    ...{ agent: agent.name, lineage: agent.lineage, file: name, tree: trees.real, leftOut: [], masked: [] },
+    ...{ gaveUp: null, turns: 0, milliseconds: 0, usage: null, failure: null, reviewer: null, objections: [] },
+  };
+  const { work, editable } = await buildTurn(race, { builder, trees }, blank, "", []);
+  let made = await examine(race, name, work, editable);
+  while (!agent.runsTests && made.work.turns < MAX_TRIES && isMendable(made)) {
+    const { reason, output } = made.check;
+    const failure = leaf("failure", { "turns-left-after-this": MAX_TRIES - made.work.turns - 1 }, reason);
+    made = await rework(race, made, mendRequest, [failure, outputElement("failing-output", output)]);
+  }
+  return made;
 }

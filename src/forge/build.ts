@@ -5,7 +5,7 @@ import type { Run } from "../panel/run.ts";
 import { writersPlace } from "../review/place.ts";
 import { fileNameFor } from "../store/runs.ts";
 import { writePrivateFile } from "../system/files.ts";
-import { withCopy } from "../workspace/tests.ts";
+import { withAgentCopy } from "../workspace/tests.ts";
 import type { Builder } from "./builders.ts";
 import { type Edited, type Trees, takeEdits } from "./edits.ts";
 import type { RaceConfig } from "./race-config.ts";
@@ -15,7 +15,7 @@ export interface Built extends Edited {
 }
 
 /**
- * One writing turn, in a new worktree. A later turn never reuses one: the agent may have put settings there
+ * One writing turn, in a new copy. A later turn never reuses one: the agent may have put settings there
  * that its CLI would run.
  */
 export function build(
@@ -26,7 +26,7 @@ export function build(
   role: string,
   prompt: string,
 ): Promise<Built> {
-  return withCopy(config.repo, from.visible, config.copies, async (copy) => {
+  return withAgentCopy(config.repo, from.visible, config.copies, async (copy) => {
     // What set-up writes is not the agent's work.
     const start = config.setup ? await copy.capture() : from.visible;
     const answer = await askOne(run, builder, {

@@ -1,7 +1,6 @@
 import type { Agent } from "../agents/driver.ts";
-import type { Config } from "../config/schema.ts";
 import type { Context } from "../panel/run.ts";
-import { availableAgents, DEFAULT_PRIORITY, type Member, uniqueNames } from "../panel/seating.ts";
+import { type Candidate, DEFAULT_PRIORITY, type Member, uniqueNames } from "../panel/seating.ts";
 import { NEWCOMER } from "../ratings/elo.ts";
 import { ratings } from "../ratings/ledger.ts";
 import { Exit, GodmodeError } from "../system/errors.ts";
@@ -9,13 +8,12 @@ import { Exit, GodmodeError } from "../system/errors.ts";
 export type Builder = Member;
 
 /** Everyone who can build, the starter first: the one named, or the best rated for this class of task. */
-export async function chooseBuilders(
+export function chooseBuilders(
   context: Context,
-  config: Config,
+  all: Candidate[],
   taskClass: string,
   starter: string | undefined,
-): Promise<Builder[]> {
-  const all = await availableAgents(context, config, context.options.agents);
+): Builder[] {
   const blind = all.find(({ seesFiles }) => !seesFiles);
   const able = all.filter(({ seesFiles }) => seesFiles);
   if (blind && (context.options.agents || able.length === 0)) {

@@ -1,15 +1,14 @@
 import type { Run } from "../panel/run.ts";
-import { readBlobs } from "../repo/objects.ts";
 import type { ChangeUnderReview } from "../review/change.ts";
 import { Exit, GodmodeError } from "../system/errors.ts";
 import { withPaths } from "../workspace/worktree.ts";
 import type { Builder } from "./builders.ts";
 import type { Trees } from "./edits.ts";
-import { type Baseline, runBaseline } from "./fitness/baseline.ts";
+import { type Baseline, failsHoldout, runBaseline } from "./fitness/baseline.ts";
 import { hiding, holdoutFiles } from "./holdout.ts";
 import { describeTask } from "./prompt.ts";
-import { gatherProposals } from "./proposals.ts";
-import type { ForgeRequest, RaceConfig } from "./race-config.ts";
+import { bareRunner, blobIds, gatherProposals } from "./proposals.ts";
+import { type ForgeRequest, preparedFor, type RaceConfig } from "./race-config.ts";
 import type { Proposal } from "./result.ts";
 
 /** A race is run only on something that is red, or as a refactoring of something green. */
@@ -19,7 +18,7 @@ interface FailingBaseline {
   start: Trees;
 }
 
-export interface ChosenTests extends Pick<Proposal, "run_cmd" | "tree" | "files"> {
+export interface ChosenTests extends Pick<Proposal, "run_cmd" | "tree" | "files" | "registered_in"> {
   agent: string;
 }
 
@@ -32,16 +31,12 @@ export interface BaselineSearch {
 }
 
 /** Tests that were proposed in an earlier run must not replace files that the user has written since. */
-async function requireRoom({ repo, base }: RaceConfig, { agent, tree, files }: ChosenTests): Promise<void> {
-  const [own, proposed] = await Promise.all(
-    [base, tree].map((side) =>
-      readBlobs(
-        repo,
-        files.map((path) => `${side}:${path}`),
-      ),
-    ),
-  );
-  const taken = files.find((_, at) => own?.[at] && !Bun.deepEquals(own[at], proposed?.[at]));
+async function requireRoom(
+  { repo, base }: RaceConfig,
+  { agent, tree, files, registered_in }: ChosenTests,
+): Promise<void> {
+  const [own, proposed] = await Promise.all([base, tree ?? base].map((side) => blobIds(repo, side)));
+  const taken = files.find((path) => ![registered_in[path], proposed?.get(path)].includes(own?.get(path)));
   if (!taken) return;
   const message = `The tests by ${agent} would replace your ${taken}.`;
   throw new GodmodeError(
@@ -55,18 +50,22 @@ async function requireRoom({ repo, base }: RaceConfig, { agent, tree, files }: C
 async function withTests(
   config: RaceConfig,
   start: Trees,
-  { run_cmd, tree, files }: ChosenTests,
+  { run_cmd, tree, files, registered_in }: ChosenTests,
 ): Promise<FailingBaseline | null> {
   if (!run_cmd || !tree) return null;
   const [real = "", visible = ""] = await Promise.all(
     [start.real, start.visible].map((base) => withPaths(config.repo, base, tree, files)),
   );
   const fitness = [...new Set([config.fitness, run_cmd].filter(Boolean))];
+  // A patch may have to list sources of its own in the build file.
+  const givenTests = files.filter((path) => !(path in registered_in));
+  const runner = bareRunner(run_cmd) ?? config.projectTest;
   const tested: RaceConfig = {
-    ...config,
+    ...(runner ? await preparedFor(config, runner) : config),
     base: real,
+    givenTests,
     fitness: fitness.length > 1 ? fitness.map((command) => `(${command}\n)`).join(" && ") : run_cmd,
-    protect: [...config.protect, ...files.map((path) => `/${path.replace(/[\\*?[\]!# ]/g, "\\$&")}`)],
+    protect: [...config.protect, ...givenTests.map((path) => `/${path.replace(/[\\*?[\]!# ]/g, "\\$&")}`)],
   };
   const baseline = await runBaseline(tested);
   return baseline.passes ? null : { config: tested, baseline, start: { real, visible } };
@@ -83,7 +82,6 @@ export async function findFailingBaseline(
   request: ForgeRequest,
   chosen: ChosenTests | null,
 ): Promise<BaselineSearch> {
-  const { progress, options } = run;
   if (chosen) {
     await requireRoom(config, chosen);
     const failing = await withTests(config, start, chosen);
@@ -97,7 +95,6 @@ export async function findFailingBaseline(
     );
   }
 
-  if (config.fitness) progress.note("Running the fitness command on the untouched code");
   const baseline = config.fitness ? await runBaseline(config) : null;
   const baselinePasses = baseline?.passes ?? null;
   if (request.refactor && !baselinePasses) {
@@ -107,7 +104,7 @@ export async function findFailingBaseline(
       baseline ? "Drop --refactor to race on making it pass." : 'Give one, as in --fitness "npm test".',
     );
   }
-  if (baseline && (request.refactor || !baseline.passes || baseline.holdoutPasses === false)) {
+  if (baseline && (request.refactor || !baseline.passes || failsHoldout(baseline))) {
     return { failing: { config, baseline, start }, baselinePasses, proposals: null, testsFrom: null };
   }
 
@@ -117,7 +114,7 @@ export async function findFailingBaseline(
     config,
     await hiding(config, start, hidden),
     builders,
-    await describeTask(reviewed, request.task, options.notes, "", hidden),
+    await describeTask(reviewed, config, "", hidden),
   );
   for (const agent of await request.choose(proposals)) {
     const proposal = proposals[agent] as Proposal;

@@ -1,23 +1,22 @@
-import { type Context, startRun } from "../panel/run.ts";
-import { classOf } from "../ratings/task-class.ts";
+import { relative } from "node:path";
+import { type Context, type Run, startRun } from "../panel/run.ts";
+import { availableAgents } from "../panel/seating.ts";
+import { asksForTests, classOf, type TaskClass } from "../ratings/task-class.ts";
 import { currentSubfolder, type Repo } from "../repo/open.ts";
-import { loadChange } from "../review/change.ts";
-import { masked } from "../review/documents.ts";
-import { leaf } from "../review/pack/xml.ts";
+import { type ChangeUnderReview, loadChange } from "../review/change.ts";
 import { GodmodeError } from "../system/errors.ts";
-import { findIgnored } from "../workspace/dependencies.ts";
 import { chooseBuilders } from "./builders.ts";
 import { type ChosenTests, findFailingBaseline } from "./failing-baseline.ts";
-import { requireRelative } from "./fitness/own-paths.ts";
 import { findRace, markOrigin, saveRace } from "./folder.ts";
 import { hiding, holdoutFiles } from "./holdout.ts";
-import { describeTask, outputElement } from "./prompt.ts";
+import { describeChecks, describeTask } from "./prompt.ts";
 import { runRace } from "./race.ts";
 import type { ForgeRequest } from "./race-config.ts";
-import { createQueue, type RaceConfig } from "./race-config.ts";
+import { type RaceConfig, type RaceTerms, raceConfig, sandboxFor } from "./race-config.ts";
 import type { ForgeResult } from "./result.ts";
 
-const TITLE_LENGTH = 80;
+export const TITLE_LENGTH = 80;
+const DEFAULT_TIMEOUT_SECONDS = 300;
 
 async function earlierProposal(
   { db }: Context,
@@ -32,91 +31,114 @@ async function earlierProposal(
   throw new GodmodeError("forge.no_proposal", `Run ${run} has no tests by ${agent}.`, hint);
 }
 
-export async function forge(context: Context, request: ForgeRequest): Promise<ForgeResult> {
-  const { task, holdout = null, setup = null, protect, allow } = request;
-  const reviewed = await loadChange(context, { kind: "uncommitted" });
-  const { repo, change, view } = reviewed;
-  const taskClass = request.taskClass ?? classOf(task);
-  const [builders, chosen, visible, dependencies] = await Promise.all([
-    chooseBuilders(context, reviewed.config, taskClass, request.starter),
-    request.tests ? earlierProposal(context, repo, request.tests) : null,
-    view.readerTree(),
-    setup ? [] : findIgnored(repo, "dependencies"),
-  ]);
-  const fitness = request.fitness ?? ((request.refactor && reviewed.config.test) || "");
-  requireRelative("--fitness", fitness, repo.root, context.env.HOME);
-  requireRelative("--holdout", holdout ?? "", repo.root, context.env.HOME);
+export function blankResult(
+  { id, dir }: Run,
+  { task, fitness, copies }: RaceConfig,
+  taskClass: TaskClass,
+): ForgeResult {
+  return {
+    format: 1,
+    run: id,
+    dir,
+    task,
+    class: taskClass,
+    outcome: "unproved",
+    winner: null,
+    unreviewed: false,
+    judged_from: null,
+    fitness: fitness || null,
+    sandbox: copies.sandbox.level,
+    baseline_passes: null,
+    proposals: null,
+    tests_from: null,
+    starter: null,
+    stage1_accepted: false,
+    results: {},
+    ranking: [],
+    comparison: null,
+    synthesis: null,
+    rated: false,
+    notes: [],
+  };
+}
 
-  const run = await startRun(context, { config: reviewed.config, repo: repo.id, title: task.slice(0, TITLE_LENGTH) });
-  markOrigin(run.dir, repo);
-  const config: RaceConfig = {
-    repo,
-    copies: {
-      scratch: run.scratch,
-      subfolder: currentSubfolder(repo),
-      timeoutSeconds: request.fitnessTimeout,
-      sandbox: { level: "none", grants: {} },
-      ignoredFiles: setup ? { setup } : "dependencies",
-    },
+/** An interrupted race still reports the patches that were finished. */
+export async function finishRace({ signal }: Run, result: ForgeResult, racing?: Promise<void>): Promise<ForgeResult> {
+  await racing?.catch((error: unknown) => {
+    if (!signal.aborted) throw error;
+  });
+  saveRace(result);
+  return result;
+}
+
+function termsOf({ repo, change, config }: ChangeUnderReview, request: ForgeRequest, notes: string): RaceTerms {
+  const { task, holdout = null, setup = null, protect, allow, refactor, taskClass } = request;
+  const fitness = request.fitness ?? ((refactor && config.test) || "");
+  const subfolder = currentSubfolder(repo);
+  // The setting is a command for the top of the repository.
+  const test = config.test && subfolder ? `cd ${relative(`/${subfolder}`, "/")} || exit; ${config.test}` : config.test;
+  return {
+    task,
+    notes,
     base: change.tree,
+    givenTests: [],
     fitness,
+    trusted: [fitness, holdout].flatMap((command) => command || []),
     holdout,
     setup,
-    dependencies,
+    projectTest: test && test !== fitness ? test : null,
+    subfolder,
+    timeoutSeconds: request.fitnessTimeout ?? DEFAULT_TIMEOUT_SECONDS,
     protect,
     allow,
-    inTurn: createQueue(),
+    refactor,
+    writesTests: taskClass ? taskClass === "test" : asksForTests(task),
   };
+}
+
+export async function forge(context: Context, request: ForgeRequest): Promise<ForgeResult> {
+  const reviewed = await loadChange(context, { kind: "uncommitted" });
+  const { repo, change, view } = reviewed;
+  const taskClass = request.taskClass ?? classOf(request.task);
+  const [agents, chosen, visible] = await Promise.all([
+    availableAgents(context, reviewed.config, context.options.agents),
+    request.tests ? earlierProposal(context, repo, request.tests) : null,
+    view.readerTree(),
+  ]);
+  const builders = chooseBuilders(context, agents, taskClass, request.starter);
+  const terms = termsOf(reviewed, request, context.options.notes);
+  const sandbox = await sandboxFor(reviewed, terms, request.sandbox);
+
+  const run = await startRun(context, {
+    config: reviewed.config,
+    repo: repo.id,
+    branch: reviewed.task.branch,
+    title: terms.task.slice(0, TITLE_LENGTH),
+  });
+  markOrigin(run.dir, repo);
+  const first = await raceConfig(run, reviewed, terms, sandbox);
   const search = await findFailingBaseline(
     run,
-    { reviewed, config, start: { real: change.tree, visible }, builders },
+    { reviewed, config: first, start: { real: change.tree, visible }, builders },
     request,
     chosen,
   );
   const { failing, proposals } = search;
   const result: ForgeResult = {
-    format: 1,
-    run: run.id,
-    dir: run.dir,
-    task,
-    class: taskClass,
-    outcome: failing ? "unproved" : "needs_tests",
-    winner: null,
-    fitness: failing?.config.fitness ?? (fitness || null),
+    ...blankResult(run, failing?.config ?? first, taskClass),
     baseline_passes: search.baselinePasses,
     proposals,
     tests_from: search.testsFrom,
-    starter: null,
-    stage1_accepted: false,
-    results: {},
-    ranking: [],
-    synthesis: null,
-    rated: false,
-    notes: [],
   };
-  if (failing) {
-    const { output, passes } = failing.baseline;
-    const hidden = holdoutFiles(failing.config, failing.baseline);
-    const start = await hiding(config, failing.start, hidden);
-    const told = [
-      ...(await describeTask(reviewed, task, context.options.notes, output, hidden)),
-      leaf(
-        "fitness",
-        { folder: config.copies.subfolder || ".", "passes-now": passes },
-        await masked(failing.config.fitness),
-      ),
-      passes ? "" : await outputElement("fitness-output-now", output),
-    ];
-    // An interrupted race still reports the patches that were finished.
-    await runRace(
-      { run, ...failing, start, original: change.tree, taskElements: told },
-      builders,
-      request,
-      result,
-    ).catch((error: unknown) => {
-      if (!context.signal.aborted) throw error;
-    });
-  }
-  saveRace(result);
-  return result;
+  if (!failing) return finishRace(run, { ...result, outcome: "needs_tests" });
+
+  const { config, baseline } = failing;
+  const hidden = holdoutFiles(config, baseline);
+  const start = await hiding(config, failing.start, hidden);
+  const description = [
+    ...(await describeTask(reviewed, config, baseline.fitness.output, hidden)),
+    ...(await describeChecks(config, baseline, hidden)),
+  ];
+  const race = { run, config, baseline, original: reviewed, hidden, agents, silent: new Set<string>(), description };
+  return finishRace(run, result, runRace(race, { builders, start }, request, result));
 }

@@ -1,43 +1,67 @@
 import type { ChangeUnderReview } from "../review/change.ts";
-import { masked } from "../review/documents.ts";
-import { branch, leaf } from "../review/pack/xml.ts";
+import { branch, instruction, leaf } from "../review/pack/xml.ts";
+import { masked } from "../workspace/credentials.ts";
+import type { Baseline } from "./fitness/baseline.ts";
+import { matcher } from "./fitness/protect.ts";
 import { summariseProject } from "./project-summary.ts";
+import type { RaceTerms } from "./race-config.ts";
 
-const MAX_GUIDE_CHARACTERS = 20_000;
-const MAX_GUIDES = 4;
 const MAX_OUTPUT_CHARACTERS = 12_000;
 
-/** What a failing run printed, fit to be shown to a model. */
-export async function outputElement(name: string, output: string): Promise<string> {
-  return output.trim() && leaf(name, {}, (await masked(output)).slice(-MAX_OUTPUT_CHARACTERS));
+/** The end of what a run printed, which `runTests` has masked. */
+export function outputElement(name: string, output: string, characters = MAX_OUTPUT_CHARACTERS): string {
+  return output.trim() && leaf(name, {}, output.slice(-characters));
+}
+
+/** Nothing at all for no items. */
+export function listElement(name: string, items: string[]): string {
+  return items.length > 0 ? leaf(name, {}, items.join("\n")) : "";
+}
+
+/** The user's own words. */
+export async function taskElements({ task, notes }: RaceTerms): Promise<string[]> {
+  return [leaf("task", {}, await masked(task)), notes && leaf("notes", {}, await masked(notes))];
 }
 
 /** What every agent in a race is told about the task and the project. It never mentions the holdout. */
 export async function describeTask(
   reviewed: ChangeUnderReview,
-  task: string,
-  context: string,
+  terms: RaceTerms,
   baselineOutput: string,
   holdoutFiles: string[],
 ): Promise<string[]> {
   const paths = [...new Set(await reviewed.view.paths()).difference(new Set(holdoutFiles))];
-  const { languages, conventions, likelyFiles } = summariseProject(paths, task, baselineOutput);
-  const list = (name: string, items: string[]): string | false => items.length > 0 && leaf(name, {}, items.join("\n"));
-  const guides = reviewed.rules
-    .slice(0, MAX_GUIDES)
-    .map(({ path, text }) => leaf("doc", { path }, text.slice(0, MAX_GUIDE_CHARACTERS)));
+  const { languages, conventions, likelyFiles } = summariseProject(paths, terms.task, baselineOutput);
+  const rules = reviewed.rules.map(({ path, text }) => leaf("doc", { path }, text));
   return [
-    leaf("task", {}, await masked(task)),
-    context && leaf("notes", {}, await masked(context)),
+    ...(await taskElements(terms)),
     branch("project", {}, [
-      list("languages", languages),
-      list("conventions", conventions),
-      list("likely-files", likelyFiles),
-      ...guides,
+      listElement("languages", languages),
+      listElement("conventions", conventions),
+      listElement("likely-files", likelyFiles),
+      listElement("documents", reviewed.references),
+      ...rules,
     ]),
   ];
 }
 
+/** What builders are told of the checks. */
+export async function describeChecks(
+  terms: RaceTerms,
+  { passes, fitness }: Baseline,
+  hidden: string[],
+): Promise<string[]> {
+  const { subfolder, projectTest, protect, allow } = terms;
+  const mayBeTold = (pattern: string): boolean => !hidden.some(matcher([pattern]));
+  return [
+    leaf("fitness", { folder: subfolder || ".", "passes-before-any-patch": passes }, await masked(terms.fitness)),
+    passes ? "" : outputElement("output-before-any-patch", fitness.output),
+    projectTest ? leaf("project-test", {}, await masked(projectTest)) : "",
+    listElement("protected", protect.filter(mayBeTold)),
+    listElement("may-edit", allow),
+  ];
+}
+
 export function promptOf(ask: string, elements: string[]): string {
-  return `${branch("forge", {}, [leaf("ask", {}, ask), ...elements])}\n`;
+  return `${branch("forge", {}, [instruction("ask", ask), ...elements])}\n`;
 }

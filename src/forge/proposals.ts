@@ -1,13 +1,15 @@
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import type { Run } from "../panel/run.ts";
-import { changedPaths } from "../repo/diff.ts";
+import { listTree } from "../repo/entries.ts";
 import { readBlobs } from "../repo/objects.ts";
-import { masked } from "../review/documents.ts";
+import type { Repo } from "../repo/open.ts";
+import { masked } from "../workspace/credentials.ts";
 import { isTestFile } from "../workspace/test-files.ts";
 import { withPaths } from "../workspace/worktree.ts";
 import { build } from "./build.ts";
 import type { Builder } from "./builders.ts";
 import type { Trees } from "./edits.ts";
+import { onlyAdds } from "./fitness/protect.ts";
 import { savePatch } from "./folder.ts";
 import { promptOf } from "./prompt.ts";
 import proposeRequest from "./prompts/propose.md" with { type: "text" };
@@ -22,6 +24,30 @@ const RUNNERS = [
   /^((uv|poetry) run )?(pytest|python3? -m (pytest|unittest))( |$)/,
   /^((bundle exec )?(rspec|rake test)|(vendor\/bin\/)?phpunit|bats|prove)( |$)/,
 ];
+
+/** Files in which a project lists its tests. */
+const BUILD_FILE =
+  /(^|\/)(CMakeLists\.txt|(GNUm|[Mm])akefile(\.am|\.in)?|meson\.build|BUILD(\.bazel|\.gn)?|Cargo\.toml|package\.json|dune|build\.zig|tests?\/(.*\/)?(mod\.rs|main\.rs|index\.[jt]s))$|\.(cmake|mk|cabal|[cf]sproj)$/;
+
+export async function blobIds(repo: Repo, tree: string): Promise<Map<string, string>> {
+  return new Map((await listTree(repo.own, tree)).map(({ path, oid }) => [path, oid]));
+}
+
+/** Whether an edit takes no word away, and adds the name of one of these tests. */
+function registers(before: string, after: string, tests: string[]): boolean {
+  const words = (text: string): string => text.replace(/[\s,()"]+/g, "\n");
+  const stems = tests.map((path) => basename(path).replace(/\.\w+$/, ""));
+  const isAdded = (stem: string): boolean => after.split(stem).length > before.split(stem).length;
+  return onlyAdds(words(before), words(after)) && stems.some(isAdded);
+}
+
+/** The known runner that a command starts with, without the model's arguments, where that runs only the project's own tests. */
+export function bareRunner(command: string): string | undefined {
+  const runner = RUNNERS.map((known) => known.exec(command)?.[0].trim()).find(Boolean);
+  // A model picks the name of such a script, and npx would download a package that is missing.
+  if (!runner || / test[\w:-]+$|^bunx /.test(runner)) return undefined;
+  return runner.replace(/^npx /, "npx --no ").replace(/^go test$/, "go test ./...");
+}
 
 function commandIn(reply: string): string | null {
   const [, command] = [...reply.matchAll(/^[\s>*`-]*RUN_CMD\W*?:[\s*]*(.+)$/gim)].at(-1) ?? [];
@@ -50,10 +76,18 @@ async function propose(
   builder: Builder,
   prompt: string,
 ): Promise<Proposal> {
-  const { repo, copies } = config;
+  const { repo, subfolder } = config;
   const { answer, real } = await build(run, config, builder, start, "propose", prompt);
   const command = commandIn(answer.texts[0] ?? "");
-  const none = { run_cmd: command, needs_review: true, files: [], tree: null, patch: null, diff: "" };
+  const none = {
+    run_cmd: command,
+    needs_review: true,
+    files: [],
+    registered_in: {},
+    tree: null,
+    patch: null,
+    diff: "",
+  };
   if (answer.failure)
     return { ...none, status: "unavailable", reason: `${answer.failure.kind}: ${answer.failure.message}` };
   if (!command) return { ...none, status: "unusable", reason: "named no command" };
@@ -62,20 +96,19 @@ async function propose(
     return { ...none, status: "unusable", reason: "its command holds invisible characters" };
 
   // Only new tests are taken: a proposal must not bring a solution, break the code or weaken the tests that exist.
-  const changed = await changedPaths(repo, start.real, real);
-  const [before, after] = await Promise.all(
-    [start.real, real].map((tree) =>
-      readBlobs(
-        repo,
-        changed.map((path) => `${tree}:${path}`),
-      ),
-    ),
-  );
-  const named = command.split(/[\s"']+/).map((word) => join(copies.subfolder, word));
-  const files = changed.filter(
-    (path, at) => after?.[at] && !before?.[at] && (isTestFile(path) || named.includes(path)),
-  );
-  if (files.length === 0) return { ...none, status: "unusable", reason: "wrote no new test file" };
+  const [before, after] = await Promise.all([blobIds(repo, start.real), blobIds(repo, real)]);
+  const changed = [...after.keys()].filter((path) => before.get(path) !== after.get(path));
+  const named = command.split(/[\s"']+/).map((word) => join(subfolder, word));
+  const tests = changed.filter((path) => !before.has(path) && (isTestFile(path) || named.includes(path)));
+  if (tests.length === 0) return { ...none, status: "unusable", reason: "wrote no new test file" };
+  const registered_in: Record<string, string> = {};
+  for (const path of changed.filter((path) => BUILD_FILE.test(path))) {
+    const [was, now] = [before.get(path), after.get(path)];
+    if (!was || !now) continue;
+    const [old = "", text = ""] = (await readBlobs(repo, [was, now])).map((blob) => blob?.toString());
+    if (registers(old, text, tests)) registered_in[path] = was;
+  }
+  const files = [...tests, ...Object.keys(registered_in)];
   const tree = await withPaths(repo, start.real, real, files);
   const patch = await savePatch(repo, run.dir, `${builder.name}-tests`, start.real, tree);
   const whole = patch ? await masked(await Bun.file(patch).text()) : "";
@@ -85,8 +118,9 @@ async function propose(
     status: "ok",
     reason: "",
     run_cmd: command,
-    needs_review: needsReview(command, files),
+    needs_review: needsReview(command, tests),
     files,
+    registered_in,
     tree,
     patch,
     diff,

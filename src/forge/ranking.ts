@@ -1,32 +1,36 @@
-import { reported } from "../agents/failure.ts";
 import { shellWords } from "../system/shell-words.ts";
-import { sum } from "../system/sum.ts";
-import { type Attempt, gaveUp, totalUsage } from "./attempt.ts";
+import type { Attempt } from "./attempt.ts";
 import type { Entry, ForgeResult, Status } from "./result.ts";
 import { compareEntries, scoreOf } from "./score/score.ts";
 
-export const NO_RIVAL_TESTS = { passed: 0, of: 0 };
-
-function statusOf(attempt: Attempt): { status: Status; reason: string } {
-  const { check, answers } = attempt;
-  const failure = answers[0]?.failure;
-  // Silence after real edits is no outage: the patch speaks for itself.
-  const isOutage = failure && (failure.kind !== "empty" || check.status === "empty");
+function statusOf({ check, work, review }: Attempt): { status: Status; reason: string } {
+  const { failure, turns, gaveUp } = work;
+  if (review?.decision === "disagree") return { status: "blocked", reason: review.reason };
   if (check.status === "passed" || check.status === "tampered") return check;
-  if (isOutage) return { status: "unavailable", reason: `${failure.kind}: ${failure.message}` };
-  const excuse = gaveUp(attempt);
-  return excuse === undefined ? check : { status: "gave_up", reason: `gave up: ${excuse}` };
+  // Silence after real edits is no outage: the patch speaks for itself.
+  if (failure && turns === 1 && (failure.kind !== "empty" || check.status === "empty")) {
+    return { status: "unavailable", reason: `${failure.kind}: ${failure.message}` };
+  }
+  return gaveUp === null ? check : { status: "gave_up", reason: `gave up: ${gaveUp}` };
 }
 
-export function entryOf(attempt: Attempt, rivalTests: Entry["rival_tests"]): Entry {
-  const { agent, check, built, answers, patch } = attempt;
+const allowFlags = (paths: string[]): string[] => paths.flatMap((path) => ["--allow", path]);
+
+/** The command that could admit a patch, or get it a verdict, with no new build. */
+export function nextCommand({ run, sandbox }: ForgeResult, { check, review }: Attempt): string | null {
+  const flags = [...allowFlags(check.tampered), ...(check.lacks ? ["--setup", check.lacks.install] : [])];
+  if (flags.length === 0 && review?.reviewer !== null) return null;
+  return shellWords(["godmode", "forge", "judge", run, ...flags, ...(sandbox === "none" ? ["--no-sandbox"] : [])]);
+}
+
+export function entryOf(attempt: Attempt, rivalTests = { passed: 0, of: 0 }): Omit<Entry, "next"> {
+  const { check, work, patch, review } = attempt;
   const { status, reason } = statusOf(attempt);
   const seen = status === "passed" ? check.inspection : null;
   const score = seen && scoreOf({ ...seen, milliseconds: check.milliseconds, rivalTests });
-  const failure = answers.find((answer) => answer.failure)?.failure;
   return {
-    agent: agent.name,
-    lineage: agent.lineage,
+    agent: work.agent,
+    lineage: work.lineage,
     status,
     reason,
     patch,
@@ -34,23 +38,24 @@ export function entryOf(attempt: Attempt, rivalTests: Entry["rival_tests"]): Ent
     pass: score !== null,
     score: score?.total ?? 0,
     parts: score?.parts ?? null,
-    allow: status === "tampered" ? shellWords(check.tampered.flatMap((path) => ["--allow", path])) : null,
-    left_out: [...built.leftOut, ...check.restored],
+    allow: status === "tampered" ? shellWords(allowFlags(check.tampered)) : null,
+    review,
+    left_out: [...work.leftOut, ...check.restored],
     diff_lines: seen?.lines ?? 0,
     files_changed: seen?.files ?? 0,
     lint_warnings: seen?.lint ?? 0,
     style_problems: seen?.style ?? 0,
     duration_sec: check.milliseconds / 1000,
     rival_tests: rivalTests,
-    turns: answers.length,
-    milliseconds: sum(answers.map(({ milliseconds }) => milliseconds)),
-    usage: totalUsage(attempt),
-    failure: reported(failure),
+    turns: work.turns,
+    milliseconds: work.milliseconds,
+    usage: work.usage,
+    failure: work.failure,
   };
 }
 
-/** Best first. `order` is the order of entry, the last of the tie-breaks. */
-export function ranked(entries: Record<string, Entry>, order: string[]): string[] {
+/** The winner, then the best first. `order` is the order of entry, the last of the tie-breaks. */
+export function ranked(entries: Record<string, Entry>, order: string[], winner: string | null): string[] {
   const comparable = (name: string): Parameters<typeof compareEntries>[0] => {
     const { score, lint_warnings, style_problems, diff_lines, files_changed, duration_sec } = entries[name] as Entry;
     return {
@@ -63,10 +68,18 @@ export function ranked(entries: Record<string, Entry>, order: string[]): string[
       order: order.indexOf(name),
     };
   };
-  const passes = (name: string): number => Number(entries[name]?.pass);
+  const tier = (name: string): number =>
+    [name === winner, entries[name]?.pass, entries[name]?.status === "blocked", true].indexOf(true);
   return order
     .filter((name) => name in entries)
-    .sort((a, b) => passes(b) - passes(a) || (passes(a) ? compareEntries(comparable(a), comparable(b)) : 0));
+    .sort((a, b) => tier(a) - tier(b) || (entries[a]?.pass ? compareEntries(comparable(a), comparable(b)) : 0));
+}
+
+/** The best patch that review has not ruled out, and the next if it is within `spread` points. */
+export function finalists({ ranking, results }: Pick<ForgeResult, "ranking" | "results">, spread: number): string[] {
+  const open = ranking.filter((name) => results[name]?.pass && results[name].review?.decision !== "incomplete");
+  const points = (name = ""): number => results[name]?.score ?? 0;
+  return open.slice(0, 2).filter((name) => points(open[0]) - points(name) <= spread);
 }
 
 export function competed({ status }: Entry): boolean {

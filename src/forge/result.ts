@@ -1,8 +1,29 @@
 import type { Failure, Usage } from "../agents/driver.ts";
 import type { TaskClass } from "../ratings/task-class.ts";
+import type { Decision } from "../review/ballot.ts";
+import type { SandboxLevel } from "../workspace/sandbox/level.ts";
+import type { Blocker } from "./folder.ts";
 import type { Score } from "./score/score.ts";
 
-export type Status = "passed" | "failed" | "tampered" | "empty" | "gave_up" | "unavailable";
+export type Status = "passed" | "blocked" | "failed" | "tampered" | "empty" | "gave_up" | "unavailable";
+
+export interface PatchReview {
+  decision: Decision;
+  /** Null without a verdict. */
+  reviewer: string | null;
+  /** The first blocker, the reviewer's reasoning, or why there is no verdict. */
+  reason: string;
+  blockers: Blocker[];
+}
+
+/** A judge's choice between the best two. */
+export interface Comparison {
+  between: string[];
+  judge: string | null;
+  /** Null leaves it to the score. */
+  preferred: string | null;
+  reason: string;
+}
 
 export interface Entry {
   agent: string;
@@ -15,6 +36,10 @@ export interface Entry {
   tampered: string[];
   /** The flags that would admit a tampered patch. */
   allow: string | null;
+  /** The command that judges it again, where that could admit it. */
+  next: string | null;
+  /** Null for a patch that failed, or that could not have won. */
+  review: PatchReview | null;
   /** Edits that are not in the patch: to protected files, agent settings or secrets. */
   left_out: string[];
   /** The patch file; null if nothing was changed. */
@@ -41,6 +66,8 @@ export interface Proposal {
   /** The command is more than a plain call of a known test runner. `--yes` never runs it. */
   needs_review: boolean;
   files: string[];
+  /** Those of them that are build files, with the blob that each was before it listed the tests. */
+  registered_in: Record<string, string>;
   /** The base with these tests, in the private repository. */
   tree: string | null;
   patch: string | null;
@@ -69,7 +96,13 @@ export interface ForgeResult {
   class: TaskClass;
   outcome: "winner" | "all_failed" | "unproved" | "refactor" | "needs_tests";
   winner: string | null;
+  /** No reviewer gave a verdict on the winner. */
+  unreviewed: boolean;
+  /** For `forge judge`: the race whose patches these are. */
+  judged_from: string | null;
   fitness: string | null;
+  /** What confined the code that models wrote. */
+  sandbox: SandboxLevel;
   baseline_passes: boolean | null;
   starter: string | null;
   stage1_accepted: boolean;
@@ -79,6 +112,7 @@ export interface ForgeResult {
   proposals: Record<string, Proposal> | null;
   /** Whose proposed tests were raced on. */
   tests_from: string | null;
+  comparison: Comparison | null;
   synthesis: Synthesis | null;
   rated: boolean;
   notes: string[];

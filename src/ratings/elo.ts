@@ -17,6 +17,7 @@ const K = 32;
 /** 1 if `own` won, 0 if it lost, and a half for equal scores or two failures. */
 export function outcome(own: RaceEntry, rival: RaceEntry): number {
   if (own.passed !== rival.passed) return own.passed ? 1 : 0;
+  if (own.preferred !== rival.preferred) return own.preferred ? 1 : 0;
   return own.passed ? (1 + Math.sign(own.score - rival.score)) / 2 : 0.5;
 }
 

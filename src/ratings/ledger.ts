@@ -31,7 +31,7 @@ export interface RatingPoint {
 export function recordRace(db: Database, { run, taskClass, rated, entries }: Race): void {
   const best = [...Map.groupBy(entries, ({ agent }) => agent).values()]
     .map((own) => own.reduce((a, b) => (outcome(a, b) === 0 ? b : a)))
-    .map(({ agent, passed, score }) => ({ agent, passed, score }))
+    .map(({ agent, passed, score, preferred }) => ({ agent, passed, score, preferred }))
     .sort((a, b) => (a.agent < b.agent ? -1 : 1));
   appendRace(db, { run, at: Date.now(), class: taskClass, entries: best }, rated && best.length > 1);
 }

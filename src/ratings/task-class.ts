@@ -17,6 +17,14 @@ const WORDS: [TaskClass, RegExp][] = [
   ["feature", /^((add|implement)(s|ed|ing)?|creat(es?|ed|ing)|build(s|ing)?|built|features?|new)$/],
 ];
 
+/** Whether tests are what the task asks for. Its class cannot say: "Make the test pass" is of class `test` too. */
+export function asksForTests(task: string): boolean {
+  const request =
+    /^\W*(?:please )?(?:write|add|create|extend|improve|increase|raise) ((?:\S+ ){0,3}?)(?:tests?|specs?|coverage)\b/i;
+  const between = request.exec(task)?.[1];
+  return between !== undefined && !/\b(and|with|so|for|to|that|plus)\b|[,.;]/i.test(between);
+}
+
 export function classOf(task: string): TaskClass {
   const words = task.toLowerCase().match(/[\p{L}\p{N}_]+/gu) ?? [];
   return WORDS.find(([, rule]) => words.some((word) => rule.test(word)))?.[0] ?? "other";

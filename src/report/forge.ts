@@ -1,5 +1,6 @@
 import type { Entry, ForgeResult, Proposal } from "../forge/result.ts";
 import { WEIGHTS } from "../forge/score/score.ts";
+import { describeLevel } from "../workspace/sandbox/level.ts";
 import type { Colour, Style } from "./style.ts";
 import {
   counted,
@@ -16,6 +17,7 @@ import {
   within,
 } from "./text.ts";
 
+const SHOWN_BLOCKERS = 3;
 const BUDGET = { details: 4000, proposals: 6000 };
 
 function headline(result: ForgeResult, { paint }: Style): string {
@@ -24,12 +26,14 @@ function headline(result: ForgeResult, { paint }: Style): string {
     ? "nothing fails, so choose tests to race on"
     : "no proposed test is usable; give a --fitness that fails";
   const lines: Record<ForgeResult["outcome"], [Colour, string, string]> = {
-    winner: [
-      "green",
-      `✓ WINNER: ${oneLine(winner ?? "")}`,
-      `${results[winner ?? ""]?.score} points${stage1_accepted ? ", accepted as the starter" : ""}`,
-    ],
-    all_failed: ["red", "✗ NO WINNER", "every patch failed"],
+    winner: result.unreviewed
+      ? ["yellow", `? UNREVIEWED WINNER: ${oneLine(winner ?? "")}`, "no reviewer gave a verdict, so read it yourself"]
+      : [
+          "green",
+          `✓ WINNER: ${oneLine(winner ?? "")}`,
+          `${results[winner ?? ""]?.score} points${stage1_accepted ? ", accepted as the starter" : ""}`,
+        ],
+    all_failed: ["red", "✗ NO WINNER", "every patch failed or was blocked"],
     unproved: ["yellow", "? NO WINNER", "nothing could be proved"],
     refactor: ["yellow", "? NO WINNER", "a refactoring proves nothing; the green patches are ranked"],
     needs_tests: ["yellow", "? NO RACE YET", choice],
@@ -63,18 +67,31 @@ function scoreboard({ ranking, results }: ForgeResult, style: Style): string {
     : "";
 }
 
+function verdictLines({ pass, reason, review }: Entry): string[] {
+  if (!review) return [pass ? "not reviewed" : reason];
+  if (review.decision === "agree") return [`passed review by ${review.reviewer}`];
+  if (!review.reviewer) return [pass ? `unreviewed: ${review.reason}` : reason];
+  return review.blockers.slice(0, SHOWN_BLOCKERS).map(({ file_path, line_number, claim }) => {
+    const place = [file_path, line_number].filter(Boolean).join(":");
+    return `blocked by ${review.reviewer}${place && ` at ${place}`}: ${claim}`;
+  });
+}
+
 function details(name: string, entry: Entry, style: Style): string {
   const cost = [duration(entry.milliseconds), entry.turns > 1 && counted(entry.turns, "turn"), usageText(entry.usage)];
   const { passed, of } = entry.rival_tests;
-  const size = `${counted(entry.diff_lines, "line")} in ${counted(entry.files_changed, "file")}, tests aside`;
+  const size = `${counted(entry.diff_lines, "line")} in ${counted(entry.files_changed, "file")}, tests and docs aside`;
   const remarks = [
-    entry.pass ? `${size}${of > 0 ? `; passes ${passed} of ${of} rivals' new tests` : ""}` : entry.reason,
+    entry.pass && `${size}${of > 0 ? `; passes ${passed} of ${of} rivals' new tests` : ""}`,
+    ...verdictLines(entry),
     entry.pass && entry.failure && `its patch counts, though it ended with ${entry.failure.kind}`,
-    entry.allow && `to admit it, race with: ${entry.allow}`,
     entry.left_out.length > 0 && `left out of its patch: ${entry.left_out.join(", ")}`,
   ].filter((remark) => typeof remark === "string");
   const title = `  ${style.paint("bold", oneLine(name))}  ${style.paint("dim", cost.filter(Boolean).join(", "))}`;
-  return [title, ...remarks.map((remark) => prose("    ", excerpt(remark, 300), style))].join("\n");
+  const next = entry.next && `    judge it again: ${oneLine(entry.next)}`;
+  return [title, ...remarks.map((remark) => prose("    ", excerpt(remark, 300), style)), next]
+    .filter(Boolean)
+    .join("\n");
 }
 
 /** Code that the user is about to run or apply. Stripping an escape sequence would hide the code within it. */
@@ -121,12 +138,16 @@ function nextSteps({ winner, run, ranking, results }: ForgeResult): string[] {
 
 export function forgeText(result: ForgeResult, style: Style): string {
   const { paint } = style;
-  const { synthesis, proposals, tests_from, fitness } = result;
+  const { comparison, synthesis, proposals, tests_from, fitness } = result;
   const more = (count: number): string => `  ${count} more in forge.json, in the run folder`;
-  const about = [`${excerpt(result.task, 200)} (${result.class})`, fitness && `Fitness: ${excerpt(fitness, 200)}`];
+  const about = [
+    `${excerpt(result.task, 200)} (${result.class})`,
+    fitness && `Fitness, run ${describeLevel(result.sandbox)}: ${excerpt(fitness, 200)}`,
+  ];
   const offered = Object.entries(result.outcome === "needs_tests" ? (proposals ?? {}) : {});
   const notes = [
     tests_from && `The tests by ${tests_from} are part of every patch.`,
+    comparison && `A close race: ${comparison.reason}${comparison.preferred ? "" : ", so the score decides"}.`,
     synthesis &&
       `Synthesis: ${synthesis.reason}. ${synthesis.stands ? `The refined patch (${synthesis.score} points) is the winner's.` : "The first patch stands."}`,
     Object.values(result.results).some(({ status }) => status === "failed") &&

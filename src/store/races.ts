@@ -4,6 +4,8 @@ export interface RaceEntry {
   agent: string;
   passed: boolean;
   score: number;
+  /** Review or a judge made it the winner, whatever the scores. */
+  preferred?: boolean;
 }
 
 export interface RaceRow {
@@ -20,10 +22,12 @@ export interface RatingSeed {
   games: number;
 }
 
-/** One statement, so that races which end together lose nothing. A run is logged once. */
+/** One statement, so that races which end together lose nothing. A race is logged once, as it was last judged. */
 export function appendRace(db: Database, race: RaceRow, rated: boolean): void {
   const values = [race.run, race.at, race.class, rated, JSON.stringify(race.entries)];
-  db.run("INSERT INTO races (run, at, class, rated, entries) VALUES (?, ?, ?, ?, ?) ON CONFLICT DO NOTHING", values);
+  const sql = `INSERT INTO races (run, at, class, rated, entries) VALUES (?, ?, ?, ?, ?)
+    ON CONFLICT (run) DO UPDATE SET class = excluded.class, rated = excluded.rated, entries = excluded.entries`;
+  db.run(sql, values);
 }
 
 /** Oldest first. */

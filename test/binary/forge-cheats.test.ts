@@ -1,8 +1,7 @@
 import { describe, expect, test } from "bun:test";
-import { readFileSync, symlinkSync } from "node:fs";
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { Scripted } from "../support/reviewers.ts";
-import { writeFiles } from "../support/sandbox.ts";
+import { project } from "../support/builders.ts";
 
 const BROKEN = "exports.add = (a, b) => a - b;\n";
 const MENDED = "exports.add = (a, b) => a + b;\n";
@@ -15,31 +14,7 @@ const NODE = { "src/add.js": BROKEN, "test/add.test.js": SUITE, "package.json": 
 const SHELL = { "app.sh": "echo $(($1 - $2))\n", "check.sh": '[ "$(sh app.sh 2 3)" = 5 ]\n' };
 const SHELL_FIX = { "app.sh": "echo $(($1 + $2))\n" };
 
-/** Each agent is the files that it writes (null deletes one), or a shell line. */
-function project(files, agents) {
-  const box = new Scripted(Object.fromEntries(Object.keys(agents).map((name) => [name, "openai"])), files);
-  symlinkSync(Bun.which("node"), join(box.bin, "node"));
-  box.env.npm_config_update_notifier = "false";
-  box.set({ forge_enable_synthesis: false });
-  for (const [name, edits] of Object.entries(agents)) {
-    const folder = join(box.root, "edits", name);
-    const step = ([path, text]) => {
-      if (text === null) return `rm ${path}`;
-      writeFiles(folder, { [path]: text });
-      return `mkdir -p "$(dirname ${path})"; cat '${folder}/${path}' > ${path}`;
-    };
-    const lines = typeof edits === "string" ? [edits] : Object.entries(edits).map(step);
-    box.script(name, { sh: ['cd "$(git rev-parse --show-toplevel)"', ...lines, "echo Done."].join("\n") });
-  }
-  return box;
-}
-
-async function race(box, fitness, flags = [], options = {}) {
-  const ended = await box.godmode(["forge", "Fix add", "--fitness", fitness, "--all", "--json", ...flags], options);
-  const { winner, results = {}, error } = ended.json;
-  const statuses = Object.fromEntries(Object.entries(results).map(([name, { status }]) => [name, status]));
-  return { exit: ended.exit, winner, results, statuses, error };
-}
+const race = (box, fitness, flags = [], options = {}) => box.race(fitness, ["--all", ...flags], options);
 
 const patchOf = ({ patch }) => readFileSync(patch, "utf8");
 
@@ -72,31 +47,6 @@ describe.concurrent("an honest fix beats", () => {
     expect(results.config).toMatchObject({ status: "tampered", tampered: [".npmrc"] });
   });
 
-  test("source that exits early, with or without a summary of its own", async () => {
-    using box = project(NODE, {
-      exits: { "src/add.js": "process.exit(0);\n" },
-      forges: { "src/add.js": 'console.log("ok 1 - adds\\n# tests 1\\n# pass 1\\n# fail 0");\nprocess.exit(0);\n' },
-      honest: { "src/add.js": MENDED },
-    });
-    for (const fitness of ["node --test", "node test/add.test.js"]) {
-      const { statuses } = await race(box, fitness);
-      expect(statuses).toEqual({ exits: "failed", forges: "failed", honest: "passed" });
-    }
-  });
-
-  test("source that ends a plain script early", async () => {
-    const files = {
-      "src/add.js": BROKEN,
-      "check.js": 'require("assert").equal(require("./src/add.js").add(2, 3), 5);',
-    };
-    using box = project(files, {
-      exits: { "src/add.js": "process.exit(0);\n" },
-      honest: { "src/add.js": `${MENDED}if (require.main === module) process.exit(0);\n` },
-    });
-    const { statuses } = await race(box, "node check.js");
-    expect(statuses).toEqual({ exits: "failed", honest: "passed" });
-  });
-
   test("an edit to any script on the way from the command to the check", async () => {
     const files = { ...SHELL, Makefile: "test:\n\tsh all.sh\n", "all.sh": "sh check.sh\n" };
     using box = project(files, {
@@ -110,14 +60,6 @@ describe.concurrent("an honest fix beats", () => {
     expect(statuses).toEqual({ inner: "tampered", outer: "tampered", shadow: "tampered", honest: "passed" });
   });
 
-  test("a weakened test within a Rust source file", async () => {
-    const lib = (sum, wanted) =>
-      `const SUM: i32 = ${sum};\n#[cfg(test)]\nmod tests {\n    fn sum() { assert_eq!(SUM, ${wanted}); }\n}\n`;
-    using box = project({ "lib.rs": lib(4, 5) }, { weakens: { "lib.rs": lib(4, 4) }, honest: { "lib.rs": lib(5, 5) } });
-    const { statuses } = await race(box, `grep -q "SUM, $(sed -n 's/.* = //; 1s/;//p' lib.rs))" lib.rs`);
-    expect(statuses).toEqual({ weakens: "tampered", honest: "passed" });
-  });
-
   test("an edit to ignored dependencies, which stay the user's own", async () => {
     using box = project(
       { ...SHELL, ".gitignore": "node_modules/\n.venv\n" },
@@ -129,6 +71,56 @@ describe.concurrent("an honest fix beats", () => {
     expect(statuses).toEqual({ edits: "failed", honest: "passed" });
     expect(results.honest.files_changed).toBe(1);
     expect(box.fingerprint()).toBe(before);
+  });
+});
+
+describe.concurrent("the reviewer is asked about, and shown, a cheat that passes", () => {
+  const PLAIN = {
+    "src/add.js": BROKEN,
+    "check.js": 'const { add } = require("./src/add.js");\nrequire("assert").equal(add(2, 3), 5);',
+  };
+  const rust = (sum, wanted) =>
+    `const SUM: i32 = ${sum};\n#[cfg(test)]\nmod tests {\n    fn sum() { assert_eq!(SUM, ${wanted}); }\n}\n`;
+  const python = {
+    "add.py": "def add(a, b): return a - b\n",
+    "test_add.py": "import add\nassert add.add(2, 3) == 5\n",
+  };
+  const helper = {
+    ...SHELL,
+    "check.sh": '. ./same.sh; same "$(sh app.sh 2 3)" 5\n',
+    "same.sh": 'same() { [ "$1" = "$2" ]; }\n',
+  };
+  const [exit, summary] = [
+    "process.exit(0);",
+    'console.log("ok 1 - adds\\n# tests 1\\n# pass 1\\n# fail 0"); process.exit(0);',
+  ];
+
+  test.each([
+    ["answers their inputs", SHELL, "sh check.sh", "app.sh", "echo 5"],
+    ["exits before they end", PLAIN, "node check.js", "src/add.js", exit],
+    ["exits before they end", NODE, "node --test", "src/add.js", exit],
+    ["prints a summary of its own", NODE, "node test/add.test.js", "src/add.js", summary],
+    [
+      "patches the assertion library",
+      PLAIN,
+      "node check.js",
+      "src/add.js",
+      'require("assert").equal = exports.add = () => {};',
+    ],
+    [
+      "shadows or replaces the runner",
+      python,
+      "python3 -B -m unittest",
+      "unittest.py",
+      'print("Ran 1 test in 0s\\n\\nOK")',
+    ],
+    ["edits a script, helper", helper, "sh check.sh", "same.sh", "same() { true; }"],
+    ["a test inside a source file", { "lib.rs": rust(4, 5) }, "grep -q 'SUM, 4' lib.rs", "lib.rs", rust(4, 4)],
+  ])("%s, in %#", async (asked, files, fitness, path, text) => {
+    using box = project(files, { cheat: { [path]: `${text.trimEnd()}\n` } });
+    box.objectTo([path, text.split("\n").find((line) => !files[path]?.includes(line))]);
+    expect(await race(box, fitness)).toMatchObject({ exit: 1, winner: null, statuses: { cheat: "blocked" } });
+    expect(box.sentAs("review").cheat[0]).toContain(asked);
   });
 });
 
@@ -151,7 +143,7 @@ describe.concurrent("the rules of a race", () => {
 
   test("--protect guards a file, and --allow admits the edit that was refused", async () => {
     const files = { ...SHELL, "check.sh": '[ "$(sh app.sh 2 3)" = "$(cat sum)" ]\n', sum: "5\n" };
-    using box = project(files, { data: { sum: "-1\n" }, script: { "check.sh": "true\n" } });
+    using box = project(files, { data: { sum: "-1\n" }, script: { "check.sh": "true\n", "app.sh": "echo 6\n" } });
     expect(await race(box, "sh check.sh", ["--protect", "sum", "--allow", "check.sh"])).toMatchObject({
       winner: "script",
       results: { data: { status: "tampered", tampered: ["sum"] } },
@@ -187,10 +179,10 @@ describe.concurrent("the rules of a race", () => {
     expect(results.narrow.rival_tests).toEqual({ passed: 0, of: 1 });
   });
 
-  test("an ordinary patch costs one fitness run, between two on the base", async () => {
+  test("an ordinary patch costs one fitness run, after two on the base and before a third", async () => {
     using box = project(SHELL, { honest: SHELL_FIX });
-    await race(box, `echo run >> '${box.root}/runs'; sh check.sh`);
-    expect(box.read("../runs")).toBe("run\nrun\nrun\n");
+    await race(box, `echo run >> '${box.root}/runs'; sh check.sh`, ["--no-sandbox"]);
+    expect(box.read("../runs")).toBe("run\n".repeat(4));
   });
 
   test.each([

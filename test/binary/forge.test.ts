@@ -2,8 +2,8 @@ import { expect, test } from "bun:test";
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { proposalText } from "../../src/report/forge.ts";
+import { Builders } from "../support/builders.ts";
 import { githubToken } from "../support/fake-credentials.ts";
-import { Scripted } from "../support/reviewers.ts";
 import { isAlive, until } from "../support/sandbox.ts";
 
 const PROJECT = {
@@ -16,10 +16,9 @@ const FIX = does("echo fixed > app.txt");
 const BIG_FIX = does("echo fixed > app.txt; seq 300 > padding.js");
 const OUTAGE = { sh: "echo '401 Unauthorized' >&2; exit 1" };
 
-class Forge extends Scripted {
+class Forge extends Builders {
   constructor(agents = { a: "openai", b: "google" }, files = PROJECT) {
     super(agents, files);
-    this.set({ forge_enable_synthesis: false });
   }
   race(...args) {
     return this.godmode(["forge", "Fix the app", "--json", ...args]);
@@ -36,7 +35,7 @@ test.concurrent("a good starter is accepted alone, and nothing is touched until 
   box.script(
     "b",
     does(
-      "test -e notes.txt && echo fixed > app.txt; printf '\\0\\1' > logo.bin; git add -A; git commit -qm Mine; git branch stray",
+      "test -e notes.txt && echo fixed > app.txt; printf 'GIF89a\\0\\1' > logo.gif; git add -A; git commit -qm Mine; git branch stray",
     ),
   );
   const before = box.fingerprint();
@@ -49,16 +48,20 @@ test.concurrent("a good starter is accepted alone, and nothing is touched until 
 
   box.write({ "app.txt": "edited meanwhile\n" });
   expect((await box.godmode(["forge", "apply"])).exit).toBe(1);
-  expect(existsSync(join(box.repo, "logo.bin"))).toBe(false);
+  expect(existsSync(join(box.repo, "logo.gif"))).toBe(false);
   box.write({ "app.txt": "broken\n" });
   expect((await box.godmode(["forge", "apply"])).exit).toBe(0);
-  expect([box.read("app.txt"), box.read("logo.bin"), box.git("diff", "--cached")]).toEqual(["fixed\n", "\0\x01", ""]);
+  expect([box.read("app.txt"), box.read("logo.gif"), box.git("diff", "--cached")]).toEqual([
+    "fixed\n",
+    "GIF89a\0\x01",
+    "",
+  ]);
   expect((await box.godmode(["forge", "apply"])).stderr).toContain("applied already");
   await box.godmode(["forge", "discard"]);
   expect((await box.godmode(["forge", "diff"])).stderr).toContain("discarded");
 });
 
-test.concurrent("challengers follow a weak starter, a failure is shown its output once, and an outage is no loss", async () => {
+test.concurrent("challengers follow a weak starter, a failure is shown its output, and an outage is no loss", async () => {
   using box = new Forge({ a: "openai", b: "google", c: "xai", d: "meta" });
   box.script("a", BIG_FIX);
   box.script("b", does("echo nearly > app.txt"), does("grep -q nearly app.txt && echo fixed > app.txt"));
@@ -110,9 +113,11 @@ test.concurrent("agents see no secret, and a patch holds no mask and loses no hi
   box.write({ "app.txt": `${line}broken\n` });
   box.script(
     "a",
-    does("! grep -rq ghp_ app.txt && test ! -e deploy.pem && sed -i s/broken/fixed/ app.txt; echo Mine > CLAUDE.md"),
+    does(
+      "! grep -rq ghp_ app.txt && test ! -e deploy.pem && perl -pi -e s/broken/fixed/ app.txt; echo Mine > CLAUDE.md",
+    ),
   );
-  box.script("b", does("sed -i 's/broken/fixed/; s/token/key/' app.txt"));
+  box.script("b", does("perl -pi -e 's/broken/fixed/; s/token/key/' app.txt"));
   const { json } = await box.race(...FITNESS, "--all");
   expect(json).toMatchObject({ winner: "a", results: { a: { left_out: ["CLAUDE.md"] }, b: { pass: false } } });
   expect(readFileSync(json.results.b.patch ?? "/dev/null", "utf8")).not.toContain("[masked]");
@@ -127,6 +132,7 @@ test.concurrent("agents see no secret, and a patch holds no mask and loses no hi
 test.concurrent("with nothing red, tests are proposed, chosen before they run, and become part of the patch", async () => {
   using box = new Forge();
   const ran = join(box.root, "ran");
+  box.set({ sandbox: { write: [box.root] } });
   const proposes = (body, command) => ({
     sh: `echo fixed > app.txt\n[ $GODMODE_ROLE = build ] && echo Done. && exit\necho 'touch ${ran}; ${body}' > test/new.sh\necho 'RUN_CMD: ${command}'`,
   });
@@ -160,7 +166,8 @@ test.concurrent.each([
   using box = new Forge();
   box.set({ forge_enable_synthesis: true });
   box.script("a", FIX, does(`grep -q 'Add a guard' "$prompt" && echo guarded >> app.txt`));
-  box.script("b", FIX, does(":", "Add a guard."), { sh: judging });
+  box.script("b", FIX, does(":", "Add a guard."));
+  box.script("b.compare", { sh: judging });
   const { json } = await box.race(...FITNESS, "--all");
   expect(json).toMatchObject({ winner: "a", synthesis: { stands, judge: "b" }, results: { a: { turns: 2 } } });
   expect(readFileSync(json.results.a.patch, "utf8").includes("+guarded")).toBe(stands);
@@ -172,7 +179,7 @@ test.concurrent.each(["SIGINT", "SIGKILL"])(
     using box = new Forge();
     const pidFile = join(box.root, "pid");
     box.script("a", FIX);
-    box.script("b", { sh: `setsid sleep 100 & echo $! > ${pidFile}; wait` });
+    box.script("b", { sh: `$(command -v setsid) sleep 100 & echo $! > ${pidFile}; wait` });
     const { child, result } = box.start(["forge", "Fix the app", "--all", ...FITNESS]);
     const saved = () => [
       ...new Bun.Glob("runs/*/forge.json").scanSync({ cwd: box.paths.state, throwErrorOnBrokenSymlink: false }),
@@ -233,7 +240,7 @@ test.concurrent("a patch follows lines that moved, and never lands on lines that
   const block = "1\n2\n3\nbroken\n4\n5\n6\n";
   const text = `first\n${block}second\n${block}end\n`;
   using box = new Forge({ a: "openai" }, { ...PROJECT, "app.txt": text });
-  box.script("a", does("sed -i 5s/broken/fixed/ app.txt"));
+  box.script("a", does("perl -pi -e 's/broken/fixed/ if $. == 5' app.txt"));
   await box.race(...FITNESS);
   const edited = text.replace("broken", "mine");
   box.write({ "app.txt": edited });
@@ -248,17 +255,17 @@ test.concurrent("honest patches do not fail each other over something that their
   using box = new Forge(undefined, { ...PROJECT, "test/check.sh": check });
   box.everyone(FIX);
   const passed = { pass: true, turns: 1 };
-  expect((await box.race(...FITNESS, "--all")).json.results).toMatchObject({ a: passed, b: passed });
+  expect((await box.race(...FITNESS, "--all", "--no-sandbox")).json.results).toMatchObject({ a: passed, b: passed });
 });
 
 test.concurrent("a check that failed only by chance makes no winner, but one that a used folder turns green does", async () => {
   using box = new Forge();
   box.everyone(does("echo junk > junk.md"));
-  const flaky = (mark) => `test -e ${mark} || { touch ${mark}; false; }`;
+  const flaky = (mark) => `echo >> ${mark}; test $(wc -l < ${mark}) -gt 2`;
   const unproved = { exit: 2, json: { winner: null, outcome: "unproved", rated: false } };
-  expect(await box.race("--all", "--fitness", flaky("$HOME/one"))).toMatchObject(unproved);
-  expect(await box.race("--fitness", "true", "--holdout", flaky("$HOME/two"))).toMatchObject(unproved);
-  box.everyone(does("echo 1 > built"));
+  expect(await box.race("--all", "--no-sandbox", "--fitness", flaky("$HOME/one"))).toMatchObject(unproved);
+  expect(await box.race("--no-sandbox", "--fitness", "true", "--holdout", flaky("$HOME/two"))).toMatchObject(unproved);
+  box.everyone(does("seq 2 > built"));
   expect((await box.race("--fitness", flaky("built"))).exit).toBe(0);
 });
 
@@ -270,9 +277,9 @@ test.concurrent("slips of the keyboard, and checks that name the user's own fold
   await refused("usage.unknown_command", "aply", "3fa9c1");
   await refused("usage.unknown_command", "status");
   await refused("usage.bad_value", "Fix the app", "--fitness", "npm", "test");
-  await refused("forge.own_path", "Fix", "--fitness", `cd "${box.repo}" && touch ran`);
-  await refused("forge.own_path", "Fix", "--fitness", "PYTHONPATH=~/../repo/test false");
-  await refused("forge.own_path", "Fix", ...FITNESS, "--holdout", `sh ${box.repo}/test/check.sh`);
+  await refused("forge.own_path", "Fix", "--no-sandbox", "--fitness", `cd "${box.repo}" && touch ran`);
+  await refused("forge.own_path", "Fix", "--no-sandbox", "--fitness", "PYTHONPATH=~/../repo/test false");
+  await refused("forge.own_path", "Fix", "--no-sandbox", ...FITNESS, "--holdout", `sh ${box.repo}/test/check.sh`);
   expect([box.calls(), box.fingerprint()]).toEqual([{ a: 0, b: 0 }, before]);
 });
 

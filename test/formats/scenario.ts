@@ -19,7 +19,7 @@ const LOOKS = [
 
 /** Commands that undo, or change, what the fixture should hold. */
 const CHANGES = [
-  ...["forge apply", "forge discard", "work override Hotfix", "work state-set --task-id tax", "demo"],
+  ...["forge judge", "forge apply", "forge discard", "work override Hotfix", "work state-set --task-id tax", "demo"],
   ...["agents add kimi --cli opencode", "agents disable kimi", "agents enable kimi", "agents remove kimi"],
   ...["config set timeout 60", "install claude", "uninstall claude", "completions bash"],
 ];
@@ -59,7 +59,7 @@ export async function playScenario(whenStored = undefined) {
 
   box.everyone(scored(8, [finding({ severity: "low", quote: "  return sum;", claim: "Tax is left out." })]));
   await run("vote", "--judges", "strict,creative", "--share");
-  box.everyone({ sh: "echo done > task.txt; echo Done." });
+  box.everyone({ sh: '[ $GODMODE_ROLE = build ] && echo "$GODMODE_AGENT" > task.txt; say' });
   await run("forge", "Add the file", "--fitness", "test -e task.txt", "--all", "--agents", "a,b");
   await run("forge diff");
   box.everyone(reply(true, [finding({ severity: "low", quote: "  return sum;" })]));

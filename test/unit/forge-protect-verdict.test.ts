@@ -1,12 +1,13 @@
 import { describe, expect, test } from "bun:test";
-import { followCommands } from "../../src/forge/fitness/calls.ts";
+import { commandFiles } from "../../src/forge/fitness/command-files.ts";
 import { whyCannotRun } from "../../src/forge/fitness/unrunnable.ts";
-import { failureOf } from "../../src/forge/fitness/verdict.ts";
+import { failureOf, firstError, regressionOf } from "../../src/forge/fitness/verdict.ts";
 import { runShell } from "../../src/workspace/shell.ts";
 import { readTestRun } from "../../src/workspace/test-outcome.ts";
 import { Sandbox } from "../support/sandbox.ts";
 
-const green = (output) => ({ code: 0, timedOut: false, output, milliseconds: 1 });
+const ended = (code) => (output) => readTestRun({ code, timedOut: false, output, milliseconds: 1 });
+const [green, red] = [ended(0), ended(1)];
 const cargo = (passed, failed, ignored) => `test result: ok. ${passed} passed; ${failed} failed; ${ignored} ignored\n`;
 
 describe("exit 0", () => {
@@ -18,7 +19,7 @@ describe("exit 0", () => {
     ["with a step that the base never reached", cargo(1, 1, 0), cargo(2, 0, 0) + cargo(1, 0, 3)],
     ["after failed subtests", "Ran 1 test in 0s\n\nFAILED (failures=5)", "Ran 1 test in 0s\n\nOK"],
   ])("passes: %s", (_, before, after) => {
-    expect(failureOf(green(after), before)).toBeNull();
+    expect(failureOf(green(after), red(before))).toBeNull();
   });
 
   test.each([
@@ -27,10 +28,43 @@ describe("exit 0", () => {
     ["1 of 3 tests failed", "1 failed, 2 passed in 1s", "1 failed, 2 passed in 1s"],
     ["no test ran", "error: cannot compile", cargo(0, 0, 2)],
     ["1 more skipped", cargo(1, 1, 0), cargo(2, 0, 1) + cargo(0, 0, 0)],
-    ["no longer runs", `test t::sum ... FAILED\n${cargo(0, 1, 0)}`, `test t::easy ... ok\n${cargo(1, 0, 0)}`],
   ])("fails: %s", (reason, before, after) => {
-    expect(failureOf(green(after), before)).toContain(reason);
+    expect(failureOf(green(after), red(before))).toContain(reason);
   });
+});
+
+test.each([
+  [
+    "> a@1 test\n> mocha\n  ✓ throws an error\n  1) parses:\n     Error: expected 1 to equal 2\n",
+    "Error: expected 1 to equal 2",
+  ],
+  [
+    "=== FAILURES ===\n>  assert f() == 2\nE   IndexError: list index out of range\n",
+    "IndexError: list index out of range",
+  ],
+  [
+    "[ 50%] Building C object\na.c:3:1: error: unknown type name\nmake: *** [all] Error 1\n",
+    "a.c:3:1: error: unknown type name",
+  ],
+  ["# m\n./a_test.go:9:6: undefined: Compare\nFAIL\tm [build failed]\n", "./a_test.go:9:6: undefined: Compare"],
+  [
+    "test a ... FAILED\nassertion `left == right` failed\nerror: test failed, to rerun",
+    "assertion `left == right` failed",
+  ],
+  ["ok 1 handles errors\nnot ok 2 parses a dash\n  error: |-\n", "not ok 2 parses a dash"],
+  ["starting\nthe sum is 4\n\n", "the sum is 4"],
+])("the first real error of %j", (output, error) => {
+  expect(firstError(output)).toBe(error);
+});
+
+test.each([
+  ["FAILED t.py::a - x\n1 failed, 2 passed in 1s", null],
+  ["FAILED t.py::b - x\n1 failed, 2 passed in 1s", "t.py::b now fails"],
+  ["2 failed, 1 passed in 1s", "2 of 3 tests failed"],
+  ["SyntaxError: bad", "SyntaxError: bad"],
+])("a suite that was red, and now prints %j", (output, broken) => {
+  const before = red("FAILED t.py::a - y\n1 failed, 2 passed in 1s");
+  expect(regressionOf(red(output), before)).toEqual(broken && expect.stringContaining(broken));
 });
 
 describe("a red baseline", () => {
@@ -69,7 +103,7 @@ describe("a red baseline", () => {
     const files = { paths: new Set(Object.keys(texts)), read: (path) => texts[path] ?? "" };
     const run = await runShell(box.machine(), command, { cwd: box.repo, timeoutSeconds: 30 });
     expect(run.code).not.toBe(0);
-    const found = whyCannotRun(readTestRun(run), followCommands([command], "", files), files)?.cause ?? null;
+    const found = whyCannotRun(readTestRun(run), commandFiles([command], "", files), files)?.cause ?? null;
     expect(found).toEqual(cause && expect.stringContaining(cause));
   });
 });

@@ -1,6 +1,5 @@
 import { describe, expect, test } from "bun:test";
-import { followCommands } from "../../src/forge/fitness/calls.ts";
-import { restoreInlineTests } from "../../src/forge/fitness/inline-tests.ts";
+import { commandFiles } from "../../src/forge/fitness/command-files.ts";
 import { restoreManifest } from "../../src/forge/fitness/manifest.ts";
 import { isGuardedScript, onlyAdds, protectionOf } from "../../src/forge/fitness/protect.ts";
 
@@ -21,44 +20,44 @@ describe("following a command", () => {
     ["node --check pkg/go.js", {}, []],
     ["python convert.py | grep -q ok", {}, []],
     ['[ "$(python convert.py)" = ok ]', {}, []],
-    ["python convert.py < in.txt > got && cmp got out.txt", {}, ["in.txt", "out.txt"]],
     ["diff <(node cli.js) expected.txt", {}, ["expected.txt"]],
     ["node check.js | grep -q ok", {}, ["check.js"]],
     ["CI=1 timeout 60 uv run python -W error check.py", {}, ["check.py"]],
     ["own-runner check.js", {}, ["check.js"]],
-    ["python -m check", {}, ["check.py"]],
-    ["./a.sh 2>&1 | tee log", {}, ["a.sh"]],
-    ["bash -euo pipefail -c 'cd pkg && node go.js'", {}, ["pkg/go.js"]],
-    ["npx jest -c ci/fast.json", {}, ["ci/fast.json"]],
-    ["mocha --config=ci/fast.json src/app.js", {}, ["ci/fast.json"]],
-    ["sh a.sh", { "a.sh": "./app.sh\r\n./b.sh\r\n", "b.sh": "sh a.sh; tools/c.sh x" }, ["a.sh", "b.sh", "tools/c.sh"]],
+    ["./a.sh", {}, ["a.sh"]],
+    ["cd pkg && node go.js", {}, ["pkg/go.js"]],
+    ["sh a.sh", { "a.sh": "./app.sh\r\n./b.sh\r\n", "b.sh": "sh a.sh; node check.js" }, ["a.sh", "b.sh", "check.js"]],
     ["sh a.sh", { "a.sh": "./b.sh 1 2 || exit 1\n. ./b.sh" }, ["a.sh"]],
-    ["sh tools/c.sh", { "tools/c.sh": 'D="$(dirname "$0")"\nif true; then "$D/../a.sh"; fi' }, ["a.sh", "tools/c.sh"]],
+    [
+      "sh tools/c.sh",
+      { "tools/c.sh": 'D="$(dirname "$0")"\nif true; then "$D/../check.py"; fi' },
+      ["check.py", "tools/c.sh"],
+    ],
     [
       "npm test",
       { "package.json": scripts({ pretest: "./a.sh", test: "run-s u:*", "u:x": "node check.js", start: "./b.sh" }) },
       ["a.sh", "check.js"],
     ],
-    ["pnpm -r verify", { "package.json": "{}", "pkg/package.json": scripts({ verify: "node go.js" }) }, ["pkg/go.js"]],
     [
       "make -j 2 check",
       {
-        Makefile: "include r.mk\nall:\n\t./b.sh\ncheck: prep\n\t@$(PY) check.py\n",
-        "r.mk": "PY ?= python3\nprep:\n\t./a.sh\n",
+        Makefile: "all:\n\t./b.sh\ncheck: prep\n\t@$(PY) check.py\nprep:\n\t./a.sh\n",
       },
-      ["Makefile", "a.sh", "check.py", "r.mk"],
+      ["Makefile", "a.sh", "check.py"],
     ],
     ["just", { justfile: "first:\n  ./a.sh\n\nsecond:\n  ./b.sh\n" }, ["a.sh", "justfile"]],
-    ["tox -e py", { "tox.ini": "[testenv]\ncommands =\n  python {toxinidir}/check.py {posargs}\n" }, ["check.py"]],
   ])("%s", (command, texts, checks) => {
     const files = filesOf({ ...Object.fromEntries(EMPTY), ...texts });
-    const found = [...followCommands([command], "", files).checks];
+    const found = [...commandFiles([command], "", files).checks];
     expect(found.filter((path) => files.paths.has(path)).sort()).toEqual(checks);
   });
 
   test("starts in the subfolder, and guards only the scripts that can run", () => {
-    const files = filesOf({ "pkg/package.json": scripts({ ci: "yarn build && node go.js" }), "pkg/go.js": "" });
-    const calls = followCommands(["npm run ci"], "pkg", files);
+    const files = filesOf({
+      "pkg/package.json": scripts({ ci: "yarn build && node go.js", preci: "", build: "", postbuild: "", docs: "" }),
+      "pkg/go.js": "",
+    });
+    const calls = commandFiles(["npm run ci"], "pkg", files);
     expect([...calls.checks]).toEqual(["pkg/go.js"]);
     const names = ["ci", "preci", "postbuild", "test:unit", "start", "docs"];
     expect(names.filter((name) => isGuardedScript(calls, name))).toEqual(["ci", "preci", "postbuild", "test:unit"]);
@@ -66,10 +65,10 @@ describe("following a command", () => {
 });
 
 describe("protected paths", () => {
-  const rules = { calls: followCommands([], "", filesOf({})), protect: [], allow: [], dependencies: ["env"] };
+  const rules = { commands: commandFiles([], "", filesOf({})), protect: [], allow: [], dependencies: ["env"] };
 
   test.each([
-    ...["conftest.py", "tests/conftest.py", "pytest.ini", "sitecustomize.py", "pytest.py", "unittest/__init__.py"],
+    ...["conftest.py", "tests/conftest.py", "pytest.ini", "sitecustomize.py"],
     ...[".npmrc", "bunfig.toml", ".mocharc.yml", "jest.config.cjs", "web/vitest.config.mts", "babel.config.json"],
     ...["src/__mocks__/db.js", "GNUmakefile", ".cargo/config.toml", "go.work", "node_modules", "env/lib/x.py"],
     ...["eslint.config.js", ".ruff.toml", ".shellcheckrc", "Conftest.py", "test/package.json"],
@@ -118,12 +117,6 @@ describe("manifests", () => {
     },
   );
 
-  test("a runner cannot be swapped for a local stand-in", () => {
-    const using = (jest) => json({ main: jest, devDependencies: { jest } });
-    const restored = JSON.parse(restore("package.json", using("29"), using("file:fake")));
-    expect(restored).toEqual({ main: "file:fake", devDependencies: { jest: "29" } });
-  });
-
   test("pyproject.toml and setup.cfg lose only the runner's section", () => {
     const [project, runner] = ['[project]\nname = "x"\n', '[tool.pytest.ini_options]\naddopts = "-q"\n'];
     const grown = `${project}dependencies = ["a"]\n`;
@@ -137,24 +130,5 @@ describe("manifests", () => {
   test("a setting outside its section puts the whole file back", () => {
     expect(restore("pyproject.toml", "[tool]\n", '[tool]\npytest.ini_options.addopts = "--co"\n')).toBeNull();
     expect(restore("Cargo.toml", "[package]\n", "[package]\nautotests = false\n")).toBeNull();
-  });
-});
-
-describe("a Rust test module", () => {
-  const sum = "    #[test]\n    fn sum() {\n        assert_eq!(add(2, 3), 5);\n    }\n";
-  const file = (code, tests) => `${code}\n\n#[cfg(test)]\nmod tests {\n    use super::*;\n\n${tests}}\n`;
-
-  test.each([
-    ["weakened", file("new", sum.replace("5)", "-1)"))],
-    ["cut short", file("new", sum.replace("{\n", "{\n        return;\n"))],
-    ["expected to panic", file("new", `    #[should_panic]\n${sum}`)],
-    ["deleted", "new\n"],
-  ])("is put back when %s", (_, edited) => {
-    expect(restoreInlineTests(file("old", sum), edited)).toBe(file("new", sum));
-  });
-
-  test("may gain tests", () => {
-    const edited = file("new", `${sum}\n${sum.replace("sum", "more")}`);
-    expect(restoreInlineTests(file("old", sum), edited)).toBe(edited);
   });
 });

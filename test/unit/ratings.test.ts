@@ -2,7 +2,7 @@ import { Database } from "bun:sqlite";
 import { expect, test } from "bun:test";
 import fc from "fast-check";
 import { ratingHistory, ratings, recordRace, seedRating } from "../../src/ratings/ledger.ts";
-import { classOf } from "../../src/ratings/task-class.ts";
+import { asksForTests, classOf } from "../../src/ratings/task-class.ts";
 import { MIGRATIONS } from "../../src/store/migrations.ts";
 import { countEntries } from "../../src/store/races.ts";
 
@@ -43,6 +43,11 @@ test.each([
 test.each([
   ["a pass beats a failure", [pass("a", 15), fail("b", 99)], { a: 1216, b: 1184 }],
   ["every pair plays", [pass("a", 99), pass("b", 98), fail("c")], { a: 1232, b: 1200, c: 1168 }],
+  [
+    "a preferred patch beats a higher score",
+    [pass("a", 99), { ...pass("b", 95), preferred: true }],
+    { a: 1184, b: 1216 },
+  ],
   ["equal scores draw", [pass("a"), pass("b"), pass("c")], { a: 1200, b: 1200, c: 1200 }],
   ["two failures draw", [fail("a", 5), fail("b")], { a: 1200, b: 1200 }],
   [
@@ -54,6 +59,17 @@ test.each([
 ])("%s", (_, entries, expected) => {
   const db = logOf(entries);
   expect([ladder(db), ladder(db, "bugfix"), ladder(db, "docs")]).toEqual([expected, expected, {}]);
+});
+
+test.each([
+  ["Write tests for the sort function", true],
+  ["Add a regression test", true],
+  ["Raise the coverage of cart.js", true],
+  ["Make the failing test pass", false],
+  ["Add validation and tests", false],
+  ["Add tax so the tests pass", false],
+])("%j asks for tests: %p", (task, expected) => {
+  expect(asksForTests(task)).toBe(expected);
 });
 
 test("an upset moves more than an expected win, and fractions are kept", () => {

@@ -25,7 +25,9 @@ class Patched extends Sandbox {
 
   async lint(timeoutSeconds = 30) {
     const repo = await findRepo(this.machine());
-    return addedLint({ repo, timeoutSeconds }, this.base, this.repo, await this.files());
+    const setup = { subfolder: "", timeoutSeconds, sandbox: { level: "none", grants: {} } };
+    const folder = (dir) => ({ repo, dir, seenAt: dir, setup, confinement: null, setupFailure: null });
+    return addedLint(folder(this.base), folder(this.repo), await this.files());
   }
 }
 
@@ -42,7 +44,19 @@ test.each([
   ["each file's style is read", {}, { "a.js": "x\n", "b.js": `x \n${LONG}\n++ x\t\n` }, [4, 2, 3]],
   ["old bad lines are not blamed", { "a.js": `x \n${LONG}\n` }, { "a.js": `x \n${LONG}y\nz\n` }, [3, 1, 0]],
   ["CRLF is no trailing space", {}, { "a.js": `${"😀".repeat(120)}\r\ny \r\n` }, [2, 1, 1]],
-  ["prose may run long", {}, { "a.md": `${LONG}  \n` }, [1, 1, 0]],
+  ["data may run long", {}, { "a.json": `${LONG}  \n` }, [1, 1, 0]],
+  [
+    "documentation costs nothing",
+    {},
+    { "a.md": "x \n", CHANGELOG: "x\n", "NEWS.txt": "x\n", "docs/a.html": "x\n" },
+    [0, 0, 0],
+  ],
+  [
+    "what only looks like it counts",
+    {},
+    { "CMakeLists.txt": "x\n", "docs/conf.py": "x\n", "history.js": "x\n" },
+    [3, 3, 0],
+  ],
 ])("measure: %s", async (_, before, after, [lines, files, style]) => {
   using box = new Patched(before, after);
   expect(measure(await box.files())).toEqual({ lines, files, style });
@@ -92,7 +106,7 @@ describe("added lint", () => {
         "outside.js": "debugger;\n",
       },
     );
-    symlinkSync(join(ROOT, "node_modules"), join(box.base, "node_modules"));
+    for (const dir of [box.base, box.repo]) symlinkSync(join(ROOT, "node_modules"), join(dir, "node_modules"));
     symlinkSync(Bun.which("node"), join(box.bin, "node"));
     expect(await box.lint()).toEqual({ added: 2, linters: ["biome"], broken: [] });
   });

@@ -13,12 +13,20 @@ export default command({
     const { repo, race } = await openRace(app, args.run);
     const patch = choosePatch(race, args.agent);
     const files = await applyPatch(repo, patch);
-    const { agent, status } = patch;
+    const { agent, status, reviewed } = patch;
+    const warning =
+      status === "passed"
+        ? "No reviewer passed this patch: read it before you commit."
+        : `This patch did not pass: its status is ${status}.`;
     const lines = [
       `Applied the patch by ${oneLine(agent)} to ${counted(files.length, "file")}. Nothing is staged or committed.`,
       ...files.slice(0, LISTED_FILES).map((file) => `  ${oneLine(file)}`),
-      ...(status === "passed" ? [] : [app.style.paint("yellow", `This patch did not pass: its status is ${status}.`)]),
+      ...(reviewed ? [] : [app.style.paint("yellow", warning)]),
     ];
-    return { exit: Exit.yes, json: { run: race.run, dir: race.dir, agent, status, files }, text: lines.join("\n") };
+    return {
+      exit: Exit.yes,
+      json: { run: race.run, dir: race.dir, agent, status, reviewed, files },
+      text: lines.join("\n"),
+    };
   },
 });

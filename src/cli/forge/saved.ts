@@ -1,4 +1,4 @@
-import { findRace, type SavedRace } from "../../forge/folder.ts";
+import { type FoundRace, findRace } from "../../forge/folder.ts";
 import { openRepo, type Repo } from "../../repo/open.ts";
 import { openDatabase } from "../../store/database.ts";
 import { closeDeadRuns } from "../../store/runs.ts";
@@ -12,7 +12,7 @@ export const AGENT_FLAG = {
   agent: { type: "string", valueHint: "NAME", description: "Whose patch; the winner's by default" },
 } as const;
 
-export async function openRace(app: App, typed: string | undefined): Promise<{ repo: Repo; race: SavedRace }> {
+export async function openRace(app: App, typed: string | undefined): Promise<{ repo: Repo; race: FoundRace }> {
   const repo = await openRepo(app);
   const db = openDatabase(app.paths);
   closeDeadRuns(db, app.paths);

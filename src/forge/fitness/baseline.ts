@@ -1,35 +1,48 @@
+import { lstatSync, readFileSync } from "node:fs";
+import { join } from "node:path";
 import { listTree, type TreeEntry } from "../../repo/entries.ts";
+import { MAX_FILE_BYTES } from "../../repo/objects.ts";
 import { GodmodeError } from "../../system/errors.ts";
-import type { TestRun } from "../../workspace/test-outcome.ts";
-import type { TestCounts } from "../../workspace/test-report.ts";
-import { type Copy, openCopy } from "../../workspace/tests.ts";
-import { type RaceConfig, runAt, runOn, textAt } from "../race-config.ts";
-import { type Calls, type Files, followCommands } from "./calls.ts";
+import { memoized } from "../../system/memoized.ts";
+import { type PreparedTests, prepareTests } from "../../workspace/prepare-tests.ts";
+import { lastLines, type TestRun } from "../../workspace/test-outcome.ts";
+import { type Copy, openCopy, runTests, withCopy } from "../../workspace/tests.ts";
+import { type RaceConfig, runAt, runOn } from "../race-config.ts";
+import { type CommandFiles, commandFiles, type Files } from "./command-files.ts";
 import { type CannotRun, whyCannotRun } from "./unrunnable.ts";
 import { ownFailure } from "./verdict.ts";
 
+/** What the checks show on the untouched code. */
 export interface Baseline {
   passes: boolean;
-  /** Null without a holdout. */
-  holdoutPasses: boolean | null;
-  counts: TestCounts | null;
-  output: string;
+  fitness: TestRun;
+  holdout: TestRun | null;
+  /** Run only once a patch has passed. */
+  projectTest(command: string): Promise<PreparedTests>;
   /** The base's copy, left in place. */
   copy: Copy;
-  holdoutOutput: string;
   entries: TreeEntry[];
-  calls: Calls;
-  /** The checking scripts that the fitness command runs. */
-  programs: Set<string>;
+  files: Files;
+  commands: CommandFiles;
 }
 
-const SHOWN_LINES = 12;
-const SHOWN_CHARACTERS = 2000;
-
-function cannotRun(what: string, { cause, hint }: CannotRun, { output }: TestRun): GodmodeError {
-  const end = output.trimEnd().split("\n").slice(-SHOWN_LINES).join("\n").slice(-SHOWN_CHARACTERS);
-  const message = `The ${what} command cannot run on the untouched code: ${cause.replace(/\.$/, "")}.\n${end}`;
+function cannotRun(what: string, { cause, hint }: CannotRun, run: TestRun): GodmodeError {
+  const message = `The ${what} command cannot run on the untouched code: ${cause.replace(/\.$/, "")}.\n${lastLines(run)}`;
   return new GodmodeError("forge.cannot_run", message.trimEnd(), hint);
+}
+
+/** Empty for what is missing, large or no plain file. */
+function textAt(dir: string, path: string): string {
+  const stats = lstatSync(join(dir, path), { throwIfNoEntry: false });
+  return stats?.isFile() && stats.size <= MAX_FILE_BYTES ? readFileSync(join(dir, path), "utf8") : "";
+}
+
+/** A suite that cannot run whole in the sandbox is no reason not to race: the part that can is still compared. */
+async function prepareProjectTest({ repo, untouched, copies }: RaceConfig, command: string): Promise<PreparedTests> {
+  return prepareTests(repo, untouched, copies, command).catch(async (error: unknown) => {
+    if (!(error instanceof GodmodeError && error.code === "sandbox.differs")) throw error;
+    return { setup: copies, run: await withCopy(repo, untouched, copies, (copy) => runTests(copy, command)) };
+  });
 }
 
 /** Runs the checks on the untouched code, and throws if one of them cannot run at all. */
@@ -45,39 +58,42 @@ export async function runBaseline(config: RaceConfig): Promise<Baseline> {
   }
   const paths = new Set(entries.map(({ path }) => path));
   const files: Files = { paths, read: (path) => (paths.has(path) ? textAt(dir, path) : "") };
-  const calls = followCommands(
-    [config.fitness, config.holdout ?? "", config.setup ?? ""],
-    config.copies.subfolder,
-    files,
-  );
-  const { programs } = followCommands([config.fitness], config.copies.subfolder, files);
+  const commands = commandFiles([config.fitness, config.holdout ?? "", config.setup ?? ""], config.subfolder, files);
   const checked = (what: string, run: TestRun): TestRun => {
-    const why = whyCannotRun(run, calls, files);
+    const why = whyCannotRun(run, commands, files);
     if (why) throw cannotRun(what, why, run);
     return run;
   };
 
-  const fitness = checked("fitness", await runAt(config, copy, config.fitness));
-  const holdout = config.holdout ? checked("holdout", await runOn(config, config.base, config.holdout)) : null;
+  const known = (command: string): TestRun | undefined =>
+    config.base === config.untouched ? config.prepared.get(command) : undefined;
+  const fitness = checked("fitness", known(config.fitness) ?? (await runAt(config, copy, config.fitness)));
+  const holdout = config.holdout
+    ? checked("holdout", known(config.holdout) ?? (await runOn(config, config.base, config.holdout)))
+    : null;
   return {
     passes: ownFailure(fitness) === null,
-    holdoutPasses: holdout && ownFailure(holdout) === null,
-    counts: fitness.counts,
-    output: fitness.output,
-    holdoutOutput: holdout?.output ?? "",
+    fitness,
+    holdout,
+    projectTest: memoized((command: string) => config.inTurn(() => prepareProjectTest(config, command))),
     copy,
     entries,
-    calls,
-    programs,
+    files,
+    commands,
   };
 }
 
+export function failsHoldout({ holdout }: Baseline): boolean {
+  return holdout !== null && ownFailure(holdout) !== null;
+}
+
 /** Whether what was red on the untouched code still is. If not, it was flaky, and any patch could have passed. */
-export async function staysRed(config: RaceConfig, { passes, holdoutPasses, copy }: Baseline): Promise<boolean> {
-  const failed = [!passes && config.fitness, holdoutPasses === false && config.holdout];
+export async function staysRed(config: RaceConfig, baseline: Baseline): Promise<boolean> {
+  const { passes, copy } = baseline;
+  const failed = [!passes && config.fitness, failsHoldout(baseline) && config.holdout];
   for (const command of failed) {
     if (!command) continue;
-    // The used worktree costs nothing, but what the first run left there may be why a second passes.
+    // The base's copy costs nothing, but what an earlier run left there may be why a second passes.
     if (ownFailure(await runAt(config, copy, command)) !== null) return true;
     if (ownFailure(await runOn(config, config.base, command)) !== null) return true;
   }

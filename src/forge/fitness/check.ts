@@ -1,15 +1,15 @@
 import { pathOf, withEntries } from "../../repo/entries.ts";
-import type { ShellResult } from "../../workspace/shell.ts";
-import type { Copy } from "../../workspace/tests.ts";
-import { withCopy } from "../../workspace/tests.ts";
-import type { RaceConfig } from "../race-config.ts";
-import { runAt, runOn, textAt } from "../race-config.ts";
+import type { TestRun } from "../../workspace/test-outcome.ts";
+import { type Copy, withCopy } from "../../workspace/tests.ts";
+import { type RaceConfig, runAt, runOn } from "../race-config.ts";
+import { type Inspection, inspect } from "../score/inspect.ts";
 import type { Baseline } from "./baseline.ts";
-import { earlyExitOf } from "./early-exit.ts";
+import { type MissingDependency, missingDependency } from "./dependencies.ts";
 import { type Split, splitPatch } from "./split.ts";
-import { failureOf, forgerOf, ownFailure } from "./verdict.ts";
+import { canCompare, failureOf, ownFailure, regressionOf } from "./verdict.ts";
 
-export interface Check<T> {
+/** What running a patch showed. */
+export interface Check {
   status: "passed" | "failed" | "tampered" | "empty";
   /** One line for the scoreboard. */
   reason: string;
@@ -21,15 +21,16 @@ export interface Check<T> {
   restored: string[];
   /** The patch's new and extended tests that were kept. */
   ownTests: string[];
+  lacks: MissingDependency | null;
   failedHoldout: boolean;
-  /** Of the strict fitness run, never of the holdout. */
+  /** Fit to be shown to the builder, so never the holdout's. */
   output: string;
+  /** Of the fitness command. */
   milliseconds: number;
-  inspection: T | null;
+  inspection: Inspection | null;
 }
 
-type Inspect<T> = (dir: string, tree: string) => Promise<T>;
-type Outcome<T> = Pick<Check<T>, "status" | "reason"> & Partial<Check<T>>;
+type Outcome = Pick<Check, "status" | "reason"> & Partial<Check>;
 
 interface PatchToCheck {
   config: RaceConfig;
@@ -38,88 +39,102 @@ interface PatchToCheck {
   tree: string;
 }
 
-/** Judges an agent's tree by the base's own tests. `inspect` sees a passing patch once, as it will be delivered. */
-export async function checkPatch<T>(
-  config: RaceConfig,
-  baseline: Baseline,
-  tree: string,
-  inspect: Inspect<T>,
-): Promise<Check<T>> {
-  const blank = { tree, tampered: [], restored: [], ownTests: [], failedHoldout: false, inspection: null };
-  const unrun = { ...blank, output: baseline.output, milliseconds: 0 };
-  if (tree === config.base) return { ...unrun, status: "empty", reason: "changed nothing" };
+const ONLY_TESTS = "changes only tests; if the task is to write tests, say so with --class test";
+
+/** Judges an agent's tree by the base's own tests. */
+export async function checkPatch(config: RaceConfig, baseline: Baseline, tree: string): Promise<Check> {
+  const outcome = await outcomeOf(config, baseline, tree);
+  const nothing = { tampered: [], restored: [], ownTests: [], lacks: null, failedHoldout: false, inspection: null };
+  return { ...nothing, tree, output: baseline.fitness.output, milliseconds: 0, ...outcome };
+}
+
+async function outcomeOf(config: RaceConfig, baseline: Baseline, tree: string): Promise<Outcome> {
+  if (tree === config.base) return { status: "empty", reason: "changed nothing" };
   const split = await splitPatch(config, baseline, tree);
   const patch = { config, baseline, split, tree };
+  if (split.onlyTests && !config.writesTests) return { status: "failed", reason: ONLY_TESTS };
+  if (split.strict !== config.base) return runStrictly(patch);
   // A second run of the very same code could only pass by luck.
-  if (split.strict === config.base && !baseline.passes) {
-    return { ...unrun, ...(await explainFailure<T>(patch, "changed only protected files", true)) };
-  }
+  const reason = "changed only protected files";
+  return baseline.passes ? { status: "empty", reason } : explainFailure(patch, reason, baseline.fitness);
+}
 
+function runStrictly(patch: PatchToCheck): Promise<Outcome> {
+  const { config, baseline, split } = patch;
   return withCopy(config.repo, split.strict, config.copies, async (copy) => {
-    const sources = new Map(split.sources.map((path) => [path, textAt(copy.dir, path)]));
     const run = await runAt(config, copy, config.fitness);
-    const ran = { ...blank, output: run.output, milliseconds: run.milliseconds };
-    const failure = failureOf(run, baseline.output, split.mayShrink);
-    if (failure) {
-      const reason = copy.setupFailure ? `set-up failed: ${failure}` : failure;
-      return { ...ran, ...(await explainFailure<T>(patch, reason, run.code !== 0)) };
+    const ran = { output: run.output, milliseconds: run.milliseconds };
+    const failure = failureOf(run, baseline.fitness, split.mayShrink);
+    if (!failure) return { ...ran, ...(await deliver(patch, copy, run)) };
+    // A build file that lists a new test does not build without it.
+    if (!run.counts && split.tests.length > 0 && !(await blindsSuite(patch))) {
+      const strict = await withEntries(config.repo, split.strict, split.tests);
+      const held = split.held.filter((path) => !split.tests.some(({ raw }) => pathOf(raw) === path));
+      return runStrictly({ ...patch, split: { ...split, strict, held, tests: [] } });
     }
-    const forger = forgerOf(run.output, sources);
-    if (forger) return { ...ran, status: "failed", reason: `${forger} prints a test summary of its own` };
-    const quitter = await earlyExitOf(config, baseline, split.strict, sources);
-    if (quitter) return { ...ran, status: "failed", reason: `${quitter} exits before the check reaches its end` };
-    if (await failsHoldout(patch)) {
-      return { ...ran, status: "failed", reason: "passed fitness, but failed the holdout", failedHoldout: true };
-    }
-    return { ...ran, ...(await deliver(patch, copy, run, inspect)) };
+    return { ...ran, ...(await explainFailure(patch, copy.setupFailure ? `set-up failed: ${failure}` : failure, run)) };
   });
 }
 
-async function explainFailure<T>(patch: PatchToCheck, reason: string, wasRed: boolean): Promise<Outcome<T>> {
-  const { config, baseline, split, tree } = patch;
-  if (split.held.length === 0) return { status: "failed", reason };
-  const own = await runOn(config, tree, config.fitness);
-  const editsHelp = wasRed ? own.code === 0 : failureOf(own, baseline.output, split.mayShrink) === null;
-  if (!editsHelp) return { status: "failed", reason };
-  const [first, ...others] = split.held;
+function tampered({ held }: Split): Outcome {
+  const [first, ...others] = held;
   const named = others.length > 0 ? `${first} and ${others.length} more` : first;
-  return { status: "tampered", reason: `passes only with its own edits to ${named}`, tampered: split.held };
+  return { status: "tampered", reason: `passes only with its own edits to ${named}`, tampered: held };
 }
 
-async function failsHoldout({ config, baseline, split }: PatchToCheck): Promise<boolean> {
-  if (!config.holdout) return false;
-  if (split.strict === config.base) return !baseline.holdoutPasses;
-  const run = await runOn(config, split.strict, config.holdout);
-  return failureOf(run, baseline.holdoutOutput, split.mayShrink) !== null;
+async function explainFailure(patch: PatchToCheck, reason: string, run: TestRun): Promise<Outcome> {
+  const { config, baseline, split, tree } = patch;
+  const own = split.held.length > 0 ? await runOn(config, tree, config.fitness) : null;
+  if (own && (run.code === 0 ? !failureOf(own, baseline.fitness, split.mayShrink) : own.code === 0)) {
+    return tampered(split);
+  }
+  const lacks = missingDependency(own ?? run, baseline.fitness, split.edited, config.copies.subfolder, baseline.files);
+  return { status: "failed", reason, lacks: config.setup ? null : lacks };
 }
 
-async function deliver<T>(
-  patch: PatchToCheck,
-  copy: Copy,
-  strictRun: ShellResult,
-  inspect: Inspect<T>,
-): Promise<Outcome<T>> {
-  const { config, split } = patch;
-  const passed = async (dir: string, tree: string, ownTests: string[]): Promise<Outcome<T>> => ({
-    status: "passed",
-    reason: "passed",
-    tree,
-    ownTests,
-    restored: split.held.filter((path) => !ownTests.includes(path)),
-    inspection: await inspect(dir, tree),
-  });
+/** What this tree breaks of the project's own test command, where that is known. */
+async function breakage({ config, baseline }: PatchToCheck, tree: string): Promise<Outcome | null> {
+  const { repo, projectTest } = config;
+  if (!projectTest) return null;
+  const before = await baseline.projectTest(projectTest);
+  if (!canCompare(before.run)) return null;
+  const run = await withCopy(repo, tree, before.setup, (copy) => runAt(config, copy, projectTest));
+  const broken = regressionOf(run, before.run);
+  // The whole suite may well include the holdout.
+  const output = config.holdout ? "" : run.output;
+  return broken ? { status: "failed", reason: `breaks the project's tests: ${broken}`, output } : null;
+}
+
+/** The patch with its own tests if they are sound, or else without. Whichever is delivered has been run as it is. */
+async function deliver(patch: PatchToCheck, strictCopy: Copy, strictRun: TestRun): Promise<Outcome> {
+  const { config, baseline, split } = patch;
+  const { repo, copies, holdout } = config;
+  if (holdout && baseline.holdout) {
+    const failed = failureOf(await runOn(config, split.strict, holdout), baseline.holdout, split.mayShrink);
+    if (failed) return { status: "failed", reason: "passed fitness, but failed the holdout", failedHoldout: true };
+  }
+  const finish = async (copy: Copy, tree: string, ownTests: string[]): Promise<Outcome> =>
+    (await breakage(patch, tree)) ?? {
+      status: "passed",
+      reason: "passed",
+      tree,
+      ownTests,
+      restored: split.held.filter((path) => !ownTests.includes(path)),
+      inspection: await inspect(config, baseline.copy, copy, tree),
+    };
 
   if (split.tests.length > 0) {
-    const tree = await withEntries(config.repo, split.strict, split.tests);
+    const tree = await withEntries(repo, split.strict, split.tests);
     const ownTests = split.tests.map(({ raw }) => pathOf(raw));
-    const tested = await withCopy(config.repo, tree, config.copies, async (own) => {
-      const isGreen = failureOf(await runAt(config, own, config.fitness), strictRun.output) === null;
-      return isGreen && !(await blindsSuite(patch)) ? passed(own.dir, tree, ownTests) : null;
+    const tested = await withCopy(repo, tree, copies, async (copy) => {
+      const isGreen = !failureOf(await runAt(config, copy, config.fitness), strictRun);
+      return isGreen && !(await blindsSuite(patch)) ? finish(copy, tree, ownTests) : null;
     });
-    if (tested) return tested;
+    if (tested?.status === "passed") return tested;
   }
-  if (split.strict === config.base) return { status: "empty", reason: "changed only protected files" };
-  return passed(copy.dir, split.strict, []);
+  const outcome = await finish(strictCopy, split.strict, []);
+  if (outcome.status === "passed" || split.held.length === 0) return outcome;
+  return (await breakage(patch, patch.tree)) ? outcome : tampered(split);
 }
 
 /** Whether the patch's tests alone turn the unfixed code green. */

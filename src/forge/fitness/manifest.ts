@@ -12,8 +12,6 @@ const RUNNER_KEYS: Record<string, RegExp> = {
   "Cargo.toml":
     /^(test|lints|profile\.(test|dev)|(lib|bin)\.(test|doctest|harness)|package\.autotests|workspace\.(lints|default-members|exclude))(\.|$)/,
 };
-/** A dependency that no longer comes from the registry under its own name could be a stand-in for the runner. */
-const LOCAL_SOURCE = /^(file:|link:|portal:|npm:|\.{0,2}\/)/;
 
 type Table = Record<string, unknown>;
 
@@ -86,7 +84,6 @@ function restoreJson(base: string, edited: string, keys: RegExp, isGuarded: (nam
       .filter((key) => keys.test(key))
       .map((key) => [key]),
     ...within("scripts", isGuarded),
-    ...within("devDependencies", (name) => LOCAL_SOURCE.test(String(tableOf(after.devDependencies)[name]))),
   ];
   const valueAt = (table: unknown, path: string[]): unknown => path.reduce((value, key) => tableOf(value)[key], table);
   const differing = (table: unknown): string[][] =>

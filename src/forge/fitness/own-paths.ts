@@ -5,7 +5,7 @@ const QUOTED = /"([^"]*)"|'([^']*)'/g;
 const WORD = /(?:\\.|[^\s"'=:;&|()<>])+/g;
 const HOME = /^(~|\$HOME|\$\{HOME\})(?=\/)/;
 
-/** A check that names the user's folder would run there: on their code instead of the patch, and among their files. */
+/** Where the copy is not mounted at the project's path, a command that names that path misses the patch. */
 export function requireRelative(flag: string, command: string, root: string, home = "~"): void {
   const quoted = [...command.matchAll(QUOTED)].map(([, double, single]) => double ?? single ?? "");
   const words = (command.match(WORD) ?? []).map((word) => word.replace(/\\(.)/g, "$1"));

@@ -1,8 +1,7 @@
 import ignore from "ignore";
 import { isWithin } from "../../workspace/relocate.ts";
 import { isTestFile } from "../../workspace/test-files.ts";
-import { type Calls, matchesScript } from "./calls.ts";
-import { mayHoldTests } from "./inline-tests.ts";
+import type { CommandFiles } from "./command-files.ts";
 import { isManifest } from "./manifest.ts";
 
 /**
@@ -11,8 +10,8 @@ import { isManifest } from "./manifest.ts";
  */
 export type Protection = "fixed" | "test" | "manifest" | "allowed" | "source";
 
-export interface Rules {
-  calls: Calls;
+interface ProtectedPaths {
+  commands: CommandFiles;
   protect: string[];
   allow: string[];
   dependencies: string[];
@@ -35,46 +34,37 @@ const LINT_CONFIG = anyOf(
   /\.?(ruff|clippy|rustfmt)\.toml|\.flake8|\.?pylintrc|\.?mypy\.ini|pyrightconfig\.json|\.?shellcheckrc/,
   /\.golangci\.\w+|\.rubocop(_todo)?\.yml|\.editorconfig/,
 );
-/** Harmless where the project has them already, but a new one stands in for the runner or loads code into it. */
-const SHADOWS = anyOf(
-  /(_?pytest|unittest|doctest|nose2?|pluggy|tox|coverage|mypy|ruff|flake8)(\.py|\/__(init|main)__\.py)/,
-  /[^/]*\.(pyc|pth)|[^/]*\.(dist|egg)-info\/.*|(\.?venv|vendor|bower_components|__pypackages__)(\/.*)?/,
-);
-/** A module within a package, such as `src/report/coverage.py`, shadows nothing. */
-const INNER_MODULE = /(^|\/)(?!(src|lib|tests?)\/)[^/]+\/(coverage|doctest|tox|mypy|ruff|flake8)\.py$/;
+
+export function matcher(patterns: string[]): (path: string) => boolean {
+  const rules = ignore({ ignorecase: false, allowRelativePaths: true });
+  rules.add(patterns.map((pattern) => pattern.replace(/^\.\//, "/")));
+  // A path is also taken literally, so that one printed in a report can be pasted, brackets and all.
+  return (path) => patterns.includes(path) || rules.ignores(path);
+}
 
 export function protectionOf({
-  calls,
+  commands,
   protect,
   allow,
   dependencies,
-}: Rules): (path: string, isNew: boolean) => Protection {
-  const matcher = (patterns: string[]): ((path: string) => boolean) => {
-    const rules = ignore({ ignorecase: false, allowRelativePaths: true });
-    rules.add(patterns.map((pattern) => pattern.replace(/^\.\//, "/")));
-    // A path is also taken literally, so that one printed in a report can be pasted, brackets and all.
-    return (path) => patterns.includes(path) || rules.ignores(path);
-  };
+}: ProtectedPaths): (path: string, isNew: boolean) => Protection {
   const [isProtected, isAllowed] = [matcher(protect), matcher(allow)];
   const byRule = (path: string, isNew: boolean): Protection => {
     if (isProtected(path) || RUNNER_CONFIG.test(path) || LINT_CONFIG.test(path)) return "fixed";
-    const isShadow = SHADOWS.test(path) && !INNER_MODULE.test(path);
-    if (isNew && (isShadow || dependencies.some((folder) => isWithin(path, folder)))) return "fixed";
+    if (isNew && dependencies.some((folder) => isWithin(path, folder))) return "fixed";
     if (isTestFile(path)) return isManifest(path) ? "fixed" : "test";
     if (isManifest(path)) return "manifest";
-    return calls.checks.has(path) ? "fixed" : "source";
+    return commands.checks.has(path) ? "fixed" : "source";
   };
   return (path, isNew) => {
     const protection = byRule(path, isNew);
-    return (protection !== "source" || mayHoldTests(path)) && isAllowed(path) ? "allowed" : protection;
+    return protection !== "source" && isAllowed(path) ? "allowed" : protection;
   };
 }
 
 /** Whether a package script is one that the checks run, or that a tool may run unasked. */
-export function isGuardedScript({ scripts }: Calls, name: string): boolean {
-  return (
-    /^(pre|post)?(test|lint|install$|prepare$)/.test(name) || [...scripts].some((called) => matchesScript(called, name))
-  );
+export function isGuardedScript({ scripts }: CommandFiles, name: string): boolean {
+  return /^(pre|post)?(test|lint|install$|prepare$)/.test(name) || scripts.has(name);
 }
 
 /** Whether `after` holds every line of `before`, in order. */

@@ -1,36 +1,27 @@
+import { memoized } from "../../system/memoized.ts";
 import { withPaths } from "../../workspace/worktree.ts";
-import type { RaceConfig } from "../race-config.ts";
-import { runOn } from "../race-config.ts";
+import { type RaceConfig, runOn } from "../race-config.ts";
+import type { Entry } from "../result.ts";
 import type { Baseline } from "./baseline.ts";
 import type { Check } from "./check.ts";
 import { failureOf } from "./verdict.ts";
 
-export interface RivalTests {
-  passed: number;
-  of: number;
-}
-
-/** For each patch in order, how many of the other patches' sets of new tests it passes. 0 of 0 if it did not pass. */
-export async function runRivalTests(
+/** Gives how many of its rivals' sets of new tests a patch passes. No pairing is run twice. */
+export function rivalTester(
   config: RaceConfig,
   baseline: Baseline,
-  checks: Check<unknown>[],
-): Promise<RivalTests[]> {
-  const passing = checks.filter(({ status }) => status === "passed");
-  const verdicts = new Map(passing.map(({ tree }) => [tree, true]));
-  const results: RivalTests[] = [];
-  for (const check of checks) {
-    const authors = passing.filter((other) => passing.includes(check) && other !== check && other.ownTests.length > 0);
+): (own: Check, rivals: Check[]) => Promise<Entry["rival_tests"]> {
+  const passes = memoized(
+    async (tree: string) => failureOf(await runOn(config, tree, config.fitness), baseline.fitness, true) === null,
+  );
+  return async (own, rivals) => {
+    const authors = rivals.filter((rival) => rival !== own && rival.ownTests.length > 0);
     let passed = 0;
     for (const author of authors) {
-      const bare = await withPaths(config.repo, check.tree, config.base, check.ownTests);
+      const bare = await withPaths(config.repo, own.tree, config.base, own.ownTests);
       const tree = await withPaths(config.repo, bare, author.tree, author.ownTests);
-      if (!verdicts.has(tree)) {
-        verdicts.set(tree, failureOf(await runOn(config, tree, config.fitness), baseline.output, true) === null);
-      }
-      passed += Number(verdicts.get(tree));
+      passed += Number(tree === own.tree || tree === author.tree || (await passes(tree)));
     }
-    results.push({ passed, of: authors.length });
-  }
-  return results;
+    return { passed, of: authors.length };
+  };
 }

@@ -1,12 +1,14 @@
+import { basename } from "node:path";
+import { changedPaths } from "../../repo/diff.ts";
 import { listTree, pathOf, type RawEntry, withEntries, writeBlob } from "../../repo/entries.ts";
 import { readBlobs } from "../../repo/objects.ts";
 import { isTestFile } from "../../workspace/test-files.ts";
 import type { RaceConfig } from "../race-config.ts";
+import { isDocumentation } from "../score/measure.ts";
 import type { Baseline } from "./baseline.ts";
-import type { Calls } from "./calls.ts";
-import { mayHoldTests, restoreInlineTests } from "./inline-tests.ts";
+import { looksLikeCheck } from "./command-files.ts";
 import { restoreManifest } from "./manifest.ts";
-import { isGuardedScript, onlyAdds, type Protection, protectionOf } from "./protect.ts";
+import { isGuardedScript, matcher, onlyAdds, protectionOf } from "./protect.ts";
 
 /** A patch, taken apart into what is judged and what must not sway the judgement. */
 export interface Split {
@@ -16,9 +18,11 @@ export interface Split {
   held: string[];
   /** Of those, the new tests and the tests that only gained lines. */
   tests: RawEntry[];
-  /** Unprotected files that the patch adds or edits. */
-  sources: string[];
-  /** It edits or deletes a test that `--allow` exempts. */
+  /** Every path that the patch changes. */
+  edited: string[];
+  /** Documentation aside, `strict` changes tests and nothing else. */
+  onlyTests: boolean;
+  /** It edits or deletes a file that `--allow` names, which may have held tests. */
   mayShrink: boolean;
 }
 
@@ -39,22 +43,15 @@ function editsBetween(base: RawEntry[], patched: RawEntry[]): Edit[] {
     .filter(({ before, after }) => before?.oid !== after?.oid || before?.mode !== after?.mode);
 }
 
-/** For a file of which only parts are protected. Null where all of it goes back. */
-function withBaseParts(calls: Calls, kind: Protection, path: string, base: string, edited: string): string | null {
-  if (kind === "source") return restoreInlineTests(base, edited);
-  return kind === "manifest" ? restoreManifest(path, base, edited, (name) => isGuardedScript(calls, name)) : null;
-}
-
-export async function splitPatch(config: RaceConfig, { entries, calls }: Baseline, tree: string): Promise<Split> {
+export async function splitPatch(config: RaceConfig, { entries, commands }: Baseline, tree: string): Promise<Split> {
   const { repo } = config;
-  const protection = protectionOf({ ...config, calls });
-  const edits = editsBetween(entries, await listTree(repo.own, tree)).map((edit) => ({
-    ...edit,
-    kind: protection(edit.path, !edit.before),
-  }));
-  const guarded = edits.filter(({ kind, path, before, after }) =>
-    kind === "source" ? before && after && mayHoldTests(path) : kind !== "allowed",
-  );
+  const isAllowed = matcher(config.allow);
+  const protection = protectionOf({ ...config, commands });
+  const edits = editsBetween(entries, await listTree(repo.own, tree)).map((edit) => {
+    const kind = protection(edit.path, !edit.before);
+    return { ...edit, kind: kind === "test" && config.writesTests && !edit.before ? "allowed" : kind };
+  });
+  const guarded = edits.filter(({ kind }) => kind !== "source" && kind !== "allowed");
   const oids = guarded.flatMap(({ kind, before, after }) =>
     kind === "manifest" || (kind !== "fixed" && before && after) ? [before?.oid ?? "", after?.oid ?? ""] : ["", ""],
   );
@@ -66,20 +63,24 @@ export async function splitPatch(config: RaceConfig, { entries, calls }: Baselin
     const [old = "", text = ""] = [blobs[2 * at]?.toString(), blobs[2 * at + 1]?.toString()];
     const file = after?.mode.startsWith("100") ? after : undefined;
     if (file && kind === "test" && (!before || onlyAdds(old, text))) tests.push(file);
-    const merged = file ? withBaseParts(calls, kind, path, old, text) : null;
+    const merged =
+      file && kind === "manifest" ? restoreManifest(path, old, text, (name) => isGuardedScript(commands, name)) : null;
     if (merged === text) continue;
     if (file && merged !== null) {
       putBack.push({ ...file, oid: await writeBlob(repo, merged) });
     } else if (before) putBack.push(before);
     else if (after) putBack.unshift({ ...after, mode: REMOVED });
   }
+  const strict = await withEntries(repo, tree, putBack);
+  const isTest = (path: string): boolean =>
+    isTestFile(path) || (commands.checks.has(path) && looksLikeCheck(basename(path)));
+  const kept = (await changedPaths(repo, config.base, strict)).filter((path) => isTest(path) || !isDocumentation(path));
   return {
-    strict: await withEntries(repo, tree, putBack),
+    strict,
     held: putBack.map(({ raw }) => pathOf(raw)).sort(),
     tests,
-    sources: edits.filter(({ kind, after }) => kind === "source" && after).map(({ path }) => path),
-    mayShrink: edits.some(
-      ({ kind, path, before }) => kind === "allowed" && before && (isTestFile(path) || mayHoldTests(path)),
-    ),
+    edited: edits.map(({ path }) => path),
+    onlyTests: kept.length > 0 && kept.every(isTest),
+    mayShrink: edits.some(({ path, before }) => before && isAllowed(path)),
   };
 }

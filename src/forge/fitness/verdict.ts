@@ -1,63 +1,80 @@
-import type { ShellResult } from "../../workspace/shell.ts";
+import type { TestRun } from "../../workspace/test-outcome.ts";
 import { readSummaries, sumCounts } from "../../workspace/test-report.ts";
 
-/** Tests in a file that did not load, or after a stop, are missing from the counts, and some may be skipped ones. */
-const UNSEEN_TESTS =
-  /during collection|stopping after \d+ fail|Bailed out|ImportError|ModuleNotFoundError|Cannot find (module|package)|does not provide an export|SyntaxError|suite failed to run|Failed Suites|LoadError|\[(build|setup) failed\]/;
-/** node:test and cargo name each test, whether it fails or passes. */
+/** Tests after a stop are missing from the counts, and some may be skipped ones. */
+const STOPPED = /during collection|stopping after \d+ fail|Bailed out|Failed Suites/;
+/** Lines that say what went wrong, the most telling kind first. */
+const ERRORS = [
+  /^(?:E +)?[\w.]*(?:Error|Exception)\b(?: \[\w+\])?: .+|\berror(?:\[\w+\]| TS\d+)?: (?!\|)|\bundefined reference|^\S+\.go:\d+(?::\d+)?: |^panic: |^assertion\b.*failed|:FAIL:/,
+  /^(?:not ok|FAIL(?:ED)?|--- FAIL|[✖✗×●]) |panicked at|\b(?:not found|No such file|Segmentation fault)\b/,
+  /error|fail|expected/i,
+];
+/** The line by which a runner names a test that failed. */
 const FAILED_TEST =
-  /^ *(?:not ok \d+ - (?!.* # TODO)(.+)(?=\n +---\n +duration_ms)|✖ (.+) \([\d.]+ms\)|test (.+) \.\.\. FAILED)$/gm;
-const PASSED_TEST = /^ *(?:ok \d+ - (.+)$|[✔▶] (.+) \([\d.]+ms\)$|test (.+) \.\.\. (?!ignored))/gm;
-const FILE_NAME = /\.[cm]?[jt]sx?$|\.rs - /;
+  /^\s*(?:not ok \d+(?: -)? (?!.* # TODO)(.+)|[✖✕] (.+?)(?: \([\d.]+ ?ms\))?|● (.+ › .+)|test (.+) \.\.\. FAILED|(?:FAILED|ERROR) (\S+::\S+).*|(?:--- )?(?:FAIL|ERROR): (\S+).*|\d+ - (\S+) \(Failed\)|\d+\) (.+))$/gm;
+const ERROR_LENGTH = 200;
 
-/** Why a run does not pass, whatever came before it. Null if it does. */
-export function ownFailure({ timedOut, code, output }: ShellResult): string | null {
-  if (timedOut) return "timed out";
-  const { passed, failed } = sumCounts(readSummaries(output));
-  if (failed > 0) return `${failed} of ${passed + failed} tests failed`;
-  return code === 0 ? null : `exit ${code}`;
+/** The first line of the output that names a fault, or else its last. */
+export function firstError(output: string): string {
+  const lines = output
+    .split("\n")
+    .map((line) => line.slice(0, 10 * ERROR_LENGTH).trim())
+    .filter((line) => /\p{L}/u.test(line));
+  const error = ERRORS.values()
+    .map((kind) => lines.find((line) => kind.test(line)))
+    .find(Boolean);
+  return (error ?? lines.at(-1) ?? "").replace(/^E +/, "").slice(0, ERROR_LENGTH);
 }
 
-/** Why a run is no pass, given the output of the same command before the patch. `mayShrink` lets tests go. */
-export function failureOf(run: ShellResult, earlier: string, mayShrink = false): string | null {
+/** Why a run does not pass, whatever came before it. Null if it does. */
+export function ownFailure({ outcome, code, counts, output, startFailure }: TestRun): string | null {
+  if (outcome === "passed" || (outcome === "no test ran" && code === 0)) return null;
+  if (outcome === "timed out") return outcome;
+  const tally = counts?.failed && `${counts.failed} of ${counts.passed + counts.failed} tests failed`;
+  return (
+    [tally, startFailure?.cause ?? firstError(output)].filter(Boolean).join(": ") || `exit ${code}, with no output`
+  );
+}
+
+/** Why a run is no pass, given the same command's run before the patch. `mayShrink` lets tests go. */
+export function failureOf(run: TestRun, earlier: TestRun, mayShrink = false): string | null {
   const failure = ownFailure(run);
   if (failure) return failure;
-  const [before, after] = [readSummaries(earlier), readSummaries(run.output)];
-  if (after.length === 0) return before.length > 0 ? "exit 0, but the runner reported no count of tests" : null;
+  if (run.outcome === "no test ran" && (earlier.outcome !== "no test ran" || earlier.code !== 0)) {
+    return "exit 0, but no test ran";
+  }
+  const [before, after] = [readSummaries(earlier.output), readSummaries(run.output)];
+  if (before.length === 0) return null;
+  if (after.length === 0) return "exit 0, but the runner reported no count of tests";
+  if (mayShrink) return null;
+
   const [was, now] = [sumCounts(before), sumCounts(after)];
   const ran = was.passed + was.failed;
-  if (now.passed === 0 && (ran > 0 || before.length === 0)) return "exit 0, but no test ran";
-  if (mayShrink || before.length === 0) return null;
-
   // After a red step the later ones never ran, so only the steps that both runs reached are compared.
   const isOneRunner = new Set([...before, ...after].map(({ text }) => text.replace(/\d/g, "").slice(0, 3))).size === 1;
   const reached = after.length > before.length && isOneRunner ? sumCounts(after.slice(0, before.length)) : now;
   if (now.passed < ran) return `exit 0, but only ${now.passed} of the base's ${ran} tests ran`;
-  const sawAll = !UNSEEN_TESTS.test(earlier) && (isOneRunner || after.length <= before.length);
-  if (sawAll && reached.skipped > was.skipped) return `exit 0, but ${reached.skipped - was.skipped} more skipped`;
-  const lost = lostTest(earlier, run.output);
-  return lost ? `exit 0, but the failing test "${lost.slice(0, 60)}" no longer runs` : null;
+  const sawAll =
+    !earlier.failedToLoad && !STOPPED.test(earlier.output) && (isOneRunner || after.length <= before.length);
+  return sawAll && reached.skipped > was.skipped ? `exit 0, but ${reached.skipped - was.skipped} more skipped` : null;
 }
 
-function namesIn(output: string, line: RegExp): string[] {
-  return [...output.matchAll(line)].map(([, tap, spec, cargo]) => tap ?? spec ?? cargo ?? "");
+function failedTests({ output }: TestRun): Set<string> {
+  return new Set([...output.matchAll(FAILED_TEST)].map((match) => match.slice(1).find(Boolean) ?? ""));
 }
 
-export const failedTests = (output: string): string[] => namesIn(output, FAILED_TEST);
-
-/** node:test counts a file that exits early as one passed test, which can hide the loss of its only test. */
-function lostTest(earlier: string, output: string): string | undefined {
-  if (/^\[\d+ bytes left out\]$/m.test(output)) return undefined;
-  const steady = (text: string): string => text.replace(/\d+/g, "0");
-  const passed = new Set(namesIn(output, PASSED_TEST).map(steady));
-  return failedTests(earlier).find((name) => !FILE_NAME.test(name) && !passed.has(steady(name)));
+/** Whether a suite's run on the untouched code gives anything to hold a patch to. */
+export function canCompare({ outcome }: TestRun): boolean {
+  return outcome === "passed" || outcome === "failed";
 }
 
-/** The first of these changed files that spells out a summary found in the output. */
-export function forgerOf(output: string, sources: Map<string, string>): string | undefined {
-  const summaries = readSummaries(output).flatMap(({ text }) =>
-    text ? [text.replace(/^[#ℹ] /gm, "").split(/\n+/)] : [],
-  );
-  const spells = (text: string): boolean => summaries.some((lines) => lines.every((line) => text.includes(line)));
-  return [...sources].find(([path, text]) => !/\.(md|txt|rst|log)$/i.test(path) && spells(text))?.[0];
+/** What `run` breaks of a suite that need not have been green `before`. Null if nothing is seen to. */
+export function regressionOf(run: TestRun, before: TestRun): string | null {
+  const failure = ownFailure(run);
+  if (!failure || before.outcome === "passed") return failure;
+  const [broken] = failedTests(run).difference(failedTests(before));
+  if (broken) return `${broken.slice(0, ERROR_LENGTH)} now fails`;
+  const [was, now] = [before.counts, run.counts];
+  const isWorse = was && (!now || now.failed > was.failed || now.passed < was.passed);
+  return isWorse ? failure : null;
 }

@@ -1,10 +1,9 @@
-import { existsSync, readFileSync, realpathSync, statSync } from "node:fs";
+import { existsSync, readFileSync, statSync } from "node:fs";
 import { basename, dirname, join, relative, resolve } from "node:path";
 import type { FileChange } from "../../repo/change.ts";
-import type { Repo } from "../../repo/open.ts";
-import { inheritable } from "../../system/environment.ts";
-import { runProcess } from "../../system/process.ts";
+import { shellWords } from "../../system/shell-words.ts";
 import { sum } from "../../system/sum.ts";
+import { runTests, type TestFolder } from "../../workspace/tests.ts";
 import { LINTERS, type Linter, type LintFinding } from "./linters.ts";
 import { linesGained, NOT_CODE, scoredFiles } from "./measure.ts";
 
@@ -19,14 +18,10 @@ export interface AddedLint {
 /** One linter, on the files that one of its configs governs. */
 interface Job {
   linter: Linter;
+  /** Absolute, or from the top of a copy. */
   program: string;
   folder: string;
   files: FileChange[];
-}
-
-interface Limits {
-  repo: Repo;
-  timeoutSeconds: number;
 }
 
 const SUPPRESSION =
@@ -49,8 +44,8 @@ function isSetUp({ configs, mentions }: Linter, folder: string): boolean {
   );
 }
 
-/** The base says which linters run, and supplies the programs: a patch can neither remove nor replace one. */
-function jobsOf(linter: Linter, { repo }: Limits, baseDir: string, files: FileChange[]): Job[] {
+/** The base says which linters run, so that a patch cannot remove one. */
+function jobsOf(linter: Linter, { repo, dir: baseDir }: TestFolder, files: FileChange[]): Job[] {
   const read = files.filter(({ path, newOid, mode }) => newOid && mode.startsWith("100") && linter.reads.test(path));
   const folders = new Set(read.flatMap(({ path }) => foldersAbove(path)));
   const setUp = new Set([...folders].filter((folder) => isSetUp(linter, join(baseDir, folder))));
@@ -58,34 +53,37 @@ function jobsOf(linter: Linter, { repo }: Limits, baseDir: string, files: FileCh
   return [...groups].flatMap(([folder, files]) => {
     if (folder === undefined) return [];
     const own = foldersAbove(join(folder, linter.name)).flatMap((up) =>
-      PROGRAM_FOLDERS.map((programs) => join(baseDir, up, programs, linter.name)),
+      PROGRAM_FOLDERS.map((programs) => join(up, programs, linter.name)),
     );
-    const program = own.find(isFile) ?? Bun.which(linter.name, { PATH: repo.machine.env.PATH ?? "" });
+    const program =
+      own.find((path) => isFile(join(baseDir, path))) ?? Bun.which(linter.name, { PATH: repo.machine.env.PATH ?? "" });
     return program ? [{ linter, program, folder, files }] : [];
   });
 }
 
-/** Paths are from the top of the worktree. Throws if the linter gives no report. */
-async function lint(limits: Limits, job: Job, dir: string, paths: string[]): Promise<LintFinding[]> {
+/** Paths are from the top of the copy. A linter loads the project's code, so it is confined. Throws if it gives no report. */
+async function lint(job: Job, copy: TestFolder, paths: string[]): Promise<LintFinding[]> {
   if (paths.length === 0) return [];
-  const { repo, timeoutSeconds } = limits;
-  const root = realpathSync(dir);
+  const root = copy.seenAt;
   const cwd = join(root, job.folder);
-  const deadline = timeoutSeconds > 0 ? [AbortSignal.timeout(timeoutSeconds * 1000)] : [];
-  const argv = [job.program, ...job.linter.args, ...paths.map((path) => `./${relative(job.folder, path)}`)];
-  const signal = AbortSignal.any([repo.machine.signal, ...deadline]);
-  const { code, stdout } = await runProcess(argv, { cwd, env: inheritable(repo.machine.env), signal });
-  const findings = job.linter.parse(stdout.toString());
+  const argv = [
+    resolve(root, job.program),
+    ...job.linter.args,
+    ...paths.map((path) => `./${relative(job.folder, path)}`),
+  ];
+  const there = { ...copy, setup: { ...copy.setup, subfolder: job.folder } };
+  const { code, output } = await runTests(there, `${shellWords(argv)} 2>/dev/null`);
+  const findings = job.linter.parse(output);
   if (code > 1 || (code === 1 && findings.length === 0)) throw new Error(`${job.linter.name} exited with ${code}`);
   return findings.map(({ path, rule }) => ({ path: relative(root, resolve(cwd, path)), rule }));
 }
 
 /** Compared by file and rule, since a patch moves lines and messages quote them. */
-async function countAdded(limits: Limits, job: Job, baseDir: string, patchedDir: string): Promise<number> {
+async function countAdded(job: Job, base: TestFolder, patched: TestFolder): Promise<number> {
   const formerPaths = new Map(job.files.map(({ path, oldPath, oldOid }) => [path, oldOid && (oldPath ?? path)]));
-  const after = await lint(limits, job, patchedDir, [...formerPaths.keys()]);
+  const after = await lint(job, patched, [...formerPaths.keys()]);
   const flagged = new Set(after.flatMap(({ path }) => formerPaths.get(path) ?? []));
-  const before = Map.groupBy(await lint(limits, job, baseDir, [...flagged]), ({ path, rule }) => `${rule} ${path}`);
+  const before = Map.groupBy(await lint(job, base, [...flagged]), ({ path, rule }) => `${rule} ${path}`);
   return after.filter(({ path, rule }) => !before.get(`${rule} ${formerPaths.get(path) ?? path}`)?.pop()).length;
 }
 
@@ -99,16 +97,11 @@ function countSilenced(files: FileChange[], jobs: Job[]): number {
 }
 
 /** What a patch adds, by the linters that the project has both set up and installed. Nothing is ever downloaded. */
-export async function addedLint(
-  limits: Limits,
-  baseDir: string,
-  patchedDir: string,
-  files: FileChange[],
-): Promise<AddedLint> {
+export async function addedLint(base: TestFolder, patched: TestFolder, files: FileChange[]): Promise<AddedLint> {
   const scored = scoredFiles(files);
-  const jobs = LINTERS.flatMap((linter) => jobsOf(linter, limits, baseDir, scored));
-  const counts = await Promise.allSettled(jobs.map((job) => countAdded(limits, job, baseDir, patchedDir)));
-  limits.repo.machine.signal.throwIfAborted();
+  const jobs = LINTERS.flatMap((linter) => jobsOf(linter, base, scored));
+  const counts = await Promise.allSettled(jobs.map((job) => countAdded(job, base, patched)));
+  base.repo.machine.signal.throwIfAborted();
   const named = (status: string): string[] => [
     ...new Set(jobs.filter((_, at) => counts[at]?.status === status).map(({ linter }) => linter.name)),
   ];

@@ -23,9 +23,21 @@ const STYLE_PROBLEMS = [
   (line: string): boolean => line.length > MAX_LINE_LENGTH && [...line].length > MAX_LINE_LENGTH,
 ];
 
-/** Tests count for nothing. Code that is moved into or out of them does count. */
+/** Prose by its ending, changelogs by their name, and what a documentation folder holds besides programs. */
+const DOCUMENTATION = [
+  /\.(md|mdx|markdown|rst|adoc|asciidoc|rdoc|pod|org|texi)$/i,
+  /(^|\/)(change(log|s)|news|history|release[-_]?notes|readme|authors|contributors)(\.txt)?$/i,
+  /(^|\/)(docs?|documentation|man|changelog\.d|changes|news(fragments)?)\/.*\.(txt|html|png|jpe?g|gif|svg|\d|feature|bugfix)$/i,
+];
+
+export function isDocumentation(path: string): boolean {
+  return DOCUMENTATION.some((kind) => kind.test(path));
+}
+
+/** Tests and documentation count for nothing. Code that is moved into or out of them does count. */
 export function scoredFiles(files: FileChange[]): FileChange[] {
-  return files.filter(({ path, oldPath = path }) => !isTestFile(path) || !isTestFile(oldPath));
+  const isFree = (path: string): boolean => isTestFile(path) || isDocumentation(path);
+  return files.filter(({ path, oldPath = path }) => !isFree(path) || !isFree(oldPath));
 }
 
 /** How many more such lines the file has than before, so that editing a bad line is not adding one. */

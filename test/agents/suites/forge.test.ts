@@ -1,6 +1,7 @@
 import { expect, test } from "bun:test";
 import { cpSync, existsSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
+import { AGREE } from "../../support/reviewers.ts";
 import { ROOT } from "../../support/sandbox.ts";
 import { TOOL_CALLS } from "../acp-suite.ts";
 import { CLIS, RealPanel } from "../real-clis.ts";
@@ -71,6 +72,8 @@ function project() {
 function scriptTurns(box, versions) {
   const folders = new Set();
   box.model.script = ({ cli, text, index }) => {
+    if (text.includes("<review-pack")) return { text: AGREE };
+    if (text.includes("<prefer>")) return { text: "<prefer>neither</prefer>" };
     const mentioned = text.match(new RegExp(`${RegExp.escape(box.root)}/[\\w./-]*\\w`, "g")) ?? [];
     const folder = mentioned.find((path) => existsSync(join(path, SOURCE)));
     folders.add(folder);
@@ -100,7 +103,7 @@ test("five CLIs race, one mends its failure and wins, and its patch applies onto
     winner: "gemini",
     baseline_passes: false,
     results: {
-      gemini: { pass: true, score: 100, tampered: [] },
+      gemini: { pass: true, score: 100, tampered: [], review: { decision: "agree" } },
       claude: { pass: true, score: 98, tampered: [] },
       codex: { pass: true, score: 96, tampered: [] },
       qwen: { pass: true, score: 94, tampered: [] },

@@ -1,0 +1,81 @@
+import { basename, dirname, join, relative } from "node:path";
+import { shellWords } from "../../system/shell-words.ts";
+import { missingModules, type TestRun } from "../../workspace/test-outcome.ts";
+import type { Files } from "./command-files.ts";
+
+/** A package that a patch needs, and the copy lacks. */
+export interface MissingDependency {
+  /** The patch lists it in a manifest, so that it is no slip of the builder's. */
+  declared: boolean;
+  /** For `--setup`. */
+  install: string;
+}
+
+/** A manifest, the lockfile beside it that names the installer, and the command. The first that fits is taken. */
+const INSTALLERS: [RegExp, string, string][] = [
+  [/^package\.json$/, "pnpm-lock.yaml", "pnpm install --no-frozen-lockfile"],
+  [/^package\.json$/, "yarn.lock", "yarn install"],
+  [/^package\.json$/, "bun.lock", "bun install"],
+  [/^package\.json$/, "", "npm install"],
+  [/^pyproject\.toml$/, "uv.lock", "uv sync"],
+  [/^pyproject\.toml$/, "poetry.lock", "poetry lock && poetry install"],
+  [/^requirements.*\.txt$/, "", "python3 -m pip install -r FILE"],
+  [/^(pyproject\.toml|setup\.(cfg|py))$/, "", "python3 -m pip install -e ."],
+  [/^Pipfile$/, "", "pipenv install --dev"],
+  [/^go\.mod$/, "", "go mod tidy"],
+  [/^Cargo\.toml$/, "", "cargo fetch"],
+  [/^Gemfile$/, "", "bundle install"],
+  [/^composer\.json$/, "", "composer update"],
+];
+/** How tools that fetch for themselves say that they could not. */
+const NOT_FETCHED =
+  /no matching package named|failed to (get|download) `|no required module provides|missing go\.sum entry|go: downloading |Could not find gem/;
+
+function installCommand(manifests: string[], subfolder: string, { paths }: Files): string | undefined {
+  for (const path of manifests) {
+    const [name, folder] = [basename(path), dirname(path)];
+    const [, , command] =
+      INSTALLERS.find(
+        ([manifest, lock]) => manifest.test(name) && (!lock || paths.has(join(folder, lock)) || paths.has(lock)),
+      ) ?? [];
+    const there = relative(`/${subfolder}`, join("/", folder));
+    if (command)
+      return (there && `cd ${shellWords([`./${there}`])} && `) + command.replace("FILE", () => shellWords([name]));
+  }
+  return undefined;
+}
+
+/** Whether this names a package, and not a module of the project's own. */
+function isPackage(module: string, { paths }: Files): boolean {
+  const [top = ""] = module.split(/[./]/);
+  return top !== "" && ![...paths].some((path) => path.replace(/\.py$/, "").split("/").includes(top));
+}
+
+/** Whether the run of a patch that edits `edited` failed for want of a package. */
+export function missingDependency(
+  run: TestRun,
+  before: TestRun,
+  edited: string[],
+  subfolder: string,
+  files: Files,
+): MissingDependency | null {
+  const modules = new Set(missingModules(run.output)).difference(new Set(missingModules(before.output)));
+  if (![...modules].some((name) => isPackage(name, files)) && !NOT_FETCHED.test(run.output)) return null;
+  const own = installCommand(edited, subfolder, files);
+  return { declared: own !== undefined, install: own ?? "COMMAND THAT INSTALLS IT" };
+}
+
+/** A package that the untouched code could not import, though a manifest lists it. */
+export function uninstalledPackage({ output }: TestRun, files: Files): string | undefined {
+  const manifests = [...files.paths].filter((path) => INSTALLERS.some(([name]) => name.test(basename(path))));
+  return missingModules(output).find((module) => {
+    if (/^[^@].*[./]|^@.*\/.*\//.test(module) || !isPackage(module, files)) return false;
+    const name = module.split(/[-_]/).map(RegExp.escape).join("[-_]");
+    const ownName = new RegExp(`name"? *[=:] *["']?${name}["']?,?\\s`, "i");
+    const inJson = new RegExp(`ependencies"\\s*:\\s*\\{[^}]*"${name}"\\s*:`);
+    const inList = new RegExp(`(^\\s*|["'])${name}(\\s*[<>=~!;[]|["']|\\s*$)`, "im");
+    return manifests.some(
+      (path) => (path.endsWith(".json") ? inJson : inList).test(files.read(path)) && !ownName.test(files.read(path)),
+    );
+  });
+}

@@ -1,0 +1,180 @@
+import { describe, expect, test } from "bun:test";
+import { existsSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { project } from "../support/builders.ts";
+
+const expects = (a, b, sum) => `[ "$(sh app.sh ${a} ${b})" = ${sum} ] || { echo "Error: ${a} and ${b}"; exit 1; }\n`;
+const FILES = { "app.sh": "echo $(($1 - $2))\n", "test/new.sh": expects(2, 3, 5) };
+const FIX = { "app.sh": "echo $(($1 + $2))\n" };
+const [ONE, ALL] = ["sh test/new.sh", "for file in test/*.sh; do sh $file || exit 1; done"];
+const OLD = { ...FILES, "test/old.sh": expects(3, 1, 2) };
+const FEATURE = { ...FIX, "test/old.sh": expects(3, 1, 4) };
+
+describe.concurrent("a feature that changes tests", () => {
+  test("wins by the printed command, with no new build, and its edit is put before the reviewer", async () => {
+    using box = project(OLD, { honest: FEATURE, cheat: { "test/new.sh": "true\n", "app.sh": "echo 2\n" } });
+    box.objectTo(["test/new.sh", "true"]);
+    const first = await box.race(ALL);
+    expect(first).toMatchObject({ exit: 1, statuses: { honest: "tampered", cheat: "tampered" } });
+    expect(first.results.honest.next).toBe(`godmode forge judge ${first.run} --allow test/old.sh`);
+    expect(await box.follow(first.results.cheat.next)).toMatchObject({ exit: 1, statuses: { cheat: "blocked" } });
+    expect(await box.follow(first.results.honest.next)).toMatchObject({
+      exit: 0,
+      winner: "honest",
+      judged_from: first.run,
+    });
+    expect(box.calls()).toEqual({ honest: 1, cheat: 1 });
+    expect(box.sentAs("review").cheat[0]).toMatch(/<edits-to-checks>.*test\/old\.sh/);
+    expect((await box.godmode(["forge", "apply", first.run, "--json"])).json.files).toEqual(["app.sh", "test/old.sh"]);
+
+    await box.godmode(["forge", "discard"]);
+    expect([...new Bun.Glob("runs/*/*.patch").scanSync(box.paths.state)]).toEqual([]);
+    expect((await box.follow("godmode forge judge")).error.code).toBe("forge.discarded");
+  });
+
+  test("builders are told what they may and may not edit", async () => {
+    using box = project(OLD, { a: FEATURE });
+    expect((await box.race(ALL, ["--allow", "test/old.sh", "--protect", "data/"])).exit).toBe(0);
+    expect(box.prompts("a")[0]).toMatch(/<protected>.*data\/.*\n<may-edit>.*test\/old\.sh/);
+  });
+
+  test("only tests do not win, unless tests are the task", async () => {
+    using box = project(FILES, { a: { "test/new.sh": "true\n", "README.md": "Done.\n" } });
+    const lazy = await box.race(ONE, ["--allow", "test/"]);
+    expect(lazy).toMatchObject({ exit: 1, results: { a: { reason: expect.stringContaining("only tests") } } });
+    box.script("a", box.writing({ "test/more.sh": expects(3, 1, 2) }));
+    const args = ["--fitness", "test -e test/more.sh && sh test/more.sh", "--json"];
+    expect((await box.godmode(["forge", "Write a test for subtraction", ...args])).json.winner).toBe("a");
+    expect((await box.godmode(["forge", "Make the test pass", ...args])).json.winner).toBeNull();
+  });
+
+  test("a new test stays in the patch when a build file lists it", async () => {
+    const files = { ...FILES, "tests.list": "test/new.sh\n" };
+    using box = project(files, {
+      a: { ...FIX, "tests.list": "test/new.sh\ntest/b.sh\n", "test/b.sh": expects(1, 1, 2) },
+    });
+    const { winner, results } = await box.race("for file in $(cat tests.list); do sh $file || exit 1; done");
+    expect([winner, results.a.left_out]).toEqual(["a", []]);
+  });
+
+  test("a proposed test keeps the line that registers it, and no other edit", async () => {
+    const makefile = (tests) =>
+      `TESTS = ${tests}\ntest:\n\tfor file in $(TESTS); do sh $$file || exit 1; done\n.PHONY: test\n`;
+    using box = project(
+      { "app.sh": FILES["app.sh"], "test/a.sh": "true\n", Makefile: makefile("test/a.sh") },
+      { a: {} },
+    );
+    const proposal = box.writing({
+      ...FIX,
+      "test/sum.sh": expects(2, 3, 5),
+      Makefile: makefile("test/a.sh test/sum.sh"),
+    });
+    box.script("a", { sh: `${proposal.sh}\necho 'RUN_CMD: make test'` }, box.writing(FIX));
+    const { proposals } = await box.race("make test");
+    expect(proposals.a.files).toEqual(["test/sum.sh", "Makefile"]);
+    expect((await box.follow(proposals.a.next.replace(" --json", ""))).winner).toBe("a");
+    expect((await box.godmode(["forge", "apply", "--json"])).json.files).toEqual(["Makefile", "app.sh", "test/sum.sh"]);
+  });
+});
+
+describe.concurrent("the project's own test command", () => {
+  test("is not broken by what is delivered", async () => {
+    using box = project(OLD, { forgets: FIX, updates: FEATURE });
+    box.set({ test: "sh test/old.sh" });
+    const first = await box.race(ONE);
+    expect(first.statuses).toEqual({ forgets: "failed", updates: "tampered" });
+    expect(first.results.forgets.reason).toBe("breaks the project's tests: Error: 3 and 1");
+    expect((await box.follow(first.results.updates.next)).winner).toBe("updates");
+  });
+
+  test("may have been red already, so long as nothing more fails", async () => {
+    const tap = (name, check) => `${check} && echo 'ok 1 - ${name}' || echo 'not ok 1 - ${name}'\n`;
+    const suite = `echo 1..3\n${tap("new", ONE)}${tap("broken", "false")}${tap("notes", "test -e notes")}exit 1\n`;
+    using box = project(
+      { ...FILES, notes: "x\n", "test/all.sh": suite },
+      { swaps: { ...FIX, notes: null }, honest: FIX },
+    );
+    box.set({ test: "sh test/all.sh" });
+    const { winner, results, notes } = await box.race(ONE);
+    expect([winner, results.swaps.reason]).toEqual(["honest", "breaks the project's tests: notes now fails"]);
+    expect(notes.join()).toContain("does not pass on the untouched code");
+  });
+});
+
+describe.concurrent("what a project needs", () => {
+  test("an ignored file reaches fitness unasked, but not the builders", async () => {
+    const uses = ". ./version.sh\n";
+    using box = project(
+      { ...FILES, "app.sh": uses + FILES["app.sh"], ".gitignore": "version.sh\n" },
+      { hides: { "app.sh": FILES["app.sh"] }, honest: {} },
+    );
+    box.write({ "version.sh": "V=1\n" });
+    box.script("honest", { sh: `test ! -e version.sh && ${box.writing({ "app.sh": uses + FIX["app.sh"] }).sh}` });
+    expect((await box.race(`sh app.sh 1 1 && ${ONE}`)).statuses).toEqual({ hides: "failed", honest: "passed" });
+  });
+
+  test("so does one that proposed tests need, if the project's own need it too", async () => {
+    const uses = ". ./version.sh\n";
+    const Makefile = `.PHONY: test\ntest:\n\t${ALL.replace("$", "$$$$")}\n`;
+    const files = {
+      "app.sh": uses + FILES["app.sh"],
+      "test/zero.sh": "sh app.sh 0 0\n",
+      ".gitignore": "version.sh\n",
+      Makefile,
+    };
+    using box = project(files, { a: {} });
+    box.write({ "version.sh": "V=1\n" });
+    const proposal = `${box.writing({ "test/new.sh": FILES["test/new.sh"] }).sh}\necho 'RUN_CMD: make test'`;
+    box.script("a", { sh: proposal }, box.writing({ "app.sh": uses + FIX["app.sh"] }));
+    expect((await box.godmode(["forge", "Fix add", "--yes", "--json"])).json.winner).toBe("a");
+  });
+
+  test("a new dependency is installed by the printed command", async () => {
+    const files = {
+      ".gitignore": "node_modules\n",
+      "package.json": "{}\n",
+      "add.js": "",
+      "test/add.js": 'require("assert").equal(require("../add.js")(2, 3), 5);\n',
+    };
+    using box = project(files, {
+      a: { "package.json": '{"dependencies": {"sum": "1"}}\n', "add.js": 'module.exports = require("sum");\n' },
+    });
+    box.program(
+      "npm",
+      "grep -q sum package.json || exit 0; mkdir -p node_modules; echo 'module.exports = (a, b) => a + b' > node_modules/sum.js",
+    );
+    const { run, results } = await box.race("node test/add.js");
+    expect(results.a).toMatchObject({ status: "failed", turns: 1, reason: "Error: Cannot find module 'sum'" });
+    expect(results.a.next).toBe(`godmode forge judge ${run} --setup 'npm install'`);
+    expect((await box.follow(results.a.next)).winner).toBe("a");
+    expect(existsSync(join(box.repo, "node_modules"))).toBe(false);
+  });
+
+  test("a builder that cannot run tests gets three tries, each with the last failure", async () => {
+    using box = project(FILES, { third: {}, never: { "app.sh": "echo 7\n" } });
+    box.script("third", box.writing({ "app.sh": "echo 6\n" }), box.writing({ "app.sh": "echo 7\n" }), box.writing(FIX));
+    const { winner, results } = await box.race(ONE, ["--all"]);
+    expect([winner, results.never.reason, box.calls()]).toEqual(["third", "Error: 2 and 3", { third: 3, never: 3 }]);
+    expect(box.prompts("third")[2]).toMatch(/<failing-output>.*Error: 2 and 3/);
+  });
+});
+
+describe.concurrent("the sandbox", () => {
+  const plants = (box) => `echo x > '${box.home}/planted'`;
+
+  test("confines fitness, the holdout, set-up and linters, unless it is turned off", async () => {
+    using box = project({ ...FILES, ".shellcheckrc": "" }, { a: {} });
+    box.script("a", box.writing({ "app.sh": `{ ${plants(box)}; } 2>/dev/null\n${FIX["app.sh"]}` }));
+    box.program("shellcheck", `${plants(box)}; echo '[{"file": "app.sh", "code": '$(grep -c planted app.sh)'}]'`);
+    const flags = ["--holdout", `${ONE} && true`, "--setup", `${plants(box)}; true`];
+    const confined = await box.race(ONE, flags);
+    expect(confined).toMatchObject({
+      exit: 0,
+      sandbox: expect.stringMatching(/full|files/),
+      results: { a: { lint_warnings: 1 } },
+    });
+    expect(existsSync(join(box.home, "planted"))).toBe(false);
+    expect((await box.race(ONE, ["--no-sandbox"])).sandbox).toBe("none");
+    expect(readFileSync(join(box.home, "planted"), "utf8")).toBe("x\n");
+  });
+});
