@@ -3,7 +3,8 @@ import { basename, join, resolve } from "node:path";
 import type { Config } from "../config/schema.ts";
 import type { Repo } from "../repo/open.ts";
 import { expandHome } from "../system/paths.ts";
-import { type Document, masked } from "./documents.ts";
+import { masked } from "../workspace/credentials.ts";
+import type { Document } from "./documents.ts";
 
 const MAX_KEYWORDS = 12;
 const MAX_NOTE_BYTES = 1_000_000;

@@ -3,8 +3,9 @@ import { listTree, type TreeEntry } from "../repo/entries.ts";
 import { readBlobs } from "../repo/objects.ts";
 import type { Repo } from "../repo/open.ts";
 import { isText } from "../system/escaped.ts";
+import { masked } from "../workspace/credentials.ts";
 import { LINK_MODE } from "../workspace/reader-tree.ts";
-import { type Document, masked } from "./documents.ts";
+import type { Document } from "./documents.ts";
 
 /** In any folder, for the files below it. */
 const FOLDER_RULES =

@@ -7,10 +7,10 @@ import type { Context } from "../panel/run.ts";
 import type { Candidate } from "../panel/seating.ts";
 import { availableAgents } from "../panel/seating.ts";
 import { usesTmux } from "../panel/transport.ts";
-import { masked } from "../review/documents.ts";
 import { leaf } from "../review/pack/xml.ts";
 import { extendThread, findThread } from "../store/threads.ts";
 import { GodmodeError } from "../system/errors.ts";
+import { masked } from "../workspace/credentials.ts";
 import { fileAccessNote, openProject, type Reply, replyOf, startTalk, transcriptElement } from "./conversation.ts";
 
 /** How a CLI may fail when it has lost the conversation. */

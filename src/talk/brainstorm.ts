@@ -1,9 +1,9 @@
 import type { Context } from "../panel/run.ts";
 import { classOf, type TaskClass } from "../ratings/task-class.ts";
-import { masked } from "../review/documents.ts";
 import { branch, instruction, leaf } from "../review/pack/xml.ts";
 import { countEntries } from "../store/races.ts";
 import { shellWords } from "../system/shell-words.ts";
+import { masked } from "../workspace/credentials.ts";
 import { calibrate, disagreements, type Offer, readOffer, recommend } from "./bids.ts";
 import { askMember, chooseMembers, fileAccessNote, openProject, type Reply, startTalk, sumUp } from "./conversation.ts";
 import request from "./prompts/bid.md" with { type: "text" };

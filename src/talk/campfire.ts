@@ -1,10 +1,10 @@
 import { join } from "node:path";
 import type { Context } from "../panel/run.ts";
-import { masked } from "../review/documents.ts";
 import { branch, instruction, leaf } from "../review/pack/xml.ts";
 import { extendThread, findThread, type Remark } from "../store/threads.ts";
 import { GodmodeError } from "../system/errors.ts";
 import { writePrivateFile } from "../system/files.ts";
+import { masked } from "../workspace/credentials.ts";
 import {
   askMember,
   chooseMembers,

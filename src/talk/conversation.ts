@@ -11,7 +11,6 @@ import { availableAgents, type Member, uniqueNames } from "../panel/seating.ts";
 import { findRepo } from "../repo/open.ts";
 import { type ChangeUnderReview, loadChangeIn } from "../review/change.ts";
 import { loadChangeIfAny } from "../review/change-if-any.ts";
-import { masked } from "../review/documents.ts";
 import type { Sources } from "../review/finding.ts";
 import { listFiles } from "../review/pack/listing.ts";
 import { branch, bytesInXml, instruction, leaf } from "../review/pack/xml.ts";
@@ -21,6 +20,7 @@ import { fileNameFor } from "../store/runs.ts";
 import type { Remark } from "../store/threads.ts";
 import { writePrivateFile } from "../system/files.ts";
 import { isRead } from "../workspace/coverage.ts";
+import { masked } from "../workspace/credentials.ts";
 import { leaseEmptyCheckout } from "../workspace/empty-checkout.ts";
 import summary from "./prompts/summary.md" with { type: "text" };
 

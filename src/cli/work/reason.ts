@@ -1,5 +1,5 @@
-import { masked } from "../../review/documents.ts";
 import { GodmodeError } from "../../system/errors.ts";
+import { masked } from "../../workspace/credentials.ts";
 import { freeText } from "../asking.ts";
 
 /** Masked, because it ends up in packs and in receipts. */
