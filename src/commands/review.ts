@@ -50,14 +50,11 @@ export async function runPack(
   const { repo, config } = prepared.reviewed;
   const notes = [...prepared.reviewed.notes];
   // The pack can be read even where nobody could be asked.
-  const agents = await planReview(context, prepared, panel).then(
-    ({ spend }) => spend,
-    (error: unknown) => {
-      if (!(error instanceof GodmodeError) || context.options.agents) throw error;
-      notes.push(error.message);
-      return [];
-    },
-  );
+  const { spend: agents, pack } = await planReview(context, prepared, panel).catch((error: unknown) => {
+    if (!(error instanceof GodmodeError) || context.options.agents) throw error;
+    notes.push(error.message);
+    return { spend: [], pack: prepared.pack };
+  });
   const spend = { ...totalOf(agents), budget: config.budget, agents };
   const folder = out && (await prepareOutFolder(context, out));
   const run = await startRun(context, {
@@ -66,7 +63,7 @@ export async function runPack(
     title: prepared.taskId,
     branch: prepared.reviewed.task.branch,
   });
-  const meta = writePack(run.dir, prepared);
+  const meta = writePack(run.dir, { ...prepared, pack });
   if (folder) copyRunFiles(run.dir, folder);
   const dir = folder || run.dir;
   return { result: { run: run.id, dir, ...meta, pack: `${dir}/pack.xml`, spend }, notes };

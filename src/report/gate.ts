@@ -19,10 +19,12 @@ const MARK: Record<Check["status"], [Colour, string]> = {
 };
 
 function dismissalLines({ dismissals }: Pick<Receipt, "dismissals">, style: Style): string {
-  const lines = dismissals.map(({ id, severity, file_path, claim, reason }) =>
+  const lines = dismissals.map(({ id, severity, file_path, claim, reason, dismissed_in }) =>
     hang(
       `  ${oneLine(id)}  `,
-      oneLine(`${severity}, ${file_path ?? "no place"}: ${clip(claim, 120)} Because: ${clip(reason, 200)}`),
+      oneLine(
+        `${severity}, ${file_path ?? "no place"}: ${clip(claim, 120)} Dismissed${dismissed_in ? ` in ${dismissed_in}` : ""}, because: ${clip(reason, 200)}`,
+      ),
       style,
     ),
   );
@@ -49,8 +51,8 @@ export function gateText(result: GateResult, style: Style): string {
   const { decision, checklist } = result;
   const [colour, headline] = HEADLINE[decision];
   const checks = Object.entries<Check>({ ...checklist });
-  const rows = checks.map(([name, { status, detail }]) => [
-    `${paint(...MARK[status])} ${name}`,
+  const rows = checks.map(([name, { status, checked, detail }]) => [
+    `${status === "pass" && checked === false ? paint("dim", "–") : paint(...MARK[status])} ${name}`,
     clip(oneLine(detail), 600),
   ]);
   const blockers = result.blockers.map((issue) =>
@@ -112,7 +114,13 @@ export function verificationText({ verified, subject, tree, receipt, reasons }: 
       "reviewers",
       receipt.models.map(({ agent, model }) => (model ? `${agent} (${model})` : agent)).join(", ") || "none",
     ],
-    ["review", `${receipt.mode}, round ${receipt.round ?? "none"}, from ${receipt.base?.slice(0, 8) ?? "the start"}`],
+    ...(receipt.overruled.length > 0 ? [["overruled", receipt.overruled.join(", ")]] : []),
+    ...(receipt.missing.length > 0 ? [["missing", receipt.missing.join(", ")]] : []),
+    ["base", [receipt.base_branch, receipt.base?.slice(0, 8) ?? "the start"].filter(Boolean).join(" at ")],
+    ["review", `${receipt.mode}, round ${receipt.round ?? "none"}`],
+    ...(receipt.carried
+      ? [["carried", `from tree ${receipt.carried.tree.slice(0, 12)}, run ${receipt.carried.run}`]]
+      : []),
     ["tests", [receipt.tests.command, receipt.tests.result].filter(Boolean).join(": ")],
     ...(receipt.tests.sandbox ? [["sandbox", receipt.tests.sandbox]] : []),
     ...(receipt.override === null ? [] : [["override", receipt.override]]),

@@ -38,6 +38,8 @@ export function verdictSummary(result: ReviewResult): string {
   const stage = result.stage === "code" ? "" : result.mode === "plan" ? "plan " : "diagnosis ";
   const facts = [blockers > 0 ? counted(blockers, "blocker") : passed, `${stage}round ${result.round}`];
   if (result.mode === "minor-bug" && result.decision === "agree") return "MINOR BUG, no model was asked";
+  const overruled = Object.values(result.lineage_status).filter((status) => status === "overruled").length;
+  if (blockers === 0 && overruled > 0) facts[0] = `${passed} (${overruled} only by dismissal)`;
   const unseen = unseenPaths(result.unreviewed).length;
   if (result.decision === "incomplete")
     facts.unshift("no verdict", ...(unseen > 0 ? [`${counted(unseen, "file")} unseen`] : []));
@@ -50,15 +52,19 @@ export function reviewedSummary({ reviewed, size }: Pick<ReviewResult, "reviewed
   );
 }
 
-export function voteWord({ vote, failure }: AgentResult): string {
+export function voteWord({ vote, failure, overruled }: AgentResult): string {
+  if (overruled) return "overruled";
   return failure ? "failed" : { pass: "passes", block: "blocks", none: "no vote" }[vote];
 }
 
 export function reviewerRemarks(result: AgentResult): string[] {
-  const { failure, no_vote_reason, touched, seat, lineage, repaired } = result;
+  const { failure, no_vote_reason, touched, seat, lineage, repaired, overruled, earlier_pass: earlier } = result;
   return [
     failure && `${failure.kind}: ${excerpt(failure.message, 200)}`,
     no_vote_reason,
+    overruled && "did not agree; its blockers were dismissed",
+    earlier &&
+      `${earlier.read === "new" ? "read what is new" : "nothing is new"} since the pass in round ${earlier.round}`,
     lineage && lineage !== seat && `in the ${seat} seat`,
     result.parts > 1 && `in ${result.parts} parts`,
     repaired && "asked twice",
@@ -76,7 +82,7 @@ function reviewers(result: ReviewResult, style: Style): string[] {
     const cost = [agent.reused ? "stored reply" : duration(agent.milliseconds), usageText(agent.usage)];
     const lineage = style.paint("dim", oneLine(agent.lineage ?? "unknown"));
     return [
-      `${style.paint(...marks[agent.vote])} ${oneLine(name)}`,
+      `${agent.overruled ? style.paint("yellow", "–") : style.paint(...marks[agent.vote])} ${oneLine(name)}`,
       lineage,
       voteWord(agent),
       style.paint("dim", cost.filter(Boolean).join(", ")),

@@ -25,6 +25,7 @@ export interface ChangeUnderReview extends ProjectDocuments {
   task: Task;
   change: ResolvedChange;
   config: Config;
+  projectDismissals: Config["dismissals"];
   view: View;
   /** The commit messages, newest first and masked: what the author claims. */
   messages: string;
@@ -65,7 +66,7 @@ export async function describeChange(
   task = checkedOutTask(repo),
 ): Promise<ChangeUnderReview> {
   const change = { base: null, headCommit: trees.baseCommit ?? "", ...trees, policyCommit: policyCommitOf(trees) };
-  const { config, projectText, notes: configNotes } = await policyOf(repo, change);
+  const { config, projectText, projectDismissals, notes: configNotes } = await policyOf(repo, change);
 
   const [view, messages] = await Promise.all([viewChange(repo, change, config.exclude), commitMessages(repo, change)]);
   const [isExcluded, isSecret] = [matchedBy(config.exclude), secretUnless(config.exclude)];
@@ -96,6 +97,7 @@ export async function describeChange(
     task,
     change,
     config,
+    projectDismissals,
     view,
     ...documents,
     messages,

@@ -1,5 +1,6 @@
 import * as v from "valibot";
-import type { View } from "../workspace/view.ts";
+import { type NumberedLine, removedLines } from "../workspace/patch.ts";
+import type { ShownFile, View } from "../workspace/view.ts";
 import type { Document } from "./documents.ts";
 import type { Sources } from "./finding.ts";
 
@@ -21,8 +22,16 @@ export interface LiveSources extends Required<Sources> {
   save(shown: string[]): Promise<SavedSources>;
 }
 
-/** The snapshot, plus documents that were sent beside it, such as a plan that is not checked in. */
-export function liveSources(view: View, documents: Document[]): LiveSources {
+/**
+ * The snapshot, plus documents that were sent beside it, such as a plan that is not checked in. `edits` are
+ * diffs from an earlier state of the change, whose removed lines are in neither the base nor the snapshot.
+ */
+export function liveSources(view: View, documents: Document[], edits: ShownFile[] = []): LiveSources {
+  const editsAt = Map.groupBy(new Set(edits).difference(new Set(view.files)), ({ path }) => path);
+  const removed = (path: string): NumberedLine[] => [
+    ...view.removed(path),
+    ...(editsAt.get(path) ?? []).flatMap(({ patch }) => removedLines(patch)),
+  ];
   const given = new Map(documents.map(({ path, text }) => [path, text]));
   const cited = new Set<string>();
   const sameAsSnapshot = new Set<string>();
@@ -30,7 +39,7 @@ export function liveSources(view: View, documents: Document[]): LiveSources {
   const sources: LiveSources = {
     async paths() {
       listed = true;
-      return [...new Set([...(await view.paths()), ...given.keys()])];
+      return [...new Set([...(await view.paths()), ...given.keys(), ...editsAt.keys()])];
     },
     async text(path) {
       cited.add(path);
@@ -41,7 +50,7 @@ export function liveSources(view: View, documents: Document[]): LiveSources {
       sameAsSnapshot.add(path);
       return sent;
     },
-    removed: (path) => view.removed(path),
+    removed,
     added: (path) => (given.has(path) && !sameAsSnapshot.has(path) ? null : view.added(path)),
     async save(shown) {
       const wanted = new Set([...cited, ...shown]);
@@ -49,7 +58,7 @@ export function liveSources(view: View, documents: Document[]): LiveSources {
         [...wanted].map(async (path) => ({
           path,
           text: await sources.text(path),
-          removed: view.removed(path),
+          removed: removed(path),
           added: sources.added(path),
         })),
       );

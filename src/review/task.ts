@@ -35,6 +35,8 @@ export interface Policy {
   config: Config;
   /** The project's config file at that commit. */
   projectText: string | null;
+  /** Those of `config.dismissals` that are the project's, and not the user's. */
+  projectDismissals: Config["dismissals"];
   notes: string[];
 }
 
@@ -130,7 +132,12 @@ export async function policyOf(repo: Repo, { policyCommit, tree }: ResolvedChang
     throw new GodmodeError(fault.code, fault.message, hint);
   }
   const notes = fault ? [`The base's config is broken, so only its sound settings applied: ${fault.message}`] : [];
-  return { config: effectiveConfig(user, settings), projectText: text, notes };
+  return {
+    config: effectiveConfig(user, settings),
+    projectText: text,
+    projectDismissals: settings.dismissals ?? [],
+    notes,
+  };
 }
 
 export function checkedOutTask(repo: Repo): Task {

@@ -1,6 +1,4 @@
 import * as v from "valibot";
-import { isRead } from "../workspace/coverage.ts";
-import type { ShownFile } from "../workspace/view.ts";
 import type { ChangeUnderReview } from "./change.ts";
 import type { Dismissal, KnownIssue } from "./issues/issue.ts";
 import { issueId } from "./issues/settle.ts";
@@ -61,11 +59,4 @@ export function unreviewedIn(
 /** While there is any, there is no yes. */
 export function unseenPaths(unreviewed: Unreviewed[]): string[] {
   return unreviewed.filter(({ state }) => state === "unseen").map(({ path }) => path);
-}
-
-/** Files that reviewers must read today, and that a review which listed `then` did not give them. */
-export function missedPaths(files: ShownFile[], then: Unreviewed[]): string[] {
-  const withheld = then.filter(({ state, reason }) => state !== "condensed" && reason !== "not_in_snapshot");
-  const paths = new Set(withheld.map(({ path }) => path));
-  return files.filter((file) => isRead(file) && paths.has(file.path)).map(({ path }) => path);
 }

@@ -60,6 +60,26 @@ export function endTask(db: Database, id: number): void {
   db.run("UPDATE tasks SET ended_at = ? WHERE id = ? AND ended_at IS NULL", [Date.now(), id]);
 }
 
+/** Goes on with a task that a gate has ended, unless another of its name has begun since. */
+export function reopenTask(db: Database, id: number): void {
+  db.run("UPDATE OR IGNORE tasks SET ended_at = NULL WHERE id = ?", [id]);
+}
+
+export function taskOf(db: Database, { task }: Pick<RoundRow<unknown>, "task">): Task {
+  return db.query<Task, [number]>("SELECT * FROM tasks WHERE id = ?").get(task) as Task;
+}
+
+/** The last round of each of the repository's latest tasks, the newest first. */
+export function latestRounds<Details>(db: Database, repo: string, stage: string, limit: number): RoundRow<Details>[] {
+  return db
+    .query<RoundRow<string>, [string, string, number]>(
+      `SELECT * FROM rounds WHERE id IN (SELECT max(id) FROM rounds WHERE repo = ? AND stage = ? GROUP BY task)
+       ORDER BY id DESC LIMIT ?`,
+    )
+    .all(repo, stage, limit)
+    .map(parsed<Details>);
+}
+
 /** The latest round of the named task or, if `branch` is given, of any task on that branch. Its task may have ended. */
 export function lastRound<Details>(
   db: Database,

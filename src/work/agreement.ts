@@ -7,8 +7,8 @@ export function agreementSection(result: ReviewResult): string | undefined {
   const reviewers = Object.entries(per_agent)
     .filter(([, { vote }]) => vote === "pass")
     .map(
-      ([name, { lineage, verdict }]) =>
-        `- ${name} (${lineage ?? "unknown lineage"}): ${verdict === "true" ? "agrees" : "agrees, with remarks"}`,
+      ([name, { lineage, verdict, overruled }]) =>
+        `- ${name} (${lineage ?? "unknown lineage"}): ${overruled ? "did not agree; its blockers were dismissed" : verdict === "true" ? "agrees" : "agrees, with remarks"}`,
     );
   const dismissed = issues
     .filter(({ status }) => status === "dismissed")

@@ -7,7 +7,7 @@ import { type Finding, isBlocker, SEVERITIES, type Sources } from "../review/fin
 import { type Issue, stands } from "../review/issues/issue.ts";
 import { type ReviewerFindings, type Round, settle } from "../review/issues/settle.ts";
 import { unseenPaths } from "../review/unreviewed.ts";
-import { type CountedVote, decide, passedLineages } from "./decide.ts";
+import { decide, passedLineages } from "./decide.ts";
 import type { Reviewer, ReviewRecord } from "./record.ts";
 import { heldToProofs, type ReviewIssue, withScrutiny } from "./scrutiny/outcome.ts";
 
@@ -20,6 +20,8 @@ export interface AgentResult extends Omit<Reviewer, "agent" | "files" | "parts" 
   verdict: VerdictWord;
   verdict_reason: string;
   vote: Vote;
+  /** It did not agree, and counts as a pass only because its blockers were dismissed. */
+  overruled: boolean;
   no_vote_reason?: string;
   findings: Finding[];
   done_marker: boolean;
@@ -40,7 +42,7 @@ export interface ReviewResult extends Pick<ReviewRecord, Copied> {
   passed_lineages: string[];
   /** Counting this one. */
   rounds_without_agreement: number;
-  lineage_status: Record<string, "agree" | "disagree" | "missing" | "disabled">;
+  lineage_status: Record<string, "agree" | "overruled" | "disagree" | "missing" | "disabled">;
   missing_lineages: string[];
   disagreeing_lineages: string[];
   by_lineage: Record<string, { agent: string; agree: boolean; verdict: VerdictWord }[]>;
@@ -58,6 +60,7 @@ export interface ReviewResult extends Pick<ReviewRecord, Copied> {
 
 interface Counted extends Reviewer, Ballot {
   reply: CheckedReply | null;
+  overruled: boolean;
 }
 
 function findingsOf({
@@ -110,14 +113,14 @@ function agentResult(counted: Counted): [string, AgentResult] {
   ];
 }
 
-function lineageStatus(votes: CountedVote[], record: ReviewRecord): ReviewResult["lineage_status"] {
+function lineageStatus(votes: Counted[], record: ReviewRecord): ReviewResult["lineage_status"] {
   const status: ReviewResult["lineage_status"] = {};
   for (const lineage of record.quorum.disabled) status[lineage] = "disabled";
   for (const lineage of record.quorum.seats) status[lineage] = "missing";
-  for (const { lineage, vote } of votes) {
+  for (const { lineage, vote, overruled } of votes) {
     const name = lineage ?? UNKNOWN_LINEAGE;
     if (vote === "block") status[name] = "disagree";
-    else if (vote === "pass" && status[name] !== "disagree") status[name] = "agree";
+    else if (vote === "pass" && status[name] !== "disagree") status[name] = overruled ? "overruled" : "agree";
     else status[name] ??= "missing";
   }
   return status;
@@ -148,8 +151,10 @@ function roundOf({ round_key, known, dismissals, quorum }: ReviewRecord): Round 
 function ballotsOf(record: ReviewRecord, replies: Replies): Counted[] {
   return record.reviewers.map((reviewer, index) => {
     const reply = replies[index];
-    if (!reply) return { ...reviewer, reply: null, vote: "none", raised: [] };
-    return { ...reviewer, reply, ...castBallot(reply, reviewer.truncated, roundOf(record)) };
+    if (!reply) return { ...reviewer, reply: null, vote: "none", raised: [], overruled: false };
+    const ballot = castBallot(reply, reviewer.truncated, roundOf(record));
+    const objected = reply.verdict === "disagree" || ballot.raised.some(({ holds }) => holds);
+    return { ...reviewer, reply, ...ballot, overruled: ballot.vote === "pass" && objected };
   });
 }
 
@@ -180,7 +185,11 @@ export async function converge(
   const having = (wanted: string): string[] => Object.keys(status).filter((lineage) => status[lineage] === wanted);
   const byLineage = [...Map.groupBy(counted, ({ lineage }) => lineage ?? UNKNOWN_LINEAGE)].map(([lineage, members]) => [
     lineage,
-    members.map(({ agent, vote }) => ({ agent, agree: vote === "pass", verdict: perAgent[agent]?.verdict ?? null })),
+    members.map(({ agent, vote, overruled }) => ({
+      agent,
+      agree: vote === "pass" && !overruled,
+      verdict: perAgent[agent]?.verdict ?? null,
+    })),
   ]);
   const { run, task_id, mode, stage, reviewed, size, tree, base_tree, unreviewed, notes } = record;
   return {

@@ -1,16 +1,20 @@
 import { join } from "node:path";
 import * as v from "valibot";
-import { joinParts, provenBlockers, readAnswer } from "../review/checked-reply.ts";
+import { type CheckedReply, joinParts, provenBlockers, readAnswer } from "../review/checked-reply.ts";
+import type { Sources } from "../review/finding.ts";
 import { buildParts, type Pack, packXml } from "../review/pack/build.ts";
+import type { ReviewedState } from "../review/since.ts";
 import { restoreSources, SavedSources, SOURCES_FILE } from "../review/sources.ts";
 import { unreviewedIn } from "../review/unreviewed.ts";
-import { fileNameFor } from "../store/runs.ts";
+import { fileNameFor, runFolder } from "../store/runs.ts";
 import { Exit, GodmodeError, messageOf } from "../system/errors.ts";
 import { writeJsonFile, writePrivateFile } from "../system/files.ts";
+import type { Paths } from "../system/paths.ts";
 import { sum } from "../system/sum.ts";
 import { converge, type ReviewResult } from "./converge.ts";
 import type { PreparedRound } from "./prepare.ts";
-import { ReviewRecord } from "./record.ts";
+import { type Reviewer, ReviewRecord } from "./record.ts";
+import type { PastRound } from "./rounds.ts";
 
 export const RECORD_FILE = "review.json";
 export const CONVERGE_FILE = "converge.json";
@@ -112,20 +116,52 @@ export function readRecord(dir: string): Promise<ReviewRecord> {
   return readPart(dir, RECORD_FILE, ReviewRecord);
 }
 
-/** Decides from the folder alone. Only the replies that the record names count, so a stale file adds no vote. */
-export async function convergeFolder(dir: string, record: ReviewRecord): Promise<ReviewResult> {
-  const sources = restoreSources(await readPart(dir, SOURCES_FILE, SavedSources));
+export async function readReplyFiles(
+  dir: string,
+  { files, parts = [{ files, check: null }], unfinished }: Reviewer,
+  sources: Sources,
+): Promise<CheckedReply | null> {
   const textOf = async (name: string): Promise<string> => {
     const file = Bun.file(join(dir, name));
     if (await file.exists()) return file.text();
     const message = `${name} is missing from ${dir}, and it may have held a blocker.`;
     throw new GodmodeError("run.reply_missing", message, "Run the review again.", Exit.noVerdict);
   };
-  const replies = record.reviewers.map(async ({ files, parts = [{ files, check: null }], unfinished }) => {
-    const read = parts.map(async (part) =>
-      part.files.length > 0 ? readAnswer(await Promise.all(part.files.map(textOf)), sources, part.check) : null,
-    );
-    return joinParts(await Promise.all(read), await provenBlockers(await Promise.all(unfinished.map(textOf)), sources));
-  });
+  const read = parts.map(async (part) =>
+    part.files.length > 0 ? readAnswer(await Promise.all(part.files.map(textOf)), sources, part.check) : null,
+  );
+  return joinParts(await Promise.all(read), await provenBlockers(await Promise.all(unfinished.map(textOf)), sources));
+}
+
+/** Decides from the folder alone. Only the replies that the record names count, so a stale file adds no vote. */
+export async function convergeFolder(dir: string, record: ReviewRecord): Promise<ReviewResult> {
+  const sources = restoreSources(await readPart(dir, SOURCES_FILE, SavedSources));
+  const replies = record.reviewers.map((reviewer) => readReplyFiles(dir, reviewer, sources));
   return converge(record, await Promise.all(replies), sources, dir);
+}
+
+/** Null where a run's folder has lost a file, for a caller that can do without that run. */
+export function unlessDamaged<T>(reading: Promise<T>): Promise<T | null> {
+  return reading.catch((error: unknown) => {
+    if (error instanceof GodmodeError && error.code.startsWith("run.")) return null;
+    throw error;
+  });
+}
+
+export interface StoredRound {
+  round: PastRound;
+  dir: string;
+  record: ReviewRecord;
+  state: ReviewedState;
+}
+
+/** Null once its folder has been cleaned away. */
+export async function readRound(paths: Paths, round: PastRound): Promise<StoredRound | null> {
+  const dir = runFolder(paths, round.run);
+  const record = await unlessDamaged(readRecord(dir));
+  if (!record) return null;
+  const { base_tree, tree, unreviewed } = record;
+  const withheld = unreviewed.filter(({ reason }) => reason !== "not_in_snapshot").map(({ path }) => path);
+  const inFormat1 = { baseTree: base_tree, tree, policy: base_tree, rules: [], withheld, condensed: [] };
+  return { round, dir, record, state: round.details.state ?? inFormat1 };
 }

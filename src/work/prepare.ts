@@ -7,18 +7,26 @@ import { NO_NOTES, relatedNotes } from "../review/notes.ts";
 import { buildParts, PACK_LIMIT, type PackContent, packContent } from "../review/pack/build.ts";
 import { historyElements, openIssues } from "../review/pack/history.ts";
 import { branch, instruction, leaf } from "../review/pack/xml.ts";
-import { changesSince } from "../review/since.ts";
-import { findOpenTask, lastRound, roundsOf } from "../store/tasks.ts";
+import { changesSince, newSince, type ReviewedState, type Since } from "../review/since.ts";
+import { findOpenTask, lastRound, roundsOf, type Task } from "../store/tasks.ts";
 import { digest } from "../system/digest.ts";
 import { GodmodeError } from "../system/errors.ts";
 import type { Machine } from "../system/machine.ts";
+import { memoized } from "../system/memoized.ts";
 import { isRead } from "../workspace/coverage.ts";
 import type { ShownFile } from "../workspace/view.ts";
 import { type AuthorInputs, readAuthorInputs } from "./author-inputs.ts";
 import { instructions, LAST_WORD } from "./instructions.ts";
 import type { Mode, ReviewRecord } from "./record.ts";
 import type { ReviewRequest } from "./request.ts";
-import { type PastRound, type Position, positionAfter, type RoundDetails } from "./rounds.ts";
+import {
+  asksNoMore,
+  type PastRound,
+  type Position,
+  positionAfter,
+  type RoundDetails,
+  taskInProgress,
+} from "./rounds.ts";
 import type { Exchange } from "./scrutiny/exchange.ts";
 
 /** All that a round needs before anyone is asked. Making one changes no task and calls no one. */
@@ -36,7 +44,14 @@ export interface PreparedRound {
   documents: Document[];
   inputs: string;
   position: Position;
+  /** Null before its first round. */
+  task: Task | null;
+  /** The task's rounds of this stage, the oldest first. */
+  rounds: PastRound[];
   lastRound: PastRound | undefined;
+  /** As in `RoundDetails`. */
+  given: string[];
+  sinceRound(state: ReviewedState): Promise<Since>;
   /** The cross-examinations of the round that this one replays. */
   exchanges: Exchange[];
   /** What the user should know about what is, and is not, being reviewed. */
@@ -84,13 +99,24 @@ function essentialElements({ plan, failingTest, failingOutput }: AuthorInputs, a
   ];
 }
 
-/** Null in a first round, and where git no longer has the earlier snapshot. */
+/** For a reviewer who reads it all, to tell the last step. Null in a first round, and where that cannot be told. */
 async function sinceLastRound(
-  reviewed: ChangeUnderReview,
-  { previous }: Position,
+  { reviewed, stage, sinceRound, position }: Pick<PreparedRound, "reviewed" | "stage" | "sinceRound" | "position">,
   paths: Set<string>,
 ): Promise<ShownFile[] | null> {
-  return previous ? changesSince(reviewed, previous.tree, paths.union(new Set(previous.details.paths))) : null;
+  const { previous } = position;
+  if (!previous) return null;
+  const { state } = previous.details;
+  if (stage === "plan" || !state)
+    return changesSince(reviewed, previous.tree, paths.union(new Set(previous.details.paths)));
+  const since = await sinceRound(state);
+  return "files" in since ? since.files : null;
+}
+
+/** What a pass was given beside the change. A document that is part of the change is read as that changes. */
+function digestsOf({ view }: ChangeUnderReview, words: string[], documents: Document[]): string[] {
+  const texts = documents.map(({ path, text }) => (view.files.some((file) => file.path === path) ? path : text));
+  return [...words, ...texts].filter(Boolean).map((text) => digest(text));
 }
 
 export async function prepareRound(
@@ -107,12 +133,13 @@ export async function prepareRound(
   const stage = stageOf(mode, reviewed, given);
   if (stage === "code") requireSomething(reviewed);
 
-  const task = findOpenTask(db, repo.id, taskId);
+  const intent = await masked(request.task);
+  const task = stage === "code" ? await taskInProgress(db, reviewed, intent) : findOpenTask(db, repo.id, taskId);
   const past = (of: string): PastRound[] => (task ? roundsOf<RoundDetails>(db, task.id, of) : []);
   const agreedPlan = stage === "code" ? past("plan").findLast(({ outcome }) => outcome === "agree") : undefined;
   const agreed = agreedPlan?.details.plan ?? null;
   const plan = given.plan ?? agreed;
-  const description = (await masked(request.task)) || (task?.description ?? "");
+  const description = intent || (task?.description ?? "");
   const documents = [plan, given.failingTest, ...given.extras].filter((document) => document !== null);
 
   const asked = instructions(mode, stage);
@@ -125,13 +152,19 @@ export async function prepareRound(
   const inputs = digest([repo.id, taskId, view.digest, asked, opening, essentials, rules, answers, extras]);
 
   const rounds = past(stage);
-  const position = positionAfter(rounds, inputs, fresh, request.round);
+  const last = rounds.at(-1);
+  const digests = digestsOf(reviewed, [mode, description, given.context], documents);
+  const sinceRound = memoized((state: ReviewedState) => newSince(reviewed, state));
+  const agreedState = stage === "code" && last?.outcome === "agree" && asksNoMore(digests, last) && last.details.state;
+  const sinceAgreed = agreedState && !fresh ? await sinceRound(agreedState) : null;
+  const isRebased = sinceAgreed !== null && "files" in sinceAgreed && sinceAgreed.files.length === 0;
+  const position = positionAfter(rounds, !fresh && (last?.inputs === inputs || isRebased), request.round);
   const files = stage === "code" ? view.files : [];
   const ledger = workLedger(db, repo, stage, reviewed.task, files, stage === "plan" ? documents : []);
   const carried = carriedIssues(ledger, config.dismissals);
   const names = files.filter(isRead).map(({ path }) => basename(path));
   const paths = new Set([...files, ...documents].map(({ path }) => path));
-  const since = await sinceLastRound(reviewed, position, paths);
+  const since = await sinceLastRound({ reviewed, stage, sinceRound, position }, paths);
   const content = packContent(reviewed, {
     attributes: { mode, "task-id": taskId },
     instructions: asked,
@@ -178,7 +211,11 @@ export async function prepareRound(
     documents,
     inputs,
     position,
-    lastRound: rounds.at(-1),
+    task,
+    rounds,
+    lastRound: last,
+    given: digests,
+    sinceRound,
     exchanges: isReplay ? latest.details.exchanges : [],
     notes: [...stageNotes(mode, stage, past("plan").at(-1)), ...reviewed.notes, ...given.notes],
     ledger,

@@ -28,6 +28,17 @@ const Quorum = v.object({
 });
 export type Quorum = v.InferOutput<typeof Quorum>;
 
+const EarlierPass = v.object({
+  run: v.string(),
+  round: v.number(),
+  tree: v.string(),
+  /** The base on which the lineage last read all of the change. */
+  base_tree: v.string(),
+  /** Only what was new since, or nothing, as nothing was. */
+  read: v.picklist(["new", "nothing"]),
+});
+export type EarlierPass = v.InferOutput<typeof EarlierPass>;
+
 const Reviewer = v.object({
   agent: v.string(),
   seat: v.string(),
@@ -41,7 +52,9 @@ const Reviewer = v.object({
   parts: v.optional(v.array(v.object({ files, check: maybeString }))),
   /** What it wrote in turns that then failed. */
   unfinished: v.optional(files, []),
-  /** Its pack lacked part of the diff, as one of format 1 could. */
+  /** Set where its lineage had passed an earlier state of the change, so that it did not read it all. */
+  earlier_pass: v.optional(EarlierPass),
+  /** It lacked part of the diff that its lineage had not passed. */
   truncated: v.optional(v.boolean(), false),
   failure: v.nullable(v.object({ kind: v.picklist(FAILURE_KINDS), message: v.string() })),
   /** Commands that mend the failure. */

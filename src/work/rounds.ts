@@ -1,5 +1,8 @@
+import type { Database } from "bun:sqlite";
+import type { ChangeUnderReview } from "../review/change.ts";
 import type { Document } from "../review/documents.ts";
-import type { RoundRow } from "../store/tasks.ts";
+import { hasMerged, type ReviewedState } from "../review/since.ts";
+import { findOpenTask, lastRound, type RoundRow, type Task, taskOf } from "../store/tasks.ts";
 import { GodmodeError } from "../system/errors.ts";
 import type { Mode } from "./record.ts";
 import type { Exchange } from "./scrutiny/exchange.ts";
@@ -15,9 +18,32 @@ export interface RoundDetails {
   /** Kept, like the reviews, for a replay of the round. */
   exchanges: Exchange[];
   failingTest: string | null;
+  /** What a later round needs to replay this one. Format 1 has neither. */
+  state?: ReviewedState;
+  /** A digest of each thing that the author gave beside the change. */
+  given?: string[];
 }
 
 export type PastRound = RoundRow<RoundDetails>;
+
+/** A pass answers for a task, a plan or a note only if its reviewer was given that too. */
+export function asksNoMore(given: string[], { details }: PastRound): boolean {
+  return given.every((one) => details.given?.includes(one));
+}
+
+/** The open task, or one that a gate has ended while its work, still unmerged, goes on with the same intent. */
+export async function taskInProgress(db: Database, reviewed: ChangeUnderReview, intent: string): Promise<Task | null> {
+  const { repo, task, view } = reviewed;
+  const open = findOpenTask(db, repo.id, task.name);
+  const last = open ? null : lastRound<RoundDetails>(db, repo.id, "code", task.name);
+  if (!last?.details.state) return open;
+  const ended = taskOf(db, last);
+  const paths = new Set(last.details.paths);
+  const goesOn =
+    [ended.description, ""].includes(intent) &&
+    view.files.some(({ path, oldPath = path }) => paths.has(path) || paths.has(oldPath));
+  return goesOn && !(await hasMerged(reviewed, last.details.state)) ? ended : null;
+}
 
 export interface Position {
   number: number;
@@ -30,9 +56,9 @@ export interface Position {
 }
 
 /** Where the next round stands. Asking the same again, or again after no verdict, is no new round. */
-export function positionAfter(past: PastRound[], inputs: string, fresh: boolean, explicit?: number): Position {
+export function positionAfter(past: PastRound[], asksTheSame: boolean, explicit?: number): Position {
   const last = past.at(-1);
-  const repeats = last !== undefined && (last.outcome === "incomplete" || (last.inputs === inputs && !fresh));
+  const repeats = last !== undefined && (last.outcome === "incomplete" || asksTheSame);
   const number = explicit ?? (last?.number ?? 0) + (repeats ? 0 : 1);
   const earlier = past.filter((round) => round.number < number && round.outcome !== "incomplete");
   const outcomes = [...new Map(earlier.map((round) => [round.number, round.outcome])).values()];

@@ -56,7 +56,8 @@ test.concurrent.each(RELEASED)("what format %s stored opens whole", async (forma
     expect(await json("work", "converge", id)).toMatchObject({ decision, issues, per_agent });
   }
   expect((await json("config", "get")).value).toMatchObject({ test: "true", agents: { a: { lineage: "openai" } } });
-  expect(await json("work", "verify", "HEAD")).toMatchObject({
+  expect((await json("work", "verify", "HEAD")).reasons).toEqual([expect.stringContaining("--allow-dismissed")]);
+  expect(await json("work", "verify", "HEAD", "--allow-dismissed")).toMatchObject({
     verified: true,
     receipt: { round: 2, dismissals: [{ reason: "Sums are small" }] },
   });

@@ -33,7 +33,7 @@ test("a fix is agreed in round 2, which shows the issue, the step and the author
   const { exit, json } = await box.review("--prior-rounds-file", "../answers.md");
   expect([exit, json.round]).toEqual([0, 2]);
   expect(json.issues).toMatchObject([{ id, status: "fixed", blocking: false }]);
-  const [first, second] = box.prompts("b");
+  const [first, second] = box.prompts("a");
   expect(second).toContain(`<open-issue id="${id}">`);
   expect(second).toContain("Stopped the loop one earlier.");
   expect(second).toMatch(/<changes-since-last-round>[^<]*<!\[CDATA\[diff --git a\/src\/cart.js/);

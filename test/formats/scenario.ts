@@ -54,7 +54,7 @@ export async function playScenario(whenStored = undefined) {
   box.everyone(reply(true, [answerAll("fixed")]));
   await run("work review");
   await run("work gate");
-  await run("work verify");
+  await run("work verify", "--allow-dismissed");
   await run("work verify", "--no-such-flag");
 
   box.everyone(scored(8, [finding({ severity: "low", quote: "  return sum;", claim: "Tax is left out." })]));

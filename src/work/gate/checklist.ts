@@ -1,9 +1,10 @@
 import { type Issue, stands } from "../../review/issues/issue.ts";
-import { shellWords } from "../../system/shell-words.ts";
 
 /** One line of the checklist. `unknown` is never a yes. */
 export interface Check {
   status: "pass" | "fail" | "unknown";
+  /** False where nobody looked. */
+  checked?: false;
   detail: string;
   /** What to do about it. */
   next?: string;
@@ -24,19 +25,23 @@ export function gateDecision(checklist: Checklist): GateDecision {
   return statuses.includes("unknown") ? "incomplete" : "pass";
 }
 
-/** The principles or architecture line, from the live issues that reviewers filed under it. */
-export function driftCheck(issues: Pick<Issue, "id" | "holders">[], overridden: boolean): Check {
+export function notChecked(why: string): Check {
+  return { status: "pass", checked: false, detail: `not checked: ${why}` };
+}
+
+/** The principles or architecture line, from the live issues that reviewers filed under it, and what they lacked. */
+export function driftCheck(
+  issues: Pick<Issue, "id" | "holders">[],
+  overridden: boolean,
+  lacking: string | null,
+): Check {
   const ids = issues.map(({ id }) => id).join(", ");
+  if (issues.length === 0 && lacking) return notChecked(`the project has no ${lacking}`);
   if (issues.length === 0) return { status: "pass", detail: "followed: no reviewer found a breach" };
   if (!issues.some(stands)) return { status: "pass", detail: `drifted, but not enough to block (${ids})` };
   return overridden
     ? { status: "pass", detail: `drifted, and overridden (${ids})` }
     : { status: "fail", detail: `drifted (${ids})` };
-}
-
-/** The command for the task's next round. Without its id, a named task would be left for a new one. */
-export function reviewCommandFor(task: string, branch: string): string {
-  return shellWords(["godmode", "work", "review", ...(task === branch ? [] : ["--task-id", task])]);
 }
 
 export function shortList(paths: string[]): string {

@@ -1,26 +1,24 @@
+import type { Database } from "bun:sqlite";
 import { type Context, startRun } from "../../panel/run.ts";
+import { UNKNOWN_LINEAGE } from "../../panel/seating.ts";
 import { changedPaths } from "../../repo/diff.ts";
-import { treeOf } from "../../repo/history.ts";
-import { branchName, currentSubfolder } from "../../repo/open.ts";
+import { currentSubfolder } from "../../repo/open.ts";
 import { snapshotWorktree } from "../../repo/snapshot.ts";
 import { type ChangeUnderReview, loadChange } from "../../review/change.ts";
-import { masked } from "../../review/documents.ts";
-import type { Category } from "../../review/finding.ts";
-import { type Dismissal, isLive, type KnownIssue } from "../../review/issues/issue.ts";
-import { carriedIssues, workLedger } from "../../review/issues/ledger.ts";
+import { isLive, type KnownIssue } from "../../review/issues/issue.ts";
 import { rememberBase } from "../../review/task.ts";
-import { unreviewedIn } from "../../review/unreviewed.ts";
 import { findOverride } from "../../store/overrides.ts";
-import { endTask, lastRound, openTasks, roundsOf } from "../../store/tasks.ts";
+import { endTask, roundsOf } from "../../store/tasks.ts";
+import { masked } from "../../workspace/credentials.ts";
 import { requireChange } from "../override.ts";
-import type { PastRound, RoundDetails } from "../rounds.ts";
+import type { RoundDetails } from "../rounds.ts";
 import {
   type Check,
   type Checklist,
   driftCheck,
   type GateDecision,
   gateDecision,
-  reviewCommandFor,
+  notChecked,
   shortList,
 } from "./checklist.ts";
 import { type Consensus, findConsensus } from "./consensus.ts";
@@ -38,14 +36,19 @@ export interface GateRequest {
   sandbox?: boolean;
 }
 
-type GatedChange = Pick<Receipt, "tree" | "base" | "round" | "self_review" | "dismissals" | "override" | "unreviewed">;
-
-interface ReviewState extends Consensus {
-  last: PastRound | null;
-  dismissals: Dismissal[];
-  /** The command for the next round. */
-  reviewCommand: string;
-}
+type GatedChange = Pick<
+  Receipt,
+  | "tree"
+  | "base"
+  | "base_branch"
+  | "round"
+  | "carried"
+  | "missing"
+  | "self_review"
+  | "dismissals"
+  | "override"
+  | "unreviewed"
+>;
 
 export interface GateResult extends GatedChange {
   decision: GateDecision;
@@ -60,9 +63,22 @@ export interface GateResult extends GatedChange {
   notes: string[];
 }
 
-function categoryCheck(category: Category, { review, blockers }: Consensus, overridden: boolean): Check {
+/** What reviewers would have needed to judge this category, if the project lacks it. */
+function lackingFor(category: "principles" | "architecture", { rules, references }: ChangeUnderReview): string | null {
+  if (category === "principles") return rules.length > 0 ? null : "written rules";
+  const texts = [...references, ...rules.flatMap(({ path, text }) => [path, text])];
+  return texts.some((text) => /architecture/i.test(text)) ? null : "document on its architecture";
+}
+
+function categoryCheck(
+  category: "principles" | "architecture",
+  reviewed: ChangeUnderReview,
+  { review, blockers }: Consensus,
+  overridden: boolean,
+): Check {
   if (!review || Object.values(review.per_agent).every(({ vote }) => vote === "none")) {
-    return { status: review?.mode === "minor-bug" || overridden ? "pass" : "unknown", detail: "not reviewed" };
+    const unread = notChecked("no reviewer has read this code");
+    return review?.mode === "minor-bug" || overridden ? unread : { ...unread, status: "unknown" };
   }
   const filedUnder = review.issues.filter(
     (issue) =>
@@ -70,74 +86,40 @@ function categoryCheck(category: Category, { review, blockers }: Consensus, over
       issue.findings.some(({ agent, index }) => review.per_agent[agent]?.findings[index]?.category === category),
   );
   const all = [...filedUnder, ...blockers.filter((issue) => issue.category === category)];
-  return driftCheck([...new Map(all.map((issue) => [issue.id, issue])).values()], overridden);
-}
-
-function dismissalsIn({ view }: ChangeUnderReview, { review, dismissals }: ReviewState): Receipt["dismissals"] {
-  const touches = ({ id, file_path }: Dismissal): boolean =>
-    file_path === null ||
-    view.files.some(({ path }) => path === file_path) ||
-    Boolean(review?.issues.some((issue) => issue.id === id));
-  return dismissals.filter(touches).map(({ id, severity, file_path, statements, reason }) => ({
-    id,
-    severity,
-    file_path,
-    claim: statements[0]?.claim ?? "",
-    reason,
-  }));
-}
-
-/** What is on record about the review of this change. */
-async function readReviewState(
-  context: Context,
-  reviewed: ChangeUnderReview,
-  taskId: string | undefined,
-): Promise<ReviewState> {
-  const { db } = context;
-  const { repo, view, config } = reviewed;
-  const named = reviewed.task.name;
-  const last = lastRound<RoundDetails>(db, repo.id, "code", named, taskId ? undefined : repo.branch);
-  const ledger = workLedger(db, repo, "code", reviewed.task, view.files);
-  const carried = carriedIssues(ledger, config.dismissals);
-  const task = openTasks(db, repo.id).find(({ id }) => id === last?.task)?.name ?? named;
-  const reviewCommand = reviewCommandFor(task, branchName(repo));
-  return {
-    ...(await findConsensus(context, reviewed, last, carried, reviewCommand)),
-    last,
-    dismissals: carried.dismissals,
-    reviewCommand,
-  };
+  const issues = [...new Map(all.map((issue) => [issue.id, issue])).values()];
+  return driftCheck(issues, overridden, lackingFor(category, reviewed));
 }
 
 /** The failing tests that the task's rounds named; null unless it is a major bug. */
-function regressionOf({ db }: Context, { last, review }: ReviewState): TestPlan["regression"] {
-  const rounds =
-    last && review ? ["plan", "code"].flatMap((stage) => roundsOf<RoundDetails>(db, last.task, stage)) : [];
+function regressionOf(db: Database, { round }: Consensus): TestPlan["regression"] {
+  const rounds = round ? ["plan", "code"].flatMap((stage) => roundsOf<RoundDetails>(db, round.task, stage)) : [];
   const isMajorBug = rounds.some(({ details }) => details.mode === "major-bug");
   return isMajorBug ? rounds.flatMap(({ details }) => details.failingTest ?? []) : null;
 }
 
-function consensusLine({ check, reviewCommand }: ReviewState, override: string | null, edited: string[] | null): Check {
+function consensusLine({ check, reviewCommand }: Consensus, override: string | null, edited: string[] | null): Check {
   if (edited) {
-    return {
-      status: "unknown",
-      detail: `stale: ${shortList(edited)} changed while the tests ran`,
-      next: reviewCommand,
-    };
+    const detail = `stale: ${shortList(edited)} changed while the tests ran`;
+    return { status: "unknown", detail, next: reviewCommand };
   }
-  return override ? { status: "pass", detail: `OVERRIDDEN: ${override} (otherwise: ${check.detail})` } : check;
+  if (!override) return check;
+  return { status: "pass", checked: false, detail: `OVERRIDDEN: ${override} (otherwise: ${check.detail})` };
 }
 
-async function receiptOf(facts: GatedChange, task: string, { review }: Consensus, tests: TestCheck): Promise<Receipt> {
-  const passing = Object.entries(review?.per_agent ?? {}).filter(([, { vote }]) => vote === "pass");
+async function receiptOf(facts: GatedChange, task: string, consensus: Consensus, tests: TestCheck): Promise<Receipt> {
+  const { review, lineages, overruled } = consensus;
+  const agreeing = Object.entries(review?.per_agent ?? {}).filter(
+    ([, { vote, lineage }]) => vote === "pass" && !overruled.includes(lineage ?? UNKNOWN_LINEAGE),
+  );
   return {
     format: 1,
     ...facts,
     task,
     mode: review?.mode ?? "implement",
     author: review?.author ?? null,
-    lineages: review?.passed_lineages ?? [],
-    models: passing.map(([agent, { lineage, model }]) => ({ agent, lineage, model })),
+    lineages,
+    overruled,
+    models: agreeing.map(([agent, { lineage, model }]) => ({ agent, lineage, model })),
     tests: {
       command: tests.command ? await masked(tests.command) : null,
       result: tests.detail,
@@ -158,7 +140,7 @@ export async function gate(context: Context, request: GateRequest): Promise<Gate
   const override = findOverride(db, repo.id, change);
   const run = await startRun(context, { config, repo: repo.id, title: named, branch: repo.branch });
 
-  const before = await readReviewState(context, reviewed, request.taskId);
+  const before = await findConsensus(db, reviewed, request.taskId !== undefined);
   const tests: TestCheck =
     before.review || override
       ? await checkTests(run, reviewed, {
@@ -166,17 +148,17 @@ export async function gate(context: Context, request: GateRequest): Promise<Gate
           subfolder: request.test ? currentSubfolder(repo) : "",
           inPlace: request.inPlace,
           sandbox: request.sandbox ?? true,
-          regression: regressionOf(context, before),
+          regression: regressionOf(db, before),
         })
-      : { status: "unknown", detail: "not run until the code is reviewed" };
+      : { status: "unknown", checked: false, detail: "not run until the code is reviewed" };
   // Tests take time, in which the code can be edited and another review can end.
   const now = tests.command ? (await snapshotWorktree(repo)).tree : change.tree;
-  const found = tests.command ? await readReviewState(context, reviewed, request.taskId) : before;
+  const found = tests.command ? await findConsensus(db, reviewed, request.taskId !== undefined) : before;
   const edited = now === change.tree ? null : await changedPaths(repo, change.tree, now);
 
   const checklist = {
-    principles: categoryCheck("principles", found, override !== null),
-    architecture: categoryCheck("architecture", found, override !== null),
+    principles: categoryCheck("principles", reviewed, found, override !== null),
+    architecture: categoryCheck("architecture", reviewed, found, override !== null),
     tests,
     consensus: consensusLine(found, override, edited),
   };
@@ -185,19 +167,22 @@ export async function gate(context: Context, request: GateRequest): Promise<Gate
   const facts: GatedChange = {
     tree: change.tree,
     base: change.baseCommit,
+    base_branch: change.base?.name ?? null,
     round: found.review?.round ?? null,
+    carried: found.carried,
+    missing: found.missing,
     self_review: found.review?.self_review ?? false,
-    dismissals: dismissalsIn(reviewed, found),
+    dismissals: found.dismissals,
     override,
-    unreviewed: unreviewedIn(reviewed, found.dismissals),
+    unreviewed: found.unreviewed,
   };
   const receipt = decision === "pass" ? await receiptOf(facts, task, found, tests) : null;
   if (receipt) {
     await writeReceipt(repo, receipt);
-    if (found.last) endTask(db, found.last.task);
+    if (found.round) endTask(db, found.round.task);
   }
-  if (decision === "fail") await revokeReceipt(repo, facts);
-  const isUncommitted = receipt && repo.head && (await treeOf(repo, repo.head)) !== change.tree;
+  if (decision === "fail") await revokeReceipt(repo, facts, `gate ${run.id} failed`);
+  const isUncommitted = receipt && repo.headTree !== change.tree;
   return {
     decision,
     run: run.id,

@@ -1,12 +1,19 @@
 import * as v from "valibot";
-import { readNote, updateNote } from "../../repo/notes.ts";
+import { allNoteLines, readNote, updateNote } from "../../repo/notes.ts";
+import { readBlobs } from "../../repo/objects.ts";
 import type { Repo } from "../../repo/open.ts";
 import { Unreviewed } from "../../review/unreviewed.ts";
 import { parseJson } from "../../system/json.ts";
+import type { ReviewResult } from "../converge.ts";
 
 export const RECEIPTS_REF = "refs/notes/godmode";
 
+/** The one place from which a dismissal holds for everyone. */
+export const PROJECT_CONFIG = "project config";
+
 const oid = v.pipe(v.string(), v.regex(/^[0-9a-f]{40,64}$/));
+const maybeString = v.nullable(v.string());
+const strings = v.array(v.string());
 
 /** What a passing gate saw. It is a record, not a signature: whoever can push notes can write one. */
 export const Receipt = v.object({
@@ -14,37 +21,53 @@ export const Receipt = v.object({
   tree: oid,
   /** The merge base commit. */
   base: v.nullable(oid),
+  /** Without its remote. */
+  base_branch: v.optional(maybeString, null),
   task: v.string(),
   mode: v.string(),
   round: v.nullable(v.number()),
-  lineages: v.array(v.string()),
-  models: v.array(v.object({ agent: v.string(), lineage: v.nullable(v.string()), model: v.nullable(v.string()) })),
-  author: v.nullable(v.string()),
+  /** The round that reviewed this change on another base, and the tree that it saw. */
+  carried: v.optional(v.nullable(v.object({ run: v.string(), round: v.number(), tree: oid })), null),
+  /** Those that agreed. */
+  lineages: strings,
+  /** Those that count as a pass only because their blockers were dismissed. */
+  overruled: v.optional(strings, []),
+  /** Those that were disabled, or gave no vote. */
+  missing: v.optional(strings, []),
+  models: v.array(v.object({ agent: v.string(), lineage: maybeString, model: maybeString })),
+  author: maybeString,
   self_review: v.boolean(),
   /** The command is null where tests were waived. */
-  tests: v.object({ command: v.nullable(v.string()), result: v.string(), sandbox: v.optional(v.string()) }),
+  tests: v.object({ command: maybeString, result: v.string(), sandbox: v.optional(v.string()) }),
   dismissals: v.array(
     v.object({
       id: v.string(),
       severity: v.string(),
-      file_path: v.nullable(v.string()),
+      file_path: maybeString,
       claim: v.string(),
       reason: v.string(),
+      /** `terminal`, a coding tool, `user config` or `project config`; null if that is not on record. */
+      dismissed_in: v.optional(maybeString, null),
     }),
   ),
-  override: v.nullable(v.string()),
+  override: maybeString,
   unreviewed: v.array(Unreviewed),
   created_at: v.string(),
 });
 export type Receipt = v.InferOutput<typeof Receipt>;
 
-const Revocation = v.object({ revoked_at: v.string(), base: v.nullable(oid) });
+const Revocation = v.object({ revoked_at: v.string(), base: v.nullable(oid), reason: v.optional(v.string()) });
+type Revocation = v.InferOutput<typeof Revocation>;
 
-/** A tree's note holds one line for each base. */
-function writeLine(repo: Repo, tree: string, entry: Receipt | v.InferOutput<typeof Revocation>): Promise<void> {
-  const superseded = (line: string): boolean => parseJson(v.union([Receipt, Revocation]), line)?.base === entry.base;
+/** A tree's note holds one line for each base. A revocation is for every branch that has that merge base. */
+function writeLine(repo: Repo, tree: string, entry: Receipt | Revocation): Promise<void> {
+  const isSuperseded = (line: string): boolean => {
+    const old = parseJson(v.union([Receipt, Revocation]), line);
+    if (!old || old.base !== entry.base) return false;
+    return "revoked_at" in entry || "revoked_at" in old || [null, entry.base_branch].includes(old.base_branch);
+  };
   return updateNote(repo, RECEIPTS_REF, tree, (lines) => [
-    ...lines.filter((line) => !superseded(line)),
+    ...lines.filter((line) => !isSuperseded(line)),
     JSON.stringify(entry),
   ]);
 }
@@ -53,21 +76,53 @@ export function writeReceipt(repo: Repo, receipt: Receipt): Promise<void> {
   return writeLine(repo, receipt.tree, receipt);
 }
 
-/** Takes back the receipt that an earlier gate gave this change. */
-export async function revokeReceipt(repo: Repo, { tree, base }: Pick<Receipt, "tree" | "base">): Promise<void> {
-  if (!(await readReceipts(repo, tree)).some((receipt) => receipt.base === base)) return;
-  await writeLine(repo, tree, { revoked_at: new Date().toISOString(), base });
-}
-
-/** The newest first. One that was copied here from another tree is no receipt of this one. */
-export async function readReceipts(repo: Repo, tree: string): Promise<Receipt[]> {
+/** A tree's receipts, the newest first, and what was taken back. One copied here from another tree is neither. */
+export async function readReceipts(repo: Repo, tree: string): Promise<{ valid: Receipt[]; revoked: Revocation[] }> {
   const lines = await readNote(repo, RECEIPTS_REF, tree);
   // Merging a teammate's notes can put a receipt back beside its revocation.
-  const revocations = lines.flatMap((line) => parseJson(Revocation, line) ?? []);
+  const revoked = lines.flatMap((line) => parseJson(Revocation, line) ?? []);
   const isRevoked = ({ base, created_at }: Receipt): boolean =>
-    revocations.some((revocation) => revocation.base === base && revocation.revoked_at >= created_at);
-  return lines
+    revoked.some((revocation) => revocation.base === base && revocation.revoked_at >= created_at);
+  const valid = lines
     .flatMap((line) => parseJson(Receipt, line) ?? [])
     .filter((receipt) => receipt.tree === tree && !isRevoked(receipt))
     .sort((a, b) => b.created_at.localeCompare(a.created_at));
+  return { valid, revoked };
+}
+
+/** Takes back the receipt that an earlier gate gave this change. */
+export async function revokeReceipt(
+  repo: Repo,
+  { tree, base }: Pick<Receipt, "tree" | "base">,
+  reason: string,
+): Promise<void> {
+  const earlier = (await readReceipts(repo, tree)).valid.find((receipt) => receipt.base === base);
+  if (!earlier) return;
+  // A teammate's clock may be ahead of this one.
+  const [, revoked_at = ""] = [new Date().toISOString(), earlier.created_at].sort();
+  await writeLine(repo, tree, { revoked_at, base, reason });
+}
+
+/** Whether the receipt's change added a line that the review has blocked, and the base does not have that line yet. */
+async function addsBlockedLine(repo: Repo, receipt: Receipt, { issues, base_tree }: ReviewResult): Promise<boolean> {
+  for (const { blocking, verified, removed, file_path, quote } of issues) {
+    if (!blocking || !verified || removed || !quote) continue;
+    const versions = [receipt.tree, receipt.base ?? repo.emptyTree, base_tree].map((tree) => `${tree}:${file_path}`);
+    const [gated, ...bases] = (await readBlobs(repo, versions)).map((blob) =>
+      blob?.toString().replaceAll("\r\n", "\n").includes(quote),
+    );
+    if (gated && !bases.includes(true)) return true;
+  }
+  return false;
+}
+
+/** Takes back the receipts of code that a review has blocked: of its tree, and of earlier states of the same work. */
+export async function revokeBlocked(repo: Repo, review: ReviewResult): Promise<void> {
+  if (review.stage !== "code" || review.decision !== "disagree") return;
+  const receipts = (await allNoteLines(repo, RECEIPTS_REF)).flatMap((line) => parseJson(Receipt, line) ?? []);
+  for (const receipt of receipts) {
+    const isSameWork = receipt.task === review.task_id || receipt.tree === repo.headTree;
+    if (receipt.tree === review.tree || (isSameWork && (await addsBlockedLine(repo, receipt, review))))
+      await revokeReceipt(repo, receipt, `review ${review.run} blocked this code`);
+  }
 }

@@ -10,7 +10,7 @@ import { isTestFile } from "../../workspace/test-files.ts";
 import { countsOf, describeRun, lastLines, OUT_OF_REACH, type TestRun } from "../../workspace/test-outcome.ts";
 import { inPlace, runTests, type TestSetup, withCopy } from "../../workspace/tests.ts";
 import { withPaths } from "../../workspace/worktree.ts";
-import { type Check, shortList } from "./checklist.ts";
+import { type Check, notChecked, shortList } from "./checklist.ts";
 
 export interface TestPlan {
   /** False waives the tests. */
@@ -152,7 +152,7 @@ async function judge(
 export async function checkTests(run: Run, reviewed: ChangeUnderReview, plan: TestPlan): Promise<TestCheck> {
   const { repo } = reviewed;
   const { command } = plan;
-  if (command === false) return { status: "pass", detail: 'WAIVED by "test": false' };
+  if (command === false) return notChecked('WAIVED by "test": false');
   if (!command?.trim()) {
     const next = 'Give --test "COMMAND", or set "test" in config ("test": false waives it).';
     return { status: "unknown", detail: "there is no test command", next };

@@ -26,7 +26,7 @@ import type { ReviewIssue } from "./outcome.ts";
 export interface ReviewPanel {
   run: Run;
   question: ReviewQuestion;
-  reviewers: Answer[];
+  reviewers: Pick<Answer, "agent" | "lineage">[];
   spares: Candidate[];
 }
 
