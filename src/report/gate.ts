@@ -138,5 +138,9 @@ export function verificationText({ verified, subject, tree, receipt, reasons }: 
         "  ",
       ),
     receipt && dismissalLines(receipt, style),
+    receipt &&
+      unreviewedNotes(receipt, 6)
+        .map((note) => hang("  - ", note, style))
+        .join("\n"),
   );
 }

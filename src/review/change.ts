@@ -11,7 +11,6 @@ import { Exit, GodmodeError } from "../system/errors.ts";
 import type { Machine } from "../system/machine.ts";
 import { sum } from "../system/sum.ts";
 import { isRead } from "../workspace/coverage.ts";
-import { matchedBy, secretUnless } from "../workspace/exclusions.ts";
 import { policyCommitOf, type View, viewChange } from "../workspace/view.ts";
 import { masked } from "./documents.ts";
 import { folderRuledBy, type ProjectDocuments, readRules } from "./rules.ts";
@@ -69,12 +68,11 @@ export async function describeChange(
   const { config, projectText, projectDismissals, notes: configNotes } = await policyOf(repo, change);
 
   const [view, messages] = await Promise.all([viewChange(repo, change, config.exclude), commitMessages(repo, change)]);
-  const [isExcluded, isSecret] = [matchedBy(config.exclude), secretUnless(config.exclude)];
   const documents = await readRules(
     repo,
     change.policyCommit,
     view.files.filter(isRead).flatMap(({ path, oldPath = path }) => [path, oldPath]),
-    (path) => isSecret(path) || isExcluded(path),
+    config.exclude,
   );
   const isPolicy = (path: string): boolean =>
     basename(path) === ".gitattributes" ||

@@ -4,6 +4,7 @@ import { readBlobs } from "../repo/objects.ts";
 import type { Repo } from "../repo/open.ts";
 import { isText } from "../system/escaped.ts";
 import { masked } from "../workspace/credentials.ts";
+import { matchedBy, secretUnless } from "../workspace/exclusions.ts";
 import { LINK_MODE } from "../workspace/reader-tree.ts";
 import type { Document } from "./documents.ts";
 
@@ -48,8 +49,14 @@ export async function readRules(
   repo: Repo,
   commit: string | null,
   paths: string[],
-  isHeldBack: (path: string) => boolean,
+  exclude: string[],
 ): Promise<ProjectDocuments> {
+  const [isExcluded, isSecret] = [matchedBy(exclude), secretUnless(exclude)];
+  // A pattern such as `*.md` is about what needs no review. It must not take the rules away.
+  const isHeldBack = (path: string): boolean =>
+    folderRuledBy(path) === null
+      ? isSecret(path) || isExcluded(path)
+      : exclude.includes(path) || exclude.includes(`/${path}`);
   const entries = commit ? await listTree(repo.own, commit) : [];
   /** The file of that name in any letter case or, for a link to a folder, the Markdown files in it. */
   const entriesAt = (path: string, isLink: boolean): TreeEntry[] => {

@@ -34,7 +34,7 @@ export function unseenIssue({
     removed: false,
     verified: true,
     statements: [{ claim, quote: null }],
-    raised_by: [],
+    raised_by: ["godmode"],
     holders: [],
     raised_in: "",
     fingerprint: newOid ?? "",

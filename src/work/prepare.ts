@@ -192,7 +192,7 @@ export async function prepareRound(
     throw new GodmodeError(
       "pack.too_large",
       message,
-      'Shorten them, or list a long rules file under "exclude" in config.',
+      'Shorten them, or list the path of a long rules file under "exclude" in config.',
     );
   }
   const { keywords } = content.notes;

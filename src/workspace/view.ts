@@ -58,11 +58,14 @@ export async function viewChange(
   change: Change & Partial<ResolvedChange>,
   exclude: string[],
 ): Promise<View> {
-  const [changes, entries] = await Promise.all([
+  const policyCommit = policyCommitOf(change);
+  const [changes, entries, marksGenerated] = await Promise.all([
     diffChange(repo, change, CONTEXT_LINES),
     listTree(repo.own, change.tree),
+    policyCommit !== null && mentionsGenerated(repo, policyCommit),
   ]);
-  const generated = await generatedPaths(repo, policyCommitOf(change), changes);
+  const generated =
+    policyCommit && marksGenerated ? await generatedPaths(repo, policyCommit, changes) : new Set<string>();
   const policy: Policy = {
     isExcluded: matchedBy(exclude),
     isGenerated: (path) => generated.has(path),
@@ -143,19 +146,21 @@ async function showFiles(repo: Repo, changes: FileChange[], policy: Policy): Pro
   return files.map((file) => showFile(file, mask));
 }
 
-/** The changed paths that the base commit marks `linguist-generated`. */
-async function generatedPaths(repo: Repo, baseCommit: string | null, changes: FileChange[]): Promise<Set<string>> {
-  if (!baseCommit || changes.length === 0) return new Set();
-  const lists = (await listTree(repo.own, baseCommit)).filter(({ path }) => basename(path) === ".gitattributes");
+/** Most projects mark nothing, which spares them an index of the whole base. */
+async function mentionsGenerated(repo: Repo, commit: string): Promise<boolean> {
+  const lists = (await listTree(repo.own, commit)).filter(({ path }) => basename(path) === ".gitattributes");
   const contents = await readBlobs(
     repo,
     lists.map(({ oid }) => oid),
   );
-  if (!contents.some((content) => content?.includes("linguist-generated"))) return new Set();
+  return contents.some((content) => content?.includes("linguist-generated"));
+}
 
+/** The changed paths that the commit marks `linguist-generated`. */
+async function generatedPaths(repo: Repo, commit: string, changes: FileChange[]): Promise<Set<string>> {
   const stdin = changes.map(({ path, oldPath = path }) => `${path}\0${oldPath}\0`).join("");
   const fields = records(
-    await withTreeIndex(repo, baseCommit, (git) =>
+    await withTreeIndex(repo, commit, (git) =>
       git(["check-attr", "--cached", "--stdin", "-z", "linguist-generated"], { stdin }),
     ),
   );

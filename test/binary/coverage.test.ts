@@ -60,6 +60,9 @@ test.concurrent("a dismissal waives only an unseen file, only with that content,
     unreviewed: [{ path: "lib/auth.so", state: "waived", reason: "dismissed" }],
     dismissals: [{ file_path: "lib/auth.so", reason: "Checked" }],
   });
+  expect((await box.godmode(["work", "verify", "--allow-dismissed"])).stdout).toContain(
+    "Waived: lib/auth.so (dismissed)",
+  );
   await dismiss(box, "lib/auth.so", "--undo");
   expect((await box.review()).exit).toBe(2);
   await dismiss(box, "lib/auth.so");
