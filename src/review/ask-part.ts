@@ -133,6 +133,6 @@ export async function askPart(
   );
   const review = { part, check, answer, reply: answer.failure ? null : await readAnswer(answer.texts, sources, check) };
   if (review.reply?.overflow && !known) run.progress.note(overflowNote(answer, review.reply.overflow));
-  if (!answer.failure) storePart(reviewer, review);
+  if (!answer.failure && !known) storePart(reviewer, review);
   return review;
 }

@@ -1,7 +1,7 @@
 import * as v from "valibot";
 import { allNoteLines, readNote, updateNote } from "../../repo/notes.ts";
 import { readBlobs } from "../../repo/objects.ts";
-import type { Repo } from "../../repo/open.ts";
+import { openRepo, type Repo } from "../../repo/open.ts";
 import { Unreviewed } from "../../review/unreviewed.ts";
 import { parseJson } from "../../system/json.ts";
 import type { ReviewResult } from "../converge.ts";
@@ -117,8 +117,10 @@ async function addsBlockedLine(repo: Repo, receipt: Receipt, { issues, base_tree
 }
 
 /** Takes back the receipts of code that a review has blocked: of its tree, and of earlier states of the same work. */
-export async function revokeBlocked(repo: Repo, review: ReviewResult): Promise<void> {
+export async function revokeBlocked({ machine }: Repo, review: ReviewResult): Promise<void> {
   if (review.stage !== "code" || review.decision !== "disagree") return;
+  // A blocker counts even if its run was then interrupted.
+  const repo = await openRepo({ ...machine, signal: new AbortController().signal });
   const receipts = (await allNoteLines(repo, RECEIPTS_REF)).flatMap((line) => parseJson(Receipt, line) ?? []);
   for (const receipt of receipts) {
     const isSameWork = receipt.task === review.task_id || receipt.tree === repo.headTree;
