@@ -1,5 +1,5 @@
 import { constants, copyFileSync, existsSync, lstatSync, mkdirSync, realpathSync, statSync, utimesSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { dirname, join, relative } from "node:path";
 import { records } from "../repo/git.ts";
 import { SUBMODULE_MODE } from "../repo/objects.ts";
 import type { Repo } from "../repo/open.ts";
@@ -9,13 +9,21 @@ import { memoized } from "../system/memoized.ts";
 import { runProcess } from "../system/process.ts";
 import { isFolder } from "./folder-state.ts";
 import { copyLink, isWithin, type Move, relocateCopy } from "./relocate.ts";
+import { outside, without } from "./sandbox/grants.ts";
 
 const DEPENDENCY_FOLDER =
   /(^|\/)(node_modules|bower_components|jspm_packages|\.?venv|__pypackages__|vendor(\/bundle)?|Pods|deps|\.yarn(\/(cache|unplugged))?)$/;
 /** Yarn's Plug'n'Play has these in place of `node_modules`. */
 const DEPENDENCY_FILE = /(^|\/)\.pnp\.(c?js|loader\.mjs|data\.json)$/;
 
-const ignoredIn = memoized((repo: Repo) => listIgnored(repo, ""));
+/** godmode's own folders may lie in the project, and are no part of it. */
+const ignoredIn = memoized(async (repo: Repo) => {
+  const { state, cache } = repo.machine.paths;
+  const own = [state, cache].filter(existsSync).map((folder) => realpathSync(folder));
+  const paths = (await listIgnored(repo, "")).map((entry) => join(repo.root, entry));
+  const inProject = own.filter((folder) => isWithin(folder, repo.root));
+  return outside(without(paths, inProject), inProject).map((path) => relative(repo.root, path));
+});
 
 /** What git ignores in the user's tree, as paths from its top. `all` includes secrets, so it is never for an agent. */
 export async function findIgnored(repo: Repo, which: "dependencies" | "all"): Promise<string[]> {

@@ -83,6 +83,7 @@ interface OneCommit {
   /** The object folder that has the commit. */
   objects: string;
   commit: string;
+  hasParents?: true;
   excludes: Uint8Array | string;
 }
 
@@ -90,14 +91,11 @@ interface OneCommit {
  * The repository gets its own pack of that one commit. Borrowed objects would show a sandboxed command
  * the user's history and the other contestants' patches, and be out of sight once the copy is mounted.
  */
-async function createRepository(
-  repo: Repo,
-  { dir, objects, commit, excludes }: OneCommit,
-  checksOut: boolean,
-): Promise<Git> {
+async function createRepository(repo: Repo, one: OneCommit, checksOut: boolean): Promise<Git> {
+  const { dir, objects, commit, excludes } = one;
   const git = initRepository(repo, dir, { oid: commit, excludes });
   writeFileSync(join(dir, ".git/refs/heads/main"), `${commit}\n`);
-  writeFileSync(join(dir, ".git/shallow"), `${commit}\n`);
+  if (one.hasParents) writeFileSync(join(dir, ".git/shallow"), `${commit}\n`);
   const env = { GIT_ALTERNATE_OBJECT_DIRECTORIES: JSON.stringify(objects) };
   const pack = ["pack-objects", "--revs", "--quiet", "--window=0", "--compression=0", ".git/objects/pack/pack"];
   await Promise.all([
@@ -129,7 +127,13 @@ async function fillSubmodules(repo: Repo, entries: RawEntry[], userDir: string, 
   for (const { oid, raw } of entries.filter(({ mode }) => mode === SUBMODULE_MODE)) {
     const [source, target] = [join(userDir, pathOf(raw)), join(dir, pathOf(raw))];
     if (!existsSync(join(source, ".git"))) continue;
-    const one = { dir: target, objects: await gitPath(repo, source, "objects"), commit: oid, excludes: "" };
+    const one = {
+      dir: target,
+      objects: await gitPath(repo, source, "objects"),
+      commit: oid,
+      hasParents: true,
+      excludes: "",
+    } as const;
     const git = await createRepository(repo, one, true);
     filled.push(one, ...(await fillSubmodules(repo, await listTree(git, oid), source, target)));
   }

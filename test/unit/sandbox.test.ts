@@ -122,6 +122,21 @@ describe.if(process.platform === "linux").each(["full", "files"])("at level %s",
     expect(output).toBe("rust\ngo\nnode\npython\nvenv\nconda\n");
   });
 
+  test("a package manager's settings are there unless they may hold a log-in, and git knows a name", async () => {
+    using box = new Sandbox(FILES);
+    writeFiles(box.home, { ".npmrc": "//example.invalid/:_authToken=CANARY\n", ".cargo/config.toml": "[net]\n" });
+    const script = "cat ~/.npmrc ~/.cargo/config.toml 2>/dev/null; cd $(mktemp -d); git init -q; git config user.name";
+    expect((await run(box, script)).output).toBe("[net]\ngodmode\n");
+  });
+
+  test("godmode's own folders in the project are not copied, and their neighbours are", async () => {
+    using box = new Sandbox(FILES);
+    box.env.XDG_CACHE_HOME = box.env.XDG_STATE_HOME = join(box.repo, "data");
+    box.write({ "data/x": "" });
+    expect((await run(box, "ls data", { ignoredFiles: "all", grants: "everything" })).output).toBe("x\n");
+    expect((await run(box, "touch ~/x")).code).toBe(0);
+  });
+
   test("set-up has the network and a home that lasts, but none of the other ignored files", async () => {
     using box = new Sandbox(FILES);
     using server = listen();
@@ -135,16 +150,19 @@ describe.if(process.platform === "linux").each(["full", "files"])("at level %s",
     expect(existsSync(`${box.home}/go/pkg/mod/new`)).toBe(false);
   });
 
-  test("an agent's copy keeps no hook or git setting from its set-up, and gets only dependencies", async () => {
+  test("an agent's copy keeps no hook, setting or stray link from its set-up, and gets only dependencies", async () => {
     using box = new Sandbox(FILES);
     box.write({ "gen/x": "" });
-    const setup = "mkdir .git/hooks; touch .git/hooks/pre-commit made; git config core.fsmonitor ./made";
+    const setup =
+      "mkdir .git/hooks; touch .git/hooks/pre-commit made; git config core.fsmonitor ./made" +
+      `; mkdir .claude; touch .claude/settings.json; ln -s ${box.home}/.gitconfig out; ln -s /bin/sh node_modules`;
     await withAgentCopy(...(await open(box, { ignoredFiles: { setup }, needed: ["gen"] })), async ({ dir }) => {
       expect([box.git("-C", dir, "config", "core.fsmonitor"), box.git("-C", dir, "status", "-s")]).toEqual([
         "false",
         "?? made",
       ]);
-      expect([existsSync(`${dir}/.git/hooks`), existsSync(`${dir}/gen`)]).toEqual([false, false]);
+      const names = [".git/hooks", "gen", ".claude", "out", "node_modules"];
+      expect(names.filter((name) => existsSync(join(dir, name)))).toEqual(["node_modules"]);
     });
   });
 

@@ -1,4 +1,4 @@
-import { lstatSync, mkdirSync, realpathSync, symlinkSync } from "node:fs";
+import { lstatSync, mkdirSync, realpathSync, symlinkSync, writeFileSync } from "node:fs";
 import { dirname, join, relative } from "node:path";
 import { isInside } from "../../system/paths.ts";
 import { HOUR_MS } from "../../system/time.ts";
@@ -32,6 +32,12 @@ export function linkGrants(home: string, userHome: string, grants: string[], cac
     home,
     paths.map((from) => ({ from, usual: relative(userHome, from) })),
   );
+}
+
+/** For a suite that commits to repositories of its own. The user's git settings may hold tokens. */
+export function giveGitIdentity(home: string): void {
+  const usual = ".config/git/config";
+  if (makePlace(home, usual)) writeFileSync(join(home, usual), "[user]\nname = godmode\nemail = godmode@localhost\n");
 }
 
 /** Makes each cache an empty folder, for an overlay to fill. */

@@ -5,7 +5,9 @@ import type { Machine } from "../../system/machine.ts";
 import { memoized } from "../../system/memoized.ts";
 import { remove } from "../folder-state.ts";
 import { runShell } from "../shell.ts";
-import { createPolicy, type SANDBOX_LEVELS, type SandboxSettings } from "./policy.ts";
+import { outermost, withLinks, without } from "./grants.ts";
+import { DEVICES, type SANDBOX_LEVELS, type SandboxSettings } from "./policy.ts";
+import { SYSTEM_FOLDERS } from "./toolchains.ts";
 
 /** `full` has namespaces: a copy at the project's path, and a loopback of its own. `files` has neither. */
 export type SandboxLevel = (typeof SANDBOX_LEVELS)[number];
@@ -33,12 +35,13 @@ export function makeTempFolder({ env }: Machine): string {
 async function proveLevel(machine: Machine, level: "full" | "files"): Promise<void> {
   const top = makeTempFolder(machine);
   try {
-    const [project = "", dir = "", own = ""] = ["project", "copy", "own"].map((name) => join(top, name));
-    for (const folder of [project, dir, own]) mkdirSync(folder);
+    const [project = "", dir = ""] = ["project", "copy"].map((name) => join(top, name));
+    for (const folder of [project, dir]) mkdirSync(folder);
     writeFileSync(join(top, "canary"), "escaped\n");
     using server = Bun.listen({ hostname: "127.0.0.1", port: 0, socket: { data() {} } });
     const copy = { from: dir, at: level === "full" ? project : dir };
-    const request = { level, copy, own, projects: [top], programs: [], installs: false, settings: {} };
+    const read = outermost(without(SYSTEM_FOLDERS.flatMap(withLinks), [top]));
+    const policy = { copy, read, write: [], devices: DEVICES, overlays: [], network: false };
     const attempts = [
       'read -r line < "$TOP/canary" && echo "$line"',
       'echo > "$TOP/planted"',
@@ -49,7 +52,7 @@ async function proveLevel(machine: Machine, level: "full" | "files"): Promise<vo
       cwd: copy.at,
       timeoutSeconds: CANARY_SECONDS,
       env: { TOP: top },
-      isolation: { kind: level, policy: createPolicy(machine, request).policy },
+      isolation: { kind: level, policy },
     });
     if (output.includes("escaped") || existsSync(join(top, "planted"))) throw new Error("its canary got out");
     if (!existsSync(join(dir, "inside"))) throw new Error(`its canary did not run: ${output.trim().slice(-200)}`);

@@ -1,12 +1,12 @@
 import { existsSync, realpathSync } from "node:fs";
-import { join } from "node:path";
+import { isAbsolute, join } from "node:path";
 import type { Config } from "../../config/schema.ts";
 import type { Env } from "../../system/environment.ts";
 import { makePrivateFolder } from "../../system/files.ts";
 import type { Machine } from "../../system/machine.ts";
 import { memoized } from "../../system/memoized.ts";
 import { outermost, outside, privateFilesIn, withLinks, without } from "./grants.ts";
-import { linkGoCache, linkGrants, linkTools, prepareOverlays } from "./home.ts";
+import { giveGitIdentity, linkGoCache, linkGrants, linkTools, prepareOverlays } from "./home.ts";
 import { GO_BUILD_CACHE, GO_MODULES, SYSTEM_FOLDERS, toolchains, toolFolders } from "./toolchains.ts";
 
 export const SANDBOX_LEVELS = ["full", "files", "none"] as const;
@@ -67,7 +67,7 @@ export interface PolicyRequest {
   settings: SandboxSettings;
 }
 
-const DEVICES = ["/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom"];
+export const DEVICES = ["/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom"];
 /** Often links out of `/etc`. */
 const SYSTEM_FILES = ["/etc/resolv.conf", "/etc/localtime"];
 const rootOnlyFiles = memoized(() => (process.getuid?.() === 0 ? privateFilesIn(realpathSync("/etc")) : []));
@@ -78,19 +78,30 @@ const realPaths = (paths: string[]): string[] => paths.filter(existsSync).map((p
 function readOnly(machine: Machine, userHome: string, programs: string[]): string[] {
   const { paths, secrets } = toolchains(machine, userHome, programs);
   const system = without([...SYSTEM_FOLDERS, ...SYSTEM_FILES].flatMap(withLinks), [userHome]);
-  return without([...system, ...paths.flatMap(withLinks)], [...secrets, ...rootOnlyFiles()]);
+  // Installers write down the path by which the user came, which may lead through a link.
+  const ways = [machine.paths.home, machine.env.PWD ?? "/"]
+    .filter(isAbsolute)
+    .flatMap((path) => withLinks(path).slice(0, -1));
+  return without([...system, ...ways, ...paths.flatMap(withLinks)], [...secrets, ...rootOnlyFiles()]);
 }
+
+const homeOf = ({ paths }: Machine): string => realPaths([paths.home])[0] ?? paths.home;
+
+/** A race makes dozens of copies, and the search reads every folder on PATH. */
+const readOnlyOnce = memoized((machine: Machine) =>
+  memoized((programs: string) => readOnly(machine, homeOf(machine), JSON.parse(programs))),
+);
 
 /** Decides what commands in one copy may reach, and makes their home folder. Call it before any of them runs. */
 export function createPolicy(machine: Machine, request: PolicyRequest): Confinement {
   const { level, copy, own, projects, programs, installs, settings } = request;
   const { state, cache, config } = machine.paths;
-  const [userHome = machine.paths.home] = realPaths([machine.paths.home]);
+  const userHome = homeOf(machine);
   const hidden = realPaths([...projects, state, cache, config]);
   const grant = (paths: string[]): string[] => outermost(without(outside(paths, hidden), hidden));
   const write = grant((settings.write ?? []).flatMap(withLinks));
   const read = outside(
-    grant([...readOnly(machine, userHome, programs), ...(settings.read ?? []).flatMap(withLinks)]),
+    grant([...readOnlyOnce(machine)(JSON.stringify(programs)), ...(settings.read ?? []).flatMap(withLinks)]),
     write,
   );
 
@@ -106,6 +117,7 @@ export function createPolicy(machine: Machine, request: PolicyRequest): Confinem
     tools.filter((tool) => !caches.includes(tool)),
   );
   linkGrants(home, userHome, [...write, ...read], tools);
+  giveGitIdentity(home);
   const goCache = level === "files" && request.hasGo && caches.find(({ usual }) => usual === GO_BUILD_CACHE);
   if (goCache) read.push(...linkGoCache(home, goCache));
 

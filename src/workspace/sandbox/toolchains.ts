@@ -1,4 +1,4 @@
-import { existsSync, lstatSync, realpathSync } from "node:fs";
+import { existsSync, lstatSync, readFileSync, realpathSync } from "node:fs";
 import { basename, dirname, isAbsolute, join } from "node:path";
 import type { Machine } from "../../system/machine.ts";
 import { isInside } from "../../system/paths.ts";
@@ -68,6 +68,21 @@ const LIBRARY_VARIABLES = [
 /** Where installers keep a registry's token inside an installation. */
 const REGISTRY_SETTINGS = [".condarc", ".mambarc", ".npmrc", "pip.conf", "etc/npmrc", "conf/settings.xml"];
 
+/** They name a mirror, without which a package manager finds neither its registry nor what it has cached. */
+const TOOL_SETTINGS = [
+  ...[".npmrc", ".yarnrc.yml", ".bunfig.toml", ".config/pip/pip.conf", ".pip/pip.conf", ".config/uv/uv.toml"],
+  ...[".cargo/config.toml", ".config/go/env", ".m2/settings.xml", ".config/mise/config.toml"],
+];
+const MAY_HOLD_LOGIN = /auth|token|pass|secret|key|cred|header|\[env\]|\/\/[^/\s]*@/i;
+
+function isPlainSettings(file: string): boolean {
+  try {
+    return !MAY_HOLD_LOGIN.test(readFileSync(file, "utf8"));
+  } catch {
+    return false;
+  }
+}
+
 /** These hold all kinds of things, whatever they look like. */
 function isShared(folder: string, home: string): boolean {
   return folder === "/tmp" || [".local/share", ".config", ".cache"].some((name) => isInside(folder, join(home, name)));
@@ -136,6 +151,7 @@ export function toolchains(machine: Machine, home: string, programs: string[]): 
   const paths = [
     ...installationsOf([...folders, ...programs], home),
     ...toolFolders(machine).flatMap(({ kind, from }) => (kind === "build cache" ? [] : [from])),
+    ...TOOL_SETTINGS.map((name) => join(home, name)).filter(isPlainSettings),
     ...valuesOf(LIBRARY_VARIABLES).filter((path) => !isShared(realpathSync(path), home)),
   ];
   const secrets = paths
