@@ -26,7 +26,7 @@ import { type PreparedRound, prepareRound } from "./prepare.ts";
 import type { Reviewer, ReviewRecord } from "./record.ts";
 import type { PanelRequest, ReviewRequest } from "./request.ts";
 import { type RoundDetails, tooManyRounds } from "./rounds.ts";
-import { scrutinise, scrutinyFor } from "./scrutiny/scrutinise.ts";
+import { prepareSuites, scrutinise, scrutinyFor } from "./scrutiny/scrutinise.ts";
 
 /** What one agent's part in a round comes to, whether it was asked or not. */
 interface TakenSeat {
@@ -231,6 +231,7 @@ export async function review(context: Context, request: ReviewRequest, options: 
   writePack(run.dir, { ...prepared, pack: plan.pack });
   context.progress.note(`Reviewing ${prepared.stage === "code" ? reviewed.change.label : "the plan"}`);
 
+  const suites = await prepareSuites(run, question, scrutiny);
   const taken = (await Promise.all(seated.seats.map((seat) => takeSeat(run, prepared, plan, seat)))).flat();
 
   const replies = taken.map(({ reply }) => reply);
@@ -244,6 +245,7 @@ export async function review(context: Context, request: ReviewRequest, options: 
   const record = await scrutinise(
     panel,
     scrutiny,
+    suites,
     recordOf(
       run,
       prepared,

@@ -66,12 +66,11 @@ export async function prepareSuites(
 /** The record with tests and cross-examinations added. A test comes first: what it reproduces is past argument. */
 export async function scrutinise(
   panel: ReviewPanel,
-  scrutiny: Scrutiny,
+  { crossExamine, proveWith, notes }: Scrutiny,
+  suites: Suite[],
   asked: ReviewRecord,
   replies: Replies,
 ): Promise<ReviewRecord> {
-  const { crossExamine, proveWith, notes } = scrutiny;
-  const suites = await prepareSuites(panel.run, panel.question, scrutiny);
   const { pack, sources } = panel.question;
   let record = { ...asked, notes: [...asked.notes, ...notes] };
   const add = ({ setup: { sandbox } }: Suite, proofs: Proof[]): void => {
