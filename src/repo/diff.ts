@@ -100,7 +100,7 @@ export function countLines(hunks: string): Pick<FileChange, "added" | "removed">
   return { added: count("+"), removed: count("-") };
 }
 
-export function tooLarge(problem: string): GodmodeError {
+function tooLarge(problem: string): GodmodeError {
   const hint = "Add generated files to .gitignore, or choose a smaller target, such as `staged` or `file PATH`.";
   return new GodmodeError("change.too_large", `The change ${problem}.`, hint);
 }
