@@ -29,7 +29,7 @@ function plainOf(text: string): string {
   return text
     .replace(/\\[nrt]|\[[\d;]{1,20}m/g, (escaped) => " ".repeat(escaped.length))
     .replace(/&(?:quot|apos);/g, '""""""')
-    .replace(/[\u0080-\uffff]/g, "~");
+    .replace(/[\u0080-\uffff]/g, "|");
 }
 
 const startOf = ({ ranges }: Match): number => ranges[0]?.[0] ?? 0;

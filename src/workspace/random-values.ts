@@ -30,28 +30,28 @@ export function looksRandom(value: string): boolean {
 }
 
 const SECRET_WORDS =
-  "secret|token|pass(?:word|wd|phrase|code)?|pwd?|key|cred(?:ential)?|auth(?:orization)?|bearer|cookie|session(?:id)?|webhook|dsn|salt";
+  "secret|token|pass(?:word|wd|phrase|code)?|pwd?|key|cred(?:ential)?|auth(?:orization)?|bearer|cookie|session(?:id)?|webhook|dsn|salt|jwt|hmac";
 const SECRET_WORD = new RegExp(`(?:${SECRET_WORDS}|^pat|^sig)s?$`);
-/** These stand where a name would: `curl -u user:VALUE` and `https://VALUE@host`. */
-const LOGIN = String.raw` (?:-u|--user)[ =]["']?[^\s:]{0,60}:|://(?:[^\s:/@]{0,60}:)?(?=(?:[^\s/@]{12,200}|[\w+/=]{12,200})@)`;
+/** These stand where a name would: `curl -u user:VALUE`, `https://VALUE@host`, `mysql -pVALUE` and SQL's words. */
+const LOGIN = String.raw` (?:-u|--user)[ =]["']?[^\s:]{0,60}:|://(?:[^\s:/@]{0,60}:)?(?=(?:[^\s/@]{12,200}|[\w+/=]{12,200})@)|(?:mysql|login)\b[^\n]{0,80}? -p ?["']?|identified by ["']`;
 const NAME_OR_LOGIN = new RegExp(String.raw`(${LOGIN})|${SECRET_WORDS}|pat\b|sig\b`, "gi");
 /** What looks random and is no secret. */
 const PUBLIC_WORD = /^(?:sha|md|hash|checksum|digest|integrity|commit|rev|fingerprint|pub|public|publishable|cache)$/;
-/** The only words between a name and a value on a later line, as in Kubernetes, Terraform and plists. */
-const VALUE_LABEL = /^(?:value|default|type|string)$/i;
+/** The only words between a name and a value on a later line, as in Kubernetes, Terraform, plists and Android. */
+const VALUE_LABEL = /^(?:value|default|type|string|android)$/i;
 const MAX_WORDS_BETWEEN = 5;
 const MAX_NAME_LENGTH = 60;
 
 const NAME_END = /[\w-]*/y;
 const GAP = /[\s!-/:<-@[-`{-~]{0,120}/y;
 const WORD = /[\w-]{1,200}/y;
-const SAMPLE = /[\w+/.-]{12,200}/y;
-const VALUE = /[\w+/.-]*[\w+/-]={0,2}/y;
+const SAMPLE = /[\w+/.~-]{12,200}/y;
+const VALUE = /[\w+/.~-]*[\w+/~-]={0,2}/y;
 const QUOTED_PASSWORD = /[^\s"'`]{12,200}(?=["'`])/y;
 const BARE_PASSWORD = /[^\s"'`<>()[\]{},]{12,200}(?=[\s<]|$)/y;
 /** Patterns, templates, addresses and expressions have symbols too. */
-const NO_PASSWORD = /^[.[]|\\|\[.*\w-\w.*\]|[$#%]\{|\{\{|\(\?|:\/\/|<\/|(?:%[a-zA-Z]\W.*){2}|^\$[A-Z_\d]+\b/;
-const BEFORE_COMMENT = /(?:["'`]|[=:] ?)([\w+/.-]{12,}={0,2})["'`]?[,;)]* *(?:#|\/\/|\/\*|--)[\w ]{0,30}$/d;
+const NO_PASSWORD = /^[.[]|[^!-~]|\\|\[.*\w-\w.*\]|[$#%]\{|\{\{|\(\?|:\/\/|<\/|(?:%[a-zA-Z]\W.*){2}|^\$[A-Z_\d]+\b/;
+const BEFORE_NAME = /(?:["'`]|[=:] ?|echo )([\w+/.~-]{12,}={0,2})["'`]?[,;)]* *(?:[#|>]|\/\/|\/\*|--)[\w ]{0,30}$/d;
 
 function read(pattern: RegExp, text: string, at: number): string {
   pattern.lastIndex = at;
@@ -64,7 +64,10 @@ function wordsOf(name: string): string[] {
 
 function isSecretName(name: string): boolean {
   const words = name.length <= MAX_NAME_LENGTH ? wordsOf(name) : [];
-  return words.some((word) => SECRET_WORD.test(word)) && !words.some((word) => PUBLIC_WORD.test(word));
+  const last = words.findLastIndex((word) => SECRET_WORD.test(word));
+  // As in `token_hash` and `public_key`, but not `cache_password`.
+  const qualifiers = words.slice(/^keys?$/.test(words[last] ?? "") ? 0 : last);
+  return last >= 0 && !qualifiers.some((word) => PUBLIC_WORD.test(word));
 }
 
 /** The random value that starts at `at`, or in the symbols of the `gap` before it. */
@@ -78,7 +81,7 @@ function valueAt(text: string, at: number, gap: string, inQuery: boolean): Range
   const sample = read(SAMPLE, text, at);
   // Not a call, and not a pinned version, as in `configure-credentials@COMMIT`.
   if (!looksRandom(sample) || text[at + sample.length] === "(" || gap.endsWith("@")) return null;
-  return [at - (/[+/_]*$/.exec(gap)?.[0].length ?? 0), at + read(VALUE, text, at).length];
+  return [at - (/[+/_~]*$/.exec(gap)?.[0].length ?? 0), at + read(VALUE, text, at).length];
 }
 
 /** The value within a few words after `name`, and those that directly follow it, as in a list. */
@@ -107,11 +110,11 @@ function valuesAfter(text: string, from: number, name: string): Range[] {
   return values;
 }
 
-/** As in `"VALUE" // API key`. */
-function valueBeforeComment(text: string, name: number): Range[] {
-  if (!/(?:#|\/[/*]|--) [\w ]*$/.test(text.slice(Math.max(0, name - 32), name))) return [];
+/** As in `"VALUE" // API key` and `echo VALUE > token`. */
+function valueBefore(text: string, name: number): Range[] {
+  if (!/(?:[#|>]|\/[/*]|--) [\w ]*$/.test(text.slice(Math.max(0, name - 32), name))) return [];
   const from = Math.max(0, name - SAMPLE_LENGTH);
-  const [start, end] = BEFORE_COMMENT.exec(text.slice(from, name))?.indices?.[1] ?? [0, 0];
+  const [start, end] = BEFORE_NAME.exec(text.slice(from, name))?.indices?.[1] ?? [0, 0];
   return looksRandom(text.slice(from + start, from + end)) ? [[from + start, from + end]] : [];
 }
 
@@ -131,7 +134,7 @@ export function findRandomValues(text: string): Range[] {
     names.lastIndex = end;
     // Base64 spells short words by chance, and a part of a path or a package at a version names nothing.
     if (text[start - 1] === "/" || /[+/@]/.test(text[end] ?? "") || !isSecretName(name) || looksRandom(name)) continue;
-    for (const value of [...valueBeforeComment(text, start), ...valuesAfter(text, end, name)]) {
+    for (const value of [...valueBefore(text, start), ...valuesAfter(text, end, name)]) {
       found.push(value);
       names.lastIndex = Math.max(names.lastIndex, value[1]);
     }

@@ -116,6 +116,11 @@ export PGPASSWORD=%
 $ENV{GITLAB_PAT} = '%';
 Cookie: sessionid=%; theme=dark
 It ignores the token %.
+CREATE USER app IDENTIFIED BY '%';
+mysql -uroot -p% app
+echo % | docker login --password-stdin
+jwt.sign(payload, "%")
+CACHE_PASSWORD=%
 <claim>The key &quot;%&quot; is live.</claim>`
   .split("\n")
   .map((shape) => shape.replaceAll("⏎", "\n"));
@@ -126,6 +131,7 @@ const VALUES = [
   (seed) => noise(24, seed).toLowerCase(),
   (seed) => `${noise(12, seed)}/${noise(9, hex(seed))}+${noise(20, `${seed}.`)}==`,
   (seed) => hex(seed).replace(/(.{8})(.{4})(.{4})(.{4})/, "$1-$2-$3-$4-"),
+  (seed) => `Ab8Q~${noise(20, seed)}.x~Q9z_7Kk`,
   hex,
 ];
 
