@@ -1,7 +1,7 @@
 import type { Database } from "bun:sqlite";
 import { basename } from "node:path";
 import { type ChangeUnderReview, loadChange, requireSomething } from "../review/change.ts";
-import { type Document, masked } from "../review/documents.ts";
+import type { Document } from "../review/documents.ts";
 import { type Carried, carriedIssues, type Ledger, workLedger } from "../review/issues/ledger.ts";
 import { NO_NOTES, relatedNotes } from "../review/notes.ts";
 import { buildParts, PACK_LIMIT, type PackContent, packContent } from "../review/pack/build.ts";
@@ -14,6 +14,7 @@ import { GodmodeError } from "../system/errors.ts";
 import type { Machine } from "../system/machine.ts";
 import { memoized } from "../system/memoized.ts";
 import { isRead } from "../workspace/coverage.ts";
+import { masked } from "../workspace/credentials.ts";
 import type { ShownFile } from "../workspace/view.ts";
 import { type AuthorInputs, readAuthorInputs } from "./author-inputs.ts";
 import { instructions, LAST_WORD } from "./instructions.ts";
