@@ -6,6 +6,7 @@ import { openRepo } from "../../src/repo/open.ts";
 import { openDatabase } from "../../src/store/database.ts";
 import { playScenario } from "../formats/scenario.ts";
 import { surface } from "../formats/surface.ts";
+import { answerAll, reply, Scripted } from "../support/reviewers.ts";
 import { Sandbox } from "../support/sandbox.ts";
 
 const FIXTURES = join(import.meta.dir, "../fixtures/formats");
@@ -70,6 +71,27 @@ test.concurrent.each(RELEASED)("what format %s stored opens whole", async (forma
   expect((await json("leaderboard", "feature")).ratings).toMatchObject([{ games: 1 }, { games: 1 }]);
   const race = stored.runs.find(({ kind }) => kind === "forge");
   expect((await json("forge", "apply", race.id)).files).toEqual(["task.txt"]);
+});
+
+test.concurrent("a blocker that format 1 left open still blocks, after a rebase too, until its raiser closes it", async () => {
+  using box = new Scripted(undefined, null);
+  await restore(box, join(FIXTURES, "1"));
+  box.set({});
+  {
+    // The fixture's dismissed blocker, as it stood before the dismissal.
+    using db = new Database(join(box.paths.state, "godmode.db"));
+    db.run("UPDATE issues SET status = 'open', reason = NULL WHERE status = 'dismissed'");
+  }
+  const blockers = [{ claim: "Cents overflow the safe integer range." }];
+  const gate = () => box.godmode(["work", "gate", "--json"]);
+  expect(await gate()).toMatchObject({ exit: 1, json: { blockers } });
+  box.git("switch", "-q", "main");
+  box.commit({ "other.js": "1\n" });
+  box.git("rebase", "-q", "main", "feature");
+  expect(await gate()).toMatchObject({ exit: 1, json: { blockers } });
+  expect(await box.review()).toMatchObject({ exit: 1, json: { blockers } });
+  box.script("b", reply(true, [answerAll("withdrawn")]));
+  expect([(await box.review()).exit, (await gate()).exit]).toEqual([0, 0]);
 });
 
 test.concurrent("a database from a newer release is refused, untouched", async () => {
