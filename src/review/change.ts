@@ -116,3 +116,11 @@ export function sizeOf(files: FileChange[]): { files: number; added: number; rem
   const total = (key: "added" | "removed"): number => sum(files.map((file) => file[key]));
   return { files: files.length, added: total("added"), removed: total("removed") };
 }
+
+/** Null where the repository has no such change, as when it has no base branch. For commands that can do without. */
+export async function loadChangeIfAny(repo: Repo, target: Target, db: Database): Promise<ChangeUnderReview | null> {
+  return loadChangeIn(repo, target, { db }).catch((error: unknown) => {
+    if (error instanceof GodmodeError && error.code.startsWith("repo.") && error.exit === Exit.usage) return null;
+    throw error;
+  });
+}

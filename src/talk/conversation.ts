@@ -9,8 +9,7 @@ import type { Run } from "../panel/run.ts";
 import { type Context, startRun } from "../panel/run.ts";
 import { availableAgents, type Member, uniqueNames } from "../panel/seating.ts";
 import { findRepo } from "../repo/open.ts";
-import { type ChangeUnderReview, loadChangeIn } from "../review/change.ts";
-import { loadChangeIfAny } from "../review/change-if-any.ts";
+import { type ChangeUnderReview, loadChangeIfAny, loadChangeIn } from "../review/change.ts";
 import type { Sources } from "../review/finding.ts";
 import { listFiles } from "../review/pack/listing.ts";
 import { branch, bytesInXml, instruction, leaf } from "../review/pack/xml.ts";
@@ -38,6 +37,7 @@ export interface ProjectView {
   config: Config;
   /** The repository's id; null outside one. */
   repo: string | null;
+  branch: string | null;
   /** What conversations are remembered under. */
   key: string;
   hasCode: boolean;
@@ -69,10 +69,10 @@ function changeElement({ change, view }: ChangeUnderReview): string {
 
 export async function openProject(context: Context, { showsChange = false } = {}): Promise<ProjectView> {
   const [repo, notes] = await Promise.all([findRepo(context), masked(context.options.notes)]);
-  const common = { repo: repo?.id ?? null, key: repo?.id ?? context.cwd, notes };
+  const common = { repo: repo?.id ?? null, branch: repo?.branch ?? null, key: repo?.id ?? context.cwd, notes };
   if (repo?.head) {
     const reviewed =
-      (showsChange && (await loadChangeIfAny(repo, { kind: "since-base" }))) ||
+      (showsChange && (await loadChangeIfAny(repo, { kind: "since-base" }, context.db))) ||
       (await loadChangeIn(repo, { kind: "uncommitted" }));
     const { config, view } = reviewed;
     return {
@@ -102,7 +102,8 @@ export function fileAccessNote(project: ProjectView, { agent }: Member): string 
 }
 
 export async function startTalk(context: Context, project: ProjectView, title: string): Promise<Run> {
-  return startRun(context, { config: project.config, repo: project.repo, title: title.slice(0, TITLE_LENGTH) });
+  const { config, repo, branch } = project;
+  return startRun(context, { config, repo, branch, title: title.slice(0, TITLE_LENGTH) });
 }
 
 export interface Group {

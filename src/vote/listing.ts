@@ -1,9 +1,8 @@
 import type { Database } from "bun:sqlite";
 import { loadWorkingConfig } from "../config/load.ts";
 import { branchName, findRepo, type Repo } from "../repo/open.ts";
-import { loadChangeIfAny } from "../review/change-if-any.ts";
+import { loadChangeIfAny } from "../review/change.ts";
 import type { Machine } from "../system/machine.ts";
-import { policyCommitOf } from "../workspace/view.ts";
 import { type Judge, NAME_COUNT } from "./judge.ts";
 import { BUILT_IN_JUDGES } from "./judges/built-in.ts";
 import { userJudges, workingJudges } from "./judges/custom.ts";
@@ -24,10 +23,12 @@ export async function localeFor(
 }
 
 /** What a plain `vote` would look at. A draw can still be shown where there is no such change. */
-async function currentChange(repo: Repo | null): Promise<{ baseCommit: string | null; sensitive: boolean }> {
-  const reviewed = repo && (await loadChangeIfAny(repo, { kind: "current" }));
-  if (reviewed)
-    return { baseCommit: policyCommitOf(reviewed.change), sensitive: needsSecurityJudge(reviewed.view.files) };
+async function currentChange(
+  db: Database,
+  repo: Repo | null,
+): Promise<{ baseCommit: string | null; sensitive: boolean }> {
+  const reviewed = repo && (await loadChangeIfAny(repo, { kind: "current" }, db));
+  if (reviewed) return { baseCommit: reviewed.change.policyCommit, sensitive: needsSecurityJudge(reviewed.view.files) };
   return { baseCommit: repo?.head ?? null, sensitive: false };
 }
 
@@ -57,7 +58,7 @@ export async function listJudges(
       [...everyone.values()].map((judge, index) => ({ judge, name: index % NAME_COUNT })),
     );
   }
-  const options = { db, paths, repo, branch: repo ? branchName(repo) : "", ...(await currentChange(repo)) };
+  const options = { db, paths, repo, branch: repo ? branchName(repo) : "", ...(await currentChange(db, repo)) };
   const { members, kept } = await chooseJury(options, request);
   return shown(kept ? "kept" : "draw", members);
 }

@@ -10,5 +10,10 @@ export function chromiumForTests() {
     browser = await chromium.launch({ executablePath, args: ["--disable-gpu", "--disable-quic"] });
   });
   afterAll(() => browser?.close());
-  return (options = {}) => browser.newPage({ locale: "en-US", ...options });
+  return async (options = {}) => {
+    const page = await browser.newPage({ locale: "en-US", ...options });
+    // The test's own deadline is the only one, so that a busy machine fails nothing.
+    page.setDefaultTimeout(0);
+    return page;
+  };
 }
