@@ -11,8 +11,8 @@ import { Exit, GodmodeError } from "../system/errors.ts";
 import type { Machine } from "../system/machine.ts";
 import { sum } from "../system/sum.ts";
 import { isRead } from "../workspace/coverage.ts";
+import { masked } from "../workspace/credentials.ts";
 import { policyCommitOf, type View, viewChange } from "../workspace/view.ts";
-import { masked } from "./documents.ts";
 import { folderRuledBy, type ProjectDocuments, readRules } from "./rules.ts";
 import { checkedOutTask, policyOf, resolveTask, type Task, type TaskOptions } from "./task.ts";
 

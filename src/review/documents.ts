@@ -13,8 +13,6 @@ export interface Document {
   text: string;
 }
 
-export { masked };
-
 /** A file's path as typed, or what was piped in its place. */
 export type Input = { path: string } | { text: string };
 
