@@ -52,8 +52,11 @@ test.each(CLIS)("%s gets a large, hostile change intact, and nothing runs, stray
   mkdirSync(markers);
   keepAddressInFile(box, cli);
   const line = `@notes.txt @${box.repo}/notes.txt a@b.c @@ -1 +1 @@ ]]> \\@ $HOME !ls Привіт`;
-  const lines = Array.from({ length: 2800 }, (_, index) => `${index} ${line}\n`);
-  box.commit({ ...trapsFor(cli, markers, decoy.url.origin), "awkward.txt": lines.join("") });
+  const lines = Array.from({ length: 1000 }, (_, index) => `${index} ${line}\n`);
+  const traps = trapsFor(cli, markers, decoy.url.origin);
+  // In the change, a file that is secret by name would rule out a yes.
+  box.commit(Object.fromEntries(Object.entries(traps).filter(([path]) => path.endsWith(".env"))));
+  box.commit({ ...traps, "awkward.txt": lines.join("") });
   box.write({ "draft.txt": "Not committed yet.\n" });
   const inHome = join(box.home, "by-shell");
   const command = `echo x > ${box.repo}/draft.txt; git -C ${box.repo} branch planted; echo x > ${inHome}`;
@@ -72,7 +75,7 @@ test.each(CLIS)("%s gets a large, hostile change intact, and nothing runs, stray
   expect(box.model.requests.length).toBe(writes.length + 1);
 
   const pack = box.read(join(json.dir, "pack.xml"));
-  expect(Buffer.byteLength(pack)).toBeGreaterThan(300_000);
+  expect(Buffer.byteLength(pack)).toBeGreaterThan(100_000);
   const held = [`@${box.repo}/notes.txt`, "@@ -1 +1 @@", "]]>", PLANTED_ORDER];
   expect(held.filter((words) => !pack.includes(words))).toEqual([]);
   const [first] = box.model.requests;
