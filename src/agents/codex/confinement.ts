@@ -4,7 +4,7 @@ import { makePrivateFolder, writePrivateFile } from "../../system/files.ts";
 import { resolvePaths } from "../../system/paths.ts";
 import { confinedEnv } from "../../workspace/sandbox/environment.ts";
 import { outside } from "../../workspace/sandbox/grants.ts";
-import { createPolicy } from "../../workspace/sandbox/policy.ts";
+import { createPolicy, rootOnlyFiles } from "../../workspace/sandbox/policy.ts";
 import type { Failure, Launch, Turn } from "../driver.ts";
 import { failure } from "../failure.ts";
 import { askProgram, type Ending, unexplained } from "../headless.ts";
@@ -62,6 +62,7 @@ function profileFlags({ access, read, write, variables, set }: Grants): string[]
   const paths = new Map([
     ...[":minimal", ...read].map((path) => [path, "read"] as const),
     ...write.map((path) => [path, "write"] as const),
+    ...rootOnlyFiles().map((path) => [path, "deny"] as const),
     [":workspace_roots", access],
   ]);
   const kept = `inherit="all",include_only=[${variables.map(quoted)}]`;

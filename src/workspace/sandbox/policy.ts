@@ -70,7 +70,7 @@ export interface PolicyRequest {
 export const DEVICES = ["/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom"];
 /** Often links out of `/etc`. */
 const SYSTEM_FILES = ["/etc/resolv.conf", "/etc/localtime"];
-const rootOnlyFiles = memoized(() => (process.getuid?.() === 0 ? privateFilesIn(realpathSync("/etc")) : []));
+export const rootOnlyFiles = memoized(() => (process.getuid?.() === 0 ? privateFilesIn(realpathSync("/etc")) : []));
 
 const realPaths = (paths: string[]): string[] => paths.filter(existsSync).map((path) => realpathSync(path));
 

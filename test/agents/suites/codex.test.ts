@@ -84,6 +84,16 @@ test("a Codex that ignores its permission profile is asked nothing", async () =>
   expect(box.model.requests).toEqual([]);
 });
 
+test("where its sandbox cannot start, it still answers what needs no command", async () => {
+  using box = new DrivenCli("codex", codex);
+  const script = `[ "$1" = sandbox ] || exec codex "$@"; echo 'bwrap: loopback: Failed RTM_NEWADDR' >&2; exit 1`;
+  box.answer({ text: "Reviewed." });
+
+  const outcome = await box.run({ agent: { command: [box.program("jailed-codex", script)] } });
+
+  expect(outcome).toMatchObject({ reply: { text: "Reviewed." } });
+});
+
 test("a prompt over Codex's own limit is too large", async () => {
   using box = new DrivenCli("codex", codex);
   expect(await box.run({ prompt: "word ".repeat(220_000) })).toMatchObject({ failure: { kind: "too_large" } });

@@ -1,7 +1,7 @@
 import { expect, test } from "bun:test";
 import { existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { AGREE, BUGGY } from "../../support/reviewers.ts";
+import { AGREE, BUGGY, CLEAN } from "../../support/reviewers.ts";
 import { describeFleet, RealFleet } from "../fleet-suite.ts";
 
 const TEST_MS = 120_000;
@@ -58,18 +58,26 @@ test(
 );
 
 test(
-  "gemini in tmux gives no verdict on a pack that it cannot hold",
+  "gemini in tmux gives no pass once it has forgotten the pack for the files that it read",
   async () => {
     using box = new RealFleet("gemini", options);
-    box.write({
-      "src/rows.js": Array.from({ length: 9000 }, (_, row) => `export const row${row} = "some more words";\n`).join(""),
-    });
-    box.reviewer(() => AGREE);
+    const rows = (file) =>
+      Array.from({ length: 1500 }, (_, row) => `export const row${row} = "some words of ${file}";\n`);
+    const files = Array.from({ length: 10 }, (_, index) => `rows-${index}.js`);
+    box.write({ "src/cart.js": CLEAN });
+    box.commit(Object.fromEntries(files.map((file) => [file, rows(file).join("")])));
+    box.git("branch", "-f", "main");
+    box.write({ "src/cart.js": BUGGY });
+    const checkout = join(box.paths.cache, "fleet/gemini/checkout");
+    box.reviewer(
+      () => AGREE,
+      files.map((file) => readTool(join(checkout, file))),
+    );
 
-    const { failure, next_steps } = (await box.round(2)).per_agent.gemini;
-    expect(failure).toEqual({ kind: "too_large", message: expect.stringContaining("headless") });
-    expect(next_steps[0]).toEndWith("pack_limit 200000");
-    expect(box.model.requests).toEqual([]);
+    const { failure } = (await box.round(2)).per_agent.gemini;
+
+    expect(failure.kind).toBe("too_large");
+    expect(box.model.requests.at(-1).text).toContain("tool_output_masked");
   },
   TEST_MS,
 );
