@@ -1,7 +1,7 @@
 import { mkdtempSync } from "node:fs";
 import { rm } from "node:fs/promises";
 import { join } from "node:path";
-import { type Env, inheritable } from "../system/environment.ts";
+import { type Env, inheritable, withoutGitHubTokens } from "../system/environment.ts";
 import { makePrivateFolder } from "../system/files.ts";
 import type { Machine } from "../system/machine.ts";
 import { scratchRoot } from "../system/paths.ts";
@@ -30,7 +30,12 @@ export async function withLaunch<T>(
     return await use({
       agent,
       cwd: options.cwd ?? makeEmptyRepository(join(folder, "empty")),
-      env: { ...inheritable(machine.env), ...agent.env, GODMODE_AGENT: agent.name, ...options.env },
+      env: {
+        ...withoutGitHubTokens(inheritable(machine.env), agent.api_key_env),
+        ...agent.env,
+        GODMODE_AGENT: agent.name,
+        ...options.env,
+      },
       scratch: makePrivateFolder(join(folder, "scratch")),
       signal: options.signal,
     });

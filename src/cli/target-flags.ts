@@ -6,7 +6,7 @@ import { readInputText, typedPath } from "../system/files.ts";
 import type { Machine } from "../system/machine.ts";
 
 /** What a target can start with, a range aside. */
-export const TARGET_WORDS = ["uncommitted", "staged", "unstaged", "last", "commit", "branch", "file"];
+export const TARGET_WORDS = ["uncommitted", "staged", "unstaged", "last", "commit", "branch", "pr", "file"];
 
 export const BASE_FLAG = {
   base: { type: "string", valueHint: "BRANCH", description: "The branch that the work is to be merged into" },
@@ -17,13 +17,13 @@ export const TARGET_FLAGS = {
     type: "positional",
     required: false,
     description:
-      "uncommitted, staged, unstaged, last commit, last 3 commits, commit:SHA, A..B, branch NAME, branch:BASE or file PATH",
+      "uncommitted, staged, unstaged, last commit, last 3 commits, commit:SHA, A..B, branch NAME, branch:BASE, pr NUMBER or file PATH",
   },
   patch: { type: "string", valueHint: "FILE", description: "Take the change from a patch file; - reads stdin" },
   ...BASE_FLAG,
 } as const satisfies ArgsDef;
 
-/** What the words and flags name, with a patch read from its file or from stdin. */
+/** What the words and flags name, with a patch read from its file or from stdin, and a pull request fetched. */
 export async function readTarget(
   machine: Machine,
   words: string[],
@@ -31,6 +31,7 @@ export async function readTarget(
   fallback: Target,
 ): Promise<Target> {
   const target = parseTarget(words, flags, fallback);
+  if (target.kind === "pr") return (await import("../github/pull-request.ts")).openPullRequest(machine, target);
   if (target.kind !== "patch") return target;
   const file = target.path === "-" ? "-" : typedPath(machine, target.path);
   return { ...target, text: await readInputText(file, "--patch", MAX_DIFF_BYTES) };

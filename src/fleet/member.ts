@@ -8,7 +8,7 @@ import { locateProgram, programOf } from "../agents/roster.ts";
 import type { Pane, ScreenState, Terminal, Tui } from "../agents/tui.ts";
 import { MARK_VARIABLE } from "../system/descendants.ts";
 import { digest } from "../system/digest.ts";
-import { type Env, inheritable } from "../system/environment.ts";
+import { type Env, inheritable, withoutGitHubTokens } from "../system/environment.ts";
 import { messageOf } from "../system/errors.ts";
 import { makePrivateFolder, writePrivateFile } from "../system/files.ts";
 import type { Machine } from "../system/machine.ts";
@@ -42,7 +42,9 @@ export class FleetMember implements PaneTarget {
     this.unwrap = Boolean(tui.anyProgram);
     this.tmux = new Tmux(machine);
     this.terminal = this.tmux.terminal(this);
-    const inherited = Object.entries(inheritable(machine.env)).filter(([name]) => !NOT_FOR_A_PANE.test(name));
+    const inherited = Object.entries(withoutGitHubTokens(inheritable(machine.env))).filter(
+      ([name]) => !NOT_FOR_A_PANE.test(name),
+    );
     this.pane = {
       agent,
       cwd: this.slot.checkout.dir,

@@ -1,3 +1,4 @@
+import type { Env } from "../system/environment.ts";
 import { GodmodeError } from "../system/errors.ts";
 import { probe } from "./git.ts";
 import {
@@ -62,10 +63,14 @@ export async function namedBase(repo: Repo, ref: string): Promise<Base> {
   return { name: (await findBranch(repo, ref)) ?? commit, label: ref, ref, commits: [commit] };
 }
 
+export function ciTargetName(env: Env): string | undefined {
+  return TARGET_VARIABLES.map((variable) => env[variable]).find(Boolean);
+}
+
 /** The target branch of the pull request that CI is running on, if it is. */
 export async function ciBase(repo: Repo): Promise<Base | null> {
   const variable = TARGET_VARIABLES.find((known) => repo.machine.env[known]);
-  const name = variable && repo.machine.env[variable];
+  const name = ciTargetName(repo.machine.env);
   if (!name) return null;
   const base = await branchBase(repo, name);
   if (base) return base;

@@ -18,7 +18,27 @@ type TargetKind =
   | { kind: "against"; ref: string }
   /** A whole file, as if it were new. */
   | { kind: "file"; path: string }
-  | Patch;
+  | Patch
+  | PullRequestTarget;
+
+/** A pull request as it was typed. */
+export interface PullRequestName {
+  kind: "pr";
+  number: number;
+  /** From its URL. `slug` is `owner/name`. */
+  at?: { host: string; slug: string };
+}
+
+/** A pull request whose commits have been fetched. */
+export interface PullRequestTarget extends PullRequestName {
+  head: string;
+  /** What the diff is taken against. */
+  against: Base;
+  /** Its target branch, if that is known. */
+  into: Base | null;
+  /** Its title and description. */
+  claim?: string;
+}
 
 export interface Patch {
   kind: "patch";
@@ -51,6 +71,8 @@ export interface ResolvedChange extends Change {
   base: Base | null;
   /** The commit that rules, project config, exclusions and attributes are read from. No change can choose it. */
   policyCommit: string | null;
+  /** What its author says of it, other than in commit messages. */
+  claim?: string;
 }
 
 export interface FileChange {

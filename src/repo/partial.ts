@@ -1,3 +1,4 @@
+import type { Env } from "../system/environment.ts";
 import { Exit, GodmodeError } from "../system/errors.ts";
 import { memoized } from "../system/memoized.ts";
 import { listTree, type TreeEntry, withEntries } from "./entries.ts";
@@ -7,14 +8,14 @@ import type { Repo } from "./open.ts";
 // A partial clone (`git clone --filter`) lacks blobs that its trees name. What a review needs of them is fetched into
 // the private repository, so the user's is left as it was.
 
-const FETCH_SECONDS = 600;
+export const FETCH_SECONDS = 600;
 
 /** Fetches by name from a remote of the user's, with their credentials, and writes none of their refs or objects. */
 export async function fetchPrivately(
   repo: Repo,
   remote: string,
   wanted: string[],
-  settings: string[] = [],
+  { settings = [], env }: { settings?: string[]; env?: Env } = {},
 ): Promise<void> {
   const quiet = [
     "--no-tags",
@@ -33,7 +34,7 @@ export async function fetchPrivately(
     "--",
     remote,
   ];
-  await repo.combined(args, { stdin: `${wanted.join("\n")}\n`, seconds: FETCH_SECONDS });
+  await repo.combined(args, { stdin: `${wanted.join("\n")}\n`, env, seconds: FETCH_SECONDS });
 }
 
 /** Those of the objects that neither repository has. */
@@ -56,7 +57,7 @@ export async function fetchBlobs(repo: Repo, oids: string[]): Promise<void> {
   const [, named, marked] = /^(?:extensions\S+ (.+)|remote\.(.+)\.promisor true)$/m.exec(settings ?? "") ?? [];
   const remote = named ?? marked ?? "origin";
   try {
-    await fetchPrivately(repo, remote, wanted, ["fetch.negotiationAlgorithm=noop"]);
+    await fetchPrivately(repo, remote, wanted, { settings: ["fetch.negotiationAlgorithm=noop"] });
   } catch (error) {
     if (!(error instanceof GitError)) throw error;
     const message = `This partial clone lacks files that the review needs, and ${error.message}`;

@@ -71,6 +71,10 @@ async function place(repo: Repo, head: string, target: Target, findBase: () => P
     }
     case "branch":
       return wholeBranch(repo, target.name, await resolveCommit(repo, target.name), await findBase());
+    case "pr": {
+      const name = `pull request #${target.number} (${short(target.head)})`;
+      return { ...(await wholeBranch(repo, name, target.head, target.against)), claim: target.claim };
+    }
     case "file":
       return onHead(await wholeFile(repo, head, target.path));
     case "patch":
@@ -78,16 +82,19 @@ async function place(repo: Repo, head: string, target: Target, findBase: () => P
   }
 }
 
-/** Where the work left the branch that sets policy: the target of CI's pull request, or else the default branch. */
+/** Where the work left the branch that sets policy: the pull request's target, or else the default branch. */
 async function policyCommitOf(
   repo: Repo,
   target: Target,
   { base, baseCommit, headCommit }: Placed,
 ): Promise<string | null> {
   // A target that needs no base is not refused because CI's is missing from the clone.
-  const targeted = await ciBase(repo).catch((error: unknown) => (base ? Promise.reject(error) : null));
+  const targeted =
+    target.kind === "pr"
+      ? target.into
+      : await ciBase(repo).catch((error: unknown) => (base ? Promise.reject(error) : null));
   const trunk = targeted ?? (await findDefaultBase(repo, target.kind === "branch" ? target.name : repo.branch));
-  if (!trunk || !baseCommit || base?.label === trunk.label) return baseCommit;
+  if (!trunk || !baseCommit || base?.commits.join() === trunk.commits.join()) return baseCommit;
   // A patch that HEAD holds already starts from a private commit, which has no history.
   const start = base || target.kind === "patch" ? headCommit : baseCommit;
   const shared = await findMergeBase(repo, trunk, start);

@@ -1,10 +1,10 @@
 import { GodmodeError } from "../system/errors.ts";
 import { didYouMean } from "../system/suggest.ts";
-import type { Patch, Target } from "./change.ts";
+import type { Patch, PullRequestName, Target } from "./change.ts";
 
 const GRAMMAR =
   "Targets: uncommitted, staged, unstaged, last commit, last 3 commits, commit:SHA, A..B, branch NAME, " +
-  "branch:BASE, file PATH, --patch FILE.";
+  "branch:BASE, pr NUMBER, file PATH, --patch FILE.";
 
 const NUMBERS = "one two three four five six seven eight nine ten eleven twelve".split(" ");
 
@@ -14,17 +14,24 @@ export interface TargetFlags {
   base?: string;
 }
 
-/** A patch is only named here. The caller reads it. */
-export function parseTarget(words: string[], flags: TargetFlags, fallback: Target): Target | Omit<Patch, "text"> {
+/** A patch or a pull request is only named here. The caller reads or fetches it. */
+type NamedTarget =
+  Exclude<Target, { kind: "patch" | "pr" }> | Omit<Patch, "text"> | (PullRequestName & { base?: string });
+
+export function parseTarget(words: string[], flags: TargetFlags, fallback: Target): NamedTarget {
   if (flags.base === undefined) return parseKind(words, flags, fallback);
   const target = parseKind(words, flags, { kind: "since-base" });
-  if (target.kind === "since-base" || target.kind === "branch")
+  if (target.kind === "since-base" || target.kind === "branch" || target.kind === "pr")
     return { ...target, base: required(flags.base.trim(), "--base", "BRANCH") };
   const message = "This target says where its change starts, so it takes no --base.";
-  throw new GodmodeError("target.conflict", message, "Give --base with no target, or with `branch NAME`.");
+  throw new GodmodeError(
+    "target.conflict",
+    message,
+    "Give --base with no target, or with `branch NAME` or `pr NUMBER`.",
+  );
 }
 
-function parseKind(words: string[], flags: TargetFlags, fallback: Target): Target | Omit<Patch, "text"> {
+function parseKind(words: string[], flags: TargetFlags, fallback: Target): NamedTarget {
   const text = words.join(" ").trim();
   const given = [
     text !== "" && `"${text}"`,
@@ -41,7 +48,7 @@ function parseKind(words: string[], flags: TargetFlags, fallback: Target): Targe
   }
   if (text === "") return fallback;
 
-  const target = parseState(text) ?? parseLast(text) ?? parseNamed(text) ?? parseRange(text);
+  const target = parsePullRequest(text) ?? parseState(text) ?? parseLast(text) ?? parseNamed(text) ?? parseRange(text);
   if (target) return target;
   throw new GodmodeError("target.unknown", `"${text}" is not a target.`, suggestion(text) + GRAMMAR);
 }
@@ -51,7 +58,22 @@ function required(value: string, what: string, placeholder: string): string {
   throw new GodmodeError("target.incomplete", `${what} needs a value.`, `Write it as: ${what} ${placeholder}`);
 }
 
-function parseState(text: string): Target | null {
+function parsePullRequest(text: string): PullRequestName | null {
+  const [, word, named = text] = /^(pr|pull[\s-]request)(?:\s*:\s*|\s+|(?=[#\d])|$)(.*)$/is.exec(text) ?? [];
+  const [, host, slug = "", inUrl] =
+    /^(?:https?:\/\/)?(?:www\.)?([^/\s]+)\/([\w.-]+\/[\w.-]+)\/pull\/([1-9]\d{0,8})(?:[/?#]\S*)?$/i.exec(named) ?? [];
+  if (host) return { kind: "pr", number: Number(inUrl), at: { host: host.toLowerCase(), slug } };
+  const number = (word ? /^#?([1-9]\d{0,8})$/ : /^#([1-9]\d{0,8})$/).exec(named)?.[1];
+  if (number) return { kind: "pr", number: Number(number) };
+  if (!word || named.includes("..")) return null;
+  throw new GodmodeError(
+    "target.incomplete",
+    `"${text}" names no pull request.`,
+    "Write it as: pr 42, '#42' in quotes, or the pull request's URL.",
+  );
+}
+
+function parseState(text: string): NamedTarget | null {
   const word = text.toLowerCase().replace(/\s+(changes|work|files)$/, "");
   return word === "uncommitted" || word === "staged" || word === "unstaged" ? { kind: word } : null;
 }
@@ -84,6 +106,7 @@ function parseRange(text: string): Target | null {
 }
 
 function suggestion(text: string): string {
+  if (/^\d{1,6}$/.test(text)) return `Did you mean pr ${text}? `;
   if (/^([0-9a-f]{7,64}|HEAD|@)([~^]\d*)*$/i.test(text)) return `Did you mean commit:${text}? `;
   if (/\.(patch|diff)$/i.test(text)) return `Did you mean --patch ${text}? `;
   const near = didYouMean(text, ["uncommitted", "staged", "unstaged", "last commit"]);

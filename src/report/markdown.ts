@@ -19,7 +19,7 @@ function literal(text: string): string {
 }
 
 /** The same, on one line. */
-function escaped(text: string): string {
+export function escaped(text: string): string {
   return literal(isolated(oneLine(text)));
 }
 
@@ -100,13 +100,13 @@ const UNLIMITED: Limits = { entries: Number.POSITIVE_INFINITY, characters: Numbe
 /** GitHub takes 65,536 characters. Counted in bytes, with room for a line of the user's own. */
 const MAX_COMMENT_BYTES = 60_000;
 
-export function reportMarkdown(report: Report, { entries, characters }: Limits = UNLIMITED): string {
-  const { wording: words = REVIEW_WORDING, tips } = report;
-  const cut = (text: string): string =>
-    text.length > characters ? `${text.slice(0, characters).toWellFormed()}…` : text;
-  const line = (text: string): string => escaped(cut(text));
-  const omitted = (all: unknown[]): string => (all.length > entries ? `*${words.more(all.length - entries)}*` : "");
-  const shortened = (issue: Issue): Issue => ({
+function cutTo(text: string, characters: number): string {
+  return text.length > characters ? `${text.slice(0, characters).toWellFormed()}…` : text;
+}
+
+function shortened(issue: Issue, { entries, characters }: Limits): Issue {
+  const cut = (text: string): string => cutTo(text, characters);
+  return {
     ...issue,
     claim: cut(issue.claim),
     suggestion: cut(issue.suggestion),
@@ -116,10 +116,22 @@ export function reportMarkdown(report: Report, { entries, characters }: Limits =
     statements: issue.statements
       .slice(0, entries)
       .map(({ claim, quote, suggestion = "" }) => ({ claim: cut(claim), quote, suggestion: cut(suggestion) })),
-  });
+  };
+}
+
+/** One issue as a comment on its line, which shows the code itself. */
+export function issueComment(issue: Issue, words: Wording): string {
+  return issueMarkdown(shortened(issue, { entries: 3, characters: 1200 }), null, words);
+}
+
+export function reportMarkdown(report: Report, { entries, characters }: Limits = UNLIMITED): string {
+  const { wording: words = REVIEW_WORDING, tips } = report;
+  const cut = (text: string): string => cutTo(text, characters);
+  const line = (text: string): string => escaped(cut(text));
+  const omitted = (all: unknown[]): string => (all.length > entries ? `*${words.more(all.length - entries)}*` : "");
   const issues = (wanted: (issue: ReportedIssue) => boolean): string => {
     const all = report.issues.filter(wanted);
-    const lines = groupByLine(all.slice(0, entries).map(shortened));
+    const lines = groupByLine(all.slice(0, entries).map((issue) => shortened(issue, { entries, characters })));
     return sections(...lines.map((group) => lineMarkdown(group, words)), omitted(all));
   };
   const { title = "", head = [], rows = [], leads } = report.panel ?? {};
@@ -143,9 +155,13 @@ export function reportMarkdown(report: Report, { entries, characters }: Limits =
 }
 
 /** The report, with its texts and then its lists shortened until GitHub takes it. Markup is never cut through. */
-export function pullRequestComment(report: Report): string {
+export function pullRequestComment(report: Report, room = MAX_COMMENT_BYTES): string {
   let comment = reportMarkdown(report);
-  for (let entries = 128; Buffer.byteLength(comment) > MAX_COMMENT_BYTES && entries > 0; entries >>= 1) {
+  for (
+    let entries = 128;
+    Buffer.byteLength(comment) > Math.min(room, MAX_COMMENT_BYTES) && entries > 0;
+    entries >>= 1
+  ) {
     comment = reportMarkdown(report, { entries, characters: 400 });
   }
   return comment;

@@ -5,7 +5,7 @@ import { nextSteps, reviewedSummary, reviewerRemarks, verdictSummary, voteWord }
 import { duration, usageText } from "./text.ts";
 import { unreviewedNotes } from "./unreviewed.ts";
 
-const OUTCOME = { agree: "pass", disagree: "fail", incomplete: "no verdict" } as const;
+export const REPORTED_OUTCOME = { agree: "pass", disagree: "fail", incomplete: "no verdict" } as const;
 
 export function reviewReport(result: ReviewResult): Report {
   const agents = Object.entries(result.per_agent);
@@ -20,7 +20,7 @@ export function reviewReport(result: ReviewResult): Report {
     .filter(([, { vote }]) => vote === "none")
     .map(([name, agent]) => `No vote from ${name}: ${reviewerRemarks(agent).join("; ")}`);
   return {
-    outcome: OUTCOME[result.decision],
+    outcome: REPORTED_OUTCOME[result.decision],
     headline: `${result.decision} (${verdictSummary(result)})`,
     subject: `Reviewed: ${reviewedSummary(result)}. Snapshot ${result.tree.slice(0, 12)}.`,
     issues: result.issues,

@@ -26,7 +26,7 @@ export interface ChangeUnderReview extends ProjectDocuments {
   config: Config;
   projectDismissals: Config["dismissals"];
   view: View;
-  /** The commit messages, newest first and masked: what the author claims. */
+  /** The pull request's description, or else the commit messages, masked: what the author claims. */
   messages: string;
   /** What the user should know about how the policy was read. */
   notes: string[];
@@ -34,7 +34,8 @@ export interface ChangeUnderReview extends ProjectDocuments {
   policyFiles: string[];
 }
 
-async function commitMessages(repo: Repo, { baseCommit, headCommit }: ResolvedChange): Promise<string> {
+async function commitMessages(repo: Repo, { baseCommit, headCommit, claim }: ResolvedChange): Promise<string> {
+  if (claim) return masked(claim);
   if (!headCommit || headCommit === baseCommit) return "";
   // The base of a patch that is already committed is no part of the history.
   if (baseCommit && (await probe(repo.combined, ["merge-base", baseCommit, headCommit])) === null) return "";

@@ -46,6 +46,10 @@ async function nameOfRef(repo: Repo, ref: string): Promise<string> {
   return branch ?? (await resolveCommit(repo, ref)).slice(0, 12);
 }
 
+export function pullRequestTask(number: number): string {
+  return `pr:${number}`;
+}
+
 /** What a target that is not the checked-out work is called. */
 async function ownName(repo: Repo, target: Target): Promise<string | null> {
   switch (target.kind) {
@@ -55,6 +59,8 @@ async function ownName(repo: Repo, target: Target): Promise<string | null> {
       return `commit:${(await resolveCommit(repo, target.ref)).slice(0, 12)}`;
     case "range":
       return `${await nameOfRef(repo, target.from)}..${await nameOfRef(repo, target.to)}`;
+    case "pr":
+      return pullRequestTask(target.number);
     case "file":
       return `file:${relative(repo.root, typedPath(repo.machine, target.path)) || "."}`;
     case "patch":

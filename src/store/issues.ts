@@ -63,6 +63,20 @@ export function saveIssue<Issue>(db: Database, row: IssueRow<Issue>): void {
   ).run({ ...row, now: Date.now(), issue: JSON.stringify(row.issue) });
 }
 
+export function issueIn<Issue>(
+  db: Database,
+  repo: string,
+  scope: string,
+  id: string,
+): (IssueRow<Issue> & { updated_at: number }) | null {
+  const row = db
+    .query<IssueRow<string> & { updated_at: number }, [string, string, string]>(
+      "SELECT * FROM issues WHERE repo = ? AND scope = ? AND id = ?",
+    )
+    .get(repo, scope, id);
+  return row && { ...parsed<Issue>(row), updated_at: row.updated_at };
+}
+
 export function findIssue<Issue>(db: Database, repo: string, id: string): IssueRow<Issue> | null {
   const row = db
     .query<IssueRow<string>, [string, string]>(

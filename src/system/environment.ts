@@ -20,3 +20,13 @@ export function inheritable(env: Env): Env {
   const isPrivate = (name: string): boolean => GIT_PRIVATE.test(name) || HOST_PRIVATE.some((rule) => rule.test(name));
   return Object.fromEntries(Object.entries(env).filter(([name]) => !isPrivate(name)));
 }
+
+const GITHUB_TOKENS = /^((GH|GITHUB)(_ENTERPRISE)?_TOKEN|ACTIONS_(RUNTIME|ID_TOKEN_REQUEST)_TOKEN)$/;
+
+/** Without GitHub's tokens, under whatever name. `kept` is a variable that the user has said is needed. */
+export function withoutGitHubTokens(env: Env, kept?: string): Env {
+  const tokens = Object.entries(env).flatMap(([name, value]) => (GITHUB_TOKENS.test(name) && value ? [value] : []));
+  return Object.fromEntries(
+    Object.entries(env).filter(([name, value = ""]) => name === kept || !tokens.includes(value)),
+  );
+}

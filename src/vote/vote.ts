@@ -41,6 +41,7 @@ function describeTarget(target: Target, { change, repo }: ChangeUnderReview, bra
   const base = change.base?.ref;
   if (target.kind === "last") return { kind: "last", detail: String(target.commits) };
   if (target.kind === "commit") return { kind: "commit", detail: target.ref };
+  if (target.kind === "pr") return { kind: "pr", detail: `#${target.number}` };
   if (target.kind === "range") return { kind: "range", detail: change.label };
   if (target.kind === "file" || target.kind === "patch") return { kind: target.kind, detail: target.path };
   if (target.kind === "staged" || target.kind === "unstaged") return { kind: target.kind, detail: "" };

@@ -5,8 +5,8 @@ import { editConfig, projectFile } from "../config/edit.ts";
 import { openRepo, type Repo } from "../repo/open.ts";
 import { dismissalOf } from "../review/issues/dismissal.ts";
 import type { KnownIssue } from "../review/issues/issue.ts";
-import { addIssueEvents } from "../store/issue-events.ts";
-import { findIssue, setDismissed } from "../store/issues.ts";
+import { recordDismissal } from "../review/issues/ledger.ts";
+import { findIssue } from "../store/issues.ts";
 import { GodmodeError } from "../system/errors.ts";
 import type { Machine } from "../system/machine.ts";
 import { requireIssue } from "./issues.ts";
@@ -43,11 +43,4 @@ export async function dismiss(
   const place = detectHost(machine.env)?.cli ?? "terminal";
   if (reason !== null || row.status === "dismissed") recordDismissal(db, repo, row.id, reason, place);
   return row.issue;
-}
-
-/** `place` says where it was done. */
-export function recordDismissal(db: Database, repo: Repo, id: string, reason: string | null, place: string): void {
-  setDismissed(db, repo.id, id, reason, place);
-  const about = { repo: repo.id, issue: id, occasion: crypto.randomUUID(), run: null };
-  addIssueEvents(db, about, [{ by: place, kind: reason === null ? "reopened" : "dismissed", text: reason ?? "" }]);
 }

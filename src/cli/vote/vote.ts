@@ -3,8 +3,10 @@ import { judgeCard, voteResultText, voteText } from "../../report/vote/text.ts";
 import { EXIT_FOR, GodmodeError } from "../../system/errors.ts";
 import { didYouMean } from "../../system/suggest.ts";
 import { VOTE_MODES } from "../../vote/result.ts";
+import type { VoteRequest } from "../../vote/vote.ts";
 import { askingCommand, BUDGET_FLAG } from "../asking.ts";
 import { FORMAT_FLAG } from "../format.ts";
+import { POST_FLAG, withPullRequest } from "../pull-request.ts";
 import { isWatched } from "../stdin.ts";
 import { readTarget, TARGET_FLAGS } from "../target-flags.ts";
 import { JURY_FLAGS, juryRequest } from "./jury-flags.ts";
@@ -41,12 +43,13 @@ export default askingCommand({
     veto: { type: "boolean", default: true, description: "Let the count decide, even against a critical finding" },
     fresh: { type: "boolean", description: "Vote again, even where stored replies fit" },
     share: { type: "boolean", description: "Record the vote as a git note, for teammates" },
+    ...POST_FLAG,
     format: { ...FORMAT_FLAG.format, options: [...FORMAT_FLAG.format.options, "html"] },
   },
   async run({ app, args, words, json, context }) {
     refuseMistypedSubcommand(words);
     const watched = isWatched(app, json) && !args.format;
-    const { result, locale, report } = await runVote(context, {
+    const request: VoteRequest = {
       ...juryRequest(args),
       target: await readTarget(app, words, args, { kind: "current" }),
       mode: args.mode,
@@ -57,13 +60,17 @@ export default askingCommand({
       onJudge(judge, locale) {
         if (watched) context.progress.scene(judgeCard(judge, locale, app.style));
       },
-    });
-
-    const output = { exit: EXIT_FOR[result.decision], json: result, report };
-    return {
-      ...output,
-      text: voteText(result, locale, app.style),
-      rest: watched ? voteResultText(result, locale, app.style) : undefined,
     };
+    return withPullRequest(
+      { context, target: request.target, style: app.style, command: "vote", post: Boolean(args.post) },
+      () => runVote(context, request),
+      ({ result, locale, report }) => ({
+        exit: EXIT_FOR[result.decision],
+        json: result,
+        report,
+        text: voteText(result, locale, app.style),
+        rest: watched ? voteResultText(result, locale, app.style) : undefined,
+      }),
+    );
   },
 });

@@ -6,11 +6,11 @@ import { agreementSection } from "../../work/agreement.ts";
 import type { ReviewResult } from "../../work/converge.ts";
 import type { Output } from "../command.ts";
 
-export function reviewOutput(result: ReviewResult, style: Style): Output {
+export function reviewOutput(result: ReviewResult, style: Style, report = reviewReport(result)): Output {
   return {
     exit: EXIT_FOR[result.decision],
     json: { ...result, agreement: agreementSection(result) },
-    text: reviewText(result, style),
-    report: reviewReport(result),
+    text: reviewText(result, style, report.next),
+    report,
   };
 }

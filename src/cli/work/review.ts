@@ -1,7 +1,9 @@
 import { runReview } from "../../commands/review.ts";
+import { reviewReport } from "../../report/review-markdown.ts";
 import { GodmodeError } from "../../system/errors.ts";
 import { askingCommand, BUDGET_FLAG } from "../asking.ts";
 import { FORMAT_FLAG } from "../format.ts";
+import { POST_FLAG, withPullRequest } from "../pull-request.ts";
 import { PACK_FLAGS, PANEL_FLAGS, panelRequest, reviewRequest } from "./review-flags.ts";
 import { reviewOutput } from "./review-output.ts";
 
@@ -10,6 +12,7 @@ export default askingCommand({
   examples: [
     "godmode work review",
     'godmode work review last commit --task "Cache the price list"',
+    "godmode work review pr 42 --post",
     "godmode work review --mode plan --planning-doc planning/cache.md",
   ],
   variadic: true,
@@ -28,6 +31,7 @@ export default askingCommand({
     },
     sandbox: { type: "boolean", default: true, description: "Run the tests that models wrote with all your rights" },
     ...BUDGET_FLAG,
+    ...POST_FLAG,
     ...FORMAT_FLAG,
   },
   async run({ app, args, words, context }) {
@@ -44,6 +48,14 @@ export default askingCommand({
       test: args.test,
       sandbox: args.sandbox,
     } as const;
-    return reviewOutput(await runReview(context, request, options, args.out), app.style);
+    const { target, taskId } = request;
+    return withPullRequest(
+      { context, target, taskId, style: app.style, command: "work review", post: Boolean(args.post) },
+      async () => {
+        const result = await runReview(context, request, options, args.out);
+        return { result, report: reviewReport(result) };
+      },
+      ({ result, report }) => reviewOutput(result, app.style, report),
+    );
   },
 });

@@ -1,6 +1,8 @@
 import type { Opinion } from "../../talk/opinion.ts";
 import { issueCard } from "../issues.ts";
+import type { Report } from "../report.ts";
 import { reviewedSummary } from "../review.ts";
+import { REPORTED_OUTCOME } from "../review-markdown.ts";
 import type { Colour, Style } from "../style.ts";
 import { counted, excerpt, folderLine, oneLine, prose, sections, within } from "../text.ts";
 import { unreviewedNotes, waysToWaive } from "../unreviewed.ts";
@@ -12,10 +14,29 @@ const HEADLINE: Record<Opinion["decision"], [Colour, string, string]> = {
   incomplete: ["yellow", "?", "gave no verdict that counts"],
 };
 
+const ONE_OPINION = "One opinion. It does not count towards a gate.";
+
+export function opinionReport(result: Opinion): Report {
+  const { decision, agent, failure, verdict_reason } = result;
+  return {
+    outcome: REPORTED_OUTCOME[decision],
+    headline: `${agent} ${HEADLINE[decision][2]}`,
+    subject: `Reviewed: ${reviewedSummary(result)}.`,
+    issues: result.issues,
+    notes: [
+      failure?.message ?? verdict_reason,
+      ...unreviewedNotes(result, Number.POSITIVE_INFINITY),
+      ...result.notes,
+      ONE_OPINION,
+    ].filter(Boolean),
+    next: [],
+  };
+}
+
 export function opinionText(result: Opinion, style: Style): string {
   const [colour, mark, verb] = HEADLINE[result.decision];
   const headline = style.paint(["bold", colour], `${mark} ${oneLine(result.agent)} ${verb}`);
-  const notes = [...unreviewedNotes(result, 6), ...result.notes, "One opinion. It does not count towards a gate."];
+  const notes = [...unreviewedNotes(result, 6), ...result.notes, ONE_OPINION];
   return sections(
     `${headline}  ${counted(result.issues.length, "finding")}, ${costOf(result)}\n${prose("  ", style.paint("dim", excerpt(reviewedSummary(result), 300)), style)}`,
     [failureLine(result, style), ...result.next_steps.map((step) => `    ${oneLine(step)}`)].join("\n"),

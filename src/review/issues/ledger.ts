@@ -1,6 +1,7 @@
 import type { Database } from "bun:sqlite";
 import type { Repo } from "../../repo/open.ts";
-import { liveIssues, saveIssue } from "../../store/issues.ts";
+import { addIssueEvents } from "../../store/issue-events.ts";
+import { liveIssues, saveIssue, setDismissed } from "../../store/issues.ts";
 import { memoized } from "../../system/memoized.ts";
 import type { ShownFile } from "../../workspace/view.ts";
 import type { Document } from "../documents.ts";
@@ -86,4 +87,11 @@ export function workLedger(
   documents?: Document[],
 ): Ledger {
   return ledgerOf({ db, repo: repo.id, scope: `work:${stage}`, work: { task: name, branch } }, files, documents);
+}
+
+/** A null reason takes a dismissal back. `place` says where it was done. */
+export function recordDismissal(db: Database, repo: Repo, id: string, reason: string | null, place: string): void {
+  setDismissed(db, repo.id, id, reason, place);
+  const about = { repo: repo.id, issue: id, occasion: crypto.randomUUID(), run: null };
+  addIssueEvents(db, about, [{ by: place, kind: reason === null ? "reopened" : "dismissed", text: reason ?? "" }]);
 }

@@ -1,0 +1,135 @@
+import { Comments, marker } from "../github/comments.ts";
+import { applyDismissals } from "../github/dismissals.ts";
+import { encodeIssues, type IssueStore, issuesToRemember, recallIssues, recordUnseenFiles } from "../github/memory.ts";
+import { postInline, postSummary } from "../github/post.ts";
+import type { PullRequest } from "../github/pull-request.ts";
+import type { Context } from "../panel/run.ts";
+import { pullRequestComment } from "../report/markdown.ts";
+import { inlineText, pullRequestSteps } from "../report/pull-request.ts";
+import type { Report } from "../report/report.ts";
+import { pullRequestTask } from "../review/task.ts";
+import type { Unreviewed } from "../review/unreviewed.ts";
+import { Exit, GodmodeError } from "../system/errors.ts";
+
+/** GitHub takes 65,536 characters. */
+const MAX_COMMENT_BYTES = 65_000;
+
+/** Each command has a summary of its own. One agent's opinion keeps no issues, and obeys the review's dismissals. */
+const KINDS = {
+  "work review": { name: "review", memory: "review", scope: "work:code" },
+  vote: { name: "vote", memory: "vote", scope: "vote" },
+  review: { name: "opinion", memory: "review", scope: "work:code" },
+} as const;
+
+export interface PullRequestOptions {
+  command: keyof typeof KINDS;
+  post: boolean;
+  taskId?: string;
+}
+
+/** What was decided of the pull request, by whichever command. */
+export interface Decided {
+  result: { tree: string; unreviewed: Unreviewed[] };
+  report: Report;
+}
+
+export interface PullRequestResult {
+  number: number;
+  url: string | null;
+  head: string;
+  /** Of the summary; null if none was posted. */
+  comment_url: string | null;
+  inline_comments: number;
+  post_error: { code: string; message: string; hint: string } | null;
+  /** About comments that were read, and about posting. */
+  notes: string[];
+}
+
+function requireToken({ number, github }: PullRequest, post: boolean): void {
+  if (github || !post) return;
+  const hint = "Set GITHUB_TOKEN or run `gh auth login`, or leave --post out.";
+  throw new GodmodeError(
+    "github.no_token",
+    `Posting on pull request #${number} needs a token for its server.`,
+    hint,
+    Exit.noVerdict,
+  );
+}
+
+/** The summary goes first, since it holds the blockers. `outcome` is filled in as far as the posting gets. */
+async function publish(
+  comments: Comments,
+  store: IssueStore,
+  kind: (typeof KINDS)[keyof typeof KINDS],
+  report: Report,
+  outcome: PullRequestResult,
+): Promise<void> {
+  const keepsIssues = kind.name === kind.memory;
+  const summaries = comments.own(await comments.general(), kind.name);
+  // Another job may have added blockers while this one ran.
+  for (const summary of keepsIssues ? summaries : []) recallIssues(store, summary, { onlyNew: true });
+  const hidden = marker(kind.name, encodeIssues(keepsIssues ? issuesToRemember(store) : []));
+  const body = `${hidden}\n${pullRequestComment(report, MAX_COMMENT_BYTES - hidden.length)}`;
+  outcome.comment_url = await postSummary(comments, kind.name, summaries, body);
+  if (!keepsIssues) return;
+  const { head } = outcome;
+  outcome.inline_comments = await postInline(
+    comments,
+    `${kind.name}-issue`,
+    head,
+    report.issues,
+    report.outcome !== "no verdict",
+    inlineText(report, head),
+  );
+}
+
+/** Runs a review, a vote or an opinion with what the pull request remembers, and posts its result if asked to. */
+export async function onPullRequest<T extends Decided>(
+  context: Context,
+  pull: PullRequest,
+  { command, post, taskId }: PullRequestOptions,
+  decide: () => Promise<T>,
+): Promise<T & { pullRequest: PullRequestResult }> {
+  requireToken(pull, post);
+  const { number, url, head, repo, github } = pull;
+  const kind = KINDS[command];
+  const branch = pullRequestTask(number);
+  const store: IssueStore = { db: context.db, repo, scope: kind.scope, work: { task: taskId ?? branch, branch } };
+  const notes = github
+    ? []
+    : ["Without a token, the pull request's description, earlier blockers and dismissals were not read."];
+  const comments = github && (await Comments.of(github, number));
+  if (comments) {
+    const [general, inline] = await Promise.all([comments.general(), comments.inline()]);
+    for (const summary of comments.own(general, kind.memory)) recallIssues(store, summary);
+    notes.push(...(await applyDismissals(store, comments, [...general, ...inline])));
+  }
+
+  const decided = await decide();
+  const outcome: PullRequestResult = {
+    number,
+    url,
+    head,
+    comment_url: null,
+    inline_comments: 0,
+    post_error: null,
+    notes,
+  };
+  let report = { ...decided.report, notes: [...decided.report.notes, ...notes] };
+  if (!comments || !post || context.signal.aborted) return { ...decided, report, pullRequest: outcome };
+
+  if (kind.name === kind.memory) {
+    const unseen = await recordUnseenFiles(store, decided.result.tree, decided.result.unreviewed);
+    report = { ...report, next: pullRequestSteps(report, unseen) };
+  }
+  try {
+    await publish(comments, store, kind, report, outcome);
+  } catch (error) {
+    if (!(error instanceof GodmodeError)) throw error;
+    const { code, message, hint } = error;
+    const note = `Posting failed: ${message} ${hint}`;
+    Object.assign(outcome, { post_error: { code, message, hint }, notes: [...notes, note] });
+    report = { ...report, notes: [...report.notes, note] };
+  }
+  return { ...decided, report, pullRequest: outcome };
+}

@@ -1,0 +1,96 @@
+import * as v from "valibot";
+import { type GitHub, GitHubError } from "./client.ts";
+
+/** Who `GITHUB_TOKEN` is in Actions, where GitHub refuses to say. */
+const ACTIONS_BOT = "github-actions[bot]";
+
+/** Each comment of godmode's starts with a hidden line: what kind it is, and what is to be remembered of it. */
+const MARKER = /^<!-- godmode (\S+) (\S+) -->(?:\r?\n|$)/;
+
+const Written = v.object({
+  id: v.number(),
+  body: v.nullish(v.string(), ""),
+  /** Null once the account is deleted. */
+  user: v.nullable(v.object({ login: v.string() })),
+  html_url: v.string(),
+  updated_at: v.string(),
+});
+export type Comment = v.InferOutput<typeof Written>;
+
+export interface OwnComment extends Comment {
+  data: string;
+}
+
+export function marker(kind: string, data: string): string {
+  return `<!-- godmode ${kind} ${data} -->`;
+}
+
+/** The conversation of one pull request, as one token sees it. */
+export class Comments {
+  private constructor(
+    readonly github: GitHub,
+    readonly number: number,
+    readonly identity: string,
+  ) {}
+
+  static async of(github: GitHub, number: number): Promise<Comments> {
+    const { login } = await github.request("GET /user", {}, v.object({ login: v.string() })).catch((error: unknown) => {
+      if (error instanceof GitHubError && error.status === 403) return { login: ACTIONS_BOT };
+      throw error;
+    });
+    return new Comments(github, number, login);
+  }
+
+  general(): Promise<Comment[]> {
+    return this.github.list(
+      "GET /repos/{owner}/{repo}/issues/{issue_number}/comments",
+      { issue_number: this.number },
+      Written,
+    );
+  }
+
+  inline(): Promise<Comment[]> {
+    return this.github.list(
+      "GET /repos/{owner}/{repo}/pulls/{pull_number}/comments",
+      { pull_number: this.number },
+      Written,
+    );
+  }
+
+  /** Anyone can type a marker, so one counts only from the token's own identity, and only on the first line. */
+  own(comments: Comment[], kind: string): OwnComment[] {
+    return comments.flatMap((comment) => {
+      const [, marked, data = ""] = MARKER.exec(comment.body) ?? [];
+      return marked === kind && comment.user?.login === this.identity ? [{ ...comment, data }] : [];
+    });
+  }
+
+  create(body: string): Promise<Comment> {
+    return this.github.request(
+      "POST /repos/{owner}/{repo}/issues/{issue_number}/comments",
+      { issue_number: this.number, body },
+      Written,
+    );
+  }
+
+  async edit(place: "issues" | "pulls", comment: Comment, body: string): Promise<void> {
+    if (comment.body === body) return;
+    await this.github.request(
+      `PATCH /repos/{owner}/{repo}/${place}/comments/{comment_id}`,
+      { comment_id: comment.id, body },
+      Written,
+    );
+  }
+
+  async canWrite(username: string): Promise<boolean> {
+    const route = "GET /repos/{owner}/{repo}/collaborators/{username}/permission";
+    const { permission } = await this.github
+      .request(route, { username }, v.object({ permission: v.string() }))
+      .catch((error: unknown) => {
+        if (error instanceof GitHubError && error.status === 404) return { permission: "none" };
+        throw error;
+      });
+    // GitHub reports the role `maintain` as `write` here, and `triage` as `read`.
+    return permission === "write" || permission === "admin";
+  }
+}
