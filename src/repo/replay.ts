@@ -26,7 +26,17 @@ export async function replay(repo: Repo, change: Pick<Change, "baseTree" | "tree
   return withTreeIndex(repo, onto, async (git, folder) => {
     // It writes only the files that it merges, so an empty working tree will do.
     const cwd = makePrivateFolder(join(folder, "files"));
-    const merge = ["-c", "merge.directoryRenames=true", "merge-recursive", change.baseTree, "--", onto, change.tree];
+    // The diff algorithm is the one that a rebase uses, as another can place a line elsewhere.
+    const merge = [
+      "-c",
+      "merge.directoryRenames=true",
+      "merge-recursive",
+      "--histogram",
+      change.baseTree,
+      "--",
+      onto,
+      change.tree,
+    ];
     await probe(git, merge, { cwd, env: { GIT_WORK_TREE: cwd } });
 
     const listing = (await git(["ls-files", "-z", "--unmerged"])).toString("latin1");

@@ -10,9 +10,9 @@ import type { ChangeUnderReview } from "./change.ts";
 export interface ReviewedState {
   baseTree: string;
   tree: string;
-  /** The commit or tree that the rules came from, and their files. */
+  /** The commit or tree that the rules came from, and their files, which format 1 did not keep. */
   policy: string | null;
-  rules: string[];
+  rules?: string[];
   /** Waived or unseen. */
   withheld: string[];
   condensed: string[];
@@ -61,11 +61,22 @@ async function pathsBetween({ repo }: ChangeUnderReview, from: string | null, to
   return records(await repo.own(["diff-tree", "-r", "-z", "--name-only", "--ignore-submodules=none", ...trees]));
 }
 
-async function changedRules(reviewed: ChangeUnderReview, earlier: ReviewedState): Promise<string[]> {
-  const now = stateOf(reviewed);
-  const rules = new Set([...earlier.rules, ...now.rules]);
-  if (rules.size === 0) return [];
-  return (await pathsBetween(reviewed, earlier.policy, now.policy)).filter((path) => rules.has(path));
+/** Those that were edited, added or removed, and those that now hold for code which was passed without them. */
+async function changedRules(
+  reviewed: ChangeUnderReview,
+  earlier: ReviewedState,
+  unread: ShownFile[],
+): Promise<string[]> {
+  const { rules, view, change } = reviewed;
+  const paths = new Set([...(earlier.rules ?? []), ...rules.map(({ path }) => path)]);
+  if (paths.size === 0) return [];
+  const edited = (await pathsBetween(reviewed, earlier.policy, change.policyCommit)).filter((path) => paths.has(path));
+  const isNew = new Set(unread.map(({ path }) => path));
+  const passed = view.files.filter((file) => isRead(file) && !isNew.has(file.path));
+  const unknown = rules.filter(
+    (rule) => earlier.rules?.includes(rule.path) === false && passed.some(({ path }) => path.startsWith(rule.folder)),
+  );
+  return [...new Set([...edited, ...unknown.map(({ path }) => path)])];
 }
 
 /** The steps from a replayed change to the present one, with a file's whole diff where its step would hide something. */
@@ -85,14 +96,14 @@ function toRead(present: ShownFile[], steps: ShownFile[], conflicts: string[], c
 
 async function compare(reviewed: ChangeUnderReview, earlier: ReviewedState): Promise<Since> {
   const { repo, change, view, config } = reviewed;
-  const rules = await changedRules(reviewed, earlier);
-  if (rules.length > 0) return { lapsed: `the project's rules have changed (${rules.join(", ")})` };
   // What was withheld stays out, so that it is new wherever and under whatever name it can be read now.
   const read = await withPaths(repo, earlier.tree, earlier.baseTree, earlier.withheld);
   const { tree, conflicts } = await replay(repo, { baseTree: earlier.baseTree, tree: read }, change.baseTree);
   const steps =
     tree === change.tree ? [] : (await viewChange(repo, { ...change, baseTree: tree }, config.exclude)).files;
   const files = toRead(view.files, steps, conflicts, earlier.condensed);
+  const rules = await changedRules(reviewed, earlier, files);
+  if (rules.length > 0) return { lapsed: `the project's rules have changed (${rules.join(", ")})` };
   const all = read === earlier.tree ? { tree, conflicts } : await replay(repo, earlier, change.baseTree);
   const edited = [...all.conflicts, ...(await pathsBetween(reviewed, all.tree, change.tree))];
   return { files, paths: [...new Set([...files.map(({ path }) => path), ...edited])].sort() };

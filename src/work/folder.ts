@@ -162,6 +162,6 @@ export async function readRound(paths: Paths, round: PastRound): Promise<StoredR
   if (!record) return null;
   const { base_tree, tree, unreviewed } = record;
   const withheld = unreviewed.filter(({ reason }) => reason !== "not_in_snapshot").map(({ path }) => path);
-  const inFormat1 = { baseTree: base_tree, tree, policy: base_tree, rules: [], withheld, condensed: [] };
+  const inFormat1 = { baseTree: base_tree, tree, policy: base_tree, withheld, condensed: [] };
   return { round, dir, record, state: round.details.state ?? inFormat1 };
 }

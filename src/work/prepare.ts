@@ -154,7 +154,7 @@ export async function prepareRound(
 
   const rounds = past(stage);
   const last = rounds.at(-1);
-  const digests = digestsOf(reviewed, [mode, description, given.context], documents);
+  const digests = digestsOf(reviewed, [mode === "major-bug" ? mode : "", description, given.context], documents);
   const sinceRound = memoized((state: ReviewedState) => newSince(reviewed, state));
   const agreedState = stage === "code" && last?.outcome === "agree" && asksNoMore(digests, last) && last.details.state;
   const sinceAgreed = agreedState && !fresh ? await sinceRound(agreedState) : null;

@@ -162,6 +162,16 @@ test.concurrent('"carry": false holds against a pass that was carried before it 
   expect(box.lastDiff()).not.toContain("mine");
 });
 
+test.concurrent("a rule that was held back is new to all, and one for a folder only to code that comes into it", async () => {
+  using box = new Branches(undefined, { "AGENTS.md": "Use cents.\n", "api/AGENTS.md": "Check the user.\n" });
+  box.set({ exclude: ["/AGENTS.md"] });
+  await box.approve(MINE);
+  await box.approve({ "api/new.js": "1\n" });
+  expect([box.prompts("a").at(-1).includes("Check the user."), box.lastDiff().includes("mine")]).toEqual([true, false]);
+  box.set({ exclude: [] });
+  expect((await box.gate()).json.checklist.consensus.detail).toContain("rules have changed (AGENTS.md)");
+});
+
 test.concurrent("a lineage that has not passed reads it all, also in another's seat", async () => {
   using box = new Branches({ a: { lineage: "openai", priority: 1 }, spare: "google" });
   box.set({ lineages: 1 });

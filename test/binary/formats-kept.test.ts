@@ -76,7 +76,7 @@ test.concurrent.each(RELEASED)("what format %s stored opens whole", async (forma
 test.concurrent("a blocker that format 1 left open still blocks, after a rebase too, until its raiser closes it", async () => {
   using box = new Scripted(undefined, null);
   await restore(box, join(FIXTURES, "1"));
-  box.set({});
+  box.set({ lineages: 2 });
   {
     // The fixture's dismissed blocker, as it stood before the dismissal.
     using db = new Database(join(box.paths.state, "godmode.db"));

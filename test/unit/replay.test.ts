@@ -42,6 +42,14 @@ test.concurrent.each([
   expect(result).toMatchObject({ tree: box.git("rev-parse", "HEAD^{tree}"), conflicts: [] });
 });
 
+test.concurrent("among repeated lines, a replay places an edit where a rebase does", async () => {
+  const file = (letters) => ({ "repeats.txt": `${[...letters].join("\n")}\n` });
+  using box = new Sandbox(file("acabaaaab"));
+  const { tree } = await replayed(box, file("acbbaaaaab"), file("acabacybaaab"));
+  box.git("rebase", "-q", "main");
+  expect(tree).toBe(box.git("rev-parse", "HEAD^{tree}"));
+});
+
 test.concurrent("a replay keeps a file's new mode", async () => {
   using box = new Sandbox(START);
   const executable = () => chmodSync(join(box.repo, "lib/a.txt"), 0o755);

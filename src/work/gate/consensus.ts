@@ -93,9 +93,10 @@ async function quorumToday(
   const enabled = countable(lineagesOf(agents.filter(({ disabled }) => !disabled)), rule);
   const all = countable(lineagesOf(agents), rule);
   const needed = lineagesNeeded(config.lineages, enabled.length);
-  // A lineage is missed only if the panel would have been larger with it.
+  // One that is disabled for good is missed only if the panel would have been larger with it.
   const isSmaller = needed < lineagesNeeded(config.lineages, all.length);
-  return { needed, disabled: isSmaller ? all.filter((lineage) => !enabled.includes(lineage)) : [] };
+  const missed = lineagesOf(agents.filter(({ name }) => isSmaller || config.agents[name]?.disabled_until));
+  return { needed, disabled: all.filter((lineage) => missed.includes(lineage) && !enabled.includes(lineage)) };
 }
 
 function panelOf(review: ReviewResult, overruledBefore: string[], disabled: string[]): Panel {
