@@ -80,9 +80,9 @@ export function tooLong(source: string): GodmodeError {
   return new GodmodeError("config.invalid", `${source} is over 1 MB.`, "Check that it is the right file.");
 }
 
-export function parseDocument(content: string, source: string): Document {
+export function parseDocument(content: string, source: string, maxLength = MAX_CONFIG_LENGTH): Document {
   const text = content.replace(/^\uFEFF/, "");
-  if (text.length > MAX_CONFIG_LENGTH) throw tooLong(source);
+  if (text.length > maxLength) throw tooLong(source);
   checkDepth(source, text);
   const errors: ParseError[] = [];
   const root = parseTree(text, errors, { allowTrailingComma: true, allowEmptyContent: true });

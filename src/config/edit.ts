@@ -41,15 +41,20 @@ export function userFile(paths: Paths): ConfigFile {
   return { path: userConfigPath(paths), schema: UserConfig, mode: 0o600 };
 }
 
+/** A cloned project must not aim a write outside itself. */
+export function requireInside(root: string, path: string): void {
+  if (isInside(realpathSync(root), followLinks(path))) return;
+  throw new GodmodeError("config.outside", `${path} links outside the project.`, "Replace the link with a file.");
+}
+
 export function projectFile(root: string): ConfigFile {
   const path = join(root, PROJECT_CONFIG_PATH);
-  if (!isInside(realpathSync(root), followLinks(path))) {
-    throw new GodmodeError("config.outside", `${path} links outside the project.`, "Replace the link with a file.");
-  }
+  requireInside(root, path);
   return { path, schema: ProjectConfig, mode: 0o644 };
 }
 
-function save(file: ConfigFile, text: string): void {
+/** Writes through links, and keeps the file's mode. */
+export function saveSettings(file: Pick<ConfigFile, "path" | "mode">, text: string): void {
   try {
     const target = followLinks(file.path);
     const mode = statSync(target, { throwIfNoEntry: false })?.mode ?? file.mode;
@@ -81,7 +86,7 @@ export async function editConfig(
     const edited = parseDocument(patch(document, edit.path, edit.value), file.path);
     const fault = faultOf(edit, findProblems(file.schema, document.value), findProblems(file.schema, edited.value));
     if (fault) throw new GodmodeError("config.invalid", `Nothing was changed: ${fault.message}`, fault.fix);
-    if (edited.text !== document.text) save(file, edited.text);
+    if (edited.text !== document.text) saveSettings(file, edited.text);
     return edit;
   } finally {
     lock.release();
