@@ -24,7 +24,22 @@ const HOSTS = [
 
 /** The coding tool whose shell started godmode, from the variables that each sets for its children. */
 export function detectHost(env: Env): Host | null {
-  const host = HOSTS.find(({ mark }) => env[mark] && env[mark] !== "0");
+  return describe(
+    HOSTS.find(({ mark }) => env[mark] && env[mark] !== "0"),
+    env,
+  );
+}
+
+/** The coding tool that goes by a name such as `codex` or `codex-mcp-client`. Not all mark their hooks and MCP servers. */
+export function hostCalled(name: string, env: Env): Host | null {
+  const words = name.toLowerCase().split(/[^a-z]+/);
+  return describe(
+    HOSTS.find(({ cli }) => words.includes(cli)),
+    env,
+  );
+}
+
+function describe(host: (typeof HOSTS)[number] | undefined, env: Env): Host | null {
   if (!host) return null;
   // An alias such as `sonnet` may itself be pointed at another vendor's model.
   const named = host.models.map((variable) => env[variable] ?? "").filter((model) => !/^(opus|sonnet)/i.test(model));

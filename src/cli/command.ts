@@ -37,6 +37,8 @@ export interface Command<Args extends ArgsDef = ArgsDef> {
   args: Args;
   /** The last positional takes all remaining words. */
   variadic?: boolean;
+  /** Another program calls it unasked, so inside one of godmode's own agents it does nothing, and is not refused. */
+  isHook?: boolean;
   run(invocation: Invocation<Args>): Promise<Output>;
 }
 

@@ -34,22 +34,33 @@ async function firstLine(stream: ReadableStream<Uint8Array>): Promise<string | n
   return null;
 }
 
-/** Runs the same command line in a session of its own, and returns once its run has begun or it has ended. */
-export async function detach(app: App, argv: string[], takesStdin: boolean): Promise<Output> {
+/** The words that start this godmode. */
+export function ownCommand(): string[] {
+  return Bun.isStandaloneExecutable ? [process.execPath] : [process.execPath, ...process.execArgv, Bun.main, "--"];
+}
+
+/**
+ * Runs a command line in a session of its own, and returns once its run has begun or it has ended. `stdin` says whether
+ * it reads piped input that no argument names. Given as text, that is all its input, whatever the arguments name.
+ */
+export async function detach(app: App, argv: string[], stdin: boolean | string): Promise<Output> {
   const logPath = join(makePrivateFolder(runsFolder(app.paths)), `${STARTING_PREFIX}${crypto.randomUUID()}`);
   const log = openSync(logPath, "ax", 0o600);
-  const self = Bun.isStandaloneExecutable
-    ? [process.execPath]
-    : [process.execPath, ...process.execArgv, Bun.main, "--"];
+  const stdio =
+    typeof stdin === "string"
+      ? [new Blob([stdin]), "pipe", log]
+      : descriptors(stdin && !isatty(0) ? [...argv, "-"] : argv, log);
   try {
-    const child: Subprocess = Bun.spawn([...self, ...argv], {
+    const child: Subprocess = Bun.spawn([...ownCommand(), ...argv], {
       cwd: app.cwd,
       env: { ...app.env, [LOG_VARIABLE]: logPath },
-      stdio: descriptors(takesStdin && !isatty(0) ? [...argv, "-"] : argv, log) as ["ignore", "pipe", number],
+      stdio: stdio as ["ignore", "pipe", number],
       detached: true,
     });
-    app.signal.addEventListener("abort", () => child.kill("SIGTERM"));
+    const stop = (): void => child.kill("SIGTERM");
+    app.signal.addEventListener("abort", stop);
     const answer = await firstLine(child.stdout as ReadableStream<Uint8Array>);
+    app.signal.removeEventListener("abort", stop);
     // Once a run has begun, the log is in its folder.
     if (existsSync(logPath)) app.log(readFileSync(logPath, "utf8"));
     app.signal.throwIfAborted();
@@ -60,6 +71,12 @@ export async function detach(app: App, argv: string[], takesStdin: boolean): Pro
     closeSync(log);
     rmSync(logPath, { force: true });
   }
+}
+
+/** The id of the run that an output says is still going on. */
+export function runningIn({ json }: Output): string | null {
+  const { status, run } = json as { status?: string; run?: string };
+  return (status === "running" && run) || null;
 }
 
 /** The detached copy's side of `detach`. The caller gets one answer, whichever comes first. */

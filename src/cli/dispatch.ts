@@ -45,6 +45,7 @@ async function execute(argv: string[], json: boolean, app: App): Promise<Output>
   const command = (await entry.load()).default;
   if (wantsHelp(command, words)) return commandHelp(name, command, app.style);
   if (app.env.GODMODE_AGENT) {
+    if (command.isHook) return { exit: Exit.yes, json: {}, text: "" };
     const message = `godmode was called by its own agent (${app.env.GODMODE_AGENT}).`;
     throw new GodmodeError("usage.nested", message, "Answer the question you were asked without calling godmode.");
   }

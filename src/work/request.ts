@@ -9,6 +9,8 @@ export interface ReviewRequest {
   task: string;
   taskId?: string;
   round?: number;
+  /** Nobody asked for it, so it uses up none of the task's rounds, and their limit does not stop it. */
+  automatic?: boolean;
   planningDoc?: Input;
   failingTest?: Input;
   failingTestOutput?: Input;

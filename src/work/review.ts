@@ -25,7 +25,7 @@ import { emptyPanel } from "./minor-bug.ts";
 import { type PreparedRound, prepareRound } from "./prepare.ts";
 import type { Reviewer, ReviewRecord } from "./record.ts";
 import type { PanelRequest, ReviewRequest } from "./request.ts";
-import { type RoundDetails, tooManyRounds } from "./rounds.ts";
+import { asAutomatic, type RoundDetails, tooManyRounds } from "./rounds.ts";
 import { prepareSuites, scrutinise, scrutinyFor } from "./scrutiny/scrutinise.ts";
 
 /** What one agent's part in a round comes to, whether it was asked or not. */
@@ -158,6 +158,7 @@ function remember({ db }: Context, prepared: PreparedRound, record: ReviewRecord
         failingTest: prepared.failingTest,
         state: stateOf(prepared.reviewed),
         given: prepared.given,
+        automatic: prepared.position.automatic,
       },
     });
   });
@@ -212,6 +213,7 @@ export async function planReview(
 /** One round: pack, panel, evidence, decision. */
 export async function review(context: Context, request: ReviewRequest, options: PanelRequest): Promise<ReviewResult> {
   const prepared = await prepareRound(context, context.db, request, options.fresh);
+  if (request.automatic) prepared.position = asAutomatic(prepared.position);
   const { reviewed, position } = prepared;
   if (position.overLimit) throw tooManyRounds(position);
   const scrutiny = scrutinyFor(options, prepared);

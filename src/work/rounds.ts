@@ -22,6 +22,8 @@ export interface RoundDetails {
   state?: ReviewedState;
   /** A digest of each thing that the author gave beside the change. */
   given?: string[];
+  /** As in `ReviewRequest`. */
+  automatic?: boolean;
 }
 
 export type PastRound = RoundRow<RoundDetails>;
@@ -53,6 +55,8 @@ export interface Position {
   previous: PastRound | undefined;
   /** It would be one too many, unless the user asks for it by number. */
   overLimit: boolean;
+  /** As in `ReviewRequest`. */
+  automatic?: boolean;
 }
 
 /** Where the next round stands. Asking the same again, or again after no verdict, is no new round. */
@@ -61,10 +65,15 @@ export function positionAfter(past: PastRound[], asksTheSame: boolean, explicit?
   const repeats = last !== undefined && (last.outcome === "incomplete" || asksTheSame);
   const number = explicit ?? (last?.number ?? 0) + (repeats ? 0 : 1);
   const earlier = past.filter((round) => round.number < number && round.outcome !== "incomplete");
-  const outcomes = [...new Map(earlier.map((round) => [round.number, round.outcome])).values()];
+  const counting = earlier.filter(({ outcome, details }) => outcome === "agree" || !details.automatic);
+  const outcomes = [...new Map(counting.map((round) => [round.number, round.outcome])).values()];
   const disagreements = outcomes.length - 1 - outcomes.lastIndexOf("agree");
   const overLimit = explicit === undefined && !repeats && disagreements >= MAX_DISAGREEMENTS;
   return { number, disagreements, previous: earlier.at(-1), overLimit };
+}
+
+export function asAutomatic(position: Position): Position {
+  return { ...position, disagreements: 0, overLimit: false, automatic: true };
 }
 
 /** The three ways on, once rounds stop leading to agreement. */
