@@ -1,5 +1,5 @@
 import { Comments, marker } from "../github/comments.ts";
-import { applyDismissals } from "../github/dismissals.ts";
+import { applyDismissals, dismissedIssues } from "../github/dismissals.ts";
 import { encodeIssues, type IssueStore, issuesToRemember, recallIssues, recordUnseenFiles } from "../github/memory.ts";
 import { postInline, postSummary } from "../github/post.ts";
 import type { PullRequest } from "../github/pull-request.ts";
@@ -7,6 +7,7 @@ import type { Context } from "../panel/run.ts";
 import { pullRequestComment } from "../report/markdown.ts";
 import { inlineText, pullRequestSteps } from "../report/pull-request.ts";
 import type { Report } from "../report/report.ts";
+import type { Issue } from "../review/issues/issue.ts";
 import { pullRequestTask } from "../review/task.ts";
 import type { Unreviewed } from "../review/unreviewed.ts";
 import { Exit, GodmodeError } from "../system/errors.ts";
@@ -54,6 +55,14 @@ function requireToken({ number, github }: PullRequest, post: boolean): void {
     hint,
     Exit.noVerdict,
   );
+}
+
+/** A dismissal shows for as long as it holds, whether or not its issue was raised again. */
+function withDismissed(report: Report, dismissed: Issue[]): Report {
+  const others = report.issues.filter(
+    ({ id, status }) => status !== "dismissed" || !dismissed.some((one) => one.id === id),
+  );
+  return { ...report, issues: [...others, ...dismissed.map((issue) => ({ ...issue, blocking: false }))] };
 }
 
 /** The summary goes first, since it holds the blockers. `outcome` is filled in as far as the posting gets. */
@@ -106,16 +115,12 @@ export async function onPullRequest<T extends Decided>(
   }
 
   const decided = await decide();
+  const dismissed = dismissedIssues(store);
   const outcome: PullRequestResult = {
-    number,
-    url,
-    head,
-    comment_url: null,
-    inline_comments: 0,
-    post_error: null,
-    notes,
+    ...{ number, url, head, comment_url: null, inline_comments: 0, post_error: null },
+    notes: [...dismissed.map(({ id, reason }) => `Dismissed ${id}: ${reason}`), ...notes],
   };
-  let report = { ...decided.report, notes: [...decided.report.notes, ...notes] };
+  let report = withDismissed({ ...decided.report, notes: [...decided.report.notes, ...notes] }, dismissed);
   if (!comments || !post || context.signal.aborted) return { ...decided, report, pullRequest: outcome };
 
   if (kind.name === kind.memory) {
@@ -128,7 +133,7 @@ export async function onPullRequest<T extends Decided>(
     if (!(error instanceof GodmodeError)) throw error;
     const { code, message, hint } = error;
     const note = `Posting failed: ${message} ${hint}`;
-    Object.assign(outcome, { post_error: { code, message, hint }, notes: [...notes, note] });
+    Object.assign(outcome, { post_error: { code, message, hint }, notes: [...outcome.notes, note] });
     report = { ...report, notes: [...report.notes, note] };
   }
   return { ...decided, report, pullRequest: outcome };

@@ -1,3 +1,4 @@
+import type { Issue } from "../review/issues/issue.ts";
 import { recordDismissal } from "../review/issues/ledger.ts";
 import { memoized } from "../system/memoized.ts";
 import { masked } from "../workspace/credentials.ts";
@@ -49,11 +50,23 @@ export async function applyDismissals(store: IssueStore, comments: Comments, wri
       if (fault) notes.add(`The dismissal of ${id} by ${command.writer} does not count: ${fault}.`);
       else counted ??= command;
     }
-    if (counted && status === "open") {
-      const place = counted.writer + ON_GITHUB;
-      recordDismissal(store.db, store.repo, id, `${await masked(counted.reason)} (${place})`, place);
-    } else if (!counted && dismissed_in?.endsWith(ON_GITHUB))
+    if (counted && status === "open")
+      recordDismissal(store.db, store.repo, id, await masked(counted.reason), counted.writer + ON_GITHUB);
+    else if (!counted && dismissed_in?.endsWith(ON_GITHUB))
       recordDismissal(store.db, store.repo, id, null, "its comment is gone");
   }
   return [...notes].slice(0, MAX_NOTES);
+}
+
+/** Every dismissed issue of the pull request, with who dismissed it. A round's own list has only those raised again. */
+export function dismissedIssues(store: IssueStore): Issue[] {
+  return issuesToRemember(store)
+    .filter(({ status }) => status === "dismissed")
+    .map(({ issue: { anchor, ...issue }, reason, dismissed_in }) => ({
+      ...issue,
+      status: "dismissed",
+      holders: [],
+      findings: [],
+      reason: `${reason}${dismissed_in ? ` (${dismissed_in})` : ""}`,
+    }));
 }
