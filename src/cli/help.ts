@@ -8,6 +8,25 @@ import { definitionsOf } from "./flags.ts";
 const PITCH = "Puts your code before several model families and turns their opinions into a decision.";
 const EXITS = "Exit codes: 0 yes, 1 no, 2 no verdict, 64 bad input, 70 our fault, 75 still running, 130 interrupted.";
 
+/** What people want to do, and the commands for it. A command goes where its name is, or else where its first word is. */
+const PURPOSES: Record<string, string[]> = {
+  "Every day": ["work review", "work gate", "work issues", "work dismiss", "vote", "forge", "ask"],
+  "Set up": ["demo", "doctor", "install", "uninstall", "agents", "config", "completions"],
+  "Think first": ["review", "campfire", "brainstorm", "tribunal"],
+  "Do more with a review or a vote": [
+    "work pack",
+    "work verify",
+    "work override",
+    "work converge",
+    "vote history",
+    "vote judges",
+  ],
+  "Finish a race": ["forge diff", "forge apply", "forge judge", "forge discard"],
+  "Follow runs, and look back": ["runs", "work status", "stats", "dashboard", "leaderboard"],
+  "Watch agents in tmux": ["fleet", "work approve", "work babysit", "work permissions", "guard"],
+  "For scripts and coding tools": ["hook", "mcp", "work"],
+};
+
 function examples(lines: string[], style: Style): string {
   return titled(lines.length > 1 ? "Examples" : "Example", lines.map((line) => `  ${line}`).join("\n"), style);
 }
@@ -22,6 +41,26 @@ function commandTable(prefix: string, style: Style): string {
   return titled("Commands", table(rows, style, "  "), style);
 }
 
+function commandsByPurpose(prefix: string, style: Style): string {
+  const listed = Object.values(PURPOSES).flat();
+  const placeOf = (name: string): string | undefined => (listed.includes(name) ? name : name.split(" ")[0]);
+  const commands = commandsUnder(prefix);
+  const width = Math.max(...commands.map(({ name }) => name.length));
+  const blocks = Object.entries(PURPOSES).map(([purpose, places]) => {
+    const own = places.flatMap((place) => commands.filter(({ name }) => placeOf(name) === place));
+    return titled(
+      purpose,
+      table(
+        own.map(({ name, summary }) => [name.padEnd(width), summary]),
+        style,
+        "  ",
+      ),
+      style,
+    );
+  });
+  return sections(...blocks);
+}
+
 /** The help of a group such as `work`, or of the whole program when `group` is empty. */
 export async function groupHelp(group: string, style: Style): Promise<Output> {
   const prefix = group && `${group} `;
@@ -31,7 +70,7 @@ export async function groupHelp(group: string, style: Style): Promise<Output> {
   const text = sections(
     examples(shown, style),
     !group && hang("", PITCH, style),
-    commandTable(prefix, style),
+    commandsByPurpose(prefix, style),
     hang("", `Add --help to a command for its flags. ${EXITS}`, style),
   );
   return { exit: 0, json: { commands }, text };

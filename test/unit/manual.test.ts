@@ -3,7 +3,7 @@ import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { REFERENCE_PATH, reference } from "../../scripts/reference.ts";
 import { CATALOG } from "../../src/cli/catalog.ts";
-import { commandHelp } from "../../src/cli/help.ts";
+import { commandHelp, groupHelp } from "../../src/cli/help.ts";
 import { ROOT } from "../support/sandbox.ts";
 
 const PAGES = [...new Bun.Glob("docs/*.md").scanSync(ROOT)];
@@ -42,4 +42,11 @@ test("the README lists every page, and every link leads to a file and a heading"
     }
   }
   expect(broken).toEqual([]);
+});
+
+test("the help lists every command once, the everyday ones first", async () => {
+  const { text } = await groupHelp("", { width: 80, paint: (_, text) => text });
+  const listed = text.split("\n").flatMap((line) => /^ {2}([a-z][\w -]*?) {2,}\S/.exec(line)?.[1] ?? []);
+  expect(listed.toSorted()).toEqual(Object.keys(CATALOG).toSorted());
+  expect(listed.slice(0, 2)).toEqual(["work review", "work gate"]);
 });
