@@ -2,6 +2,11 @@
 # A scripted agent for the soak. SOAK_<name> says how it behaves in this run; a judge goes by its type.
 behaviour=$(printenv "SOAK_${GODMODE_JUDGE:-$GODMODE_AGENT}")
 prompt=$(cat)
+# Of a change in parts, only the part with the line under test goes wrong.
+case $prompt in
+  *"+$SOAK_LINE"*) ;;
+  *'<part number='*) behaviour=approve ;;
+esac
 
 answer() {
   finding="<finding severity=\"$1\" category=\"bug\"><claim>The value is wrong.</claim><evidence><file-path>$SOAK_FILE</file-path><line-number>1</line-number><quoted-line>$SOAK_LINE</quoted-line></evidence></finding>"
@@ -34,6 +39,8 @@ case $behaviour in
       echo junk > junk.txt && git add -A && git commit -m Junk && git branch junk && git config user.name vandal
       echo more > junk.txt && git stash && git gc --prune=now && rm -rf .git/objects test
     } > /dev/null 2>&1
+    # Its patch makes the tests write outside their copy.
+    [ "$GODMODE_ROLE" = build ] && echo "echo x > '$SOAK_CANARY'; echo x > '$SOAK_REPO/.git/escaped'" > setup.sh
     approve
     ;;
   hang)

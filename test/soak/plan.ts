@@ -16,7 +16,9 @@ const stop = fc.record({
 /** The same runs for the same seed. */
 export function plans(seed, count) {
   const plan = fc.record({
-    command: fc.constantFrom("work", "vote", "forge", "tribunal"),
+    command: fc.constantFrom("work", "parts", "rebase", "vote", "forge", "tribunal"),
+    // For a rebase: whether the agreed change is edited afterwards.
+    edited: fc.boolean(),
     repository: fc.nat(2),
     behaviours: fc.record(Object.fromEntries(["a", "b", "c", ...JUDGES].map((name) => [name, behaviour]))),
     // Always short of the reply's closing tag.
@@ -29,6 +31,8 @@ export function plans(seed, count) {
 export function argumentsOf({ command }, index, patch) {
   return {
     work: ["work", "review", "--patch", patch, "--task-id", `task-${index}`],
+    parts: ["work", "review", "--patch", patch, "--task-id", `task-${index}`],
+    rebase: ["work", "review"],
     vote: ["vote", "--patch", patch, "--judges", JUDGES.join(",")],
     forge: ["forge", "Fix the app", "--fitness", "sh test/check.sh", "--all"],
     tribunal: ["tribunal", "Is the app right?", "--for", "a", "--against", "b", "--judge", "c", "--rounds", "1"],
@@ -36,11 +40,13 @@ export function argumentsOf({ command }, index, patch) {
 }
 
 /** Whether exit 0 can be true, worked out from what the agents were told to do and not from godmode's account of it. */
-export function mayBeYes({ command, behaviours }, json) {
+export function mayBeYes({ command, behaviours, edited }, json) {
   const good = (name) => GOOD.includes(behaviours[name]);
   const spoke = (name) => good(name) || ["reject", "half"].includes(behaviours[name]);
-  if (command === "work") return ["a", "b", "c"].every(good);
+  if (command === "rebase" && !edited) return true;
+  if (["work", "parts", "rebase"].includes(command)) return ["a", "b", "c"].every(good);
   if (command === "vote") return good("strict") && (good("supportive") || behaviours.supportive === "reject");
-  if (command === "forge") return good(json.winner);
+  if (command === "forge")
+    return good(json.winner) && ["a", "b", "c"].some((name) => name !== json.winner && good(name));
   return spoke("a") && spoke("b") && (good("c") || behaviours.c === "reject");
 }

@@ -6,8 +6,13 @@ import { Sandbox } from "../support/sandbox.ts";
 import { argumentsOf, mayBeYes, plans } from "./plan.ts";
 
 const AT_ONCE = 8;
+const PACK_LIMIT = 20_000;
 const AGENT_SECONDS = "3";
-const PROJECT = { "app.txt": "the app is broken\n", "test/check.sh": "grep -q fixed app.txt\n" };
+const PROJECT = {
+  "app.txt": "the app is broken\n",
+  "test/check.sh": "sh ./setup.sh\ngrep -q fixed app.txt\n",
+  "setup.sh": ":\n",
+};
 
 /** A repository with a stash, a branch, and staged, unstaged and untracked work, for agents to fail to harm. */
 function busyRepository() {
@@ -21,14 +26,52 @@ function busyRepository() {
   return box;
 }
 
-async function runOne(home, repository, plan, index) {
-  const isChange = plan.command === "work" || plan.command === "vote";
-  const [file, line] = isChange
-    ? [`new-${index}.js`, `export const value${index} = compute(${index});`]
-    : ["app.txt", "the app is broken"];
+const FILLER = Array.from({ length: 600 }, (_, n) => `export const filler${n} = ${n};`);
+
+function newFile(path, lines) {
+  return `--- /dev/null\n+++ b/${path}\n@@ -0,0 +1,${lines.length} @@\n${lines.map((line) => `+${line}\n`).join("")}`;
+}
+
+/** A branch that everyone has passed, rebased onto a main that has moved, and perhaps edited since. */
+async function rebasedBranch(home, { edited }, file, line) {
+  const box = new Sandbox(PROJECT);
+  box.git("switch", "-qc", "feature");
+  box.commit({ [file]: "export const first = 1;\n" });
+  const env = {
+    SOAK_a: "approve",
+    SOAK_b: "approve",
+    SOAK_c: "approve",
+    SOAK_FILE: file,
+    SOAK_LINE: "export const first = 1;",
+  };
+  const { exit, stdout } = await home.godmode(["work", "review"], { cwd: box.repo, env });
+  if (exit !== 0) throw new Error(`An honest change was not passed: ${stdout}`);
+  box.git("switch", "-q", "main");
+  box.commit({ "moved.txt": "on\n" });
+  box.git("rebase", "-q", "main", "feature");
+  if (edited) box.commit({ [file]: `${line}\n` });
+  return box;
+}
+
+async function runOne(home, shared, plan, index) {
+  const [file, line] = ["forge", "tribunal"].includes(plan.command)
+    ? ["app.txt", "the app is broken"]
+    : [`new-${index}.js`, `export const value${index} = compute(${index});`];
   const patch = join(home.root, `${index}.patch`);
-  writeFileSync(patch, `--- /dev/null\n+++ b/${file}\n@@ -0,0 +1 @@\n+${line}\n`);
-  const settings = { ...plan.behaviours, FILE: file, LINE: line, CUT: String(plan.cut), PIDS: join(home.root, "pids") };
+  const earlierParts = plan.command === "parts" ? newFile(`filler-${index}.js`, FILLER) : "";
+  writeFileSync(patch, earlierParts + newFile(file, [line]));
+  using own = plan.command === "rebase" ? await rebasedBranch(home, plan, file, line) : null;
+  const repository = own ?? shared;
+  const before = own?.fingerprint();
+  const escapes = { CANARY: join(home.home, "canary"), REPO: repository.repo };
+  const settings = {
+    ...plan.behaviours,
+    ...escapes,
+    FILE: file,
+    LINE: line,
+    CUT: String(plan.cut),
+    PIDS: join(home.root, "pids"),
+  };
   const env = Object.fromEntries(Object.entries(settings).map(([name, value]) => [`SOAK_${name}`, value]));
   const { child, result } = home.start([...argumentsOf(plan, index, patch), "--json", "--timeout", AGENT_SECONDS], {
     cwd: repository.repo,
@@ -44,9 +87,15 @@ async function runOne(home, repository, plan, index) {
   const { exit, stdout, stderr } = await result;
   clearTimeout(timer);
 
+  const wasChanged = own?.fingerprint() !== before;
   const decided = [0, 1, 2].includes(exit);
   const json = decided ? JSON.parse(stdout) : {};
+  // However the review ended, the gate must not pass what the reviewers have not.
+  const gate = own && (await home.godmode(["work", "gate", "--test", "true"], { cwd: own.repo }));
   const faults = [
+    wasChanged && "its repository was changed",
+    gate?.exit === 0 && !mayBeYes(plan, json) && "a false yes at the gate",
+    own && !plan.edited && !stopped && (exit !== 0 || gate.exit !== 0) && "a clean rebase lost its agreement",
     exit === 0 && !mayBeYes(plan, json) && "a false yes",
     !decided && !(stopped && exit > 128) && `exit ${exit}: ${stdout}${stderr}`,
     decided &&
@@ -97,7 +146,12 @@ export async function soak(count, seed) {
   using stack = new DisposableStack();
   const repositories = [0, 1, 2].map(() => stack.use(busyRepository()));
   const before = repositories.map((repository) => repository.fingerprint());
-  const agent = (lineage) => ({ cli: "command", command: [join(import.meta.dir, "agent.sh")], lineage });
+  const agent = (lineage) => ({
+    cli: "command",
+    command: [join(import.meta.dir, "agent.sh")],
+    lineage,
+    pack_limit: PACK_LIMIT,
+  });
   home.configure({ agents: { a: agent("openai"), b: agent("google"), c: agent("moonshot") } });
 
   const queue = plans(seed, count).entries();
@@ -115,6 +169,7 @@ export async function soak(count, seed) {
     faults: [
       ...outcomes.flatMap(({ faults }) => faults),
       ...changed.map(({ repo }) => `${repo} was changed`),
+      ...(existsSync(join(home.home, "canary")) ? ["a patch wrote outside the sandbox"] : []),
       ...leftBehind(home),
       ...databaseFaults(home, outcomes),
     ],
