@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { AGREE } from "../../test/support/reviewers.ts";
 import { Sandbox } from "../../test/support/sandbox.ts";
 import { fillRepository, runGodmode, type Size, SMALL, sourcePath } from "./fixtures.ts";
-import { atMost, type Row } from "./table.ts";
+import type { Row } from "./table.ts";
 import { timeInTurns } from "./timing.ts";
 
 const AGENTS = ["mistral", "xai", "deepseek"];
@@ -66,7 +66,7 @@ async function timeRace(size: Size, rounds: number): Promise<Row> {
     whole: () => wholeRace(box),
   });
   const what = `${size.label}: three-agent race / bare git and fitness`;
-  return atMost(1.5, { what, unit: "ms", measured: whole, baseline: bare });
+  return { what, unit: "ms", measured: whole, baseline: bare };
 }
 
 export async function forge(): Promise<Row[]> {

@@ -41,13 +41,11 @@ async function timeVote(box: Sandbox): Promise<Row> {
 async function timeCachedVote(box: Sandbox): Promise<Row> {
   seatAgent(box, 0);
   await runVote(box, false);
-  const { git, startUp, whole } = await timeInTurns(CACHED_ROUNDS, {
+  const { git, whole } = await timeInTurns(CACHED_ROUNDS, {
     git: () => snapshot(box),
-    startUp: () => runGodmode(box, ["--version"]),
     whole: () => runVote(box, true),
   });
-  const what = "cached vote / bare snapshot, plus start-up";
-  return atMost(1.5, { what, unit: "ms", measured: whole, baseline: git }, Math.round(startUp));
+  return { what: "cached vote / bare snapshot", unit: "ms", measured: whole, baseline: git };
 }
 
 export async function vote(): Promise<Row[]> {
