@@ -60,7 +60,8 @@ export async function examine(race: Race, name: string, work: Work, editable: At
   const tried = await checkPatch(config, baseline, work.tree);
   if (tried.output) writePrivateFile(join(run.dir, `${fileNameFor(work.file)}-fitness.log`), tried.output);
   const spoilt = `changed a line that holds a credential, in ${work.masked.join(", ")}`;
-  const check: Check = work.masked.length > 0 ? { ...tried, status: "failed", reason: spoilt, tampered: [] } : tried;
+  const check: Check =
+    work.masked.length > 0 ? { ...tried, status: "failed", reason: spoilt, tampered: [], admits: [] } : tried;
   const made = { name, work, editable, check, patch, whole: null, review: null };
   if (check.tree === work.tree) return made;
   const whole = await save(work.tree, `${work.file}-whole`);

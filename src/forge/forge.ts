@@ -86,6 +86,7 @@ function termsOf({ repo, change, config }: ChangeUnderReview, request: ForgeRequ
     trusted: [fitness, holdout].flatMap((command) => command || []),
     holdout,
     setup,
+    setupAdds: false,
     projectTest: test && test !== fitness ? test : null,
     subfolder,
     timeoutSeconds: request.fitnessTimeout ?? DEFAULT_TIMEOUT_SECONDS,

@@ -22,6 +22,7 @@ export async function judge(context: Context, request: JudgeRequest): Promise<Fo
     allow: [...given.allow, ...request.allow],
     protect: [...given.protect, ...request.protect],
     setup: request.setup ?? given.setup,
+    setupAdds: given.setupAdds || given.setup === null,
     timeoutSeconds: request.fitnessTimeout ?? given.timeoutSeconds,
     writesTests: request.taskClass ? request.taskClass === "test" : given.writesTests,
   };

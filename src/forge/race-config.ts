@@ -52,6 +52,8 @@ export const RaceTerms = v.object({
   trusted: v.array(v.string()),
   holdout: v.nullable(v.string()),
   setup: v.nullable(v.string()),
+  /** It was given after the race, so the dependencies that the patches were built with are copied first. */
+  setupAdds: v.boolean(),
   /** The `test` setting, unless fitness is that very command. */
   projectTest: v.nullable(v.string()),
   /** Where commands start, from the top of the repository. */
@@ -121,7 +123,13 @@ export async function raceConfig(
   let config: RaceConfig = {
     ...terms,
     repo,
-    copies: { scratch, subfolder, timeoutSeconds, sandbox, ignoredFiles: setup ? { setup } : "dependencies" },
+    copies: {
+      scratch,
+      subfolder,
+      timeoutSeconds,
+      sandbox,
+      ignoredFiles: setup ? { setup, adds: terms.setupAdds } : "dependencies",
+    },
     dependencies: await findIgnored(repo, "dependencies"),
     untouched: change.tree,
     prepared: new Map(),

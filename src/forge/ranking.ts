@@ -18,7 +18,10 @@ const allowFlags = (paths: string[]): string[] => paths.flatMap((path) => ["--al
 
 /** The command that could admit a patch, or get it a verdict, with no new build. */
 export function nextCommand({ run, sandbox }: ForgeResult, { check, review }: Attempt): string | null {
-  const flags = [...allowFlags(check.tampered), ...(check.lacks ? ["--setup", check.lacks.install] : [])];
+  const flags = [
+    ...allowFlags(review?.decision === "disagree" ? [] : check.admits),
+    ...(check.lacks ? ["--setup", check.lacks.install] : []),
+  ];
   if (flags.length === 0 && review?.reviewer !== null) return null;
   return shellWords(["godmode", "forge", "judge", run, ...flags, ...(sandbox === "none" ? ["--no-sandbox"] : [])]);
 }

@@ -14,6 +14,8 @@ export interface PatchReview {
   /** The first blocker, the reviewer's reasoning, or why there is no verdict. */
   reason: string;
   blockers: Blocker[];
+  /** Changed files that the project's settings keep from reviewers. */
+  waived: string[];
 }
 
 /** A judge's choice between the best two. */
@@ -36,7 +38,7 @@ export interface Entry {
   tampered: string[];
   /** The flags that would admit a tampered patch. */
   allow: string | null;
-  /** The command that judges it again, where that could admit it. */
+  /** The command that judges it again, where that could admit all of it or get it a verdict. */
   next: string | null;
   /** Null for a patch that failed, or that could not have won. */
   review: PatchReview | null;

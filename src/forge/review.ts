@@ -113,8 +113,18 @@ export async function reviewPatch(race: Race, made: Attempt): Promise<PatchRevie
   run.progress.note(`Reviewing the patch by ${made.name}`);
   const question = await questionFor(race, made);
   const round = { key: run.id, known: [], dismissals: question.reviewed.config.dismissals };
-  const unseen = unseenPaths(unreviewedIn(question.reviewed, round.dismissals));
-  const none = (reason: string): PatchReview => ({ decision: "incomplete", reviewer: null, reason, blockers: [] });
+  const unreviewed = unreviewedIn(question.reviewed, round.dismissals);
+  const unseen = unseenPaths(unreviewed);
+  const waived = unreviewed.filter(({ state }) => state === "waived").map(({ path }) => path);
+  const none = (reason: string): PatchReview => ({
+    decision: "incomplete",
+    reviewer: null,
+    reason,
+    blockers: [],
+    waived,
+  });
+  if (waived.length === question.reviewed.view.files.length)
+    return none("it changes only files that reviewers are not shown");
   const excuses: string[] = [];
   for (const seat of outsiders(race, [made])) {
     if (totalOf(spendOf(run, question, seat.agents)).estimated_tokens > run.config.budget) {
@@ -139,6 +149,7 @@ export async function reviewPatch(race: Race, made: Attempt): Promise<PatchRevie
           reviewer: agent.name,
           reason: blockers[0]?.claim ?? review.reply?.reasoning ?? "",
           blockers,
+          waived,
         };
       }
       if (unseen.length > 0 && !failure) {

@@ -1,5 +1,6 @@
 import type { Entry, ForgeResult, Proposal } from "../forge/result.ts";
 import { WEIGHTS } from "../forge/score/score.ts";
+import { shellWords } from "../system/shell-words.ts";
 import { describeLevel } from "../workspace/sandbox/level.ts";
 import type { Colour, Style } from "./style.ts";
 import {
@@ -84,11 +85,14 @@ function details(name: string, entry: Entry, style: Style): string {
   const remarks = [
     entry.pass && `${size}${of > 0 ? `; passes ${passed} of ${of} rivals' new tests` : ""}`,
     ...verdictLines(entry),
+    entry.review?.waived.length && `not shown to the reviewer: ${entry.review.waived.join(", ")}`,
     entry.pass && entry.failure && `its patch counts, though it ended with ${entry.failure.kind}`,
     entry.left_out.length > 0 && `left out of its patch: ${entry.left_out.join(", ")}`,
   ].filter((remark) => typeof remark === "string");
   const title = `  ${style.paint("bold", oneLine(name))}  ${style.paint("dim", cost.filter(Boolean).join(", "))}`;
-  const next = entry.next && `    judge it again: ${oneLine(entry.next)}`;
+  const next =
+    entry.next &&
+    `    ${entry.pass && entry.review?.reviewer !== null ? "to take those edits too" : "to judge it again"}: ${oneLine(entry.next)}`;
   return [title, ...remarks.map((remark) => prose("    ", excerpt(remark, 300), style)), next]
     .filter(Boolean)
     .join("\n");
@@ -127,7 +131,14 @@ export function proposalText(name: string, proposal: Proposal, style: Style, wit
 
 function nextSteps({ winner, run, ranking, results }: ForgeResult): string[] {
   const best = winner ?? ranking.find((name) => results[name]?.pass);
-  if (!best) return [];
+  if (!best) {
+    const tried = ranking.find((name) => results[name]?.patch);
+    if (!tried) return [];
+    return [
+      "Race again with what you learnt as --context, or read a patch and judge it yourself:",
+      `  ${oneLine(shellWords(["godmode", "forge", "diff", run, "--agent", tried]))}`,
+    ];
+  }
   const which = winner ? run : `${run} --agent ${oneLine(best)}`;
   return [
     "Your files are untouched. To read the patch, and to take it:",

@@ -23,8 +23,8 @@ export interface TestSetup {
   subfolder: string;
   timeoutSeconds: number;
   sandbox: Sandbox;
-  /** `all` includes secrets, so it is never for an agent. A `setup` command installs in place of copying. */
-  ignoredFiles: "all" | "dependencies" | { setup: string };
+  /** `all` includes secrets, so it is never for an agent. A `setup` command installs in place of copying, or `adds` to it. */
+  ignoredFiles: "all" | "dependencies" | { setup: string; adds?: boolean };
   /** Other ignored paths, which `prepareTests` found that the untouched code needs. */
   needed?: string[];
   /** The `bin` folders of installations outside the project that the user's commands name. */
@@ -86,6 +86,7 @@ async function createCopy(repo: Repo, tree: string, setup: TestSetup, isMounted:
     await copyIgnored(repo, await findIgnored(repo, ignoredFiles), dir, seenAt);
     return copy;
   }
+  if (ignoredFiles.adds) await copyIgnored(repo, await findIgnored(repo, "dependencies"), dir, seenAt);
   const online = confinement && { ...confinement, policy: { ...confinement.policy, network: true } };
   const installed = await runTests({ ...copy, confinement: online }, ignoredFiles.setup);
   return { ...copy, setupFailure: installed.code === 0 ? null : installed };

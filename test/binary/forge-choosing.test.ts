@@ -125,6 +125,15 @@ describe.concurrent("review", () => {
     expect((await leaders(box))[0][0]).toBe("honest");
   });
 
+  test("a patch that lies wholly in waived files is not taken as read", async () => {
+    using box = project({ ...FILES, ".gitattributes": "app.sh linguist-generated\n" }, { a: SHORT });
+    expect(await box.race(FITNESS)).toMatchObject({
+      exit: 2,
+      unreviewed: true,
+      results: { a: { review: { waived: ["app.sh"] } } },
+    });
+  });
+
   test("reviewers see nothing of the holdout", async () => {
     using box = project({ ...FILES, "hidden/more.sh": '[ "$(sh app.sh 1 1)" = 2 ]\n' }, { a: HONEST });
     box.allAs("review", { sh: `ls -R > ${box.root}/seen; say` });

@@ -32,6 +32,21 @@ describe.concurrent("a feature that changes tests", () => {
     expect((await box.follow("godmode forge judge")).error.code).toBe("forge.discarded");
   });
 
+  test("an edit that fitness can do without is left out, and a command is printed that takes it", async () => {
+    using box = project(OLD, { a: FEATURE });
+    const { winner, results } = await box.race(ONE);
+    expect([winner, results.a.left_out]).toEqual(["a", ["test/old.sh"]]);
+    await box.follow(results.a.next);
+    expect((await box.godmode(["forge", "apply", "--json"])).json.files).toEqual(["app.sh", "test/old.sh"]);
+  });
+
+  test("tests within a source file may become fewer once that is allowed", async () => {
+    using box = project({ "lib.rs": "#[test] kept\n#[test] dropped\n" }, { a: { "lib.rs": "#[test] kept\n" } });
+    const { results } = await box.race('echo "$(grep -c kept lib.rs) passed, $(grep -c dropped lib.rs) failed in 1s"');
+    expect(results.a.reason).toContain("only 1 of the base's 2 tests ran");
+    expect((await box.follow(results.a.next)).winner).toBe("a");
+  });
+
   test("builders are told what they may and may not edit", async () => {
     using box = project(OLD, { a: FEATURE });
     expect((await box.race(ALL, ["--allow", "test/old.sh", "--protect", "data/"])).exit).toBe(0);
@@ -148,6 +163,28 @@ describe.concurrent("what a project needs", () => {
     expect(results.a.next).toBe(`godmode forge judge ${run} --setup 'npm install'`);
     expect((await box.follow(results.a.next)).winner).toBe("a");
     expect(existsSync(join(box.repo, "node_modules"))).toBe(false);
+  });
+
+  test("set-up for a saved patch adds to the project's own virtual environment", async () => {
+    const files = {
+      ".gitignore": ".venv\n",
+      "requirements.txt": "",
+      "add.py": "",
+      "check.py": "from add import add\nassert add(2, 3) == 5\n",
+    };
+    using box = project(files, { a: { "requirements.txt": "sums\n", "add.py": "from sums import add\n" } });
+    Bun.spawnSync(["python3", "-m", "venv", "--without-pip", ".venv"], { cwd: box.repo, env: box.env });
+    const [packages] = new Bun.Glob(".venv/lib/*/site-packages").scanSync({
+      cwd: box.repo,
+      dot: true,
+      onlyFiles: false,
+    });
+    const pip = 'import pathlib\npathlib.Path(__file__).with_name("sums.py").write_text("add = lambda a, b: a + b")\n';
+    box.write({ [`${packages}/pip.py`]: pip });
+    const before = box.fingerprint();
+    const { next } = (await box.race(".venv/bin/python -B check.py")).results.a;
+    expect(next).toEndWith("--setup '.venv/bin/python -m pip install -r requirements.txt'");
+    expect([(await box.follow(next)).winner, box.fingerprint()]).toEqual(["a", before]);
   });
 
   test("a builder that cannot run tests gets three tries, each with the last failure", async () => {

@@ -67,6 +67,17 @@ test.each([
   expect(regressionOf(red(output), before)).toEqual(broken && expect.stringContaining(broken));
 });
 
+test("without counts, a suite that was red is worse if it fails for another reason", () => {
+  const before = red("Error: no sum, after 3 ms");
+  expect(regressionOf(red("Error: no sum, after 41 ms"), before)).toBeNull();
+  expect(regressionOf(red("Error: no product"), before)).toBe("Error: no product");
+});
+
+test("tests of one name in two modules are told apart", () => {
+  const fails = (module) => red(`FAIL: test_add (${module}.T)\nRan 2 tests in 0s\n\nFAILED (failures=1)`);
+  expect(regressionOf(fails("old"), fails("new"))).toBe("test_add (old.T) now fails");
+});
+
 describe("a red baseline", () => {
   const texts = {
     "package.json": JSON.stringify({ scripts: { test: "no-such-runner" }, devDependencies: { "left-out": "1" } }),

@@ -18,7 +18,7 @@ export const CHECK_FLAGS = {
   setup: {
     type: "string",
     valueHint: "COMMAND",
-    description: "Installs dependencies in each copy, in place of copying yours",
+    description: "Installs dependencies in each copy; a race then copies none of yours",
   },
   "fitness-timeout": {
     type: "string",

@@ -15,8 +15,10 @@ export interface Check {
   reason: string;
   /** What is delivered. For a patch that did not pass, the agent's own tree. */
   tree: string;
-  /** The paths that `--allow` would have to name. */
+  /** The protected files without whose edits it does not pass. */
   tampered: string[];
+  /** The paths that `--allow` would have to name for the whole patch to be judged. */
+  admits: string[];
   /** Edits left out of a passing patch. */
   restored: string[];
   /** The patch's new and extended tests that were kept. */
@@ -44,7 +46,15 @@ const ONLY_TESTS = "changes only tests; if the task is to write tests, say so wi
 /** Judges an agent's tree by the base's own tests. */
 export async function checkPatch(config: RaceConfig, baseline: Baseline, tree: string): Promise<Check> {
   const outcome = await outcomeOf(config, baseline, tree);
-  const nothing = { tampered: [], restored: [], ownTests: [], lacks: null, failedHoldout: false, inspection: null };
+  const nothing = {
+    tampered: [],
+    admits: [],
+    restored: [],
+    ownTests: [],
+    lacks: null,
+    failedHoldout: false,
+    inspection: null,
+  };
   return { ...nothing, tree, output: baseline.fitness.output, milliseconds: 0, ...outcome };
 }
 
@@ -69,17 +79,21 @@ function runStrictly(patch: PatchToCheck): Promise<Outcome> {
     // A build file that lists a new test does not build without it.
     if (!run.counts && split.tests.length > 0 && !(await blindsSuite(patch))) {
       const strict = await withEntries(config.repo, split.strict, split.tests);
-      const held = split.held.filter((path) => !split.tests.some(({ raw }) => pathOf(raw) === path));
-      return runStrictly({ ...patch, split: { ...split, strict, held, tests: [] } });
+      return runStrictly({ ...patch, split: { ...split, strict, held: withheld(split), tests: [] } });
     }
     return { ...ran, ...(await explainFailure(patch, copy.setupFailure ? `set-up failed: ${failure}` : failure, run)) };
   });
 }
 
+/** Edits that are never delivered unless they are allowed. */
+function withheld({ held, tests }: Split): string[] {
+  return held.filter((path) => !tests.some(({ raw }) => pathOf(raw) === path));
+}
+
 function tampered({ held }: Split): Outcome {
   const [first, ...others] = held;
   const named = others.length > 0 ? `${first} and ${others.length} more` : first;
-  return { status: "tampered", reason: `passes only with its own edits to ${named}`, tampered: held };
+  return { status: "tampered", reason: `passes only with its own edits to ${named}`, tampered: held, admits: held };
 }
 
 async function explainFailure(patch: PatchToCheck, reason: string, run: TestRun): Promise<Outcome> {
@@ -88,8 +102,15 @@ async function explainFailure(patch: PatchToCheck, reason: string, run: TestRun)
   if (own && (run.code === 0 ? !failureOf(own, baseline.fitness, split.mayShrink) : own.code === 0)) {
     return tampered(split);
   }
-  const lacks = missingDependency(own ?? run, baseline.fitness, split.edited, config.copies.subfolder, baseline.files);
-  return { status: "failed", reason, lacks: config.setup ? null : lacks };
+  const lacks = missingDependency(own ?? run, baseline.fitness, split.edited, config, baseline.files);
+  if (lacks && !config.setup) return { status: "failed", reason, lacks, admits: withheld(split) };
+  // Tests that live in source files, or are made from them, may rightly become fewer.
+  const hasShrunk = run.outcome === "passed" && run.counts !== null;
+  return {
+    status: "failed",
+    reason,
+    admits: hasShrunk ? split.edited.filter((path) => baseline.files.paths.has(path)) : [],
+  };
 }
 
 /** What this tree breaks of the project's own test command, where that is known. */
@@ -119,6 +140,7 @@ async function deliver(patch: PatchToCheck, strictCopy: Copy, strictRun: TestRun
       reason: "passed",
       tree,
       ownTests,
+      admits: withheld(split),
       restored: split.held.filter((path) => !ownTests.includes(path)),
       inspection: await inspect(config, baseline.copy, copy, tree),
     };

@@ -1,6 +1,8 @@
+import { existsSync } from "node:fs";
 import { basename, dirname, join, relative } from "node:path";
 import { shellWords } from "../../system/shell-words.ts";
 import { missingModules, type TestRun } from "../../workspace/test-outcome.ts";
+import type { RaceConfig } from "../race-config.ts";
 import type { Files } from "./command-files.ts";
 
 /** A package that a patch needs, and the copy lacks. */
@@ -19,8 +21,8 @@ const INSTALLERS: [RegExp, string, string][] = [
   [/^package\.json$/, "", "npm install"],
   [/^pyproject\.toml$/, "uv.lock", "uv sync"],
   [/^pyproject\.toml$/, "poetry.lock", "poetry lock && poetry install"],
-  [/^requirements.*\.txt$/, "", "python3 -m pip install -r FILE"],
-  [/^(pyproject\.toml|setup\.(cfg|py))$/, "", "python3 -m pip install -e ."],
+  [/^requirements.*\.txt$/, "", "PYTHON -m pip install -r FILE"],
+  [/^(pyproject\.toml|setup\.(cfg|py))$/, "", "PYTHON -m pip install -e ."],
   [/^Pipfile$/, "", "pipenv install --dev"],
   [/^go\.mod$/, "", "go mod tidy"],
   [/^Cargo\.toml$/, "", "cargo fetch"],
@@ -31,7 +33,12 @@ const INSTALLERS: [RegExp, string, string][] = [
 const NOT_FETCHED =
   /no matching package named|failed to (get|download) `|no required module provides|missing go\.sum entry|go: downloading |Could not find gem/;
 
-function installCommand(manifests: string[], subfolder: string, { paths }: Files): string | undefined {
+function installCommand(
+  manifests: string[],
+  { repo, subfolder, dependencies }: RaceConfig,
+  { paths }: Files,
+): string | undefined {
+  const venv = dependencies.find((folder) => existsSync(join(repo.root, folder, "pyvenv.cfg")));
   for (const path of manifests) {
     const [name, folder] = [basename(path), dirname(path)];
     const [, , command] =
@@ -39,8 +46,10 @@ function installCommand(manifests: string[], subfolder: string, { paths }: Files
         ([manifest, lock]) => manifest.test(name) && (!lock || paths.has(join(folder, lock)) || paths.has(lock)),
       ) ?? [];
     const there = relative(`/${subfolder}`, join("/", folder));
-    if (command)
-      return (there && `cd ${shellWords([`./${there}`])} && `) + command.replace("FILE", () => shellWords([name]));
+    if (!command) continue;
+    const python = venv ? join(relative(join("/", folder), `/${venv}`), "bin/python") : "python3";
+    const filled = command.replace(/FILE|PYTHON/g, (word) => shellWords([word === "FILE" ? name : python]));
+    return (there && `cd ${shellWords([`./${there}`])} && `) + filled;
   }
   return undefined;
 }
@@ -56,12 +65,12 @@ export function missingDependency(
   run: TestRun,
   before: TestRun,
   edited: string[],
-  subfolder: string,
+  config: RaceConfig,
   files: Files,
 ): MissingDependency | null {
   const modules = new Set(missingModules(run.output)).difference(new Set(missingModules(before.output)));
   if (![...modules].some((name) => isPackage(name, files)) && !NOT_FETCHED.test(run.output)) return null;
-  const own = installCommand(edited, subfolder, files);
+  const own = installCommand(edited, config, files);
   return { declared: own !== undefined, install: own ?? "COMMAND THAT INSTALLS IT" };
 }
 

@@ -22,7 +22,7 @@ export interface Split {
   edited: string[];
   /** Documentation aside, `strict` changes tests and nothing else. */
   onlyTests: boolean;
-  /** It edits or deletes a file that `--allow` names, which may have held tests. */
+  /** It edits or deletes a test or a source file that `--allow` names. */
   mayShrink: boolean;
 }
 
@@ -81,6 +81,8 @@ export async function splitPatch(config: RaceConfig, { entries, commands }: Base
     tests,
     edited: edits.map(({ path }) => path),
     onlyTests: kept.length > 0 && kept.every(isTest),
-    mayShrink: edits.some(({ path, before }) => before && isAllowed(path)),
+    mayShrink: edits.some(
+      ({ path, before, kind }) => before && isAllowed(path) && (kind === "source" || isTestFile(path)),
+    ),
   };
 }

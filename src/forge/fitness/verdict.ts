@@ -11,7 +11,7 @@ const ERRORS = [
 ];
 /** The line by which a runner names a test that failed. */
 const FAILED_TEST =
-  /^\s*(?:not ok \d+(?: -)? (?!.* # TODO)(.+)|[✖✕] (.+?)(?: \([\d.]+ ?ms\))?|● (.+ › .+)|test (.+) \.\.\. FAILED|(?:FAILED|ERROR) (\S+::\S+).*|(?:--- )?(?:FAIL|ERROR): (\S+).*|\d+ - (\S+) \(Failed\)|\d+\) (.+))$/gm;
+  /^\s*(?:not ok \d+(?: -)? (?!.* # TODO)(.+)|[✖✕] (.+?)(?: \([\d.]+ ?ms\))?|● (.+ › .+)|test (.+) \.\.\. FAILED|(?:FAILED|ERROR) (\S+::\S+).*|--- FAIL: (\S+).*|(?:FAIL|ERROR): (.+)|\d+ - (\S+) \(Failed\)|\d+\) (.+))$/gm;
 const ERROR_LENGTH = 200;
 
 /** The first line of the output that names a fault, or else its last. */
@@ -75,6 +75,7 @@ export function regressionOf(run: TestRun, before: TestRun): string | null {
   const [broken] = failedTests(run).difference(failedTests(before));
   if (broken) return `${broken.slice(0, ERROR_LENGTH)} now fails`;
   const [was, now] = [before.counts, run.counts];
-  const isWorse = was && (!now || now.failed > was.failed || now.passed < was.passed);
+  const steady = ({ output }: TestRun): string => firstError(output).replace(/\d+/g, "0");
+  const isWorse = was ? !now || now.failed > was.failed || now.passed < was.passed : steady(run) !== steady(before);
   return isWorse ? failure : null;
 }
