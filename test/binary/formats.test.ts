@@ -79,10 +79,13 @@ test.each([
   expect(github.stdout).toMatch(/^::error title=godmode::.*no verdict/);
 });
 
-test("the documented job reviews a detached checkout, and explains a shallow one", async () => {
-  const [, workflow] = readFileSync(join(ROOT, "docs/ci.md"), "utf8").match(/```yaml\n(.*?)```/s);
-  const [checkout, review, comment] = Bun.YAML.parse(workflow).jobs.review.steps;
-  expect(checkout.with["fetch-depth"]).toBe(0);
+test("the documented GitLab job reviews a detached checkout, and explains a shallow one", async () => {
+  const examples = readFileSync(join(ROOT, "docs/ci.md"), "utf8").matchAll(/```yaml\n(.*?)```/gs);
+  const [github, , gitlab] = [...examples].map(([, yaml]) => Bun.YAML.parse(yaml));
+  // The lines before these two install godmode.
+  const review = `${gitlab.review.script.slice(-2).join("\n")} --format github --out "$HOME/review"`;
+  const comment = 'godmode work converge "$HOME/review" --format markdown || [ $? -le 2 ]';
+  expect(gitlab.review.variables.GIT_DEPTH).toBe("0");
   using box = new Sandbox({ "src/cart.js": CLEAN });
   using model = serveModel(({ model }) => ({ text: model.includes("kimi") ? BLOCK : AGREE }));
   box.git("switch", "-qc", "release");
@@ -90,7 +93,6 @@ test("the documented job reviews a detached checkout, and explains a shallow one
   box.git("switch", "-qc", "feature");
   box.commit({ "src/cart.js": BUGGY });
   symlinkSync(BINARY, join(box.bin, "godmode"));
-  box.program("gh", 'cat "$5"');
 
   function clone(name, ...flags) {
     const folder = join(box.root, name);
@@ -98,12 +100,12 @@ test("the documented job reviews a detached checkout, and explains a shallow one
     box.git("-C", folder, "switch", "-q", "--detach");
     return folder;
   }
-  async function runStep(step, cwd) {
+  async function runStep(script, cwd) {
     const env = {
-      ...{ ...box.env, RUNNER_TEMP: box.root, GITHUB_BASE_REF: "release", OPENROUTER_BASE_URL: `${model.url}/v1` },
-      ...Object.fromEntries(Object.keys(step.env).map((name) => [name, "dummy"])),
+      ...{ ...box.env, OPENROUTER_BASE_URL: `${model.url}/v1`, OPENROUTER_API_KEY: "dummy" },
+      ...{ CI_MERGE_REQUEST_TARGET_BRANCH_NAME: "release", AGENTS: github.jobs.review.steps[0].with.agents },
     };
-    const child = Bun.spawn(["bash", "-e", "-c", step.run], { cwd, env, stderr: "ignore" });
+    const child = Bun.spawn(["bash", "-e", "-c", script], { cwd, env, stderr: "ignore" });
     return [await child.exited, await child.stdout.text()];
   }
 
