@@ -5,8 +5,8 @@ import { ownRepositories, unusedObjects } from "../repo/prune.ts";
 import { hasRunningRun, oldestKeptRun, staleScratch, treesInUse } from "../store/cleanup.ts";
 import { writePrivateFile } from "../system/files.ts";
 import type { Machine } from "../system/machine.ts";
+import { remove } from "../system/remove.ts";
 import { DAY_MS, HOUR_MS } from "../system/time.ts";
-import { remove } from "../workspace/folder-state.ts";
 
 /** A snapshot is taken before its run is on record, so nothing yet shows that a young object is in use. */
 const OBJECT_GRACE_MS = HOUR_MS;

@@ -6,6 +6,7 @@ import { Exit, type ExitCode, GodmodeError } from "../system/errors.ts";
 import { makePrivateFolder, writeJsonFile } from "../system/files.ts";
 import { tryLock } from "../system/lock.ts";
 import { type Paths, scratchRoot } from "../system/paths.ts";
+import { remove } from "../system/remove.ts";
 
 /** The commands that record a run, as they are typed. */
 export type RunKind =
@@ -86,7 +87,7 @@ export function closeDeadRuns(db: Database, paths: Paths): void {
     const lock = existsSync(folder) ? tryLock(join(folder, LOCK_FILE)) : undefined;
     if (lock === null) continue;
     killMarked(run.process_mark);
-    rmSync(scratchFolder(paths, run.id), { recursive: true, force: true });
+    remove(scratchFolder(paths, run.id));
     db.run("UPDATE runs SET status = 'dead', finished_at = ? WHERE id = ? AND status = 'running'", [
       Date.now(),
       run.id,
@@ -115,7 +116,7 @@ export function beginRun(db: Database, paths: Paths, about: NewRun & { kind: Run
   });
 
   function finish(result: { exit: ExitCode }): void {
-    rmSync(scratch, { recursive: true, force: true });
+    remove(scratch);
     writeJsonFile(join(dir, RESULT_FILE), result);
     const status = result.exit === Exit.interrupted ? "interrupted" : "finished";
     db.run("UPDATE runs SET status = ?, exit = ?, finished_at = ? WHERE id = ?", [status, result.exit, Date.now(), id]);

@@ -5,8 +5,9 @@ import { type Git, GitError } from "../repo/git.ts";
 import { readBlobs, SUBMODULE_MODE } from "../repo/objects.ts";
 import type { Repo } from "../repo/open.ts";
 import { withScratch, writeTree } from "../repo/scratch.ts";
+import { below } from "../system/remove.ts";
 import { findIgnored } from "./dependencies.ts";
-import { below, isFolder } from "./folder-state.ts";
+import { isFolder } from "./folder-state.ts";
 import { initRepository } from "./own-repository.ts";
 
 /** What a worktree started with. Kept in memory, where no agent can change it. */

@@ -4,8 +4,9 @@ import type { Repo } from "../repo/open.ts";
 import { availablePart } from "../repo/partial.ts";
 import { makePrivateFolder } from "../system/files.ts";
 import { type Lock, tryLock } from "../system/lock.ts";
+import { remove } from "../system/remove.ts";
 import { DAY_MS } from "../system/time.ts";
-import { isFolder, remove } from "./folder-state.ts";
+import { isFolder } from "./folder-state.ts";
 import { type CheckoutFolders, restore, touchedPaths } from "./restore.ts";
 
 const KEEP_MS = 14 * DAY_MS;

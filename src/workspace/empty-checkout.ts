@@ -2,8 +2,8 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { makePrivateFolder } from "../system/files.ts";
 import type { Paths } from "../system/paths.ts";
+import { remove } from "../system/remove.ts";
 import { type Checkout, claim, folderName } from "./checkout.ts";
-import { remove } from "./folder-state.ts";
 
 /** The `.git` stops git and the CLIs from searching parent folders for a repository and its settings. */
 export function makeEmptyRepository(folder: string): string {

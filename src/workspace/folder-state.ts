@@ -1,7 +1,11 @@
-import { chmodSync, lstatSync, readdirSync, rmdirSync, statSync, unlinkSync, writeFileSync } from "node:fs";
+import { chmodSync, existsSync, lstatSync, readFileSync, realpathSync, statSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { MAX_FILE_BYTES } from "../repo/objects.ts";
 import { inheritable } from "../system/environment.ts";
 import type { Machine } from "../system/machine.ts";
+import { isInside } from "../system/paths.ts";
 import { runProcess } from "../system/process.ts";
+import { below, openFolder } from "../system/remove.ts";
 
 // A file's change time moves with every write, rename and chmod, and no program can set it back.
 // So whatever is newer than the stamp was touched, whether git would ignore it or not.
@@ -64,25 +68,14 @@ export function scanFolder(dir: string, stamp: string): FolderScan {
   return found;
 }
 
-export function below(dir: string | Buffer, raw: string): Buffer {
-  return Buffer.concat([Buffer.from(dir), Buffer.from(`/${raw}`, "latin1")]);
-}
-
-/** Lists a folder, first taking back the access that an agent may have removed. */
-function openFolder(folder: string | Buffer): string[] {
-  if ((lstatSync(folder).mode & 0o700) !== 0o700) chmodSync(folder, 0o700);
-  return readdirSync(folder, "latin1");
-}
-
-/** Removes a file, a link (never its target) or a folder, read-only parts included. */
-export function remove(path: string | Buffer): void {
-  const stats = lstatSync(path, { throwIfNoEntry: false });
-  if (stats?.isDirectory()) {
-    for (const name of openFolder(path)) remove(below(path, name));
-    rmdirSync(path);
-  } else if (stats) unlinkSync(path);
-}
-
 export function isFolder(path: string): boolean {
   return lstatSync(path, { throwIfNoEntry: false })?.isDirectory() ?? false;
+}
+
+/** A file of a copy in which code may have run. Empty if it is missing, large, no plain file or behind a link that leads out. */
+export function textIn(dir: string, path: string): string {
+  const file = existsSync(join(dir, path)) && realpathSync(join(dir, path));
+  if (!file || !isInside(dir, file)) return "";
+  const stats = lstatSync(file);
+  return stats.isFile() && stats.size <= MAX_FILE_BYTES ? readFileSync(file, "utf8") : "";
 }

@@ -1,7 +1,8 @@
 import { existsSync, readdirSync, realpathSync } from "node:fs";
 import { join } from "node:path";
+import { remove } from "../system/remove.ts";
 import { isAgentConfig } from "./agent-config.ts";
-import { isFolder, remove } from "./folder-state.ts";
+import { isFolder } from "./folder-state.ts";
 import { outside } from "./sandbox/grants.ts";
 import type { Policy } from "./sandbox/policy.ts";
 

@@ -7,7 +7,8 @@ import { SUBMODULE_MODE } from "../repo/objects.ts";
 import type { Repo } from "../repo/open.ts";
 import { makePrivateFolder } from "../system/files.ts";
 import { parseJson } from "../system/json.ts";
-import { below, isFolder, isUntouched, remove, scanFolder, writeStamp } from "./folder-state.ts";
+import { below, remove } from "../system/remove.ts";
+import { isFolder, isUntouched, scanFolder, writeStamp } from "./folder-state.ts";
 import { VERBATIM } from "./own-repository.ts";
 
 /** A checkout, and beside it the folder with its index and stamp. */

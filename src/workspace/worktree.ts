@@ -1,4 +1,4 @@
-import { existsSync, readFileSync, realpathSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, readFileSync, realpathSync, writeFileSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { listTree, pathOf, type RawEntry, rawOf, withEntries } from "../repo/entries.ts";
 import { type Git, gitText, probe } from "../repo/git.ts";
@@ -7,8 +7,9 @@ import type { Repo } from "../repo/open.ts";
 import { availablePart } from "../repo/partial.ts";
 import { makePrivateFolder } from "../system/files.ts";
 import { memoized } from "../system/memoized.ts";
+import { remove } from "../system/remove.ts";
 import { captureFolder } from "./capture.ts";
-import { isFolder, remove } from "./folder-state.ts";
+import { isFolder } from "./folder-state.ts";
 import { initRepository } from "./own-repository.ts";
 
 export interface Worktree {
@@ -50,12 +51,7 @@ export async function createWorktree(repo: Repo, whole: string, dir: string): Pr
 }
 
 export function removeWorktree(dir: string): void {
-  try {
-    rmSync(resolve(dir), { recursive: true, force: true });
-  } catch {
-    // Slower, but it takes back any access that was removed.
-    remove(resolve(dir));
-  }
+  remove(resolve(dir));
 }
 
 /** `tree`, with these files or folders as they are in `from`, and without those that `from` lacks. */

@@ -1,5 +1,5 @@
 import { expect, test } from "bun:test";
-import { copyFileSync, existsSync, symlinkSync } from "node:fs";
+import { copyFileSync, existsSync, readdirSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { answerAll, BLOCK, BUGGY, FIXED, reply, Scripted } from "../support/reviewers.ts";
 import { BINARY } from "../support/sandbox.ts";
@@ -178,3 +178,24 @@ linux("a plain copy is what an editable install outside the project imports", as
   const command = `python3 -c 'import os, shop; assert shop.__file__.startswith(os.getcwd())'`;
   expect((await godmode("work", "gate", "--test", command)).exit).toBe(0);
 });
+
+linux(
+  "a race leaves nothing behind for an ordinary user, whatever its checks lock, and its winner stays inside",
+  async () => {
+    using box = new Scripted({ a: "openai", b: "google" }, { "fix.sh": "false\n" });
+    box.write({ "../home/canary": "CANARY\n", "../home/.cache/go-build/00/x": "" });
+    box.everyone({ sh: `[ $GODMODE_ROLE = build ] && echo '${strays(box)}; true' > fix.sh; say` });
+    const godmode = machineOf(box, "full", { ordinary: true });
+    const commands = [
+      "--fitness",
+      ". ./fix.sh",
+      "--holdout",
+      "sh fix.sh",
+      "--setup",
+      "sh fix.sh; mkdir -p ~/d/e; chmod 0 ~/d",
+    ];
+    const { exit, json } = await godmode("forge", "Fix it", ...commands, "--allow", "fix.sh");
+    expect([exit, json.sandbox, escaped(box)]).toEqual([0, "full", false]);
+    expect(readdirSync(join(box.paths.cache, "scratch"))).toEqual([]);
+  },
+);

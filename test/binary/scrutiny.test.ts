@@ -101,6 +101,7 @@ test.concurrent("a reproduced issue comes first, and is not fixed until its own 
 test.concurrent("a project cannot turn proofs on, and the flag needs a test command", async () => {
   using box = new Scripted({ a: "openai" }, SUITE).plantBug();
   expect((await box.review("--prove")).json.error.code).toBe("usage.no_test");
+  box.git("switch", "-q", "main");
   box.commit({ ".godmode/config.json": '{"prove": true, "test": "sh run.sh"}' });
   box.write({ "more.js": "1\n" });
   expect([(await box.review("uncommitted")).exit, box.calls()]).toEqual([64, { a: 0 }]);

@@ -4,8 +4,8 @@ import { cleanRun, runsEndedBy, staleScratch } from "../../store/cleanup.ts";
 import { openDatabase } from "../../store/database.ts";
 import { closeDeadRuns } from "../../store/runs.ts";
 import { Exit } from "../../system/errors.ts";
+import { remove } from "../../system/remove.ts";
 import { DAY_MS } from "../../system/time.ts";
-import { remove } from "../../workspace/folder-state.ts";
 import { command } from "../command.ts";
 import { numberFlag } from "../flags.ts";
 

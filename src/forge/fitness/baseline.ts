@@ -1,9 +1,7 @@
-import { lstatSync, readFileSync } from "node:fs";
-import { join } from "node:path";
 import { listTree, type TreeEntry } from "../../repo/entries.ts";
-import { MAX_FILE_BYTES } from "../../repo/objects.ts";
 import { GodmodeError } from "../../system/errors.ts";
 import { memoized } from "../../system/memoized.ts";
+import { textIn } from "../../workspace/folder-state.ts";
 import { type PreparedTests, prepareTests } from "../../workspace/prepare-tests.ts";
 import { lastLines, type TestRun } from "../../workspace/test-outcome.ts";
 import { type Copy, openCopy, runTests, withCopy } from "../../workspace/tests.ts";
@@ -31,12 +29,6 @@ function cannotRun(what: string, { cause, hint }: CannotRun, run: TestRun): Godm
   return new GodmodeError("forge.cannot_run", message.trimEnd(), hint);
 }
 
-/** Empty for what is missing, large or no plain file. */
-function textAt(dir: string, path: string): string {
-  const stats = lstatSync(join(dir, path), { throwIfNoEntry: false });
-  return stats?.isFile() && stats.size <= MAX_FILE_BYTES ? readFileSync(join(dir, path), "utf8") : "";
-}
-
 /** A suite that cannot run whole in the sandbox is no reason not to race: the part that can is still compared. */
 async function prepareProjectTest({ repo, untouched, copies }: RaceConfig, command: string): Promise<PreparedTests> {
   return prepareTests(repo, untouched, copies, command).catch(async (error: unknown) => {
@@ -57,7 +49,7 @@ export async function runBaseline(config: RaceConfig): Promise<Baseline> {
     throw cannotRun("set-up", { cause: ownFailure(setupFailure) ?? "it failed", hint }, setupFailure);
   }
   const paths = new Set(entries.map(({ path }) => path));
-  const files: Files = { paths, read: (path) => (paths.has(path) ? textAt(dir, path) : "") };
+  const files: Files = { paths, read: (path) => (paths.has(path) ? textIn(dir, path) : "") };
   const commands = commandFiles([config.fitness, config.holdout ?? "", config.setup ?? ""], config.subfolder, files);
   const checked = (what: string, run: TestRun): TestRun => {
     const why = whyCannotRun(run, commands, files);

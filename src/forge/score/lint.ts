@@ -1,8 +1,9 @@
-import { existsSync, readFileSync, statSync } from "node:fs";
+import { existsSync, statSync } from "node:fs";
 import { basename, dirname, join, relative, resolve } from "node:path";
 import type { FileChange } from "../../repo/change.ts";
 import { shellWords } from "../../system/shell-words.ts";
 import { sum } from "../../system/sum.ts";
+import { textIn } from "../../workspace/folder-state.ts";
 import { runTests, type TestFolder } from "../../workspace/tests.ts";
 import { LINTERS, type Linter, type LintFinding } from "./linters.ts";
 import { linesGained, NOT_CODE, scoredFiles } from "./measure.ts";
@@ -36,11 +37,10 @@ function foldersAbove(path: string): string[] {
   return folder === "." ? [folder] : [folder, ...foldersAbove(folder)];
 }
 
-function isSetUp({ configs, mentions }: Linter, folder: string): boolean {
-  const holds = (path: string, rule: RegExp): boolean => isFile(path) && rule.test(readFileSync(path, "utf8"));
+function isSetUp({ configs, mentions }: Linter, dir: string, folder: string): boolean {
   return (
-    configs.some((name) => isFile(join(folder, name))) ||
-    Object.entries(mentions).some(([name, rule]) => holds(join(folder, name), rule))
+    configs.some((name) => isFile(join(dir, folder, name))) ||
+    Object.entries(mentions).some(([name, rule]) => rule.test(textIn(dir, join(folder, name))))
   );
 }
 
@@ -48,7 +48,7 @@ function isSetUp({ configs, mentions }: Linter, folder: string): boolean {
 function jobsOf(linter: Linter, { repo, dir: baseDir }: TestFolder, files: FileChange[]): Job[] {
   const read = files.filter(({ path, newOid, mode }) => newOid && mode.startsWith("100") && linter.reads.test(path));
   const folders = new Set(read.flatMap(({ path }) => foldersAbove(path)));
-  const setUp = new Set([...folders].filter((folder) => isSetUp(linter, join(baseDir, folder))));
+  const setUp = new Set([...folders].filter((folder) => isSetUp(linter, baseDir, folder)));
   const groups = Map.groupBy(read, ({ path }) => foldersAbove(path).find((folder) => setUp.has(folder)));
   return [...groups].flatMap(([folder, files]) => {
     if (folder === undefined) return [];

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { Exit, GodmodeError, messageOf } from "../../system/errors.ts";
 import type { Machine } from "../../system/machine.ts";
 import { memoized } from "../../system/memoized.ts";
-import { remove } from "../folder-state.ts";
+import { remove } from "../../system/remove.ts";
 import { runShell } from "../shell.ts";
 import { outermost, withLinks, without } from "./grants.ts";
 import { DEVICES, type SANDBOX_LEVELS, type SandboxSettings } from "./policy.ts";
