@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { makePrivateFolder, writePrivateFile } from "../system/files.ts";
 import type { Change } from "./change.ts";
 import { pathOf, type RawEntry, stageEntries } from "./entries.ts";
-import { probe } from "./git.ts";
+import { GitError, probe } from "./git.ts";
 import type { Repo } from "./open.ts";
 import { withTreeIndex, writeTree } from "./scratch.ts";
 
@@ -15,29 +15,26 @@ export interface Replayed {
 /** In git's index, the side of a conflict that is being merged in. */
 const INCOMING_STAGE = "3";
 
-/**
- * The change as a rebase onto the tree `onto` would leave it, by git's own three-way merge, which follows renames on
- * both sides. It throws a `GitError` if git no longer has the trees.
- */
-export async function replay(repo: Repo, change: Pick<Change, "baseTree" | "tree">, onto: string): Promise<Replayed> {
-  if (change.baseTree === onto) return { tree: change.tree, conflicts: [] };
-  // An attribute such as merge=union would turn a conflict into code that nobody wrote.
-  writePrivateFile(join(makePrivateFolder(join(repo.ownDir, "info")), "attributes"), "* !merge\n");
+type Trees = Pick<Change, "baseTree" | "tree">;
+
+/** `alike` is how much of a file must be kept for it to count as renamed, in percent. */
+function merge(repo: Repo, change: Trees, onto: string, alike: number): Promise<Replayed> {
   return withTreeIndex(repo, onto, async (git, folder) => {
     // It writes only the files that it merges, so an empty working tree will do.
     const cwd = makePrivateFolder(join(folder, "files"));
     // The diff algorithm is the one that a rebase uses, as another can place a line elsewhere.
-    const merge = [
+    const args = [
       "-c",
       "merge.directoryRenames=true",
       "merge-recursive",
       "--histogram",
+      `--find-renames=${alike}%`,
       change.baseTree,
       "--",
       onto,
       change.tree,
     ];
-    await probe(git, merge, { cwd, env: { GIT_WORK_TREE: cwd } });
+    await probe(git, args, { cwd, env: { GIT_WORK_TREE: cwd } });
 
     const listing = (await git(["ls-files", "-z", "--unmerged"])).toString("latin1");
     const unmerged = [...listing.matchAll(/(\d+) (\w+) (\d)\t([^\0]+)\0/g)].map(
@@ -46,5 +43,20 @@ export async function replay(repo: Repo, change: Pick<Change, "baseTree" | "tree
     const cleared: RawEntry[] = unmerged.map((entry) => ({ ...entry, mode: "0" }));
     await stageEntries(git, [...cleared, ...unmerged.filter(({ stage }) => stage === INCOMING_STAGE)]);
     return { tree: await writeTree(git), conflicts: [...new Set(unmerged.map(({ raw }) => pathOf(raw)))] };
+  });
+}
+
+/**
+ * The change as a rebase onto the tree `onto` would leave it, by git's own three-way merge, which follows renames on
+ * both sides. It throws a `GitError` if git no longer has the trees.
+ */
+export async function replay(repo: Repo, change: Trees, onto: string): Promise<Replayed> {
+  if (change.baseTree === onto) return { tree: change.tree, conflicts: [] };
+  // An attribute such as merge=union would turn a conflict into code that nobody wrote.
+  writePrivateFile(join(makePrivateFolder(join(repo.ownDir, "info")), "attributes"), "* !merge\n");
+  return merge(repo, change, onto, 50).catch((error: unknown) => {
+    if (!(error instanceof GitError)) throw error;
+    // A partial clone lacks the content of other people's files. Exact renames are found without it.
+    return merge(repo, change, onto, 100);
   });
 }

@@ -42,6 +42,21 @@ test.concurrent.each([
   expect([(await box.verify()).exit, box.calls()]).toEqual([0, { a: 1 }]);
 });
 
+test.concurrent("a sparse, blobless clone carries an agreement over renames that it has no content of", async () => {
+  using box = new Branches(undefined, { "other/old.js": numbered("old") });
+  box.git("switch", "-q", "main");
+  box.git("config", "uploadpack.allowFilter", "true");
+  const [origin, clone] = [box.repo, join(box.root, "clone")];
+  box.git("clone", "-q", "--filter=blob:none", "--sparse", `file://${origin}`, clone);
+  box.repo = clone;
+  await box.approve({ "lib.js": MINE["lib.js"] });
+  box.repo = origin;
+  box.commit({ "other/old.js": null, "other/new.js": numbered("old", { 5: "edited();" }) });
+  box.repo = clone;
+  box.git("pull", "-q", "--rebase");
+  expect([(await box.gate()).exit, box.calls()]).toEqual([0, { a: 1 }]);
+});
+
 test.concurrent("of a file that conflicts the whole diff is new, and of the rest nothing", async () => {
   using box = new Branches();
   await box.approve({ ...MINE, "lib.js": numbered("lib", { 2: "mine();", 35: "alsoMine();" }) });

@@ -2,7 +2,7 @@ import { expect, test } from "bun:test";
 import { answerAll, reply, Scripted } from "../support/reviewers.ts";
 
 const SEEDS = (process.env.GODMODE_TEST_SEEDS ?? "1,2,3").split(",");
-const STEPS = 14;
+const STEPS = 10;
 const PASS = reply(true, [answerAll("fixed")]);
 const OUTCOMES = {
   pass: PASS,
@@ -17,14 +17,15 @@ class Team extends Scripted {
   /** For each agent: the prompts that it passed. */
   passed = { a: "", b: "" };
   waives = false;
-  wasBlocked = false;
+  reviews = 0;
 
   constructor(seed) {
     super({ a: "openai", b: "google" }, { "README.txt": "start\n" });
     this.seed = seed;
     this.commit(Object.fromEntries(["one", "two", "built/three"].map((name) => [`${name}.txt`, this.newLines(16)])));
     this.git("switch", "-qc", "feature");
-    this.commit({ "mine.txt": this.newLines(16) });
+    this.commit({ "mine.txt": this.newLines(16), "built/mine.txt": this.newLines(8) });
+    this.toggleExclusion();
   }
 
   roll(sides) {
@@ -74,15 +75,12 @@ class Team extends Scripted {
     }
   }
 
-  /** Whether git could do it alone. */
   rebase() {
     this.mainMoves();
     try {
       this.git("rebase", "-q", "main");
-      return true;
     } catch {
       this.git("rebase", "--abort");
-      return false;
     }
   }
 
@@ -99,10 +97,10 @@ class Team extends Scripted {
   }
 
   async reviewAtRandom() {
-    const outcomes = { a: "pass", b: this.pick(["pass", "pass", "pass", "fail", this.wasBlocked ? "pass" : "block"]) };
+    const outcomes = { a: "pass", b: this.reviews++ % 3 === 0 ? this.pick(["fail", "block"]) : "pass" };
     const before = this.calls();
     for (const name of ["a", "b"]) this.script(name, OUTCOMES[outcomes[name]]);
-    this.wasBlocked = (await this.review()).exit === 1;
+    await this.review();
     for (const name of ["a", "b"]) {
       if (outcomes[name] === "pass") this.passed[name] += this.prompts(name).slice(before[name]).join("\n");
     }
@@ -144,9 +142,11 @@ test.concurrent.each(SEEDS)(
 
     const history = [];
     for (let step = 0; step < STEPS; step++) {
-      history.push(team.pick(["edit", "edit", "rebase", "rebase", "merge", "softReset", "toggleExclusion"]));
+      const moves = ["edit", "edit", "rebase", "rebase", "merge", "softReset"];
+      // The start is always edits, so that a refused state is built on.
+      history.push(step < 2 ? "edit" : step % 4 === 3 ? "toggleExclusion" : team.pick(moves));
       team[history.at(-1)]();
-      if ((await gate(history)) || team.roll(4) === 0) continue;
+      if ((await gate(history)) || (step > 1 && team.roll(4) === 0)) continue;
       history.push("review");
       await team.reviewAtRandom();
       await gate(history);
