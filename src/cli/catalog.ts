@@ -76,8 +76,11 @@ export const CATALOG: Record<string, Entry> = {
     load: () => import("./config/import.ts"),
   },
   guard: { summary: "Say whether an agent may run a shell command", load: () => import("./guard.ts") },
+  "hook stop": { summary: "Review the work when a coding tool's model stops", load: () => import("./hook/stop.ts") },
+  "hook pre-push": { summary: "Stop a git push that has no yes", load: () => import("./hook/pre-push.ts") },
+  mcp: { summary: "Serve review, vote and ask to a coding tool over MCP", load: () => import("./mcp.ts") },
   install: { summary: "Give your coding tools /work, /vote and the rest", load: () => import("./install.ts") },
-  uninstall: { summary: "Remove the skills that install wrote", load: () => import("./uninstall.ts") },
+  uninstall: { summary: "Remove what install wrote", load: () => import("./uninstall.ts") },
   doctor: { summary: "Check the set-up, and say how to fix it", load: () => import("./doctor.ts") },
   // biome-ignore lint/suspicious/noImportCycles: completions list this catalog, and load only on demand.
   completions: { summary: "Print a shell's completion script", load: () => import("./completions.ts") },

@@ -1,30 +1,48 @@
 import { loadWorkingConfig } from "../config/load.ts";
+import { ENTRY_KINDS, reviewerVariables } from "../hosts/entries.ts";
 import { foundHosts, namedHosts } from "../hosts/hosts.ts";
 import { install } from "../hosts/install.ts";
-import { plansJson, renderInstall } from "../report/install.ts";
+import { register } from "../hosts/register.ts";
+import { installJson, renderInstall } from "../report/install.ts";
 import { Exit } from "../system/errors.ts";
 import { command } from "./command.ts";
-import { SCOPE_FLAGS, skillTargetsOf } from "./skill-targets.ts";
+import { ownCommand } from "./detach.ts";
+import { placesOf, SCOPE_FLAGS, skillTargetsOf } from "./skill-targets.ts";
 
 export default command({
-  examples: ["godmode install", "godmode install claude gemini --project", "godmode install all --dry-run"],
+  examples: [
+    "godmode install",
+    "godmode install claude gemini --project",
+    "godmode install claude --hooks",
+    "godmode install all --mcp --dry-run",
+  ],
   args: {
     hosts: {
       type: "positional",
       required: false,
       description: "claude, qwen, gemini, codex, opencode or all; those found by default",
     },
+    hooks: { type: "boolean", description: "In place of skills, a review at each stop; in this project by default" },
+    mcp: { type: "boolean", description: "In place of skills, the MCP server" },
     ...SCOPE_FLAGS,
   },
   variadic: true,
   async run({ app, args, words }) {
-    const targets = await skillTargetsOf(app, words.length > 0 ? namedHosts(words) : foundHosts(app), args);
+    const hosts = words.length > 0 ? namedHosts(words) : foundHosts(app);
+    const kinds = ENTRY_KINDS.filter((kind) => args[kind]);
+    const targets = await skillTargetsOf(app, kinds.length > 0 ? [] : hosts, args);
+    const places = await placesOf(app, hosts, kinds, args);
     const dryRun = Boolean(args["dry-run"]);
-    const plans = install(app, await loadWorkingConfig(app.paths), targets, dryRun);
+    const config = await loadWorkingConfig(app.paths);
+    // The plain name outlives an upgrade, and works for teammates.
+    const program = Bun.which("godmode", { PATH: app.env.PATH ?? "" }) ? ["godmode"] : ownCommand();
+    const plans = install(app, config, targets, dryRun);
+    const entries = register(app, places, { program, variables: reviewerVariables(config, app.env) }, dryRun);
+    const isUseless = entries.length > 0 && entries.every(({ file }) => !file);
     return {
-      exit: plans.some(({ failure }) => failure) ? Exit.usage : Exit.yes,
-      json: plansJson(plans, dryRun),
-      text: renderInstall(plans, dryRun, app.style),
+      exit: isUseless || [...plans, ...entries].some(({ failure }) => failure) ? Exit.usage : Exit.yes,
+      json: installJson(plans, entries, dryRun),
+      text: renderInstall(plans, entries, dryRun, app.style),
     };
   },
 });

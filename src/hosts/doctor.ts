@@ -13,8 +13,10 @@ import { makePrivateFolder } from "../system/files.ts";
 import type { Machine } from "../system/machine.ts";
 import { sandboxSupport } from "../workspace/sandbox/level.ts";
 import { type AgentCheck, checkAgent } from "./check-agent.ts";
+import { reviewerVariables } from "./entries.ts";
 import { surveyImport } from "./import/import.ts";
 import { staleTargets } from "./install.ts";
+import { findRegistrations, type Registration } from "./register.ts";
 import type { SkillTarget } from "./skill-target.ts";
 
 export interface Check {
@@ -41,6 +43,8 @@ export interface Diagnosis {
   capacity: Capacity;
   canReview: boolean;
   staleSkills: SkillTarget[];
+  /** The stop hooks and MCP servers that are installed. */
+  entries: Registration[];
 }
 
 const OLDEST_GIT = "2.32";
@@ -148,6 +152,7 @@ export async function diagnose(machine: Machine, live: boolean): Promise<Diagnos
     agents,
     capacity,
     staleSkills,
+    entries: findRegistrations(machine, root ?? machine.cwd, reviewerVariables(config, machine.env)),
     canReview: capacity.ready.length > 0 && checks.every(({ ok }) => ok),
   };
 }

@@ -3,6 +3,7 @@ import type { AgentCheck } from "../hosts/check-agent.ts";
 import type { Check, Diagnosis } from "../hosts/doctor.ts";
 import { agentJson, restingUntil } from "./agents.ts";
 import { refreshCommand, renderStale } from "./install.ts";
+import { registrationsJson, renderInstalled } from "./registrations.ts";
 import type { Style } from "./style.ts";
 import { clip, counted, duration, hang, oneLine, pad, sections, table } from "./text.ts";
 
@@ -87,6 +88,7 @@ export function renderDiagnosis(diagnosis: Diagnosis, style: Style): string {
   return sections(
     diagnosis.checks.map((check) => renderCheck(check, style)).join("\n"),
     present.map((found) => renderAgent(found, nameWidth, style)).join("\n"),
+    renderInstalled(diagnosis.entries, style),
     renderStale(diagnosis.staleSkills, style),
     absent.length > 0 && renderAbsent(absent, style),
     `${hang("", style.paint("bold", oneLine(headline)), style)}\n${hang("", oneLine(detail), style)}`,
@@ -94,7 +96,7 @@ export function renderDiagnosis(diagnosis: Diagnosis, style: Style): string {
   );
 }
 
-export function diagnosisJson({ checks, agents, capacity, staleSkills, canReview }: Diagnosis): object {
+export function diagnosisJson({ checks, agents, capacity, staleSkills, entries, canReview }: Diagnosis): object {
   return {
     can_review: canReview,
     lineages: capacity.ready,
@@ -108,6 +110,7 @@ export function diagnosisJson({ checks, agents, capacity, staleSkills, canReview
       folder: target.folder,
       fix: refreshCommand(target),
     })),
+    entries: registrationsJson(entries),
     agents: agents.map((found) => ({
       ...agentJson(found),
       path: found.path,

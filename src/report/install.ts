@@ -1,5 +1,8 @@
+import type { EntryKind } from "../hosts/entries.ts";
 import type { Clash, Plan, Step } from "../hosts/plan.ts";
+import type { Registration } from "../hosts/register.ts";
 import type { SkillTarget } from "../hosts/skill-target.ts";
+import { adviceAfter, registrationsJson, renderRegistrations, WHAT } from "./registrations.ts";
 import type { Style } from "./style.ts";
 import { counted, oneLine, sections } from "./text.ts";
 
@@ -57,9 +60,12 @@ function nextStep(plans: Plan[]): string | undefined {
   return plan && `Start ${plan.target.host.title} anew, and try: ${plan.target.host.sigil}${vote} last commit`;
 }
 
-export function renderInstall(plans: Plan[], dryRun: boolean, style: Style): string {
+export function renderInstall(plans: Plan[], entries: Registration[], dryRun: boolean, style: Style): string {
+  if (entries.length > 0) {
+    return sections(renderRegistrations(entries, dryRun, style), dryRun ? DRY_RUN : adviceAfter(entries));
+  }
   if (plans.length === 0) {
-    return "No coding tool was found, so no skills were installed. Name one, as in `godmode install claude`.";
+    return "No coding tool was found, so nothing was installed. Name one, as in `godmode install claude`.";
   }
   const advice = "For godmode's version, delete it and install again.";
   return sections(
@@ -68,14 +74,21 @@ export function renderInstall(plans: Plan[], dryRun: boolean, style: Style): str
   );
 }
 
-export function renderUninstall(plans: Plan[], dryRun: boolean, style: Style): string {
+export function renderUninstall(
+  plans: Plan[],
+  entries: Registration[],
+  { dryRun, inProject, kinds }: { dryRun: boolean; inProject: boolean; kinds: EntryKind[] },
+  style: Style,
+): string {
   const touched = plans.filter(({ steps, failure }) => steps.length > 0 || failure);
-  if (touched.length === 0) {
-    const [here, other] = plans[0]?.target.inProject ? ["this project", "--global"] : ["your folders", "--project"];
-    return `godmode has no skills in ${here}. See also \`godmode uninstall ${other}\`.`;
+  if (touched.length === 0 && entries.length === 0) {
+    const [here, other] = inProject ? ["this project", "global"] : ["your folders", "project"];
+    const what = kinds.map((kind) => WHAT[kind]).join(" or ") || "skills";
+    return `godmode has no ${what} in ${here}. See also \`godmode uninstall --${[...kinds, other].join(" --")}\`.`;
   }
   const advice = "Delete it yourself if you no longer want it.";
-  return sections(touched.map((plan) => renderPlan(plan, advice, dryRun, style)).join("\n"), dryRun && DRY_RUN);
+  const skills = touched.map((plan) => renderPlan(plan, advice, dryRun, style)).join("\n");
+  return sections(skills, renderRegistrations(entries, dryRun, style), dryRun && DRY_RUN);
 }
 
 export function refreshCommand({ host, inProject }: SkillTarget): string {
@@ -88,9 +101,10 @@ export function renderStale(targets: SkillTarget[], style: Style): string {
   return targets.map(line).join("\n");
 }
 
-export function plansJson(plans: Plan[], dryRun: boolean): object {
+export function installJson(plans: Plan[], entries: Registration[], dryRun: boolean): object {
   return {
     dry_run: dryRun,
+    entries: registrationsJson(entries),
     hosts: plans.map(({ target, steps, clashes, failure }) => ({
       host: target.host.name,
       scope: target.inProject ? "project" : "global",

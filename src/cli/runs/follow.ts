@@ -2,8 +2,9 @@ import { closeSync, existsSync, openSync, readFileSync, watch } from "node:fs";
 import { join } from "node:path";
 import { duration } from "../../report/text.ts";
 import { closeDeadRuns, findRun, PROGRESS_FILE, type RunRow } from "../../store/runs.ts";
-import type { App } from "../command.ts";
-import type { FoundRun } from "./stored.ts";
+import { Exit, GodmodeError } from "../../system/errors.ts";
+import type { App, Output } from "../command.ts";
+import { type FoundRun, openRun, refuseCleaned, storedOutput } from "./stored.ts";
 
 /** A killed process makes no file event. */
 const DEATH_CHECK_MS = 2000;
@@ -49,4 +50,31 @@ export async function follow(app: App, { db, run, dir }: FoundRun, seconds: numb
     watcher.close();
     if (log !== null) closeSync(log);
   }
+}
+
+/** What the run printed, or that it is still running once `seconds` have passed. */
+export async function waitForRun(app: App, typed: string, seconds: number | undefined): Promise<Output> {
+  const found = openRun(app, typed);
+  using _db = found.db;
+  const { dir } = found;
+  const { id, status } = await follow(app, found, seconds);
+  const wait = `godmode runs wait ${id}`;
+  if (status === "running") {
+    if (app.signal.aborted) {
+      const hint = `Wait again with: ${wait}\nOr end it with: godmode runs cancel ${id}`;
+      throw new GodmodeError("interrupted", "Stopped waiting. The run goes on.", hint, Exit.interrupted);
+    }
+    const text = `Run ${id} is still running. There is no verdict yet. Wait again with:\n  ${wait}`;
+    return { exit: Exit.running, json: { status, run: id, dir, wait }, text };
+  }
+
+  refuseCleaned(found);
+  const output = status === "dead" ? null : await storedOutput(app, dir);
+  if (output) return output;
+  const [code, cause] =
+    status === "dead"
+      ? ["run.dead", "is dead: its process ended without a result"]
+      : ["run.no_result", "has lost its result"];
+  const hint = `Run the command again. What had arrived is in ${dir}`;
+  throw new GodmodeError(code, `Run ${id} ${cause}.`, hint, Exit.noVerdict);
 }

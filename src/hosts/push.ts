@@ -1,0 +1,77 @@
+import { gitText, probe } from "../repo/git.ts";
+import type { Repo } from "../repo/open.ts";
+import type { Env } from "../system/environment.ts";
+import { GodmodeError } from "../system/errors.ts";
+
+/** One line of what git gives its pre-push hook. */
+export interface PushedRef {
+  localRef: string;
+  /** Null for a deletion. */
+  commit: string | null;
+  remoteRef: string;
+  /** Null where the remote has no such ref yet. */
+  remoteCommit: string | null;
+}
+
+const orNull = (oid = ""): string | null => (/^0*$/.test(oid) ? null : oid);
+
+export function parsePush(text: string): PushedRef[] {
+  const lines = text.split(/\r?\n/).filter((line) => line.trim() !== "");
+  return lines.map((line) => {
+    // The local side is as it was typed, and may hold spaces: `main@{1 day ago}`.
+    const [, localRef, commit, remoteRef, remoteCommit] =
+      /^(.+) ([0-9a-f]{40,64}) (\S+) ([0-9a-f]{40,64})\s*$/.exec(line) ?? [];
+    if (localRef && remoteRef)
+      return { localRef, commit: orNull(commit), remoteRef, remoteCommit: orNull(remoteCommit) };
+    const hint = "git runs this command from its pre-push hook. By hand, run: godmode work review branch NAME";
+    throw new GodmodeError("hook.bad_event", "Stdin does not hold git's list of pushed refs.", hint);
+  });
+}
+
+/** The pre-commit framework reads git's list itself, and hands on one ref. It names no commits for a whole history. */
+export function preCommitPush(env: Env): PushedRef[] {
+  const { PRE_COMMIT_LOCAL_BRANCH: localRef, PRE_COMMIT_REMOTE_BRANCH: remoteRef } = env;
+  if (!localRef || !remoteRef) return [];
+  const commit = env.PRE_COMMIT_TO_REF || localRef;
+  return [{ localRef, commit, remoteRef, remoteCommit: env.PRE_COMMIT_FROM_REF || null }];
+}
+
+export interface PushedBranch extends PushedRef {
+  commit: string;
+}
+
+/** A branch sent to another kind of ref, as to Gerrit's `refs/for/main`, is still work. */
+export function isBranch(ref: PushedRef): ref is PushedBranch {
+  if (ref.commit === null || /^refs\/(tags|notes)\//.test(ref.remoteRef)) return false;
+  return ref.remoteRef.startsWith("refs/heads/") || !/^refs\/(?!heads\/)/.test(ref.localRef);
+}
+
+/** Whose work it is: the local branch or, for a bare commit, the one that it goes to. */
+export function branchOf({ branch }: Repo, { localRef, remoteRef }: PushedBranch): string {
+  const local = /^(HEAD|@)$/.test(localRef) ? branch : /^refs\/heads\/(.+)/.exec(localRef)?.[1];
+  return local ?? remoteRef.replace(/^refs\/(heads\/)?/, "");
+}
+
+export interface NewCommits {
+  all: Set<string>;
+  /** The newest commit below them that the remote has. Null if it has none of this history. */
+  start: string | null;
+}
+
+/** Those that the remote's branch lacks or, for a new branch, that no branch of a remote has. */
+export async function newCommits({ user }: Repo, { commit, remoteCommit }: PushedBranch): Promise<NewCommits> {
+  // A forced push may replace a commit that was never fetched.
+  const known = remoteCommit && (await probe(user, ["rev-parse", "--verify", "--quiet", `${remoteCommit}^{commit}`]));
+  const listing = await gitText(user, [
+    "rev-list",
+    "--topo-order",
+    "--boundary",
+    commit,
+    "--not",
+    known || "--remotes",
+    "--",
+  ]);
+  const lines = listing.split("\n").filter(Boolean);
+  const start = lines.find((line) => line.startsWith("-"))?.slice(1) ?? null;
+  return { all: new Set(lines.filter((line) => !line.startsWith("-"))), start };
+}

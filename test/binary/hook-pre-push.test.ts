@@ -1,0 +1,140 @@
+import { expect, test } from "bun:test";
+import { mkdirSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { answerAll, BLOCK, BUGGY, FIXED, reply, Scripted } from "../support/reviewers.ts";
+import { BINARY } from "../support/sandbox.ts";
+
+const MENDED = reply(true, [answerAll("fixed")]);
+
+/** A clone with the hook in place. `remote` has main, unless `isEmpty`. */
+function withRemote({ remote = "origin", isEmpty = false } = {}) {
+  const box = new Scripted({ a: "openai" });
+  box.git("init", "-q", "--bare", join(box.root, "remote.git"));
+  box.git("remote", "add", remote, join(box.root, "remote.git"));
+  if (!isEmpty) box.git("push", "-q", remote, "main");
+  mkdirSync(join(box.repo, ".git/hooks"), { recursive: true });
+  writeFileSync(join(box.repo, ".git/hooks/pre-push"), `#!/bin/sh\nexec ${BINARY} hook pre-push "$@"\n`, {
+    mode: 0o755,
+  });
+  return Object.assign(box, {
+    push(...args) {
+      const { success, stdout, stderr } = Bun.spawnSync(["git", "push", remote, ...args], {
+        cwd: box.repo,
+        env: box.env,
+      });
+      return { success, text: `${stdout}${stderr}` };
+    },
+    commitOn(branch, files) {
+      box.git("switch", "-q", ...(box.git("branch", "--list", branch) ? [] : ["-c"]), branch);
+      const commit = box.commit(files);
+      box.git("switch", "-q", "main");
+      return commit;
+    },
+  });
+}
+
+test("a branch that is not checked out is stopped, and passes after the fix", () => {
+  using box = withRemote();
+  box.script("a", BLOCK, MENDED);
+  box.commitOn("feature", { "src/cart.js": BUGGY });
+  box.write({ "lying.txt": "LYING ABOUT\n" });
+  const stopped = box.push("feature");
+  expect(stopped).toEqual({ success: false, text: expect.stringMatching(/past the end.*--no-verify/s) });
+  expect(box.push("feature")).toEqual({ success: false, text: expect.stringMatching(/past the end.*work dismiss/s) });
+  expect(box.git("ls-remote", "origin", "feature")).toBe("");
+  expect(box.prompts("a").map((prompt) => prompt.includes("LYING ABOUT"))).toEqual([false]);
+
+  box.write({ "lying.txt": null });
+  const fix = box.commitOn("feature", { "src/cart.js": FIXED });
+  expect(box.push("feature").success).toBe(true);
+  expect(box.git("ls-remote", "origin", "feature")).toStartWith(fix);
+  expect(box.calls()).toEqual({ a: 2 });
+});
+
+test("an agreement costs no turn, and a fix that is not committed does not count", async () => {
+  using box = withRemote();
+  box.git("switch", "-qc", "feature");
+  box.commit({ "src/cart.js": BUGGY });
+  box.write({ "src/cart.js": FIXED });
+  await box.review();
+  box.script("a", BLOCK, MENDED);
+  expect(box.push("HEAD").success).toBe(false);
+  box.commit({});
+  await box.review();
+  const calls = box.calls();
+  expect(box.push("HEAD")).toEqual({ success: true, text: expect.stringContaining("agreed") });
+  expect(box.calls()).toEqual(calls);
+});
+
+test("a receipt from another machine costs no turn", async () => {
+  using box = withRemote();
+  box.git("switch", "-qc", "feature");
+  box.commit({ "src/cart.js": FIXED });
+  await box.review();
+  box.set({ test: "echo '1 pass'" });
+  expect((await box.godmode(["work", "gate"])).exit).toBe(0);
+  box.env.XDG_STATE_HOME = join(box.root, "elsewhere");
+  expect(box.push("feature")).toEqual({ success: true, text: expect.stringContaining("the gate passed it") });
+  expect(box.calls()).toEqual({ a: 1 });
+});
+
+test("tags, notes, deletions and commits that the remote has go through", () => {
+  using box = withRemote();
+  box.script("a", BLOCK);
+  box.commitOn("feature", { "src/cart.js": BUGGY });
+  box.git("tag", "-am", "One", "v1", "feature");
+  box.git("notes", "add", "-m", "A note", "feature");
+  for (const refs of ["v1", "refs/notes/commits", "main:refs/heads/copy", ":copy"])
+    expect(box.push(refs).success).toBe(true);
+  expect(box.calls()).toEqual({ a: 0 });
+});
+
+test("no verdict stops the push, and says how to go on", () => {
+  using box = withRemote();
+  box.script("a", { sh: "exit 1" });
+  box.commitOn("feature", { "src/cart.js": FIXED });
+  const { success, text } = box.push("feature");
+  expect(success).toBe(false);
+  expect(text).toMatch(/INCOMPLETE.*godmode work review branch feature\n.*--no-verify/s);
+});
+
+test("each branch of a push is judged, also under another name or from a bare commit", () => {
+  using box = withRemote();
+  box.script("a", { sh: `grep -q 'i <= items' "$prompt" && say || echo '${reply(true)}'`, reply: BLOCK });
+  box.commitOn("good", { "good.txt": "Good.\n" });
+  const bad = box.commitOn("bad", { "src/cart.js": BUGGY });
+  expect(box.push("good", "bad")).toEqual({ success: false, text: expect.stringContaining("stopped by bad.") });
+  for (const refs of ["bad:main", `${bad}:refs/heads/other`, "bad:refs/for/main"])
+    expect(box.push(refs).success).toBe(false);
+  expect(box.push("good").success).toBe(true);
+});
+
+test.each(["origin", "github"])("new commits on main itself are judged, with a remote called %s", (remote) => {
+  using box = withRemote({ remote });
+  box.script("a", BLOCK, MENDED);
+  box.commit({ "src/cart.js": BUGGY });
+  expect(box.push("main")).toEqual({ success: false, text: expect.stringContaining("past the end") });
+  box.commit({ "src/cart.js": FIXED });
+  expect(box.push("main").success).toBe(true);
+});
+
+test("a history that the remote has none of is no yes", () => {
+  using box = withRemote({ isEmpty: true });
+  expect(box.push("main")).toEqual({ success: false, text: expect.stringMatching(/No verdict.*--no-verify/s) });
+});
+
+test("pre-commit's variables stand in for stdin, and godmode's own agents are left alone", async () => {
+  using box = withRemote();
+  box.script("a", BLOCK);
+  const env = {
+    PRE_COMMIT_LOCAL_BRANCH: "refs/heads/feature",
+    PRE_COMMIT_REMOTE_BRANCH: "refs/heads/feature",
+    PRE_COMMIT_FROM_REF: box.git("rev-parse", "main"),
+    PRE_COMMIT_TO_REF: box.commitOn("feature", { "src/cart.js": BUGGY }),
+  };
+  const hook = (options) => box.godmode(["hook", "pre-push"], { stdin: "", ...options });
+  const nested = await hook({ env: { ...env, GODMODE_AGENT: "a" } });
+  expect([nested.exit, nested.stdout, nested.stderr]).toEqual([0, "", ""]);
+  expect((await hook({ env })).exit).toBe(1);
+  expect((await hook({ stdin: "feature\n" })).exit).toBe(64);
+});
