@@ -3,6 +3,7 @@ import { cpus, loadavg, totalmem } from "node:os";
 import { ask } from "./ask.ts";
 import { fleet } from "./fleet.ts";
 import { forge } from "./forge.ts";
+import { hook } from "./hook.ts";
 import { review } from "./review.ts";
 import { sandbox } from "./sandbox.ts";
 import { scale } from "./scale.ts";
@@ -10,7 +11,9 @@ import { startup } from "./startup.ts";
 import { type Suite, table } from "./table.ts";
 import { vote } from "./vote.ts";
 
-const SUITES = new Map<string, Suite>(Object.entries({ startup, review, fleet, vote, forge, sandbox, ask, scale }));
+const SUITES = new Map<string, Suite>(
+  Object.entries({ startup, review, fleet, vote, forge, sandbox, ask, hook, scale }),
+);
 
 const names = Bun.argv.length > 2 ? Bun.argv.slice(2) : [...SUITES.keys()];
 const unknown = names.find((name) => !SUITES.has(name));

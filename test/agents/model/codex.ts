@@ -13,18 +13,18 @@ function isTitleRequest(body) {
   return /single-line task title/.test(JSON.stringify(body.input?.at(-1) ?? "").slice(0, 400));
 }
 
-function itemsOf({ text, tool, args }, id) {
+function itemsOf({ text, namespace, tool, args }, id) {
   const message = { type: "message", id: `msg_${id}`, role: "assistant", content: [{ type: "output_text", text }] };
   const call =
     tool === "apply_patch" || tool === "exec"
       ? { type: "custom_tool_call", call_id: `call_${id}`, name: tool, input: args.input }
-      : { type: "function_call", call_id: `call_${id}`, name: tool, arguments: JSON.stringify(args) };
+      : { type: "function_call", call_id: `call_${id}`, namespace, name: tool, arguments: JSON.stringify(args) };
   return [text !== undefined && message, tool && call].filter(Boolean);
 }
 
 /**
  * OpenAI's Responses API, as Codex uses it. The free-form tools `apply_patch` and `exec` take `args.input`.
- * `{status: 200, message}` fails inside the stream.
+ * An MCP tool also needs its server as `namespace`. `{status: 200, message}` fails inside the stream.
  */
 export async function handle(request, reply) {
   if (request.method !== "POST" || !new URL(request.url).pathname.endsWith("/responses")) return undefined;
