@@ -79,7 +79,11 @@ test.each([
   ["an outage", (box) => box.script("a", { sh: "echo 401 Unauthorized >&2; exit 1" }), /no verdict.*a: /],
   ["no reviewer", (box) => box.configure({}), /not reviewed/],
   ["a broken config", (box) => box.configure("{"), /not reviewed.*config\.json/],
-  ["a quote that is not in the code", (box) => box.script("a", reply(false, [finding({ quote: "nowhere(1);" })])), /no verdict|open blocker/],
+  [
+    "a quote that is not in the code",
+    (box) => box.script("a", reply(false, [finding({ quote: "nowhere(1);" })])),
+    /no verdict|open blocker/,
+  ],
   ["an unseen file", (box) => box.write({ "blob.bin": Buffer.alloc(99, 1) }), /unseen/],
 ])("%s is reported, and never blocks", async (_, arrange, message) => {
   using box = newBox();
