@@ -1,4 +1,4 @@
-import { countable, rankLineages, type Seat, UNKNOWN_LINEAGE } from "../panel/seating.ts";
+import { type Candidate, countable, rankLineages, type Seat, UNKNOWN_LINEAGE } from "../panel/seating.ts";
 import { askReviewer } from "../review/ask.ts";
 import { decideAlone } from "../review/ballot.ts";
 import { spendOf, totalOf } from "../review/budget.ts";
@@ -48,14 +48,20 @@ export function outsiders({ run, agents, silent }: Race, built: Attempt[]): Seat
     .filter(({ name }) => authors.some(({ reviewer }) => reviewer === name))
     .map(({ name, lineage }) => ({ agent: name, seat: lineage ?? UNKNOWN_LINEAGE }));
   const seats = rankLineages(agents, { states: agentStates(run.db), now: Date.now(), keep });
-  const isOwn = ({ name, agents }: Seat): boolean =>
-    authors.some(({ lineage, agent }) => lineage === name || agents.some((one) => one.name === agent));
+  const isAuthor = ({ name }: Candidate): boolean => authors.some(({ agent }) => agent === name);
+  const isOwn = (seat: Seat): boolean =>
+    seat.agents.some(isAuthor) || authors.some(({ lineage }) => lineage === seat.name);
   const counted = countable(
     seats.filter((seat) => !isOwn(seat)).map(({ name }) => name),
     { author: null, selfReview: true },
   );
   return (counted.length > 0 ? seats.filter(({ name }) => counted.includes(name)) : seats)
-    .map((seat) => ({ ...seat, agents: seat.agents.filter(({ name }) => !silent.has(name)) }))
+    .map((seat) => ({
+      ...seat,
+      agents: seat.agents
+        .filter(({ name }) => !silent.has(name))
+        .sort((a, b) => Number(isAuthor(a)) - Number(isAuthor(b))),
+    }))
     .filter(({ agents }) => agents.length > 0);
 }
 

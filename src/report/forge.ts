@@ -132,10 +132,11 @@ export function proposalText(name: string, proposal: Proposal, style: Style, wit
 function nextSteps({ winner, run, ranking, results }: ForgeResult): string[] {
   const best = winner ?? ranking.find((name) => results[name]?.pass);
   if (!best) {
-    const tried = ranking.find((name) => results[name]?.patch);
+    const admissible = ranking.find((name) => results[name]?.next);
+    const tried = admissible ?? ranking.find((name) => results[name]?.patch);
     if (!tried) return [];
     return [
-      "Race again with what you learnt as --context, or read a patch and judge it yourself:",
+      admissible ? "Read a patch before you have it judged again:" : "Read a patch, or race again with more --context:",
       `  ${oneLine(shellWords(["godmode", "forge", "diff", run, "--agent", tried]))}`,
     ];
   }

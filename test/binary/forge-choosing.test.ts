@@ -1,6 +1,6 @@
 import { describe, expect, test } from "bun:test";
 import { readFileSync } from "node:fs";
-import { project } from "../support/builders.ts";
+import { Builders, project } from "../support/builders.ts";
 import { githubToken } from "../support/fake-credentials.ts";
 import { AGREE, finding, reply } from "../support/reviewers.ts";
 
@@ -111,6 +111,12 @@ describe.concurrent("review", () => {
     box.script("c.review", OUTAGE);
     expect(await box.race(FITNESS)).toMatchObject({ exit: 2, winner: "a" });
     expect(box.sentAs("review").a).toEqual([]);
+  });
+
+  test("with one lineage, another agent of it reviews before the builder does", async () => {
+    using box = new Builders({ a: { lineage: "openai", priority: 1 }, b: "openai" }, FILES);
+    box.script("a", box.writing(HONEST));
+    expect(await box.race(FITNESS)).toMatchObject({ exit: 0, results: { a: { review: { reviewer: "b" } } } });
   });
 
   test("a file that no reviewer can be shown, or an added credential, is no way to win", async () => {

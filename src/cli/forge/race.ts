@@ -35,7 +35,7 @@ export const CHECK_FLAGS = {
   class: {
     type: "enum",
     options: [...TASK_CLASSES] as TaskClass[],
-    description: "The kind of task, for ratings; test lets a patch of only tests win",
+    description: "The kind of task, for ratings and for whether tests alone may win",
   },
   sandbox: { type: "boolean", default: true, description: "Run the code that models wrote with all your rights" },
 } as const;
