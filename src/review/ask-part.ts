@@ -126,7 +126,8 @@ export async function askPart(
             part.issues.map(({ id }) => id),
           ),
         ];
-        return faults.length > 0 ? withCheck(repairPrompt(part.xml, text, faults), check, question) : null;
+        const prompt = faults.length > 0 ? repairPrompt(part, text, faults) : null;
+        return prompt && withCheck(prompt, check, question);
       },
     },
     lease,

@@ -2,6 +2,7 @@ import { checkClaims } from "./evidence/check.ts";
 import { type Finding, isBlocker, type ParsedReply, type Sources } from "./finding.ts";
 import { gravity } from "./issues/issue.ts";
 import { groupByLine } from "./merge/same-line.ts";
+import type { Pack } from "./pack/build.ts";
 import { branch, leaf } from "./pack/xml.ts";
 import repairRequest from "./prompts/repair.md" with { type: "text" };
 import { inconclusive, readReply, upheldIn } from "./reply/read.ts";
@@ -14,6 +15,7 @@ export interface CheckedReply extends Omit<ParsedReply, "claims"> {
 }
 
 const SHOWN_REPLY_CHARACTERS = 40_000;
+const SHOWN_FAULT_CHARACTERS = 300;
 
 async function readOne(text: string, sources: Sources, check: string | null): Promise<CheckedReply> {
   const { claims, ...reply } = readReply(text, check);
@@ -117,12 +119,14 @@ export function earlierReply(reply: string): string {
   return leaf("earlier-reply", {}, reply.slice(-SHOWN_REPLY_CHARACTERS));
 }
 
-/** The whole pack goes again: no turn relies on an agent's memory. */
-export function repairPrompt(pack: string, reply: string, faults: string[]): string {
-  const request = branch("repair", {}, [
-    earlierReply(reply),
-    leaf("ask", {}, repairRequest),
-    ...faults.map((fault) => leaf("problem", {}, fault)),
-  ]);
-  return `${pack}${request}\n`;
+/** The whole pack goes again, since no turn relies on an agent's memory. Null if the faults do not fit beside it. */
+export function repairPrompt({ xml, room }: Pack, reply: string, faults: string[]): string | null {
+  const problems = faults.map((fault) => leaf("problem", {}, fault.slice(0, SHOWN_FAULT_CHARACTERS)));
+  const request = (shown: string): string =>
+    `${branch("repair", {}, [earlierReply(shown), leaf("ask", {}, repairRequest), ...problems])}\n`;
+  // The conclusion is at the end of a reply, so its start goes first.
+  for (let shown = reply; ; shown = shown.slice(Math.ceil(shown.length / 8))) {
+    if (Buffer.byteLength(request(shown)) <= room) return xml + request(shown);
+    if (!shown) return null;
+  }
 }

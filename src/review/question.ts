@@ -70,13 +70,16 @@ export function partsWithinLimit(planning: Planning, content: PackContent, agent
 
 /** The agent's parts, split further where it has found one too large before. Null if it cannot hold the rules. */
 export function partsFor(planning: Planning, question: ReviewQuestion, agent: Candidate): Pack[] | null {
-  const refined = (part: Pack): Pack[] => {
-    const limit = storedReply(planning, question, agent, part)?.splitAt;
-    const smaller = limit ? splitPart(part, limit) : null;
-    return smaller?.flatMap((one) => (one.key === part.key ? [one] : refined(one))) ?? [part];
-  };
-  const content = question.narrowedPack?.(agent) ?? question.pack;
-  return partsWithinLimit(planning, content, agent)?.flatMap(refined) ?? null;
+  const stored = (part: Pack): StoredReply | null => storedReply(planning, question, agent, part);
+  const refined = (parts: Pack[]): Pack[] =>
+    [...new Set(parts.map((part) => (part.whole && stored(part.whole) ? part.whole : part)))].flatMap((part) => {
+      const limit = stored(part)?.splitAt;
+      const smaller = limit ? splitPart(part, limit) : null;
+      if (!smaller) return part;
+      return smaller.some((one) => (one.whole ?? one).key === part.key) ? smaller : refined(smaller);
+    });
+  const parts = partsWithinLimit(planning, question.narrowedPack?.(agent) ?? question.pack, agent);
+  return parts && refined(parts);
 }
 
 /** The parts that would cost the agent a turn. */

@@ -181,3 +181,29 @@ test.concurrent("a server that counts too few tokens did not have the pack, and 
   expect(json.usage.input_tokens).toBe(tokens);
   expect((await box.godmode(["runs", "list", "--json"])).json.runs[0].usage.input_tokens).toBe(tokens);
 });
+
+test.concurrent("open issues and dismissals do not move the split, so no part is asked twice", async () => {
+  using box = large();
+  const long = ["loop", "sum", "index"].map((word) =>
+    finding({ claim: `The ${word} is wrong. ${`${word} `.repeat(700)}` }),
+  );
+  box.script("a", { sh: when(BAD_LINE, print(reply(false, long))) });
+  const first = await box.review();
+  const calls = box.calls();
+  expect([first.exit, (await box.review()).exit, box.calls()]).toEqual([1, 1, calls]);
+  for (const { id } of first.json.issues) await box.godmode(["work", "dismiss", id, "--reason", "Intended"]);
+  expect([(await box.review()).exit, box.calls()]).toEqual([0, calls]);
+
+  expect((await box.review("--fresh")).json.per_agent.a.parts).toBeGreaterThan(calls.a);
+  expect(Math.max(...box.prompts("a").map((prompt) => Buffer.byteLength(prompt)))).toBeLessThanOrEqual(LIMIT);
+});
+
+test.concurrent("a repair stays within the agent's limit, and shows the end of the reply", async () => {
+  using box = large();
+  box.script("a", { sh: when("<repair>", "say", print(`${"Let me think. ".repeat(2000)}No conclusion.`)) });
+  const { exit, json } = await box.review();
+  const prompts = box.prompts("a");
+  expect(exit).toBe(0);
+  expect(prompts.filter((prompt) => prompt.includes("No conclusion."))).toHaveLength(json.per_agent.a.parts);
+  expect(Math.max(...prompts.map((prompt) => Buffer.byteLength(prompt)))).toBeLessThanOrEqual(LIMIT);
+});

@@ -20,6 +20,8 @@ export const READ_CHECK_BYTES = 500;
 const RESERVED_SHARE = 1 / 6;
 /** For the elements that wrap the diff, the list of files and a folder's rules, and the shortest such list. */
 const WRAPPER_BYTES = 600;
+/** What the background leaves free, so that a repair can be asked within the same limit. */
+const REPAIR_BYTES = 1500;
 const CDATA_NOTE = "Where a CDATA section ends and the next begins inside a line, those marks are not in the code.";
 const MAX_LISTING_BYTES = 8000;
 
@@ -55,6 +57,10 @@ const USUAL_READER: Reader = { limit: PACK_LIMIT - READ_CHECK_BYTES, seesFiles: 
 export interface Pack {
   xml: string;
   bytes: number;
+  /** What can be added to it within its reader's limit. */
+  room: number;
+  /** The part that this was cut from, because its issues did not fit beside it. A reply to that covers this. */
+  whole?: Pack;
   /** The files whose diff it holds, in whole or in part. */
   paths: string[];
   /** Those that this part is asked about. */
@@ -122,7 +128,8 @@ export function packXml(parts: Pack[] | null): string {
   return (parts ?? []).map(({ xml }) => xml).join("");
 }
 
-function partsOf(content: PackContent, reader: Reader): Pack[] | null {
+/** The same diff is always split alike, as a stored reply fits only then. Only a part that overflows is split again. */
+function partsOf(content: PackContent, reader: Reader, closingBytes = 0): Pack[] | null {
   const { limit } = reader;
   const files = content.files.filter(isRead);
   const projectRules = content.rules.filter(({ folder }) => folder === "");
@@ -132,8 +139,7 @@ function partsOf(content: PackContent, reader: Reader): Pack[] | null {
 
   const fixed = render(content, projectRules, noticeOf(99_999, 99_999), shared.map(fileElement), []);
   const free = limit - Buffer.byteLength(fixed) - WRAPPER_BYTES;
-  // A share, not the true need: a stored reply fits only while the diff is split as it was.
-  const reserved = Math.max(Math.floor(free * RESERVED_SHARE), bytesOf(content.closing(content.issues)));
+  const reserved = Math.max(Math.floor(free * RESERVED_SHARE), closingBytes);
   const folderRules = content.rules.filter(({ folder }) => folder !== "");
   const parts =
     free >= reserved && dealIntoParts(files, sharesExtras ? [] : content.extras, folderRules, free - reserved);
@@ -146,7 +152,7 @@ function partsOf(content: PackContent, reader: Reader): Pack[] | null {
   const listed = isAllInOne ? content.change.filter((file) => !isRead(file)) : content.change;
   const listing = listFiles(listed, Math.min(MAX_LISTING_BYTES, 100 + Math.floor(reserved / 2)));
 
-  return parts.map((part, index): Pack => {
+  const packs = parts.map((part, index): Pack[] | null => {
     const diffs = part.pieces.filter(({ isExtra }) => !isExtra);
     const extras = part.pieces.filter(({ isExtra }) => isExtra);
     const paths = [...new Set(diffs.map(({ path }) => path))];
@@ -175,26 +181,31 @@ function partsOf(content: PackContent, reader: Reader): Pack[] | null {
       since: content.since.filter(({ path }) => paths.includes(path) || (index === 0 && !byPath.has(path))),
     };
     const copies = reader.seesFiles ? [] : copiesOf(uncopied, diffBytes);
-    const { messages, rest, shown } = fitBackground(background, copies, left - bytesOf([changed]));
+    const { messages, rest, shown } = fitBackground(background, copies, left - bytesOf([changed]) - REPAIR_BYTES);
 
     const xml = render(content, rules, notice, [messages, changed, ...required, ...rest], closing);
     const last = content.instructions.at(-1) ?? "";
-    return {
+    const ownShare = (): PackContent => ({
+      ...content,
+      files: diffs.map(({ path, text }) => ({ ...(byPath.get(path) as ShownFile), patch: text })),
+      extras: [...shared, ...extras.map(({ path, source = "" }) => ({ path, text: source }))],
+      issues,
+    });
+    const bytes = Buffer.byteLength(xml);
+    const pack: Pack = {
       xml,
-      bytes: Buffer.byteLength(xml),
+      bytes,
+      room: limit - bytes,
       paths,
       issues,
       key: digest(part.pieces.map(({ text }) => text)),
       material: xml.slice(xml.indexOf(last) + last.length),
       shown: { ...shown, rules: rules.map(({ path }) => path), files: [...sent, ...shown.files] },
       diffBytes,
-      split: memoized((smaller: number) => {
-        const own = {
-          files: diffs.map(({ path, text }) => ({ ...(byPath.get(path) as ShownFile), patch: text })),
-          extras: [...shared, ...extras.map(({ path, source = "" }) => ({ path, text: source }))],
-        };
-        return partsOf({ ...content, ...own, issues }, { ...reader, limit: smaller });
-      }),
+      split: memoized((smaller: number) => partsOf(ownShare(), { ...reader, limit: smaller })),
     };
+    if (bytes <= limit || closingBytes > 0) return [pack];
+    return partsOf(ownShare(), reader, bytesOf(closing))?.map((piece) => ({ ...piece, whole: pack })) ?? null;
   });
+  return packs.every((some) => some !== null) ? packs.flat() : null;
 }
