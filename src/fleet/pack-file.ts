@@ -35,8 +35,10 @@ export class PackFile {
     );
   }
 
+  /** The findings file goes too: it is as the agent wrote it, unmasked. */
   withdraw(): void {
     rmSync(this.pack, { force: true });
+    this.discardWritten();
   }
 
   /** Every line stands alone, and names the same paths. */
@@ -48,11 +50,15 @@ export class PackFile {
     return `${lead}Read ${shown(this.pack)} to its last line, in parts if it is long, and do what it asks. ${delivery}`;
   }
 
+  /** The findings file as far as it has got. */
+  draft(): string {
+    const stat = statSync(this.findings, { throwIfNoEntry: false });
+    return stat?.isFile() && stat.size <= MAX_INPUT_BYTES ? readFileSync(this.findings, "utf8") : "";
+  }
+
   /** The findings file, once it is complete. */
   written(): string | null {
-    const stat = statSync(this.findings, { throwIfNoEntry: false });
-    if (!stat?.isFile() || stat.size > MAX_INPUT_BYTES) return null;
-    const text = readFileSync(this.findings, "utf8");
+    const text = this.draft();
     const end = text.split(DONE).slice(1).at(-1);
     // A marker followed by more of the answer was only quoted.
     return end !== undefined && !/<\/?(finding|verdict|score)|]]>/.test(end) ? text : null;

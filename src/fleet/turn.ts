@@ -35,6 +35,8 @@ export interface PaneTurn extends GuardContext {
   signal: AbortSignal;
   /** Null once the agent is at work again. */
   onTrouble(trouble: Trouble | null, detail?: string): void;
+  /** For what the agent wrote that is not taken as its reply. */
+  onSetAside(text: string): void;
 }
 
 type TurnEvent = TuiEvent | { type: "written" } | { type: "fault"; error: unknown };
@@ -90,6 +92,7 @@ class TurnInPane {
       // A conversation that is full would refuse a smaller pack too, so the next turn must not take it for its own.
       const isFull = outcome?.failure?.kind === "too_large";
       member.slot.update({ run: null, topic: isFull ? "full" : turn.topic });
+      if (!outcome?.reply) turn.onSetAside(packFile.draft());
       packFile.withdraw();
     }
   }
@@ -154,7 +157,11 @@ class TurnInPane {
   /** The end of the turn that was cut short is no answer. */
   private async sendAgain(lead: string): Promise<undefined> {
     if (!this.member.tui.anyProgram) await waitUntilSettled(this.member, this.waiting);
-    this.queue = this.queue.filter((event) => event.type !== "reply" || this.packFile.accept(event.text) !== null);
+    this.queue = this.queue.filter((event) => {
+      if (event.type !== "reply" || this.packFile.accept(event.text) !== null) return true;
+      this.turn.onSetAside(event.text);
+      return false;
+    });
     if (!this.queue.some(({ type }) => type === "reply")) await this.send(lead);
   }
 
@@ -191,6 +198,7 @@ class TurnInPane {
   private async onReply(reply: Reply): Promise<Outcome | undefined> {
     const text = this.packFile.accept(reply.text);
     if (text !== null) return replied({ ...reply, text });
+    this.turn.onSetAside(reply.text);
     if (this.nudged) return { failure: failure("empty", "Its answer does not repeat this pack's read-check.") };
     this.nudged = true;
     return this.sendAgain("That answer lacks the read-check element that ends this pack, so give it again. ");

@@ -3,6 +3,7 @@ import { FleetMember } from "../fleet/member.ts";
 import { blankCheckout } from "../fleet/pane-slot.ts";
 import { runInPane, type Trouble } from "../fleet/turn.ts";
 import { digest } from "../system/digest.ts";
+import { masked } from "../workspace/credentials.ts";
 import type { Answer } from "./question.ts";
 import type { Run } from "./run.ts";
 import { logSeat } from "./seat-log.ts";
@@ -12,7 +13,7 @@ import { type TurnRequest, underDeadline } from "./turn.ts";
 /** One turn in the agent's tmux pane, under its deadline. */
 export async function takePaneTurn(
   run: Run,
-  { agent, label, lineage }: Answer,
+  { agent, label, lineage, unfinished }: Answer,
   lease: PaneLease,
   { prompt, role, env, cwd, topic = run.id, timeoutSeconds }: TurnRequest & { topic?: string },
 ): Promise<Outcome> {
@@ -31,6 +32,12 @@ export async function takePaneTurn(
   }
 
   const member = await FleetMember.of(run, agent, { ...env, GODMODE_ROLE: role }, slot);
+  const setAside: string[] = [];
+  const onSetAside = (text: string): void => void setAside.push(text);
   const turn = { db: run.db, config: run.config, run, watcher, prompt, topic: digest([topic, role, env]), onTrouble };
-  return underDeadline(run, timeoutSeconds, (signal) => runInPane(member, { ...turn, signal }));
+  const outcome = await underDeadline(run, timeoutSeconds, (signal) =>
+    runInPane(member, { ...turn, onSetAside, signal }),
+  );
+  for (const text of setAside) if (text.trim()) unfinished.push(await masked(text));
+  return outcome;
 }

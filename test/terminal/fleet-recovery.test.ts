@@ -2,7 +2,7 @@ import { expect, test } from "bun:test";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { fleetTmux, screenOf } from "../support/panes.ts";
-import { AGREE } from "../support/reviewers.ts";
+import { AGREE, BLOCK } from "../support/reviewers.ts";
 import { until } from "../support/sandbox.ts";
 import { ScriptedFleet } from "../support/scripted-fleet.ts";
 
@@ -111,4 +111,17 @@ test.concurrent("approve and babysit answer prompts outside a run", async () => 
   ]);
   await until(() => box.read(join(box.root, "keys")) === "1\n3\n");
   expect(await box.godmode(["work", "approve", "a", "--json"])).toMatchObject({ exit: 0, json: { action: null } });
+});
+
+test.concurrent.each([
+  ["lacks the read-check", 'say > "$findings"'],
+  ["breaks off in a provider error", `say | grep -v DONE > "$findings"; ${OVERLOADED.sh}`],
+])("a verified blocker counts though its answer %s, and the next one passes", async (_, sh) => {
+  using box = new ScriptedFleet(ONE);
+  box.script("a", { sh, reply: BLOCK }, AGREE);
+
+  const { exit, json } = await box.review();
+
+  expect([exit, json.blockers.length, box.calls().a]).toEqual([1, 1, 2]);
+  expect((await box.godmode(["work", "converge", json.run])).exit).toBe(1);
 });
