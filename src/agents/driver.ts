@@ -65,6 +65,8 @@ export interface Turn extends Launch {
   access: "read" | "write";
   /** The user's `allow_commands`, for the guard. */
   allowCommands?: string[];
+  /** Whether the user's `exclude` shows a file that is secret by name. */
+  isShown?(path: string): boolean;
   /** The user's `sandbox` setting, for a builder that runs tests. */
   sandbox?: SandboxSettings;
   /** The `conversation` of an earlier reply, from the same `cwd`. */

@@ -5,6 +5,7 @@ import { type Judgement, judgeCommand, judgeRead } from "../guard/guard.ts";
 import { type PermissionRow, recordPermission } from "../store/permissions.ts";
 import type { RunFolder } from "../store/runs.ts";
 import { masked } from "../workspace/credentials.ts";
+import { shownBy } from "../workspace/exclusions.ts";
 import { appendLog } from "./logs.ts";
 import type { FleetMember } from "./member.ts";
 
@@ -15,7 +16,12 @@ export interface GuardContext {
 }
 
 function judge({ pane }: FleetMember, { action }: PermissionRequest, config: Config): Judgement & { request: string } {
-  const scope = { root: pane.cwd, alsoReadable: [pane.inbox], allow: config.allow_commands };
+  const scope = {
+    root: pane.cwd,
+    alsoReadable: [pane.inbox],
+    allow: config.allow_commands,
+    isShown: shownBy(config.exclude),
+  };
   switch (action.kind) {
     case "shell":
       return { request: action.command, ...judgeCommand(action.command, { ...scope, cwd: action.cwd }) };

@@ -11,6 +11,8 @@ export interface Scope {
   alsoReadable?: string[];
   /** The user's `allow_commands`. */
   allow: string[];
+  /** Whether a file that is secret by name is in the checkout on purpose, masked. The path is from `root`. */
+  isShown?(path: string): boolean;
 }
 
 export interface Judgement {
@@ -27,7 +29,7 @@ function judge(text: string, scope: Scope, disk: Disk, check: (reach: Reach, cwd
   try {
     if (text.length > MAX_LENGTH) refuse(`It is longer than ${MAX_LENGTH} characters.`);
     if (DECEPTIVE.test(text)) refuse("It holds a control character or an invisible one.");
-    const reach = new Reach(scope.root, scope.alsoReadable ?? [], disk);
+    const reach = new Reach(scope.root, scope.alsoReadable ?? [], disk, scope.isShown);
     return { allowed: true, reason: check(reach, reach.locate(reach.root, scope.cwd ?? ".")) };
   } catch (error) {
     const reason = error instanceof Refusal ? error.message : `It cannot be checked: ${quoted(String(error))}`;

@@ -40,6 +40,7 @@ export class Reach {
     root: string,
     alsoReadable: string[],
     private readonly disk: Disk,
+    private readonly isShown: (path: string) => boolean = () => false,
   ) {
     this.root = disk.resolve(root) ?? refuse("The checkout cannot be found.");
     this.readable = [this.root, ...alsoReadable.flatMap((path) => disk.resolve(path) ?? [])];
@@ -60,9 +61,15 @@ export class Reach {
     return real;
   }
 
+  private leadsToShown(cwd: string, path: string): boolean {
+    const real = this.disk.resolve(isAbsolute(path) ? path : `${cwd}/${path}`);
+    return Boolean(real?.startsWith(`${this.root}/`) && this.isShown(real.slice(this.root.length + 1)));
+  }
+
   /** For reading a file's content. Returns the real path. */
   read(cwd: string, path: string): string {
     if (path === "/dev/null") return path;
+    if (isSecretFile(path) && this.leadsToShown(cwd, path)) return this.locate(cwd, path);
     requireNoSecret(path);
     const real = this.locate(cwd, path);
     requireNoSecret(real.startsWith(`${this.root}/`) ? real.slice(this.root.length + 1) : real);
@@ -94,7 +101,7 @@ export class Reach {
     if (this.read(cwd, path) === "/dev/null") return;
     for (const entry of this.below(cwd, path, descent)) {
       if (entry.kind === "link" && descent.followsLinks) this.read(cwd, entry.path);
-      if (entry.kind === "file" && isSecretFile(entry.path)) {
+      if (entry.kind === "file" && isSecretFile(entry.path) && !this.leadsToShown(cwd, entry.path)) {
         refuse(`${quoted(path)} holds ${quoted(entry.path)}, which may hold secrets. Name a folder without it.`);
       }
     }

@@ -6,6 +6,7 @@ import { appendLog } from "../fleet/logs.ts";
 import { agentStates, markUsed, restAgent } from "../store/agent-state.ts";
 import { recordCall } from "../store/statistics.ts";
 import type { Checkout } from "../workspace/checkout.ts";
+import { shownBy } from "../workspace/exclusions.ts";
 import { cutPrompt } from "./cut-prompt.ts";
 import type { Answer, Question } from "./question.ts";
 import type { Run, SeatProgress } from "./run.ts";
@@ -62,6 +63,7 @@ async function callAgent({ run, question, answer, lease }: Asking, prompt: strin
     env: question.env,
     access: question.access ?? "read",
     allowCommands: config.allow_commands,
+    isShown: shownBy(config.exclude),
     sandbox: config.sandbox,
     scratchIn: run.scratch,
     timeoutSeconds: timeoutOf(run, agent),

@@ -6,7 +6,7 @@ import type { Machine } from "../system/machine.ts";
 import { masked, StreamMasker } from "../workspace/credentials.ts";
 
 export interface TurnRequest
-  extends Pick<Turn, "prompt" | "access" | "allowCommands" | "sandbox" | "resume" | "onEvent"> {
+  extends Pick<Turn, "prompt" | "access" | "allowCommands" | "isShown" | "sandbox" | "resume" | "onEvent"> {
   role: string;
   /** An empty folder by default. */
   cwd?: string;
@@ -58,12 +58,12 @@ function maskEvents(listener: Turn["onEvent"]): { onEvent: Turn["onEvent"]; end(
 
 /** One headless turn under its deadline. */
 export function takeTurn(machine: Machine, agent: Agent, request: TurnRequest): Promise<Outcome> {
-  const { role, cwd, scratchIn, timeoutSeconds, prompt, access, allowCommands, sandbox, resume } = request;
+  const { role, cwd, scratchIn, timeoutSeconds, prompt, access, allowCommands, isShown, sandbox, resume } = request;
   const { onEvent, end } = maskEvents(request.onEvent);
   const env = { ...request.env, GODMODE_ROLE: role };
   return underDeadline(machine, timeoutSeconds, (signal) =>
     withLaunch(machine, agent, { cwd, env, signal, scratchIn }, (launch) =>
-      DRIVERS[agent.cli].run({ ...launch, prompt, access, allowCommands, sandbox, resume, onEvent }),
+      DRIVERS[agent.cli].run({ ...launch, prompt, access, allowCommands, isShown, sandbox, resume, onEvent }),
     ),
   ).finally(end);
 }

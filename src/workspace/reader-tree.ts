@@ -68,10 +68,12 @@ export async function writeReaderTree(repo: Repo, tree: string, entries: TreeEnt
   return answer.startsWith("missing") ? repo.emptyTree : answer.slice("040000 tree ".length, answer.indexOf("\t"));
 }
 
-/** What to show in place of the blobs that hold secrets. One release reads each blob only once. */
+/** What to show in place of the blobs that hold secrets. One build of godmode reads each blob only once. */
 async function maskBlobs(repo: Repo, oids: Set<string>): Promise<Map<string, Buffer>> {
+  // Two builds can have one version and different rules.
+  const build = `${version}-${Bun.file(process.execPath).lastModified}`;
   // Holds each masked blob under its id, and a list of those with nothing to mask.
-  const cache = makePrivateFolder(join(repo.ownDir, "masked", version));
+  const cache = makePrivateFolder(join(repo.ownDir, "masked", build));
   const cleanList = join(cache, "clean");
   const clean = new Set(existsSync(cleanList) ? readFileSync(cleanList, "utf8").split("\n") : []);
   const known = readdirSync(cache).filter((oid) => oids.has(oid));

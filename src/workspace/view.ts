@@ -13,7 +13,7 @@ import { memoized } from "../system/memoized.ts";
 import { type Need, readVersions } from "./contents.ts";
 import { coverageByName, coverageOf, isRead, type Policy } from "./coverage.ts";
 import { createMasker, maskCredentials } from "./credentials.ts";
-import { matchedBy, secretUnless } from "./exclusions.ts";
+import { matchedBy, secretUnless, withConfigFolder } from "./exclusions.ts";
 import { addedRanges, type NumberedLine, removedLines } from "./patch.ts";
 import { LINK_MODE, writeReaderTree } from "./reader-tree.ts";
 import {
@@ -52,12 +52,13 @@ export interface View {
   readerTree(): Promise<string>;
 }
 
-/** What differs between two trees, under the base commit's attributes. `exclude` holds `.gitignore` patterns. */
+/** What differs between two trees, under the base commit's attributes. `configured` is the `exclude` setting. */
 export async function viewChange(
   repo: Repo,
   change: Change & Partial<ResolvedChange>,
-  exclude: string[],
+  configured: string[],
 ): Promise<View> {
+  const exclude = withConfigFolder(repo, configured);
   const policyCommit = policyCommitOf(change);
   const [changes, entries, marksGenerated] = await Promise.all([
     diffChange(repo, change, CONTEXT_LINES),

@@ -1,8 +1,10 @@
 import { expect, test } from "bun:test";
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
+import { Builders } from "../support/builders.ts";
 import { githubToken, noise, privateKey } from "../support/fake-credentials.ts";
 import { CLEAN, finding, reply, Scripted } from "../support/reviewers.ts";
+import { BINARY } from "../support/sandbox.ts";
 
 const ONE = { a: "openai" };
 const TOKEN = githubToken();
@@ -81,4 +83,35 @@ test.concurrent("the state and the cache are no part of a change, even inside th
   expect((await box.review()).json.size.files).toBe(1);
   box.git("add", "--all", "--force", "src", ".state/godmode/runs");
   for (const target of ["uncommitted", "staged"]) expect((await box.review(target, "--fresh")).json.size.files).toBe(1);
+});
+
+test.concurrent.each(["untracked", "committed"])(
+  "godmode's config in the repository, %s, is never sent",
+  async (how) => {
+    using box = new Scripted(ONE).plantBug();
+    box.env.XDG_CONFIG_HOME = join(box.repo, "[home]");
+    box.settings.agents.a.env = { LOGIN: "correct horse battery" };
+    box.set({});
+    if (how === "committed") box.commit({});
+    box.script("a", READS_ALL);
+    const { exit, json } = await box.review();
+    expect([exit, json.unreviewed]).toMatchObject([0, [{ path: "[home]/godmode/config.json", state: "waived" }]]);
+    expect(box.prompts("a")[0]).not.toContain("battery");
+  },
+);
+
+test.concurrent.each([
+  ["a credential", `key = "${TOKEN}"`],
+  ["a workflow command", "##[error]Failed"],
+])("a patch with %s goes to a file exactly, and to no stream", async (_, line) => {
+  using box = new Builders(ONE, { "app.txt": "broken\n" });
+  box.script("a", { sh: `echo fixed > app.txt; echo '${line}' > more.txt; echo Done.` });
+  await box.godmode(["forge", "Fix the app", "--fitness", "grep -q fixed app.txt"]);
+  const diff = ["forge", "diff", "--agent", "a"];
+  const [piped, json] = [await box.godmode(diff), await box.godmode([...diff, "--json"])];
+  expect([piped.exit, piped.stdout, json.exit]).toEqual([64, "", 0]);
+  expect(json.stdout).not.toContain(line.slice(-14, -1));
+  const file = join(box.root, "a.patch");
+  await Bun.spawn([BINARY, ...diff], { cwd: box.repo, env: box.env, stdout: Bun.file(file) }).exited;
+  expect(box.read(file)).toContain(`\n+${line}\n`);
 });

@@ -1,8 +1,10 @@
 import { expect, test } from "bun:test";
 import { join } from "node:path";
 import { acp } from "../../src/agents/acp/driver.ts";
+import { isAllowed } from "../../src/agents/acp/permission.ts";
+import { shownBy } from "../../src/workspace/exclusions.ts";
 import { DriverBox } from "../support/driver-box.ts";
-import { ROOT } from "../support/sandbox.ts";
+import { ROOT, Sandbox } from "../support/sandbox.ts";
 
 const execute = (rawInput) => ({ kind: "execute", rawInput });
 const read = (path) => ({ kind: "read", locations: [{ path }] });
@@ -27,4 +29,14 @@ test.each(["read", "write"])("with %s access, the guard answers an ACP agent's r
   const command = [process.execPath, join(ROOT, "test/support/scripted-acp-agent.ts"), JSON.stringify([steps])];
   const { reply } = await box.run({ command }, { access, allowCommands: ["npm test"] });
   expect(reply.text.trim().split(" ")).toEqual(CALLS.map(([, answer]) => answer));
+});
+
+test("a file that `!PATH` shows can be read and searched, and no other secret one", () => {
+  using box = new Sandbox({ "chart/secret.yaml": "a: 1\n", "other/secret.yaml": "a: 1\n" });
+  const grant = { cwd: box.repo, access: "read", isShown: shownBy(["!chart/secret.yaml"]) };
+  const allows = (command) => isAllowed({ kind: "execute", rawInput: { command } }, grant);
+  expect(
+    ["cat chart/secret.yaml", "grep -r a chart", "cd chart && cat secret.yaml"].filter((line) => !allows(line)),
+  ).toEqual([]);
+  expect(["cat other/secret.yaml", "grep -r a .", "cd other && cat secret.yaml"].filter(allows)).toEqual([]);
 });

@@ -7,7 +7,7 @@ import { isInside } from "../../system/paths.ts";
 import { shellWords } from "../../system/shell-words.ts";
 import type { Turn } from "../driver.ts";
 
-type Grant = Pick<Turn, "cwd" | "access" | "allowCommands">;
+type Grant = Pick<Turn, "cwd" | "access" | "allowCommands" | "isShown">;
 
 const folder = v.nullish(v.string());
 /** Strict: a field that is not known here, such as an environment, could change what runs. */
@@ -26,7 +26,7 @@ const ShellInput = v.strictObject({
 
 /** Only files in the agent's own folder and commands that the guard allows, and only when the call says which. */
 export function isAllowed({ kind, locations, rawInput }: ToolCallUpdate, grant: Grant): boolean {
-  const scope = { root: grant.cwd, allow: grant.allowCommands ?? [] };
+  const scope = { root: grant.cwd, allow: grant.allowCommands ?? [], isShown: grant.isShown };
   if (kind === "execute") return mayExecute(rawInput, scope);
   const paths = locations?.map(({ path }) => path) ?? [];
   if (paths.length === 0) return false;

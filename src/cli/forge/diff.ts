@@ -1,8 +1,11 @@
+import { fstatSync } from "node:fs";
 import { isatty } from "node:tty";
 import { choosePatch } from "../../forge/apply.ts";
 import { legibleCode } from "../../report/forge.ts";
 import type { Colour } from "../../report/style.ts";
-import { Exit } from "../../system/errors.ts";
+import { withoutWorkflowCommands } from "../../report/workflow-commands.ts";
+import { Exit, GodmodeError } from "../../system/errors.ts";
+import { maskCredentials } from "../../workspace/credentials.ts";
 import { command } from "../command.ts";
 import { AGENT_FLAG, openRace, RACE_ARGUMENT } from "./saved.ts";
 
@@ -14,11 +17,16 @@ export default command({
   async run({ app, args, json }) {
     const { race } = await openRace(app, args.run);
     const { agent, status, path, bytes } = choosePatch(race, args.agent);
-    const output = {
-      exit: Exit.yes,
-      json: { run: race.run, dir: race.dir, agent, status, patch: path, diff: bytes.toString() },
-    };
+    const exact = bytes.toString();
+    const { text: diff } = await maskCredentials(exact);
+    const output = { exit: Exit.yes, json: { run: race.run, dir: race.dir, agent, status, patch: path, diff } };
     if (!json && !isatty(1)) {
+      // A pipe may lead to a log, which must get neither, or to git apply, which must get no mask.
+      if (withoutWorkflowCommands(diff) !== exact && !fstatSync(1).isFile()) {
+        const message = "The patch holds a credential or a CI workflow command, so it is not sent down a pipe.";
+        const hint = `Read it masked with --json, apply it with \`godmode forge apply\`, or take the file: ${path}`;
+        throw new GodmodeError("forge.not_piped", message, hint);
+      }
       // Byte for byte, so that it can be piped to git apply.
       app.print(bytes);
       return { ...output, text: "" };
@@ -27,6 +35,6 @@ export default command({
       const colour = LINE_COLOUR[line.charAt(0)];
       return colour ? app.style.paint(colour, line) : line;
     };
-    return { ...output, text: legibleCode(bytes.toString()).split("\n").map(painted).join("\n") };
+    return { ...output, text: legibleCode(diff).split("\n").map(painted).join("\n") };
   },
 });
