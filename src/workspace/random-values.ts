@@ -30,7 +30,7 @@ export function looksRandom(value: string): boolean {
 }
 
 const SECRET_WORDS =
-  "secret|token|pass(?:word|wd|phrase|code)?|pwd?|key|cred(?:ential)?|auth(?:orization)?|bearer|cookie|session(?:id)?|webhook|dsn|salt|jwt|hmac";
+  "secret|token|pass(?:word|wd|phrase|code)?|pwd?|key|cred(?:ential)?|auth(?:orization|enticate)?|login|psk|bearer|cookie|session(?:id)?|webhook|dsn|salt|jwt|hmac";
 const SECRET_WORD = new RegExp(`(?:${SECRET_WORDS}|^pat|^sig)s?$`);
 /** These stand where a name would: `curl -u user:VALUE`, `https://VALUE@host`, `mysql -pVALUE` and SQL's words. */
 const LOGIN = String.raw` (?:-u|--user)[ =]["']?[^\s:]{0,60}:|://(?:[^\s:/@]{0,60}:)?(?=(?:[^\s/@]{12,200}|[\w+/=]{12,200})@)|(?:mysql|login)\b[^\n]{0,80}? -p ?["']?|identified by ["']`;
@@ -39,6 +39,8 @@ const NAME_OR_LOGIN = new RegExp(String.raw`(${LOGIN})|${SECRET_WORDS}|pat\b|sig
 const PUBLIC_WORD = /^(?:sha|md|hash|checksum|digest|integrity|commit|rev|fingerprint|pub|public|publishable|cache)$/;
 /** The only words between a name and a value on a later line, as in Kubernetes, Terraform, plists and Android. */
 const VALUE_LABEL = /^(?:value|default|type|string|android)$/i;
+/** After a plural, as in `secrets:`, `"keys": {` or `[tokens]`, each entry has a label of its own. */
+const OPENS_TABLE = /^["']?(?:\]|:| ?[:=] ?\{) *\r?\n/;
 const MAX_WORDS_BETWEEN = 5;
 const MAX_NAME_LENGTH = 60;
 
@@ -87,6 +89,7 @@ function valueAt(text: string, at: number, gap: string, inQuery: boolean): Range
 /** The value within a few words after `name`, and those that directly follow it, as in a list. */
 function valuesAfter(text: string, from: number, name: string): Range[] {
   const inQuery = /[?&]/.test(text[from - name.length - 1] ?? "");
+  const isTable = /s$/i.test(name) && OPENS_TABLE.test(read(GAP, text, from));
   const values: Range[] = [];
   let onLaterLine = false;
   for (let at = from, left = MAX_WORDS_BETWEEN; left >= 0; left--) {
@@ -103,8 +106,8 @@ function valuesAfter(text: string, from: number, name: string): Range[] {
     const value = continues && gap !== "." && valueAt(text, at, gap, inQuery);
     if (value) {
       values.push(value);
-      [at, left] = [value[1], 1];
-    } else if (onLaterLine && !VALUE_LABEL.test(word)) break;
+      [at, left] = [value[1], isTable ? 2 : 1];
+    } else if (onLaterLine && !isTable && !VALUE_LABEL.test(word)) break;
     else at += word.length;
   }
   return values;

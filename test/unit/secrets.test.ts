@@ -103,6 +103,11 @@ const secret = process.env.SECRET || "%";
 - name: DB_PASSWORD⏎  value: %
 password: >-⏎  %
 const refreshToken =⏎  "%";
+secrets:⏎  mail: none⏎  db: %
+"api_keys": {⏎  "prod": "%"
+[tokens]⏎github = "%"
+client.login("ada@mail.test", "%")
+#define WIFI_PSK "%"
 variable "db_password" {⏎  type = string⏎  default = "%"⏎}
 curl -u deploy:% https://acme.io
 git clone https://%@git.acme.io/app
