@@ -79,9 +79,16 @@ export function missingPrograms(output: string): string[] {
   return namesIn(output, NO_PROGRAM);
 }
 
+function missingRunner(missing: string[]): StartFailure | null {
+  const name = missing.find((one) => RUNNER.test(one));
+  return name ? { kind: "runner", name, cause: `${name} is not installed` } : null;
+}
+
 function startFailureOf({ code, output }: ShellResult): StartFailure | null {
-  const runner = missingModules(output).find((name) => RUNNER.test(name));
-  if (runner) return { kind: "runner", name: runner, cause: `${runner} is not installed` };
+  // A pipe or `|| true` inside a script hides this too.
+  if (code === 0) return missingRunner([...missingModules(output), ...missingPrograms(output)]);
+  const runner = missingRunner(missingModules(output));
+  if (runner) return runner;
   const [task] = namesIn(output, NO_TASK);
   if (task) return { kind: "task", name: task, cause: task.replace(/\.$/, "") };
   const [script] = namesIn(output, NO_SCRIPT);
@@ -101,9 +108,9 @@ export function readTestRun(result: ShellResult): TestRun {
   if (result.timedOut) return { ...run, outcome: "timed out" };
   // Before the exit code, because a pipe or `|| true` can hide a failure behind 0.
   if (counts && counts.failed > 0) return { ...run, outcome: "failed" };
-  if (result.code === 0) return { ...run, outcome: counts?.passed === 0 ? "no test ran" : "passed" };
-  const startFailure = startFailureOf(result);
+  const startFailure = result.code === 0 && counts ? null : startFailureOf(result);
   if (startFailure) return { ...run, startFailure, outcome: "did not start" };
+  if (result.code === 0) return { ...run, outcome: counts?.passed === 0 ? "no test ran" : "passed" };
   // Some runners, such as pytest, fail when they find no test.
   return { ...run, outcome: counts?.passed === 0 && !failedToLoad ? "no test ran" : "failed" };
 }

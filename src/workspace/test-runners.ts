@@ -164,6 +164,9 @@ export const NOTHING_TO_RUN = new RegExp(
     /^(?:✘ |[Ee]rror: |\[\w+\] )?No (?:tests?|specs|test files|test modules) (?:were )?(?:found|ran|defined|executed|to run)\b/,
     /^There are no tests to run$|^\[INFO\] Tests are skipped\.$|^No test (?:is available in|matches the given)/,
     /^\?\s+\S+\s+\[no test files\]$|^\S+\t\tcoverage: 0\.0% of statements$|^1\.\.0\b/,
+    // make takes a folder named `test` for the finished target, and `npm init` writes a script that only says this.
+    /^g?make: (?:Nothing to be done for .(?:tests?|check).|.(?:tests?|check). is up to date)\.(?:\ng?make: Leaving .*)?\s*$(?![\s\S])/,
+    /^Error: no test specified$/,
     /No tasks were executed as part of this run|No packages found with the lifecycle script/,
     /^None of the selected packages has|^Scope: .* workspace projects\s*$(?![\s\S])/,
   ]

@@ -41,6 +41,12 @@ test.each([
   ["failed", 1, "AssertionError"],
   ["failed", 1, "No module named 'pytest'\n1 failed in 0.1s"],
   ["no test ran", 0, "2 skipped in 0.1s"],
+  ["no test ran", 0, "make: Nothing to be done for 'test'.\n"],
+  ["no test ran", 0, "make: 'test' is up to date.\nmake: Leaving directory '/app'\n"],
+  ["passed", 0, "make: 'test' is up to date.\nall checks hold\n"],
+  ["no test ran", 1, '> echo "Error: no test specified" && exit 1\n\nError: no test specified\n'],
+  ["did not start", 0, "sh: 1: jest: not found\n"],
+  ["passed", 0, "sh: 1: pytest: not found\nRan 2 tests in 0.1s\n\nOK\n"],
   ["did not start", 1, '3 passed in 0.1s\nnpm error Missing script: "lint"'],
   ["did not start", 2, "make: pytest: No such file or directory\nmake: *** [Makefile:2: test] Error 127"],
 ])("%s: exit %d with %j", (outcome, code, output) => {
