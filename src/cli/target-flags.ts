@@ -1,8 +1,10 @@
+import { isUtf8 } from "node:buffer";
 import type { ArgsDef } from "citty";
 import type { Target } from "../repo/change.ts";
 import { MAX_DIFF_BYTES } from "../repo/diff.ts";
 import { parseTarget, type TargetFlags } from "../repo/target.ts";
-import { readInputText, typedPath } from "../system/files.ts";
+import { GodmodeError } from "../system/errors.ts";
+import { decodeInput, readInputBytes, typedPath } from "../system/files.ts";
 import type { Machine } from "../system/machine.ts";
 
 /** What a target can start with, a range aside. */
@@ -34,5 +36,12 @@ export async function readTarget(
   if (target.kind === "pr") return (await import("../github/pull-request.ts")).openPullRequest(machine, target);
   if (target.kind !== "patch") return target;
   const file = target.path === "-" ? "-" : typedPath(machine, target.path);
-  return { ...target, text: await readInputText(file, "--patch", MAX_DIFF_BYTES) };
+  const bytes = await readInputBytes(file, "--patch", MAX_DIFF_BYTES);
+  const text = await decodeInput(bytes, `--patch ${file}`);
+  // Other code would be reviewed than the patch holds.
+  if (text.includes("\ufffd") && !isUtf8(bytes)) {
+    const hint = "Apply it with `git apply`, then review the target `uncommitted`.";
+    throw new GodmodeError("input.not_text", `--patch ${file} has bytes that are not UTF-8.`, hint);
+  }
+  return { ...target, text };
 }

@@ -97,12 +97,6 @@ export function lastRound<Details>(
   return row && parsed<Details>(row);
 }
 
-/** The run of the repository's latest round, in any task. */
-export function newestRound(db: Database, repo: string): string | undefined {
-  return db.query<{ run: string }, [string]>("SELECT run FROM rounds WHERE repo = ? ORDER BY id DESC LIMIT 1").get(repo)
-    ?.run;
-}
-
 /** The latest touched first. */
 export function openTasks(db: Database, repo: string): Task[] {
   return db

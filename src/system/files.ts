@@ -62,10 +62,14 @@ export async function readInputBytes(
 }
 
 export async function readInputText(path: string, what: string, limit?: number, onData?: () => void): Promise<string> {
+  return decodeInput(await readInputBytes(path, what, limit, onData), `${what} ${path}`);
+}
+
+export async function decodeInput(bytes: Uint8Array, name: string): Promise<string> {
   // A Blob honours a byte-order mark, UTF-16's included.
-  const text = await new Blob([await readInputBytes(path, what, limit, onData)]).text();
+  const text = await new Blob([bytes]).text();
   if (text.includes("\0")) {
-    throw new GodmodeError("input.not_text", `${what} ${path} is not a text file.`, "Save it as UTF-8 text.");
+    throw new GodmodeError("input.not_text", `${name} is not a text file.`, "Save it as UTF-8 text.");
   }
   return text;
 }

@@ -1,17 +1,17 @@
 import type { Database } from "bun:sqlite";
-import { existsSync, realpathSync } from "node:fs";
+import { realpathSync } from "node:fs";
 import { join, relative, resolve } from "node:path";
+import * as v from "valibot";
 import type { Target } from "../repo/change.ts";
 import { listTree } from "../repo/entries.ts";
 import type { Repo } from "../repo/open.ts";
 import { loadChangeIn } from "../review/change.ts";
 import type { TrackedIssue } from "../review/issues/follow.ts";
-import { type Unreviewed, unseenIssue } from "../review/unreviewed.ts";
+import { Unreviewed, unseenIssue } from "../review/unreviewed.ts";
 import { findIssue, saveIssue } from "../store/issues.ts";
-import { runFolder } from "../store/runs.ts";
-import { newestRound } from "../store/tasks.ts";
+import { listRuns, RESULT_FILE, runFolder } from "../store/runs.ts";
 import { Exit, GodmodeError } from "../system/errors.ts";
-import { RECORD_FILE, readRecord } from "./folder.ts";
+import { parseJson } from "../system/json.ts";
 
 type Found = Pick<Unreviewed, "path"> & { state: string; reason?: string; newOid: string | null };
 
@@ -27,15 +27,20 @@ async function inTarget(repo: Repo, target: Target, paths: string[]): Promise<Fo
   }
 }
 
-/** The last review may have been of code that is not checked out. */
-async function inLastReview(repo: Repo, db: Database, paths: string[]): Promise<Found | undefined> {
-  const run = newestRound(db, repo.id);
-  const dir = run && runFolder(repo.machine.paths, run);
-  if (!dir || !existsSync(join(dir, RECORD_FILE))) return undefined;
-  const { unreviewed, tree } = await readRecord(dir);
-  const file = unreviewed.find(({ path, state }) => state === "unseen" && paths.includes(path));
-  const entry = file && (await listTree(repo.own, tree)).find(({ path }) => path === file.path);
-  return file && entry && { ...file, state: "unseen", newOid: entry.oid };
+const RECENT_RUNS = 20;
+const SavedResult = v.object({ json: v.object({ tree: v.string(), unreviewed: v.array(Unreviewed) }) });
+
+/** A review, a vote or an opinion may have been of code that is not checked out. */
+async function inRecentRun(repo: Repo, db: Database, paths: string[]): Promise<Found | undefined> {
+  for (const { id } of listRuns(db, { repo: repo.id, limit: RECENT_RUNS })) {
+    const saved = Bun.file(join(runFolder(repo.machine.paths, id), RESULT_FILE));
+    const result = parseJson(SavedResult, await saved.text().catch(() => ""))?.json;
+    const file = result?.unreviewed.find(({ path, state }) => state === "unseen" && paths.includes(path));
+    if (!result || !file) continue;
+    const entry = (await listTree(repo.own, result.tree)).find(({ path }) => path === file.path);
+    return entry && { ...file, state: "unseen", newOid: entry.oid };
+  }
+  return undefined;
 }
 
 /** Puts the unseen file that was typed on record as an issue, so that it can be dismissed. Null if there is no such file. */
@@ -45,7 +50,7 @@ export async function recordUnseenFile(repo: Repo, db: Database, typed: string):
   const inChange = await inTarget(repo, { kind: "since-base" }, paths);
   const file =
     (inChange?.state === "unseen" ? inChange : undefined) ??
-    (await inLastReview(repo, db, paths)) ??
+    (await inRecentRun(repo, db, paths)) ??
     inChange ??
     (await inTarget(repo, { kind: "file", path: typed }, paths));
   if (!file) return null;

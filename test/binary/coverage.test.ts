@@ -221,3 +221,26 @@ test("for any mix of files, a yes means that each passing lineage answered every
   await fc.assert(property, { seed: 14, numRuns: 14, endOnFailure: true });
   expect([...exits].sort()).toEqual([0, 2]);
 });
+
+test.concurrent("a file that only an opinion on another branch found unseen can be dismissed", async () => {
+  using box = withLibrary();
+  box.commit({});
+  box.git("switch", "-q", "main");
+  const opinion = async () => (await box.godmode(["review", "a", "branch", "feature"])).exit;
+  expect([await opinion(), (await dismiss(box, "lib/auth.so")).exit, await opinion()]).toEqual([2, 0, 0]);
+});
+
+test.concurrent("tests that fail in a copy of a project with LFS files are offered --in-place", async () => {
+  using box = new Scripted(ONE, { "data/.gitattributes": "*.csv filter=lfs -text\n" }).plantBug();
+  await box.review();
+  expect((await box.godmode(["work", "gate", "--test", "false"])).stdout).toContain("--in-place");
+});
+
+test.concurrent("a patch whose bytes are not UTF-8 is refused, not altered", async () => {
+  using box = new Scripted(ONE);
+  const patch = (line) =>
+    Buffer.concat([Buffer.from("--- /dev/null\n+++ b/a.txt\n@@ -0,0 +1 @@\n+caf"), line, Buffer.from("\n")]);
+  const review = (line) => box.godmode(["work", "review", "--json", "--patch", "-"], { stdin: patch(line) });
+  expect((await review(Buffer.from([0xe9]))).json.error.message).toContain("not UTF-8");
+  expect([(await review(Buffer.from("\ufffd"))).exit, box.calls().a]).toEqual([0, 1]);
+});

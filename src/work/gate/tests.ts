@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import type { Run } from "../../panel/run.ts";
+import { probe } from "../../repo/git.ts";
 import type { Repo } from "../../repo/open.ts";
 import type { ChangeUnderReview } from "../../review/change.ts";
 import { writePrivateFile } from "../../system/files.ts";
@@ -37,6 +38,11 @@ export interface TestCheck extends Check {
 
 /** A copy has one commit, no LFS content and no repository that a daemon or another user can see. */
 const LACKED_BY_ANY_COPY = /\bgit[ -]|\bfatal: |setuptools.scm|\b(sudo|docker|podman|daemon)\b|Bad owner/i;
+
+/** Tests that are given a pointer in place of a file can fail in any words. */
+async function usesLfs(repo: Repo, tree: string): Promise<boolean> {
+  return (await probe(repo.own, ["grep", "-q", "filter=lfs", tree, "--", ":(glob)**/.gitattributes"])) !== null;
+}
 
 function mayBeTheCopy({ output }: TestRun, command: string, level: SandboxLevel): boolean {
   const text = `${command}\n${output}`;
@@ -131,7 +137,9 @@ async function judge(
       next: "Give --in-place to run the tests in your folder, or remove what is named.",
     };
   }
-  const failure = notPassed(green, !plan.inPlace && mayBeTheCopy(green, command, level));
+  const failedInCopy = !plan.inPlace && green.outcome !== "passed";
+  const suspectsCopy = failedInCopy && (mayBeTheCopy(green, command, level) || (await usesLfs(repo, change.tree)));
+  const failure = notPassed(green, suspectsCopy);
   if (failure) return failure;
   if (!regression) return { status: "pass", detail: describeRun(green) };
   if (!red) {
