@@ -28,6 +28,15 @@ test.concurrent("a first round, a repair and a later round", async () => {
   expectPack("review-later-round", later);
 });
 
+test.concurrent("an edit after a pass", async () => {
+  using box = project();
+  box.write({ "src/tax.js": "export const rate = 0.2;\n" });
+  await box.review();
+  box.write({ "src/cart.js": FIXED });
+  await box.review();
+  expectPack("review-what-is-new", box.prompts("a")[1]);
+});
+
 test.concurrent("a part of a change", async () => {
   using box = project({ a: { lineage: "openai", pack_limit: 20_000 } });
   box.write({
