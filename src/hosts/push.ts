@@ -15,6 +15,11 @@ export interface PushedRef {
 
 const orNull = (oid = ""): string | null => (/^0*$/.test(oid) ? null : oid);
 
+export function noList(): GodmodeError {
+  const hint = "Pass on the stdin of git's pre-push hook. By hand, run: godmode work review";
+  return new GodmodeError("hook.bad_event", "Stdin does not hold git's list of pushed refs.", hint);
+}
+
 export function parsePush(text: string): PushedRef[] {
   const lines = text.split(/\r?\n/).filter((line) => line.trim() !== "");
   return lines.map((line) => {
@@ -23,8 +28,7 @@ export function parsePush(text: string): PushedRef[] {
       /^(.+) ([0-9a-f]{40,64}) (\S+) ([0-9a-f]{40,64})\s*$/.exec(line) ?? [];
     if (localRef && remoteRef)
       return { localRef, commit: orNull(commit), remoteRef, remoteCommit: orNull(remoteCommit) };
-    const hint = "git runs this command from its pre-push hook. By hand, run: godmode work review branch NAME";
-    throw new GodmodeError("hook.bad_event", "Stdin does not hold git's list of pushed refs.", hint);
+    throw noList();
   });
 }
 

@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, readFileSync, rmdirSync, rmSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, rmdirSync, rmSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
 import * as v from "valibot";
 import { requireInside, saveSettings } from "../config/edit.ts";
@@ -77,6 +77,7 @@ function faultOf({ env }: Machine, { program, fault }: Installed): string | unde
 }
 
 function add(machine: Machine, { project }: Place, entry: Entry, wanted: Wanted, dryRun: boolean): Done {
+  if (project) requireInside(project, entry.file);
   const settings = readSettingsFile(entry.file);
   const installed = entry.find(settings.value, wanted);
   const fault = installed ? faultOf(machine, installed) : undefined;
@@ -93,7 +94,7 @@ function add(machine: Machine, { project }: Place, entry: Entry, wanted: Wanted,
 
 /** Spares a file that godmode has no part in from being parsed, and from being found at fault. */
 function namesGodmode({ file }: Entry): boolean {
-  return existsSync(file) && /godmode|hook stop --host/.test(readFileSync(file, "utf8"));
+  return existsSync(file) && statSync(file).isFile() && /godmode|hook stop --host/.test(readFileSync(file, "utf8"));
 }
 
 function remove(machine: Machine, { project }: Place, entry: Entry, dryRun: boolean): Done {
@@ -101,6 +102,7 @@ function remove(machine: Machine, { project }: Place, entry: Entry, dryRun: bool
   let settings = readSettingsFile(entry.file);
   const find = (): Installed | null => entry.find(settings.value, { program: [], variables: [] });
   if (!find()) return { action: "none" };
+  if (project) requireInside(project, entry.file);
   for (let installed = find(); installed; installed = find()) settings = settings.with(installed.path, undefined);
   const kept = readKept(keptFile(machine, entry));
   const isLeftOver = (path: JsonPath): boolean => settings.isEmptyAt(path) && !kept.includes(path.join("."));
@@ -121,7 +123,6 @@ function attempt(machine: Machine, place: Place, change: (entry: Entry) => Done)
   const entry = entryOf(machine, place.host, place.kind, place.project);
   if (!entry) return { ...place, file: null, action: "none" };
   try {
-    if (place.project) requireInside(place.project, entry.file);
     return { ...place, file: entry.file, ...change(entry) };
   } catch (error) {
     const failure = error instanceof GodmodeError ? `${error.message} ${error.hint}` : `${messageOf(error)}.`;

@@ -23,8 +23,12 @@ export type StopEvent = v.InferOutput<typeof StopEvent>;
 export function parseStopEvent(text: string): StopEvent {
   const event = parseJson(StopEvent, text);
   if (event) return event;
+  throw noEvent();
+}
+
+export function noEvent(): GodmodeError {
   const hint = "A coding tool runs this command: see godmode install --hooks. By hand, run: godmode work review";
-  throw new GodmodeError("hook.bad_event", "Stdin does not hold a coding tool's stop event.", hint);
+  return new GodmodeError("hook.bad_event", "Stdin does not hold a coding tool's stop event.", hint);
 }
 
 const Memory = v.object({

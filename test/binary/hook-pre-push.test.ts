@@ -137,4 +137,19 @@ test("pre-commit's variables stand in for stdin, and godmode's own agents are le
   expect([nested.exit, nested.stdout, nested.stderr]).toEqual([0, "", ""]);
   expect((await hook({ env })).exit).toBe(1);
   expect((await hook({ stdin: "feature\n" })).exit).toBe(64);
+  expect((await hook({})).exit).toBe(0);
+});
+
+test("a review that is under way is waited for, and not bought again", async () => {
+  using box = withRemote();
+  const go = join(box.root, "go");
+  box.script("a", { sh: `until [ -e ${go} ]; do sleep 0.05; done; say` });
+  const commit = box.commitOn("feature", { "src/cart.js": FIXED });
+  await box.review("branch", "feature", "--async");
+  const stdin = `refs/heads/feature ${commit} refs/heads/feature ${"0".repeat(40)}\n`;
+  const child = box.spawn(["hook", "pre-push"], { stdin });
+  await child.stderr.getReader().read();
+  writeFileSync(go, "");
+  expect(await child.exited).toBe(0);
+  expect(box.calls()).toEqual({ a: 1 });
 });

@@ -123,6 +123,7 @@ test("a project's link does not aim the write outside it", async () => {
   symlinkSync(box.home, join(box.repo, ".claude"));
   expect((await box.godmode(["install", "claude", "--hooks"])).exit).toBe(64);
   expect(existsSync(join(box.home, "settings.json"))).toBe(false);
+  expect((await box.godmode(["uninstall"])).exit).toBe(0);
 });
 
 test("doctor names what would fail, and the command that it gives mends that and keeps the user's flags", async () => {

@@ -7,6 +7,7 @@ import {
   isBranch,
   type NewCommits,
   newCommits,
+  noList,
   type PushedBranch,
   parsePush,
   preCommitPush,
@@ -19,6 +20,7 @@ import { issueListText } from "../../report/issue-list.ts";
 import { oneLine, sections } from "../../report/text.ts";
 import { baseInForce } from "../../review/task.ts";
 import { openDatabase } from "../../store/database.ts";
+import { unfinishedReview } from "../../store/runs.ts";
 import { rememberedBase } from "../../store/task-bases.ts";
 import { Exit, type ExitCode, GodmodeError } from "../../system/errors.ts";
 import { readInputText } from "../../system/files.ts";
@@ -29,6 +31,7 @@ import { recordedCommand } from "../asking.ts";
 import { command, type Invocation } from "../command.ts";
 import { failureOutput } from "../failure.ts";
 import { refuseCodexSandbox } from "../host-sandbox.ts";
+import { waitForRun } from "../runs/follow.ts";
 import { PANEL_FLAGS } from "../work/review-flags.ts";
 import { reviewOutput } from "../work/review-output.ts";
 
@@ -85,6 +88,10 @@ async function judge(invocation: Invocation<typeof FLAGS>, repo: Repo, ref: Push
   const review_command = shellWords(["godmode", "work", "review", ...words, ...(isNamed ? [] : ["--task-id", branch])]);
   const about = { branch, commit, review_command };
 
+  // The stop hook may have left a review of this very work running. However that ends, the approval is looked up anew.
+  const underWay = unfinishedReview(db, repo.id, branch, "");
+  if (underWay) await waitForRun(app, underWay.id, undefined).catch(() => app.signal.throwIfAborted());
+
   const { status, detail } = await approvalOf(db, repo, commit, { branch, base: range?.from });
   if (status === "blocked") {
     const issues = taskIssues(db, repo, { taskId: branch }).issues.filter(({ blocking }) => blocking);
@@ -126,8 +133,7 @@ export default command({
     const { app } = invocation;
     const listed = isatty(0) ? [] : parsePush(await readInputText("-", "git's list of refs"));
     const refs = listed.length > 0 ? listed : preCommitPush(app.env);
-    // By hand, nothing was judged, which must not read as a yes.
-    if (refs.length === 0 && isatty(0)) parsePush("?");
+    if (refs.length === 0 && isatty(0)) throw noList();
 
     const judged: Judged[] = [];
     for (const ref of refs.filter(isBranch)) {

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { isatty } from "node:tty";
 import { hostCalled } from "../../agents/host.ts";
-import { decideStop, MAX_BLOCKS, openSession, parseStopEvent, type StopEvent } from "../../hosts/stop.ts";
+import { decideStop, MAX_BLOCKS, noEvent, openSession, parseStopEvent, type StopEvent } from "../../hosts/stop.ts";
 import { findRepo, type Repo } from "../../repo/open.ts";
 import { excerpt } from "../../report/text.ts";
 import { resolveTask } from "../../review/task.ts";
@@ -85,7 +85,7 @@ export default command({
     const { app, args } = invocation;
     if (callerOf(app)) return (await import("./stop-review.ts")).automaticReview.run(invocation as never);
     // A person at a terminal gets the error as any other.
-    if (isatty(0)) parseStopEvent("");
+    if (isatty(0)) throw noEvent();
     try {
       const deadline = performance.timeOrigin + (secondsFlag("wait", args.wait) ?? DEFAULT_WAIT) * 1000;
       const event = parseStopEvent(await readInputText("-", "the event", MAX_EVENT_BYTES));

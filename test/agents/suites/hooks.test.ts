@@ -18,6 +18,7 @@ const HOSTS = {
   codex: {
     argv: ["codex", "exec", "--sandbox", "workspace-write", "--dangerously-bypass-hook-trust"],
     write: (path, content) => ({ tool: "exec_command", args: { cmd: `cat > ${path} <<'END'\n${content}END` } }),
+    approval: ["-c", 'mcp_servers.godmode.default_tools_approval_mode="approve"'],
     review: { namespace: "mcp__godmode", tool: "review" },
   },
   gemini: {
@@ -47,7 +48,8 @@ function hosted(host) {
   box.git("switch", "-qc", "feature");
   const keyed = (text) => ({ sh: '[ "$REVIEWER_API_KEY" = dummy ] && say', reply: text });
   reviewers.script("other", keyed(BLOCK), keyed(reply(true, [answerAll("fixed")])));
-  const session = () => run([...HOSTS[host].argv, "Sum the cart."], { cwd: box.repo, env: box.env });
+  const session = (flags = []) =>
+    run([...HOSTS[host].argv, ...flags, "Sum the cart."], { cwd: box.repo, env: box.env });
   return { box, reviewers, session, [Symbol.dispose]: () => [box, reviewers].map((one) => one[Symbol.dispose]()) };
 }
 
@@ -89,8 +91,26 @@ test.each(Object.keys(HOSTS))("%s calls review over MCP, and gets the verdict", 
   box.write({ "src/cart.js": BUGGY });
   box.model.script = ({ index }) => (index === 0 ? { ...HOSTS[host].review, args: {} } : { text: "Shown." });
 
-  await stage.session();
+  await stage.session(HOSTS[host].approval);
   expect(box.model.requests.at(-1).text).toMatch(new RegExp(`✗ DISAGREE.*${CLAIM}`, "s"));
   // OpenCode serves many vendors, and does not say which.
   expect(reviewers.calls()).toEqual({ own: host === "opencode" ? 1 : 0, other: 1 });
+});
+
+test("in OpenCode, whose limit is the shortest, a long review returns its id and wait gets the verdict", async () => {
+  using stage = hosted("opencode");
+  const { box, reviewers } = stage;
+  await box.godmode(["install", "opencode", "--mcp"]);
+  box.write({ "src/cart.js": BUGGY });
+  const go = join(box.root, "go");
+  reviewers.script("other", { sh: `until [ -e ${go} ]; do sleep 0.2; done; say`, reply: BLOCK });
+  box.model.script = ({ index, text }) => {
+    if (index === 0) return { tool: "godmode_review", args: {} };
+    writeFiles(box.root, { go: "" });
+    const id = /Run ([\w-]+) is still going on/.exec(text)?.[1];
+    return index === 1 ? { tool: "godmode_wait", args: { id } } : { text: "Shown." };
+  };
+
+  await stage.session();
+  expect(box.model.requests.map(({ text }) => text.includes(CLAIM))).toEqual([false, false, true]);
 });
