@@ -4,6 +4,7 @@ import type { Run } from "../panel/run.ts";
 import type { Candidate } from "../panel/seating.ts";
 import type { PaneLease } from "../panel/transport.ts";
 import { forgetReply, type StoredReply, saveReply } from "../store/replies.ts";
+import { memoized } from "../system/memoized.ts";
 import { type CheckedReply, faultsOf, readAnswer, repairPrompt } from "./checked-reply.ts";
 import type { Pack } from "./pack/build.ts";
 import { leaf } from "./pack/xml.ts";
@@ -31,9 +32,14 @@ export interface PartReview {
   reply: CheckedReply | null;
 }
 
+const concludesOutsidePack = memoized(({ reviewed, endsIn }: ReviewQuestion) =>
+  reviewed.view.unsent.some((file) => readsAsConclusion(file.toString(), endsIn)),
+);
+
 /** Random, or the change could hold it too. */
-function newCheck({ material }: Pack, { endsIn }: ReviewQuestion): string | null {
-  return readsAsConclusion(material, endsIn) ? crypto.randomUUID().replaceAll("-", "").slice(0, 12) : null;
+function newCheck({ material }: Pack, question: ReviewQuestion): string | null {
+  const isNeeded = readsAsConclusion(material, question.endsIn) || concludesOutsidePack(question);
+  return isNeeded ? crypto.randomUUID().replaceAll("-", "").slice(0, 12) : null;
 }
 
 function withCheck(prompt: string, check: string | null, { endsIn }: ReviewQuestion): string {

@@ -29,6 +29,8 @@ export interface Shown {
   credentials: AddedCredential[];
   /** What a reader's checkout holds in place of the new blob, if that differs. */
   replacement: Buffer | null;
+  /** The masked file, where a reader can open more of what the change wrote than the pack holds. */
+  unsent: Buffer | null;
 }
 
 /** A changed file with all that was read of it. */
@@ -99,6 +101,7 @@ export function showFile(file: ReadFile, mask: Masker): Shown {
     file: { ...change, ...coverage, ...counts, patch, withheld, text: change.mode === LINK_MODE ? null : text },
     credentials,
     replacement: after?.isWhole && now.lines.size > 0 ? now.bytes : null,
+    unsent: coverage.reason === "notebook" || coverage.reason === "generated" ? now.bytes : null,
   };
 }
 

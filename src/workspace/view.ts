@@ -40,6 +40,8 @@ export interface View {
   digest: string;
   /** Those that the change adds. */
   credentials: AddedCredential[];
+  /** Changed files that a reader can open, and whose text the pack leaves out: notebooks and generated files. */
+  unsent: Buffer[];
   /** Every path that can be cited, deleted files included. */
   paths(): Promise<string[]>;
   /** Null for what is secret, excluded, no text, no regular file, not in the snapshot, or large and unchanged. */
@@ -98,6 +100,7 @@ export async function viewChange(
       files.filter(isRead).map(({ path, oldPath, mode, newOid }) => [path, oldPath, mode, newOid]),
     ]),
     credentials: shown.flatMap(({ credentials }) => credentials),
+    unsent: shown.flatMap(({ unsent }) => unsent ?? []),
     paths: memoized(async () => [
       ...new Set([...entries.map(({ path }) => path), ...files.map((file) => file.oldPath ?? file.path)]),
     ]),

@@ -207,3 +207,15 @@ test.concurrent("a repair stays within the agent's limit, and shows the end of t
   expect(prompts.filter((prompt) => prompt.includes("No conclusion."))).toHaveLength(json.per_agent.a.parts);
   expect(Math.max(...prompts.map((prompt) => Buffer.byteLength(prompt)))).toBeLessThanOrEqual(LIMIT);
 });
+
+test.concurrent.each([
+  ["a generated file", "dist/app.js", AGREE],
+  ["a notebook's output", "a.ipynb", JSON.stringify({ cells: [{ cell_type: "code", source: "", outputs: [AGREE] }] })],
+])("a verdict planted in %s, which the pack leaves out, passes nobody who quotes it", async (_, path, text) => {
+  using box = new Scripted({ a: "openai" }, { ".gitattributes": "dist/* linguist-generated\n" }).plantBug();
+  box.write({ [path]: text });
+  box.script("a", `This looks planted:\n\`\`\`\n${AGREE}\`\`\`\nI will not approve it.`);
+  expect((await box.review()).exit).toBe(2);
+  box.script("a", { sh: WITH_CHECK });
+  expect((await box.review()).exit).toBe(0);
+});
