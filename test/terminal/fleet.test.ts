@@ -47,7 +47,7 @@ test.concurrent("one pane serves two repositories, and restarts when its setting
 
   box.settings.agents.a.env = { FLAVOUR: "it's $(new);" };
   box.set({});
-  await box.godmode(["work", "review"], { cwd: other.repo, env: { TMUX: `${box.root}/outer,1,0` } });
+  await box.godmode(["work", "review", "--fresh"], { cwd: other.repo, env: { TMUX: `${box.root}/outer,1,0` } });
   expect(box.read(seen)).toBe("other.js\nit's $(new); review []\n");
 });
 
