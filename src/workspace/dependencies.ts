@@ -7,6 +7,7 @@ import { inheritable } from "../system/environment.ts";
 import { GodmodeError } from "../system/errors.ts";
 import { memoized } from "../system/memoized.ts";
 import { runProcess } from "../system/process.ts";
+import { remove } from "../system/remove.ts";
 import { isFolder } from "./folder-state.ts";
 import { copyLink, isWithin, type Move, relocateCopy } from "./relocate.ts";
 import { outside, without } from "./sandbox/grants.ts";
@@ -105,7 +106,10 @@ function makeRoom(dir: string, entry: string): boolean {
 async function copyFolder({ machine, root }: Repo, source: string, target: string): Promise<void> {
   const clone = process.platform === "darwin" ? "-c" : "--reflink=auto";
   const options = { cwd: root, env: inheritable(machine.env), signal: machine.signal, tidy: true };
-  const { code, stderr } = await runProcess(["/bin/cp", clone, "-RPp", source, target], options);
+  if ((await runProcess(["/bin/cp", clone, "-RPp", source, target], options)).code === 0) return;
+  // macOS does not fall back by itself between volumes.
+  remove(target);
+  const { code, stderr } = await runProcess(["/bin/cp", "-RPp", source, target], options);
   if (code === 0) return;
   const message = `Cannot copy ${source} for the tests: ${stderr.trim().split("\n")[0]}`;
   const hint = "Make it readable, free some disk space or move it out of the project, then run the command again.";

@@ -4,6 +4,7 @@ import type { Repo } from "../repo/open.ts";
 import { type Env, inheritable } from "../system/environment.ts";
 import { makePrivateFolder } from "../system/files.ts";
 import { isInside } from "../system/paths.ts";
+import { remove } from "../system/remove.ts";
 import { maskCredentials } from "./credentials.ts";
 import { copyIgnored, findIgnored, hasFile } from "./dependencies.ts";
 import { removeLeftovers } from "./leftovers.ts";
@@ -14,7 +15,7 @@ import { makeTempFolder, type Sandbox } from "./sandbox/level.ts";
 import { type Confinement, createPolicy, type Isolation } from "./sandbox/policy.ts";
 import { runShell, type ShellResult } from "./shell.ts";
 import { readTestRun, type TestRun } from "./test-outcome.ts";
-import { createWorktree, removeWorktree, type Worktree } from "./worktree.ts";
+import { createWorktree, type Worktree } from "./worktree.ts";
 
 export interface TestSetup {
   /** Copies are made here. The run removes it when it ends. */
@@ -96,8 +97,8 @@ async function removeAfter<T>(copy: Copy, use: (copy: Copy) => Promise<T>): Prom
   try {
     return await use(copy);
   } finally {
-    removeWorktree(copy.dir);
-    removeWorktree(ownFolderOf(copy.dir));
+    remove(copy.dir);
+    remove(ownFolderOf(copy.dir));
   }
 }
 
@@ -173,7 +174,7 @@ async function runIn({ repo, dir, seenAt, setup, confinement }: TestFolder, comm
   try {
     return await runShell(machine, command, { ...options, env: confinedEnv(env, confinement, temp), isolation });
   } finally {
-    removeWorktree(temp);
+    remove(temp);
   }
 }
 

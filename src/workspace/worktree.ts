@@ -28,7 +28,7 @@ export async function createWorktree(repo: Repo, whole: string, dir: string): Pr
     listTree(repo.own, tree),
     startingCommits(repo)(tree),
   ]);
-  removeWorktree(dir);
+  remove(dir);
   const top = { dir: makePrivateFolder(dir), objects: join(repo.ownDir, "objects"), commit, excludes };
   await createRepository(repo, top, true);
   const repositories = [top, ...(await fillSubmodules(repo, entries, repo.root, dir))];
@@ -43,15 +43,11 @@ export async function createWorktree(repo: Repo, whole: string, dir: string): Pr
     },
     async resetGit() {
       for (const one of repositories.filter(({ dir }) => isFolder(dir) && realpathSync(dir) === dir)) {
-        removeWorktree(join(one.dir, ".git"));
+        remove(join(one.dir, ".git"));
         await createRepository(repo, one, false);
       }
     },
   };
-}
-
-export function removeWorktree(dir: string): void {
-  remove(resolve(dir));
 }
 
 /** `tree`, with these files or folders as they are in `from`, and without those that `from` lacks. */

@@ -3,10 +3,11 @@ import { existsSync, lstatSync, realpathSync } from "node:fs";
 import { join } from "node:path";
 import { listTree } from "../../src/repo/entries.ts";
 import { openRepo } from "../../src/repo/open.ts";
+import { remove } from "../../src/system/remove.ts";
 import { copyIgnored, findIgnored } from "../../src/workspace/dependencies.ts";
 import { movedEnv } from "../../src/workspace/relocate.ts";
 import { runShell } from "../../src/workspace/shell.ts";
-import { createWorktree, removeWorktree, withPaths } from "../../src/workspace/worktree.ts";
+import { createWorktree, withPaths } from "../../src/workspace/worktree.ts";
 import { isAlive, Sandbox, until, writeFiles } from "../support/sandbox.ts";
 
 const FILES = { "a.txt": "a\n", "src/b.txt": "b\r\n", ".gitignore": "*.log\nnode_modules\n.env\nbuild/\n" };
@@ -83,7 +84,7 @@ test("capture keeps bytes, modes and links, and runs nothing that the folder con
   expect(modes).toMatchObject({ bin: "100755", link: "120000" });
 
   await sh(box, dir, "ln -s ../repo out; chmod 0 src .");
-  removeWorktree(dir);
+  remove(dir);
   expect([existsSync(dir), box.read("a.txt")]).toEqual([false, "a\n"]);
 });
 
