@@ -38,7 +38,7 @@ test.concurrent.each([
     "a long project config",
     [...REVIEW, "uncommitted"],
     /config.json at \w+ is over 1 MB.*right file/,
-    (box) => box.commit({ ".godmode/config.json": " ".repeat(2_000_000) }),
+    (box) => box.git("branch", "-f", "main", box.commit({ ".godmode/config.json": " ".repeat(2_000_000) })),
   ],
   ["a deep config", REVIEW, /line 1.*32 levels.*brackets/, (box) => box.configure(`{"exclude": ${"[".repeat(1e5)}`)],
   [

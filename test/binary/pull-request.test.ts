@@ -1,7 +1,10 @@
-import { expect, test } from "bun:test";
+import { expect, setDefaultTimeout, test } from "bun:test";
 import { join } from "node:path";
 import { BOT, OnGitHub, TOKEN } from "../support/github.ts";
 import { AGREE, answerAll, BLOCK, BUGGY, CLEAN, FIXED, finding, reply } from "../support/reviewers.ts";
+
+// Each test clones and reviews several times, beside all the others.
+setDefaultTimeout(300_000);
 
 const TAX_LINE = "export const tax = (cents) => cents * 19;";
 const TAX = finding({ path: "src/tax.js", line: 1, quote: TAX_LINE, claim: "The rate is 1900 percent." });

@@ -44,6 +44,8 @@ export async function playScenario(whenStored = undefined) {
   await run("work pack");
   const blocked = await run("work review", "--task", "Sum the cart");
   await run("work converge", blocked.run);
+  await run("work issues");
+  await run("work issues", blocked.issues[0].id);
   await run(
     "work dismiss",
     blocked.issues.find(({ raised_by }) => raised_by[0] === "b").id,

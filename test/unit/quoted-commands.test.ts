@@ -13,7 +13,7 @@ const style = { width: 200, paint: (_, text) => text };
 /** The dispatcher runs no command for one of godmode's own agents. */
 const app = { env: { GODMODE_AGENT: "test" }, style, progressStyle: style };
 
-const STARTS_COMMAND = /(?:^\s*(?:\$ |- run: |run: |!)?|[|;(&] *|\b[A-Z_]+=\S* +)(?:[\w./~$-]*\/)?godmode +(?=\S)/g;
+const STARTS_COMMAND = /(?:^\s*(?:\$ |- run: |run: |!)?|[|;(&] *|\b[A-Z_]+=\S* +)(?:[\w./~$-]+\/)?godmode +(?=\S)/g;
 const isPlaceholder = (word) => /^([A-Z][A-Z_]*|\$.*|\{\{.*\}\})$/.test(word ?? "");
 
 /** Code blocks and code spans, with whether each is only a mention in a sentence. */
