@@ -60,7 +60,7 @@ function tomlFile(text: string, source: string): SettingsFile {
       const [group = "", name = "", key] = path;
       const table = key === undefined ? set : { ...(valueAt(value, [group, name]) as object), [key]: set };
       const rest = text.replace(tablePattern([group, name]), "");
-      const body = rest.trimEnd();
+      const body = rest.replace(/[\r\n]+$/, "");
       const block = table === undefined ? "" : String(Bun.TOML.stringify({ [group]: { [name]: table } }));
       const written = block.replace(`[${group}]\n`, "").trim().replaceAll("\n", eol);
       const edited = written

@@ -12,7 +12,12 @@ function trustNote({ host, kind, project, action }: Registration): string | fals
   if (host.name === "codex" && kind === "hooks") return "Codex skips it until you trust it, in /hooks.";
   if (project && ["codex", "gemini"].includes(host.name))
     return `${host.title} reads it only in a folder that you trust.`;
-  return project !== null && kind === "mcp" && host.name !== "opencode" && `${host.title} asks you to approve it.`;
+  return (
+    project !== null &&
+    kind === "mcp" &&
+    host.name !== "opencode" &&
+    `${host.title} may not start it until you approve it.`
+  );
 }
 
 export function renderRegistrations(registrations: Registration[], dryRun: boolean, { paint }: Style): string {

@@ -80,6 +80,7 @@ test.each([
   ['# Mine.\nmodel = "m"\n\n[mcp_servers.x] # Keep.\ncommand = "x"\n# The end.\n'],
   ['\uFEFFmodel = "m"\r\n'],
   ['model = "m"'],
+  ['model = "m"  \n\n'],
 ])("Codex's TOML %j comes back byte for byte, and names keys without their values", async (text) => {
   using box = new Sandbox();
   const path = join(box.home, ".codex/config.toml");
