@@ -10,9 +10,10 @@ import { scale } from "./scale.ts";
 import { startup } from "./startup.ts";
 import { type Suite, table } from "./table.ts";
 import { vote } from "./vote.ts";
+import { week } from "./week.ts";
 
 const SUITES = new Map<string, Suite>(
-  Object.entries({ startup, review, fleet, vote, forge, sandbox, ask, hook, scale }),
+  Object.entries({ startup, review, week, fleet, vote, forge, sandbox, ask, hook, scale }),
 );
 
 const names = Bun.argv.length > 2 ? Bun.argv.slice(2) : [...SUITES.keys()];

@@ -1,6 +1,6 @@
 export interface Row {
   what: string;
-  unit: "ms" | "MB" | "bytes" | "processes";
+  unit: "ms" | "MB" | "bytes" | "turns" | "processes";
   measured: number;
   baseline?: number;
   target?: { text: string; met: boolean };
