@@ -23,7 +23,6 @@ test.concurrent.each([
   ["a broken config", [], 64, /config.json/, (box) => box.configure("{ agents: ")],
   ["no agent", [], 2, /No agent is installed.*doctor/, (box) => box.configure({})],
   ["no change", [], 2, /Nothing to review/, (box) => box.write({ "src/cart.js": CLEAN })],
-  ["only a binary", [], 2, /cart.js \(binary\)/, (box) => box.write({ "src/cart.js": "\0\0" })],
 ])("%s is explained before anyone is asked", async (_, flags, code, explanation, prepare = undefined) => {
   using box = new Scripted({ a: "openai" }).plantBug();
   prepare?.(box);

@@ -244,3 +244,12 @@ test.concurrent("a patch whose bytes are not UTF-8 is refused, not altered", asy
   expect((await review(Buffer.from([0xe9]))).json.error.message).toContain("not UTF-8");
   expect([(await review(Buffer.from("\ufffd"))).exit, box.calls().a]).toEqual([0, 1]);
 });
+
+test.concurrent("a change of nothing but a binary has no verdict until it is dismissed, which costs no more turns", async () => {
+  using box = new Scripted({ a: "openai" }).plantBug();
+  box.write({ "src/cart.js": "\0\0" });
+  const { exit, json } = await box.review();
+  expect([exit, json.unreviewed]).toEqual([2, [{ path: "src/cart.js", state: "unseen", reason: "binary" }]]);
+  await box.godmode(["work", "dismiss", "src/cart.js", "--reason", "Built from the tag"]);
+  expect([(await box.review()).exit, box.calls().a]).toEqual([0, 1]);
+});
