@@ -6,18 +6,14 @@ import { manualOf } from "../src/cli/help.ts";
 import { effectiveConfig } from "../src/config/load.ts";
 import { AgentSettings, ProjectConfig, UserConfig } from "../src/config/schema.ts";
 import { describe, type Shape, shapeAt } from "../src/config/shape.ts";
-import { markdownTable } from "../src/report/markdown.ts";
 
 export const REFERENCE_PATH = join(import.meta.dir, "../docs/reference.md");
-
-/** Flags with the same words in this many commands are listed once. */
-const SHARED_FROM = 7;
 
 const OPENING = `# Reference
 
 <!-- Written by \`npm run reference\` from the definitions in src/. -->
 
-Results go to stdout and progress to stderr. With \`--json\`, stdout is one object, or \`{"error": {"code", "message", "hint"}}\`. Commands, flags, exit codes, JSON fields and settings are only ever added to.
+Every command takes \`--help\`, which gives examples, and \`--json\`. Results go to stdout and progress to stderr. With \`--json\`, stdout is one object, or \`{"error": {"code", "message", "hint"}}\`. Commands, flags, exit codes, JSON fields and settings are only ever added to.
 
 | Exit | Meaning |
 | --- | --- |
@@ -25,58 +21,55 @@ Results go to stdout and progress to stderr. With \`--json\`, stdout is one obje
 | 64, 70 | Bad usage, input or config; a fault of godmode's or of the disk |
 | 75, 130 | Still running (\`runs wait --timeout\`); interrupted or cancelled |`;
 
-const cell = (text: string): string => text.replaceAll("|", "\\|").replaceAll("<", "&lt;");
-const flagRow = ({ flag, description }: { flag: string; description: string }): string[] => [
-  `\`${flag}\``,
-  cell(description),
-];
+const ON_EVERY_COMMAND = ["--json", "--help"];
 
+const item = (name: string, text: string): string => `- \`${name}\`: ${text.replaceAll("<", "&lt;")}`;
+
+/** Each argument is explained under the first command that has it, and only named under the others. */
 async function commands(): Promise<string[]> {
-  const manuals = await Promise.all(
-    Object.entries(CATALOG).map(async ([name, { load }]) => manualOf(name, (await load()).default)),
-  );
-  const uses = Map.groupBy(
-    manuals.flatMap(({ flags }) => flags),
-    (flag) => JSON.stringify(flag),
-  );
-  const shared = [...uses.values()].filter(({ length }) => length >= SHARED_FROM).flatMap((same) => same.slice(0, 1));
-  const pages = manuals.flatMap(({ name, summary, examples, flags }) => {
-    const isShared = (flag: object): boolean => (uses.get(JSON.stringify(flag))?.length ?? 0) >= SHARED_FROM;
-    const also = flags.filter(isShared).map(({ flag }) => `\`${flag.split(" ")[0]}\``);
-    const own = markdownTable(["Argument", "Meaning"], flags.filter((flag) => !isShared(flag)).map(flagRow));
-    return [
-      `### ${name}`,
-      `${summary}.`,
-      ["```sh", ...examples, "```"].join("\n"),
-      own,
-      `Shared flags: ${also.join(", ")}.`,
-    ];
-  });
-  return ["## Shared flags", markdownTable(["Flag", "Meaning"], shared.map(flagRow)), "## Commands", ...pages];
+  const explainedIn = new Map<string, string>();
+  const blocks = ["## Commands"];
+  for (const [name, { load }] of Object.entries(CATALOG)) {
+    const { summary, flags } = manualOf(name, (await load()).default);
+    const byCommand = Map.groupBy(
+      flags.filter(({ flag }) => !ON_EVERY_COMMAND.includes(flag)),
+      (flag) => explainedIn.getOrInsert(JSON.stringify(flag), name),
+    );
+    const own = (byCommand.get(name) ?? []).map(({ flag, description }) => item(flag, description));
+    const borrowed = [...byCommand]
+      .filter(([other]) => other !== name)
+      .map(([other, same]) => {
+        const names = same.map(({ flag }) => `\`${flag.split(" ")[0]}\``);
+        return `- ${names.join(", ")}: as in [${other}](#${other.replaceAll(" ", "-")})`;
+      });
+    blocks.push(`### ${name}`, `${summary}.`, [...own, ...borrowed].join("\n"));
+  }
+  return blocks;
 }
 
 function settings(): string[] {
   const defaults: Record<string, unknown> = effectiveConfig({});
-  const bare = (shape: Shape): Shape => shapeAt(shape, []) ?? shape;
-  const kind = (shape: Shape): string => cell(describe(bare(shape)));
-  const meaning = (shape: Shape): string => v.getDescription(bare(shape)) ?? "";
-  const general = Object.entries(UserConfig.entries).map(([key, shape]) => [
-    `\`${key}\``,
-    kind(shape),
-    key in defaults ? `\`${JSON.stringify(defaults[key])}\`` : "",
-    key in ProjectConfig.entries ? "yes" : "no",
-    meaning(shape),
-  ]);
-  const agent = Object.entries(AgentSettings.entries).map(([key, shape]) => [
-    `\`${key}\``,
-    kind(shape),
-    meaning(shape),
-  ]);
+  const list = (entries: [string, Shape][], defaults: Record<string, unknown> = {}): string =>
+    entries
+      .map(([key, wrapped]) => {
+        const shape = shapeAt(wrapped, []) ?? wrapped;
+        // Without the words that an error message adds on how to type a value.
+        const kind = describe(shape).replace(/ (in double quotes|in braces|such as \[.*)$/, "");
+        const usual = key in defaults ? `; default \`${JSON.stringify(defaults[key])}\`` : "";
+        return item(key, `${v.getDescription(shape)} (${kind}${usual})`);
+      })
+      .join("\n");
+  const general = Object.entries(UserConfig.entries);
+  const inProject = general.filter(([key]) => key in ProjectConfig.entries);
+  const ownOnly = general.filter(([key]) => !(key in ProjectConfig.entries));
   return [
     "## Settings",
-    markdownTable(["Key", "Value", "Default", "In a project", "Meaning"], general),
+    "In your own config or a project's:",
+    list(inProject, defaults),
+    "Only in your own:",
+    list(ownOnly, defaults),
     "## Agent settings",
-    markdownTable(["Key", "Value", "Meaning"], agent),
+    list(Object.entries(AgentSettings.entries)),
   ];
 }
 
