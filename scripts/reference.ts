@@ -13,7 +13,7 @@ const OPENING = `# Reference
 
 <!-- Written by \`npm run reference\` from the definitions in src/. -->
 
-Every command takes \`--help\`, which gives examples, and \`--json\`. Results go to stdout and progress to stderr. With \`--json\`, stdout is one object, or \`{"error": {"code", "message", "hint"}}\`. Commands, flags, exit codes, JSON fields and settings are only ever added to.
+Every command takes \`--help\`, which gives more examples, and \`--json\`. Results go to stdout and progress to stderr. With \`--json\`, stdout is one object, or \`{"error": {"code", "message", "hint"}}\`. Commands, flags, exit codes, JSON fields and settings are only ever added to.
 
 | Exit | Meaning |
 | --- | --- |
@@ -30,7 +30,7 @@ async function commands(): Promise<string[]> {
   const explainedIn = new Map<string, string>();
   const blocks = ["## Commands"];
   for (const [name, { load }] of Object.entries(CATALOG)) {
-    const { summary, flags } = manualOf(name, (await load()).default);
+    const { summary, examples, flags } = manualOf(name, (await load()).default);
     const byCommand = Map.groupBy(
       flags.filter(({ flag }) => !ON_EVERY_COMMAND.includes(flag)),
       (flag) => explainedIn.getOrInsert(JSON.stringify(flag), name),
@@ -42,7 +42,12 @@ async function commands(): Promise<string[]> {
         const names = same.map(({ flag }) => `\`${flag.split(" ")[0]}\``);
         return `- ${names.join(", ")}: as in [${other}](#${other.replaceAll(" ", "-")})`;
       });
-    blocks.push(`### ${name}`, `${summary}.`, [...own, ...borrowed].join("\n"));
+    const example = examples.find((line) => line !== `godmode ${name}`);
+    blocks.push(
+      `### ${name}`,
+      example ? `${summary}: \`${example}\`` : `${summary}.`,
+      [...own, ...borrowed].join("\n"),
+    );
   }
   return blocks;
 }

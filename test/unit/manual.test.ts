@@ -27,7 +27,7 @@ test("the README lists every page, and every link leads to a file and a heading"
   expect(PAGES.filter((page) => !readme.includes(`(${page})`))).toEqual([]);
 
   const broken = [];
-  for (const page of ["README.md", ...PAGES]) {
+  for (const page of ["README.md", "CHANGELOG.md", ...PAGES]) {
     for (const [link, file, anchor] of (await read(page)).matchAll(/\]\((?!https?:)([^)#]*)(?:#([^)]+))?\)/g)) {
       const target = file ? join(dirname(page), file) : page;
       const exists = existsSync(join(ROOT, target));

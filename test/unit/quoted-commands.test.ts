@@ -100,7 +100,7 @@ async function review(markdown) {
 
 const block = (...lines) => ["```sh", ...lines, "```"].join("\n");
 
-test.each(["README.md", "docs/*.md", "src/hosts/**/*.md", "plugin*/**/*.md"])(
+test.each(["README.md", "CHANGELOG.md", "docs/*.md", "src/hosts/**/*.md", "plugin*/**/*.md"])(
   "the commands in %s parse",
   async (pattern) => {
     const files = [...new Bun.Glob(pattern).scanSync({ cwd: ROOT, dot: true })];
