@@ -23,13 +23,14 @@ function parsed<Issue>(row: IssueRow<string>): IssueRow<Issue> {
   return { ...row, standing: Boolean(row.standing), issue: JSON.parse(row.issue) };
 }
 
-/** What can bear on a round: all that stands or is dismissed, and the task's latest lesser findings. */
+/** What can bear on a round: all that stands or is dismissed, and the task's latest lesser findings and undoable fixes. */
 export function liveIssues<Issue>(db: Database, repo: string, scope: string, task: string): IssueRow<Issue>[] {
   return db
     .query<IssueRow<string>, [string, string, string]>(
       `SELECT * FROM issues WHERE repo = ?1 AND (status = 'dismissed' OR (scope = ?2 AND status = 'open' AND standing))
        UNION ALL SELECT * FROM (
-         SELECT * FROM issues WHERE repo = ?1 AND scope = ?2 AND status = 'open' AND NOT standing AND task = ?3
+         SELECT * FROM issues WHERE repo = ?1 AND scope = ?2 AND NOT standing AND task = ?3
+           AND (status = 'open' OR (status = 'fixed' AND issue ->> '$.anchor.heldBy' IS NOT NULL))
          ORDER BY updated_at DESC LIMIT ${MAX_LESSER})`,
     )
     .all(repo, scope, task)

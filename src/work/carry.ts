@@ -6,6 +6,7 @@ import type { Candidate, Seat } from "../panel/seating.ts";
 import type { Change } from "../repo/change.ts";
 import { castBallot } from "../review/ballot.ts";
 import type { CheckedReply } from "../review/checked-reply.ts";
+import { isBlocker } from "../review/finding.ts";
 import type { KnownIssue } from "../review/issues/issue.ts";
 import { NO_NOTES } from "../review/notes.ts";
 import type { PackContent } from "../review/pack/build.ts";
@@ -16,6 +17,7 @@ import { unfinishedReview } from "../store/runs.ts";
 import { memoized } from "../system/memoized.ts";
 import { isRead } from "../workspace/coverage.ts";
 import type { ShownFile } from "../workspace/view.ts";
+import type { ReviewResult } from "./converge.ts";
 import { convergeFolder, readReplyFiles, readRound, type StoredRound, unlessDamaged } from "./folder.ts";
 import type { Seated } from "./lineup.ts";
 import type { PreparedRound } from "./prepare.ts";
@@ -25,6 +27,7 @@ import { asksNoMore, type PastRound } from "./rounds.ts";
 
 interface Pass extends StoredRound {
   reviewer: Reviewer;
+  dismissals: EarlierPass["dismissals"];
 }
 
 /** What is left for an agent whose lineage has passed an earlier state of the change. */
@@ -51,43 +54,53 @@ function isOfLineage(agent: Candidate, reviewer: Reviewer): boolean {
   return agent.named || agent.lineage === null ? reviewer.agent === agent.name : reviewer.lineage === agent.lineage;
 }
 
-/** Finds a lineage's passes that still stand, the newest first, by deciding each round again with today's dismissals. */
-function passFinder({ reviewed, rounds, carried, given }: PreparedRound): (agent: Candidate) => AsyncGenerator<Pass> {
+/** The dismissals that made this a pass. One is let go once its code has left the change, in an edit that is read. */
+function dismissalsBehind(
+  { agent, earlier_pass }: Reviewer,
+  result: ReviewResult,
+  files: ShownFile[],
+): Pass["dismissals"] {
+  const own = result.issues
+    .filter((issue) => result.per_agent[agent]?.overruled && issue.status === "dismissed" && isBlocker(issue))
+    .filter(
+      ({ raised_by, answers }) =>
+        raised_by.includes(agent) || answers?.some((said) => said.agent === agent && said.answer === "open"),
+    )
+    .map(({ id, quote, verified, outside_change }) => ({ id, quote: verified && !outside_change ? quote : null }));
+  const all = new Map([...(earlier_pass?.dismissals ?? []), ...own].map((one) => [one.id, one]));
+  const isInChange = (line: string): boolean =>
+    files.some(({ patch, withheld = patch }) => withheld.includes(line.trim()));
+  return [...all.values()].filter(({ quote }) => quote === null || quote.trim().split(/\n+/).some(isInChange));
+}
+
+/** Finds a lineage's newest pass that still stands, by deciding each round again with today's dismissals. */
+function passFinder({ reviewed, rounds, carried, given }: PreparedRound): (agent: Candidate) => Promise<Pass | null> {
   const stored = memoized((round: PastRound) => readRound(reviewed.repo.machine.paths, round));
   const decided = memoized(({ dir, record }: StoredRound) =>
     unlessDamaged(convergeFolder(dir, { ...record, dismissals: carried.dismissals })),
   );
-  return async function* (agent) {
-    for (const round of rounds.toReversed()) {
+  // Code that has gone back to an earlier state gets what was said of it then, a block as much as a pass.
+  const returnedTo = rounds.findLastIndex(({ details }) => isSameCode(details.state, reviewed.change));
+  return async (agent) => {
+    for (const [at, round] of [...rounds.entries()].reverse()) {
       const earlier = await stored(round);
-      if (!earlier || earlier.record.reviewers.some((one) => one.agent === agent.name && one.truncated)) return;
+      if (!earlier || earlier.record.reviewers.some((one) => one.agent === agent.name && one.truncated)) return null;
       const own = earlier.record.reviewers.filter((reviewer) => isOfLineage(agent, reviewer));
       if (own.length === 0) continue;
       const result = await decided(earlier);
-      if (!result) return;
+      if (!result) return null;
       const voteOf = (reviewer: Reviewer): string | undefined => result.per_agent[reviewer.agent]?.vote;
       const said = own.filter((reviewer) => !reviewer.failure || voteOf(reviewer) === "block");
       const refusals = said.filter((reviewer) => voteOf(reviewer) !== "pass");
       // A refusal of an edit leaves the pass before it. A refusal of the whole change takes that back.
-      if (refusals.some(({ earlier_pass }) => !earlier_pass)) return;
+      if (refusals.some(({ earlier_pass }) => !earlier_pass)) return null;
       const [reviewer] = said;
-      if (reviewer && refusals.length === 0 && asksNoMore(given, round)) yield { ...earlier, reviewer };
+      const isUndone = returnedTo >= 0 && at > returnedTo;
+      if (reviewer && refusals.length === 0 && !isUndone && asksNoMore(given, round))
+        return { ...earlier, reviewer, dismissals: dismissalsBehind(reviewer, result, reviewed.view.files) };
     }
+    return null;
   };
-}
-
-/** The newest, unless the code has gone back to what an older one passed. */
-async function nearestPass(
-  passes: AsyncGenerator<Pass>,
-  { reviewed, rounds }: PreparedRound,
-): Promise<Pass | undefined> {
-  const isPresent = ({ details }: PastRound): boolean => isSameCode(details.state, reviewed.change);
-  let newest: Pass | undefined;
-  for await (const pass of passes) {
-    if (isPresent(pass.round) || !rounds.some(isPresent)) return pass;
-    newest ??= pass;
-  }
-  return newest;
 }
 
 /** The open issues that stay open unless this agent answers. A spare may be given any seat. */
@@ -142,10 +155,10 @@ export async function findRemainders(db: Database, prepared: PreparedRound, seat
     return NO_REMAINDERS;
 
   const { change, config } = reviewed;
-  const passesOf = passFinder(prepared);
+  const passFor = passFinder(prepared);
   const notes = new Set<string>();
   for (const agent of [...seated.seats, ...seated.spares].flatMap(({ agents }) => agents)) {
-    const pass = await nearestPass(passesOf(agent), prepared);
+    const pass = await passFor(agent);
     if (!pass || (!config.carry && passOf(pass, "new").base_tree !== change.baseTree)) continue;
     const since = await prepared.sinceRound(pass.state);
     if ("lapsed" in since) notes.add(`All of the change is read again: ${since.lapsed}.`);
@@ -167,10 +180,10 @@ export function settledIn({ agents }: Seat, { byAgent }: Remainders): { agent: C
 }
 
 /** A pass that was only handed on still names the round in which it was given. */
-export function passOf({ record, reviewer }: Pass, read: EarlierPass["read"]): EarlierPass {
+export function passOf({ record, reviewer, dismissals }: Pass, read: EarlierPass["read"]): EarlierPass {
   const before = reviewer.earlier_pass;
   const { run, round, tree } = before?.read === "nothing" ? before : record;
-  return { run, round, tree, base_tree: before?.base_tree ?? record.base_tree, read };
+  return { run, round, tree, base_tree: before?.base_tree ?? record.base_tree, read, dismissals };
 }
 
 /** Puts the reply of an earlier pass into this run's folder, so that the round is decided from that folder alone. */

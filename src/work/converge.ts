@@ -153,7 +153,13 @@ function ballotsOf(record: ReviewRecord, replies: Replies): Counted[] {
     const reply = replies[index];
     if (!reply) return { ...reviewer, reply: null, vote: "none", raised: [], overruled: false };
     const ballot = castBallot(reply, reviewer.truncated, roundOf(record));
-    const objected = reply.verdict === "disagree" || ballot.raised.some(({ holds }) => holds);
+    const restsOn = reviewer.earlier_pass?.dismissals ?? [];
+    const undone = restsOn.find(({ id }) => !record.dismissals.some((dismissal) => dismissal.id === id));
+    if (undone && ballot.vote === "pass") {
+      const reason = `passed the rest only while ${undone.id} was dismissed`;
+      return { ...reviewer, reply, ...ballot, vote: "none", reason, overruled: false };
+    }
+    const objected = reply.verdict === "disagree" || ballot.raised.some(({ holds }) => holds) || restsOn.length > 0;
     return { ...reviewer, reply, ...ballot, overruled: ballot.vote === "pass" && objected };
   });
 }

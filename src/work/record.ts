@@ -36,6 +36,8 @@ const EarlierPass = v.object({
   base_tree: v.string(),
   /** Only what was new since, or nothing, as nothing was. */
   read: v.picklist(["new", "nothing"]),
+  /** The dismissals without which it was no pass. `quote` is null unless it is of changed lines. */
+  dismissals: v.optional(v.array(v.object({ id: v.string(), quote: maybeString })), []),
 });
 export type EarlierPass = v.InferOutput<typeof EarlierPass>;
 

@@ -2,7 +2,7 @@ import { expect, test } from "bun:test";
 import { chmodSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { Branches, numbered } from "../support/branches.ts";
-import { AGREE, answerAll, BLOCK, BUGGY, CLEAN, FIXED, finding, reply } from "../support/reviewers.ts";
+import { AGREE, answerAll, BAD_LINE, BLOCK, BUGGY, CLEAN, FIXED, finding, reply } from "../support/reviewers.ts";
 import { until } from "../support/sandbox.ts";
 
 const TWO = { a: "openai", b: "google" };
@@ -290,4 +290,46 @@ test.concurrent("work pack shows only what would be sent, and who would not be a
   expect((await pack()).spend.turns).toBe(0);
   box.write({ "note.js": "1\n" });
   expect(await pack()).toMatchObject({ context: { diff_files: ["note.js"] }, spend: { turns: 1 } });
+});
+
+test.concurrent("a pass that rests on a dismissal in config is marked so, and ends with it", async () => {
+  using box = new Branches();
+  const statements = [
+    { claim: "The loop runs one step past the end of the array, so every call throws.", quote: BAD_LINE },
+  ];
+  box.set({ dismissals: [{ id: "abc123", severity: "high", file_path: "src/cart.js", statements, reason: "Known" }] });
+  box.script("a", BLOCK, AGREE);
+  await box.approve({ "src/cart.js": BUGGY });
+  for (const note of ["1\n", "2\n"]) await box.approve({ "note.js": note });
+  expect(box.lastDiff()).not.toContain("cart.js");
+  expect((await box.gate()).json.receipt).toMatchObject({ lineages: [], overruled: ["openai"] });
+
+  box.set({ dismissals: [] });
+  box.script("a", BLOCK);
+  expect([(await box.gate()).exit, (await box.review()).exit]).toEqual([2, 1]);
+  expect(box.lastDiff()).toContain("cart.js");
+});
+
+test.concurrent("an overruled lineage has agreed once it passes an edit that takes the code out", async () => {
+  using box = new Branches();
+  box.commit({ "src/cart.js": BUGGY });
+  box.script("a", BLOCK, AGREE);
+  await box.godmode(["work", "dismiss", (await box.review()).json.issues[0].id, "--reason", "Known"]);
+  box.commit({ "src/cart.js": CLEAN, "note.js": "1\n" });
+  expect((await box.review()).json.lineage_status).toEqual({ openai: "agree" });
+});
+
+test.concurrent.each([
+  ["is reverted", { "guard.js": null }, { "guard.js": "guard();\n" }],
+  ["is undone among other edits", { "src/cart.js": BUGGY, "note.js": "1\n" }, { "src/cart.js": FIXED }],
+])("a blocker is back when its fix %s, though the models now miss it", async (_, undo, fix) => {
+  using box = new Branches();
+  box.commit({ "src/cart.js": BUGGY });
+  box.script("a", BLOCK, ALL_FIXED, AGREE);
+  await box.review();
+  await box.approve(fix);
+  box.commit(undo);
+  expect([(await box.review()).exit, (await box.gate()).exit]).toEqual([1, 1]);
+  box.script("a", ALL_FIXED);
+  await box.approve({ ...fix, "more.js": "1\n" });
 });

@@ -18,6 +18,8 @@ export interface Anchor extends Work {
   marks: string[];
   /** Where in the base the quoted code was changed; null if the quote is not of changed lines. */
   span: [number, number] | null;
+  /** Who held it until it was fixed by taking the quoted code out. They hold it again if that code comes back. */
+  heldBy?: KnownIssue["holders"];
 }
 
 export interface TrackedIssue extends KnownIssue {
@@ -70,6 +72,22 @@ function lineIn(file: ChangedFile, issue: KnownIssue): { line: number; changed: 
   if (changed) return { line: changed.line, changed: true };
   const found = !removed && file.text ? locateQuote(file.text, quote, near) : null;
   return found && { line: found.line, changed: blockAt(file, issue, found.line) !== undefined };
+}
+
+function quoteMarksOf({ quote, removed }: KnownIssue): string[] {
+  const quoted = (quote ?? "").split("\n").map((text) => ({ line: 0, text }));
+  return marksOf([removed ? { added: [], removed: quoted } : { added: quoted, removed: [] }]);
+}
+
+/** The issue at a place where the change adds the very lines that it quotes, or removes them. */
+export function followQuote(issue: TrackedIssue, map: ChangeMap, leastWeight = 0): TrackedIssue | null {
+  const marks = quoteMarksOf(issue);
+  if (!issue.anchor.span || weightOf(marks) < leastWeight) return null;
+  for (const file of new Set(marks.flatMap((mark) => map.byMark.get(mark) ?? []))) {
+    const found = lineIn(file, issue);
+    if (found?.changed) return placed(issue, file, found.line);
+  }
+  return null;
 }
 
 /** The file that holds most of the marks, if at least half of them are still in the change. */
@@ -127,14 +145,8 @@ export function follow(issue: TrackedIssue, map: ChangeMap, work: Work): Tracked
 
   const sameWork = isSameWork(anchor, work);
   const leastWeight = sameWork ? 0 : TELLING_WEIGHT;
-  const quoted = (issue.quote ?? "").split("\n").map((text) => ({ line: 0, text }));
-  const quoteMarks = marksOf([issue.removed ? { added: [], removed: quoted } : { added: quoted, removed: [] }]);
-  for (const file of anchor.span && weightOf(quoteMarks) >= leastWeight
-    ? new Set(quoteMarks.flatMap((mark) => map.byMark.get(mark) ?? []))
-    : []) {
-    const moved = lineIn(file, issue);
-    if (moved?.changed) return at(file, moved.line);
-  }
+  const moved = followQuote(issue, map, leastWeight);
+  if (moved) return moved;
 
   const heir = heirOf(anchor.marks, map, leastWeight);
   if (heir) return at(own ?? (namesChangedFile ? heir : undefined), here?.line);

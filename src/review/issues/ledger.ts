@@ -8,7 +8,7 @@ import type { Document } from "../documents.ts";
 import type { Task } from "../task.ts";
 import { type ChangeMap, mapChange } from "./change-map.ts";
 import { dismissalOf } from "./dismissal.ts";
-import { anchorOf, follow, followLookalike, type TrackedIssue, type Work } from "./follow.ts";
+import { anchorOf, follow, followLookalike, followQuote, type TrackedIssue, type Work } from "./follow.ts";
 import { type Dismissal, type Issue, type KnownIssue, stands } from "./issue.ts";
 import { passagesOf } from "./lookalike.ts";
 
@@ -39,7 +39,9 @@ export function carriedIssues(ledger: Ledger, shared: Dismissal[]): Carried {
   for (const row of liveIssues<TrackedIssue>(db, repo, scope, work.task)) {
     const blocks = row.status === "open" && row.standing;
     const followed =
-      follow(row.issue, ledger.map(), work) ?? (blocks ? followLookalike(row.issue, passages, work) : null);
+      row.status === "fixed"
+        ? followQuote({ ...row.issue, holders: row.issue.anchor.heldBy ?? [] }, ledger.map())
+        : (follow(row.issue, ledger.map(), work) ?? (blocks ? followLookalike(row.issue, passages, work) : null));
     if (row.status === "dismissed") {
       // With a quote it is tied to that code for good. Without one, only to the change that it was about.
       const issue = followed ?? (row.issue.verified ? row.issue : null);
@@ -55,15 +57,16 @@ export function carriedIssues(ledger: Ledger, shared: Dismissal[]): Carried {
 
 export function recordIssues(ledger: Ledger, issues: Issue[]): void {
   const { db, repo, scope, work } = ledger;
-  const earlier = new Map(
-    liveIssues<TrackedIssue>(db, repo, scope, work.task).map(({ id, issue }) => [id, issue.anchor]),
-  );
+  const earlier = new Map(liveIssues<TrackedIssue>(db, repo, scope, work.task).map(({ id, issue }) => [id, issue]));
   for (const { status, findings, reason, answers, ...issue } of issues) {
     if (status === "dismissed") continue;
     const fresh = anchorOf(issue, ledger.map(), work);
     // Unless it was quoted anew, its line may have been edited, and the old marks are what still finds it.
-    const old = findings.length > 0 ? undefined : earlier.get(issue.id);
+    const before = earlier.get(issue.id);
+    const old = findings.length > 0 ? undefined : before?.anchor;
     const anchor = old ? { ...old, ...work, marks: fresh.span ? fresh.marks : old.marks } : fresh;
+    const isTakenOut = status === "fixed" && before && !followQuote(before, ledger.map());
+    anchor.heldBy = isTakenOut && anchor.span ? before.holders : undefined;
     saveIssue<TrackedIssue>(db, {
       repo,
       scope,

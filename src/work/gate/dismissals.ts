@@ -23,8 +23,9 @@ export function dismissalsInChange(
 ): DismissalsInChange {
   const rows = liveIssues<TrackedIssue>(ledger.db, ledger.repo, ledger.scope, ledger.work.task);
   const rowOf = new Map(rows.filter(({ status }) => status === "dismissed").map((row) => [row.id, row]));
+  const restedOn = Object.values(review?.per_agent ?? {}).flatMap(({ earlier_pass }) => earlier_pass?.dismissals ?? []);
   const applies = ({ id, file_path, fingerprint }: Dismissal): boolean => {
-    if (review?.issues.some((issue) => issue.id === id)) return true;
+    if ([...(review?.issues ?? []), ...restedOn].some((issue) => issue.id === id)) return true;
     const file = view.files.find(({ path }) => path === file_path);
     if (fingerprint)
       return file?.newOid === fingerprint || view.credentials.some((one) => one.fingerprint === fingerprint);
