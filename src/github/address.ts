@@ -42,10 +42,10 @@ function apiOf(host: string): string {
   return host === "github.com" || host.endsWith(".ghe.com") ? `https://api.${host}` : `https://${host}/api/v3`;
 }
 
-/** The server that the environment's token is for. */
+/** The server that the environment's token is for. Not `GH_HOST`: beside it, `GH_TOKEN` is still github.com's. */
 function configuredServer(env: Env): { api: string; hosts: string[] } {
   const hostOf = (url = ""): string | undefined => URL.parse(url)?.host;
-  const web = hostOf(env.GITHUB_SERVER_URL) ?? (env.GH_HOST?.toLowerCase() || "github.com");
+  const web = hostOf(env.GITHUB_SERVER_URL) ?? "github.com";
   const api = (env.GITHUB_API_URL || apiOf(web)).replace(/\/+$/, "");
   const apiHost = hostOf(api);
   if (!apiHost)

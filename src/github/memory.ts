@@ -24,6 +24,7 @@ const Remembered = v.object({
     files: v.array(v.object({ path: v.string(), oid: v.nullable(v.string()) })),
     marks: v.array(v.string()),
     span: v.nullable(v.tuple([v.number(), v.number()])),
+    heldBy: v.optional(KnownIssue.entries.holders),
   }),
 });
 type Remembered = v.InferOutput<typeof Remembered>;
@@ -56,10 +57,9 @@ function shortened(issue: Remembered): Remembered {
   };
 }
 
-/** What does not fit goes in this order: details, lesser findings, dismissed issues, the least grave blockers. */
+/** What does not fit goes in this order: details, lesser findings, closed issues, the least grave blockers. */
 export function encodeIssues(rows: Pick<IssueRow<TrackedIssue>, "status" | "issue">[]): string {
-  const rank = ({ status, issue }: (typeof rows)[number]): number =>
-    status === "dismissed" ? 1 : stands(issue) ? 0 : 2;
+  const rank = ({ status, issue }: (typeof rows)[number]): number => (status !== "open" ? 1 : stands(issue) ? 0 : 2);
   const issues = rows
     .toSorted(
       (a, b) =>
@@ -96,7 +96,7 @@ function put({ db, repo, scope, work }: IssueStore, issue: Remembered): void {
     scope,
     id: issue.id,
     task: work.task,
-    status: "open",
+    status: issue.anchor.heldBy ? "fixed" : "open",
     standing: stands(issue) && !issue.fingerprint,
     reason: null,
     issue: { ...issue, anchor: { ...issue.anchor, ...work } },
@@ -114,10 +114,10 @@ export function recallIssues(store: IssueStore, comment: OwnComment, { onlyNew =
   }
 }
 
-/** The issues that a later round needs: the open ones, and those that a comment has dismissed. */
+/** The issues that a later round needs: the open ones, the dismissed, and those whose fix a push could undo. */
 export function issuesToRemember({ db, repo, scope, work }: IssueStore): IssueRow<TrackedIssue>[] {
   return listIssues<TrackedIssue>(db, repo.id, work.task, null).filter(
-    (row) => row.scope === scope && (row.status === "open" || row.status === "dismissed"),
+    (row) => row.scope === scope && (row.status === "open" || row.status === "dismissed" || row.issue.anchor.heldBy),
   );
 }
 

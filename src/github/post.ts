@@ -57,10 +57,10 @@ export async function postSummary(
   body: string,
 ): Promise<string> {
   const [first, ...twins] = existing;
-  // Two jobs at once can each have made one.
-  for (const twin of twins) await comments.edit("issues", twin, `Superseded by ${first?.html_url}`);
   if (first) {
     await comments.edit("issues", first, body);
+    // Two jobs at once can each have made one. Its blockers are let go only once the first has them.
+    for (const twin of twins) await comments.edit("issues", twin, `Superseded by ${first.html_url}`);
     return first.html_url;
   }
   let made: { html_url: string; user: { login: string } | null } | undefined;

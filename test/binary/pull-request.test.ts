@@ -98,7 +98,6 @@ test.concurrent("the comment carries no pass and no dismissal, and an imitation 
   box.everyone(CALLS_FIXED);
   expect((await box.job()).exit).toBe(0);
   const passed = box.own()[0].body;
-  box.push({ "src/cart.js": BUGGY });
   box.everyone(AGREE);
   box.general.unshift(box.comment("stranger", blocked, []));
   expect((await box.job()).exit).toBe(0);
@@ -109,6 +108,19 @@ test.concurrent("the comment carries no pass and no dismissal, and an imitation 
   expect(box.general[0].body).toBe(passed);
   box.own()[0].body = blocked.replace(/(?<=review )..../, "AAAA");
   expect((await box.job()).json.error.code).toBe("github.damaged_comment");
+});
+
+test.concurrent("a fixed blocker is back with its line, on a fresh runner too", async () => {
+  using box = withBug();
+  const ids = blocking(await box.job());
+  box.push({ "src/cart.js": FIXED });
+  box.everyone(CALLS_FIXED);
+  expect((await box.job()).exit).toBe(0);
+  box.everyone(AGREE);
+  expect((await box.job()).exit).toBe(0);
+  box.push({ "src/cart.js": BUGGY });
+  expect(blocking(await box.job())).toEqual(ids);
+  expect(box.inline.map(({ body }) => body.includes("**Fixed**"))).toEqual([false]);
 });
 
 test.concurrent("a rate limit is waited out, and a 502 after a write that landed posts nothing twice", async () => {

@@ -46,7 +46,8 @@ test("a URL leads to no host or repository that the clone does not name", () => 
 test("the environment's token is for one server only, also by way of gh", async () => {
   using box = new Sandbox();
   box.program("gh", 'echo "$GH_ENTERPRISE_TOKEN$GH_TOKEN"');
-  const repo = { machine: box.machine({ env: { ...box.env, GH_TOKEN: "one", GH_ENTERPRISE_TOKEN: "two" } }) };
+  const env = { GH_TOKEN: "one", GH_ENTERPRISE_TOKEN: "two", GH_HOST: "git.example.invalid" };
+  const repo = { machine: box.machine({ env: { ...box.env, ...env } }) };
   expect(await findToken(repo, "https://api.github.com")).toBe("one");
   expect(await findToken(repo, "https://git.example.invalid/api/v3")).toBeNull();
 });
