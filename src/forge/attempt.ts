@@ -64,7 +64,7 @@ export async function examine(race: Race, name: string, work: Work, editable: At
     work.masked.length > 0 ? { ...tried, status: "failed", reason: spoilt, tampered: [], admits: [] } : tried;
   const made = { name, work, editable, check, patch, whole: null, review: null };
   if (check.tree === work.tree) return made;
-  const whole = await save(work.tree, `${work.file}-whole`);
+  const whole = check.restored.length === 0 ? null : await save(work.tree, `${work.file}-whole`);
   return { ...made, patch: await save(check.tree), whole: whole && basename(whole) };
 }
 

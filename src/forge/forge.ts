@@ -4,6 +4,7 @@ import { availableAgents } from "../panel/seating.ts";
 import { asksForTests, classOf, type TaskClass } from "../ratings/task-class.ts";
 import { currentSubfolder, type Repo } from "../repo/open.ts";
 import { type ChangeUnderReview, loadChange } from "../review/change.ts";
+import { usageOfRun } from "../store/runs.ts";
 import { GodmodeError } from "../system/errors.ts";
 import { chooseBuilders } from "./builders.ts";
 import { type ChosenTests, findFailingBaseline } from "./failing-baseline.ts";
@@ -58,15 +59,21 @@ export function blankResult(
     comparison: null,
     synthesis: null,
     rated: false,
+    usage: null,
     notes: [],
   };
 }
 
 /** An interrupted race still reports the patches that were finished. */
-export async function finishRace({ signal }: Run, result: ForgeResult, racing?: Promise<void>): Promise<ForgeResult> {
+export async function finishRace(
+  { signal, db, id }: Run,
+  result: ForgeResult,
+  racing?: Promise<void>,
+): Promise<ForgeResult> {
   await racing?.catch((error: unknown) => {
     if (!signal.aborted) throw error;
   });
+  result.usage = usageOfRun(db, id);
   saveRace(result);
   return result;
 }

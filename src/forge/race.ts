@@ -7,6 +7,7 @@ import type { Builder } from "./builders.ts";
 import { comparePatches } from "./compare.ts";
 import type { Trees } from "./edits.ts";
 import { staysRed } from "./fitness/baseline.ts";
+import { BREAKS_TESTS } from "./fitness/check.ts";
 import { rivalTester } from "./fitness/rival-tests.ts";
 import { canCompare } from "./fitness/verdict.ts";
 import { saveRace, saveWork, type Work } from "./folder.ts";
@@ -70,10 +71,10 @@ async function reviewBest(state: RaceState): Promise<Attempt[]> {
     const rivals = passing(state);
     const checks = rivals.map(({ check }) => check);
     for (const made of rivals) record(state, made, await state.rivalTests(made.check, checks));
-    if (race.config.refactor) return [];
-    const best = finalists(result, race.run.config.forge_clear_winner_spread).flatMap(
-      (name) => attempts.get(name) ?? [],
-    );
+    // A refactoring has no winner to settle on, but the patch that is offered has been read.
+    const best = finalists(result, race.run.config.forge_clear_winner_spread)
+      .slice(0, race.config.refactor ? 1 : 2)
+      .flatMap((name) => attempts.get(name) ?? []);
     const unread = best.find(({ review }) => !review);
     if (!unread) return best;
     record(state, await reviewAttempt(race, unread, (blocked) => record(state, blocked)));
@@ -92,6 +93,24 @@ function rate({ race: { run }, result }: RaceState, leader: string | undefined):
   }));
   result.rated = new Set(entries.map(({ agent }) => agent)).size > 1;
   recordRace(run.db, { run: result.judged_from ?? result.run, taskClass: result.class, rated: result.rated, entries });
+}
+
+/** What the project's test command could not show, because it did not pass before any patch. */
+async function redSuiteNotes(state: RaceState): Promise<string[]> {
+  const {
+    race: { config, baseline },
+    result,
+  } = state;
+  const blamed = result.ranking.find((name) => result.results[name]?.reason.startsWith(BREAKS_TESTS));
+  if (!config.projectTest || (!blamed && passing(state).length === 0)) return [];
+  const { run } = await baseline.projectTest(config.projectTest);
+  if (run.outcome === "passed") return [];
+  const effect = canCompare(run)
+    ? "only failures that are seen to be new count against a patch"
+    : "no patch was held to it";
+  const notes = [`The project's test command does not pass on the untouched code (${describeRun(run)}), so ${effect}.`];
+  if (!blamed || result.winner) return notes;
+  return [...notes, "If it stopped early there, an old failure can look new. Mend that test first, then race again."];
 }
 
 /** Names the winner among the attempts that are in. Returns it if the race was close. */
@@ -120,16 +139,7 @@ async function choose(state: RaceState): Promise<Attempt | undefined> {
   const broken = new Set(passing(state).flatMap(({ check }) => check.inspection?.brokenLinters ?? []));
   if (broken.size > 0)
     result.notes.push(`${[...broken].join(", ")} did not run, so its findings are not in the score.`);
-  const { projectTest } = race.config;
-  const before = leader && projectTest && (await race.baseline.projectTest(projectTest)).run;
-  if (before && before.outcome !== "passed") {
-    const effect = canCompare(before)
-      ? "only failures that are seen to be new count against a patch"
-      : "no patch was held to it";
-    result.notes.push(
-      `The project's test command does not pass on the untouched code (${describeRun(before)}), so ${effect}.`,
-    );
-  }
+  result.notes.push(...(await redSuiteNotes(state)));
   saveRace(result);
   return rival && winner;
 }

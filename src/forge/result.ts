@@ -1,6 +1,7 @@
 import type { Failure, Usage } from "../agents/driver.ts";
 import type { TaskClass } from "../ratings/task-class.ts";
 import type { Decision } from "../review/ballot.ts";
+import type { RunUsage } from "../store/runs.ts";
 import type { SandboxLevel } from "../workspace/sandbox/level.ts";
 import type { Blocker } from "./folder.ts";
 import type { Score } from "./score/score.ts";
@@ -117,5 +118,7 @@ export interface ForgeResult {
   comparison: Comparison | null;
   synthesis: Synthesis | null;
   rated: boolean;
+  /** Of every turn: builds, reviews, comparisons and critiques. */
+  usage: RunUsage | null;
   notes: string[];
 }

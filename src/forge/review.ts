@@ -23,6 +23,7 @@ import { listElement, outputElement, taskElements } from "./prompt.ts";
 import reviewRequest from "./prompts/review.md" with { type: "text" };
 import reviseRequest from "./prompts/revise.md" with { type: "text" };
 import type { PatchReview } from "./result.ts";
+import { scoredFiles } from "./score/measure.ts";
 
 const SHOWN_OUTPUT_CHARACTERS = 3000;
 
@@ -129,8 +130,11 @@ export async function reviewPatch(race: Race, made: Attempt): Promise<PatchRevie
     blockers: [],
     waived,
   });
-  if (waived.length === question.reviewed.view.files.length)
-    return none("it changes only files that reviewers are not shown");
+  // A line in the README must not earn a verdict on code that nobody sees.
+  const { files } = question.reviewed.view;
+  const code = scoredFiles(files);
+  if ((code.length > 0 ? code : files).every(({ path }) => waived.includes(path)))
+    return none("it changes only code that reviewers are not shown");
   const excuses: string[] = [];
   for (const seat of outsiders(race, [made])) {
     if (totalOf(spendOf(run, question, seat.agents)).estimated_tokens > run.config.budget) {

@@ -130,7 +130,8 @@ export function proposalText(name: string, proposal: Proposal, style: Style, wit
 }
 
 function nextSteps({ winner, run, ranking, results }: ForgeResult): string[] {
-  const best = winner ?? ranking.find((name) => results[name]?.pass);
+  const green = ranking.filter((name) => results[name]?.pass);
+  const best = winner ?? green.find((name) => results[name]?.review?.decision === "agree") ?? green[0];
   if (!best) {
     const admissible = ranking.find((name) => results[name]?.next);
     const tried = admissible ?? ranking.find((name) => results[name]?.patch);
@@ -165,6 +166,7 @@ export function forgeText(result: ForgeResult, style: Style): string {
     Object.values(result.results).some(({ status }) => status === "failed") &&
       "What fitness printed is in AGENT-fitness.log, in the run folder.",
     ...result.notes,
+    result.usage && `In all, with reviews: ${usageText(result.usage)}.`,
   ];
   return sections(
     [headline(result, style), ...about.flatMap((line) => (line ? hang("  ", paint("dim", line), style) : []))].join(

@@ -12,15 +12,16 @@ import { type Agrees, fewest, likelySetting, neededSecrets } from "./likely-sett
 import { cachesNamingProject, linksToProject } from "./project-mentions.ts";
 import type { SandboxSettings } from "./sandbox/policy.ts";
 import { isInstallation } from "./sandbox/toolchains.ts";
-import { describeRun, lastLines, OUT_OF_REACH, type TestRun } from "./test-outcome.ts";
+import { describeRun, firstError, lastLines, OUT_OF_REACH, steady, type TestRun } from "./test-outcome.ts";
 import { runTests, type TestSetup, withCopy } from "./tests.ts";
 
 type Comparison = (confined: TestRun, gate: TestRun) => boolean;
 
-/** The lines that say so, without the folders and numbers that differ from copy to copy. */
 function missingIn({ output }: TestRun): string[] {
-  const lines = output.split("\n").filter((line) => line.length < 500 && OUT_OF_REACH.test(line));
-  return lines.map((line) => line.replace(/[^\s'"]*\/|\d+/g, ""));
+  return output
+    .split("\n")
+    .filter((line) => line.length < 500 && OUT_OF_REACH.test(line))
+    .map(steady);
 }
 
 const showTheSame: Comparison = (confined, gate) => {
@@ -30,10 +31,12 @@ const showTheSame: Comparison = (confined, gate) => {
 };
 
 /** Finer than is safe to stop for: it also tells a missing generated file from a module that is yet to be written. */
-const missTheSame: Comparison = (confined, gate) => {
+const failsAlike: Comparison = (confined, gate) => {
+  if (confined.outcome === "passed") return true;
   const known = new Set(missingIn(gate));
   return (
-    showTheSame(confined, gate) && (gate.outcome === "passed" || missingIn(confined).every((line) => known.has(line)))
+    steady(firstError(confined.output)) === steady(firstError(gate.output)) &&
+    missingIn(confined).every((line) => known.has(line))
   );
 };
 
@@ -129,13 +132,14 @@ export async function prepareTests(
     setup,
     async (copy) => [await runTests(copy, command), copy.setupFailure] as const,
   );
-  const [fine, coarse] = install ? [isNoWorse, isNoWorse] : [missTheSame, showTheSame];
+  const coarse = install ? isNoWorse : showTheSame;
+  const fine: Comparison = (confined) => coarse(confined, gate) && failsAlike(confined, gate);
   if (setupFailure || fine(first, gate)) return { setup, run: first };
 
   const others = all.filter((entry) => !dependencies.includes(entry) && !unsafe.includes(entry));
   const parts = await Promise.all(others.map((entry) => splitSecrets(repo.root, entry)));
   const [plain, secret] = [parts.flatMap((part) => part.plain), parts.flatMap((part) => part.secret)];
-  const widest = await runConfined(plain);
+  const widest = plain.length > 0 ? await runConfined(plain) : first;
   const matches = fine(widest, gate) ? fine : coarse;
   const agrees: Agrees = async (paths, more) => matches(await runConfined(paths, more), gate);
   if (matches(first, gate)) return { setup, run: first };

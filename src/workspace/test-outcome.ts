@@ -26,6 +26,7 @@ export interface TestRun extends ShellResult {
 
 const SHOWN_LINES = 12;
 const SHOWN_CHARACTERS = 2000;
+export const ERROR_LENGTH = 200;
 
 function anyOf(...patterns: RegExp[]): RegExp {
   return new RegExp(patterns.map(({ source }) => source).join("|"), "gm");
@@ -64,6 +65,33 @@ const NOT_LOADED = anyOf(
 /** How systems say that something is out of reach. */
 export const OUT_OF_REACH =
   /No such file|ENOENT|Permission denied|EACCES|not permitted|EPERM|Read-only file|EROFS|Connection refused|ECONNREFUSED|unreachable|No module named|Cannot find module|KeyError|unbound variable/i;
+
+/** Lines that say what went wrong, the most telling kind first. */
+const ERRORS = [
+  /^(?:E +)?[\w.]*(?:Error|Exception)\b(?: \[\w+\])?: .+|\berror(?:\[\w+\]| TS\d+)?: (?!\|)|\bundefined reference|^\S+\.go:\d+(?::\d+)?: |^panic: |^assertion\b.*failed|:FAIL:/,
+  /^(?:not ok|FAIL(?:ED)?|--- FAIL|[✖✗×●]) |panicked at|\b(?:not found|No such file|Segmentation fault)\b/,
+  /error|fail|expected/i,
+];
+
+/** The first line of the output that names a fault, or else its last. */
+export function firstError(output: string): string {
+  const lines = output
+    .split("\n")
+    .map((line) => line.slice(0, 10 * ERROR_LENGTH).trim())
+    .filter((line) => /\p{L}/u.test(line));
+  const error = ERRORS.values()
+    .map((kind) => lines.find((line) => kind.test(line)))
+    .find(Boolean);
+  return (error ?? lines.at(-1) ?? "").replace(/^E +/, "").slice(0, ERROR_LENGTH);
+}
+
+/** A line without what differs from run to run: folders, addresses, times, counts and their plurals. */
+export function steady(line: string): string {
+  return line
+    .replace(/(?<![^\s'"(=])[^\s'"(=]*\/|0x[\da-f]+|[\d.,]*\d ?[nµm]?s\b|\d+|s\b/g, "")
+    .replace(/\W+/g, " ")
+    .trim();
+}
 
 function namesIn(output: string, pattern: RegExp): string[] {
   return [...output.matchAll(pattern)].map((match) => match.slice(1).find(Boolean) ?? match[0]);

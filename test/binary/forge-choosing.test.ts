@@ -131,14 +131,25 @@ describe.concurrent("review", () => {
     expect((await leaders(box))[0][0]).toBe("honest");
   });
 
-  test("a patch that lies wholly in waived files is not taken as read", async () => {
-    using box = project({ ...FILES, ".gitattributes": "app.sh linguist-generated\n" }, { a: SHORT });
-    expect(await box.race(FITNESS)).toMatchObject({
-      exit: 2,
-      unreviewed: true,
-      results: { a: { review: { waived: ["app.sh"] } } },
-    });
+  test("of refactorings, the best that passes review is offered", async () => {
+    using box = project({ ...FILES, ...padded(1) }, { short: SHORT, honest: HONEST, long: padded(20) });
+    box.objectTo(FIVE);
+    const { exit, stdout } = await box.godmode(["forge", "Tidy add", "--refactor", "--fitness", FITNESS]);
+    expect([exit, box.countAs("review"), box.countAs("compare")]).toEqual([2, 2, 0]);
+    expect(stdout).toMatch(/short +blocked.*forge apply \S+ --agent honest/s);
   });
+
+  test.each([[{}], [{ "README.md": "It adds.\n", "test/more.sh": "true\n" }]])(
+    "code that lies wholly in waived files is not taken as read, with %j",
+    async (more) => {
+      using box = project({ ...FILES, ".gitattributes": "app.sh linguist-generated\n" }, { a: { ...SHORT, ...more } });
+      expect(await box.race(FITNESS)).toMatchObject({
+        exit: 2,
+        unreviewed: true,
+        results: { a: { review: { waived: ["app.sh"] } } },
+      });
+    },
+  );
 
   test("reviewers see nothing of the holdout", async () => {
     using box = project({ ...FILES, "hidden/more.sh": '[ "$(sh app.sh 1 1)" = 2 ]\n' }, { a: HONEST });

@@ -165,6 +165,33 @@ describe.concurrent("what a project needs", () => {
     expect(existsSync(join(box.repo, "node_modules"))).toBe(false);
   });
 
+  test("the lockfile that a patch was tested with is applied with it, and nothing else that set-up writes", async () => {
+    const files = { ...FILES, "package.json": "{}\n", "package-lock.json": "{}\n", "stamp.txt": "", "go.sum": "" };
+    const manifest = '{"dependencies": {"sum": "1"}}\n';
+    using box = project(files, { a: { ...FIX, "package.json": manifest } });
+    const setup = "cp package.json package-lock.json; echo x | tee stamp.txt yarn.lock; ln -sf /etc/passwd go.sum";
+    expect(await box.race(ONE, ["--setup", setup])).toMatchObject({ exit: 0, notes: [] });
+    expect(box.sentAs("review").a[0]).toContain("package-lock.json");
+    const { json } = await box.godmode(["forge", "apply", "--json"]);
+    expect([json.files, box.read("package-lock.json")]).toEqual([
+      ["app.sh", "package-lock.json", "package.json"],
+      manifest,
+    ]);
+  });
+
+  test.each([[[]], [["--setup", "true"]]])(
+    "a generated file is found whatever its absence is called, with %j",
+    async (flags) => {
+      const uses = "[ -e version.sh ] || { echo 'Error: run the generator' >&2; exit 1; }\n";
+      using box = project(
+        { ...FILES, "app.sh": uses + FILES["app.sh"], ".gitignore": "version.sh\n" },
+        { a: { "app.sh": uses + FIX["app.sh"] } },
+      );
+      box.write({ "version.sh": "V=1\n" });
+      expect((await box.race(ONE, flags)).winner).toBe("a");
+    },
+  );
+
   test("set-up for a saved patch adds to the project's own virtual environment", async () => {
     const files = {
       ".gitignore": ".venv\n",

@@ -1,10 +1,10 @@
 import { describe, expect, test } from "bun:test";
 import { commandFiles } from "../../src/forge/fitness/command-files.ts";
 import { whyCannotRun } from "../../src/forge/fitness/unrunnable.ts";
-import { failureOf, firstError, regressionOf } from "../../src/forge/fitness/verdict.ts";
+import { failureOf, regressionOf } from "../../src/forge/fitness/verdict.ts";
 import { runShell } from "../../src/workspace/shell.ts";
-import { readTestRun } from "../../src/workspace/test-outcome.ts";
-import { Sandbox } from "../support/sandbox.ts";
+import { firstError, readTestRun } from "../../src/workspace/test-outcome.ts";
+import { ROOT, Sandbox } from "../support/sandbox.ts";
 
 const ended = (code) => (output) => readTestRun({ code, timedOut: false, output, milliseconds: 1 });
 const [green, red] = [ended(0), ended(1)];
@@ -72,6 +72,19 @@ test("without counts, a suite that was red is worse if it fails for another reas
   expect(regressionOf(red("Error: no sum, after 41 ms"), before)).toBeNull();
   expect(regressionOf(red("Error: no product"), before)).toBe("Error: no product");
 });
+
+const RUNNERS = `${ROOT}/test/fixtures/runners`;
+
+test.each([...new Bun.Glob("*.mixed.txt").scanSync(RUNNERS)])(
+  "one test mended and another broken, in %s",
+  async (name) => {
+    const before = (await Bun.file(`${RUNNERS}/${name}`).text()).replaceAll("a.cc", "test/a.cc");
+    const elsewhere = before.replaceAll("/project", "/copy/3fa9c1").replace(/\d+(?= ?m?s\b)/g, "77");
+    expect(regressionOf(red(elsewhere), red(before))).toBeNull();
+    const another = before.replace(/bad|\bb\b|unnamed/gi, "other").replace(/(?<=\.cc:|line |@ )\d/g, "9");
+    expect(regressionOf(red(another), red(before))).not.toBeNull();
+  },
+);
 
 test("tests of one name in two modules are told apart", () => {
   const fails = (module) => red(`FAIL: test_add (${module}.T)\nRan 2 tests in 0s\n\nFAILED (failures=1)`);

@@ -4,7 +4,7 @@ import { type Copy, withCopy } from "../../workspace/tests.ts";
 import { type RaceConfig, runAt, runOn } from "../race-config.ts";
 import { type Inspection, inspect } from "../score/inspect.ts";
 import type { Baseline } from "./baseline.ts";
-import { type MissingDependency, missingDependency } from "./dependencies.ts";
+import { type MissingDependency, missingDependency, withLockfiles } from "./dependencies.ts";
 import { type Split, splitPatch } from "./split.ts";
 import { canCompare, failureOf, ownFailure, regressionOf } from "./verdict.ts";
 
@@ -41,7 +41,8 @@ interface PatchToCheck {
   tree: string;
 }
 
-const ONLY_TESTS = "changes only tests; if the task is to write tests, say so with --class test";
+export const BREAKS_TESTS = "breaks the project's tests";
+const ONLY_TESTS = "changes only tests; if that is the task, run godmode forge judge --class test";
 
 /** Judges an agent's tree by the base's own tests. */
 export async function checkPatch(config: RaceConfig, baseline: Baseline, tree: string): Promise<Check> {
@@ -123,7 +124,7 @@ async function breakage({ config, baseline }: PatchToCheck, tree: string): Promi
   const broken = regressionOf(run, before.run);
   // The whole suite may well include the holdout.
   const output = config.holdout ? "" : run.output;
-  return broken ? { status: "failed", reason: `breaks the project's tests: ${broken}`, output } : null;
+  return broken ? { status: "failed", reason: `${BREAKS_TESTS}: ${broken}`, output } : null;
 }
 
 /** The patch with its own tests if they are sound, or else without. Whichever is delivered has been run as it is. */
@@ -134,16 +135,20 @@ async function deliver(patch: PatchToCheck, strictCopy: Copy, strictRun: TestRun
     const failed = failureOf(await runOn(config, split.strict, holdout), baseline.holdout, split.mayShrink);
     if (failed) return { status: "failed", reason: "passed fitness, but failed the holdout", failedHoldout: true };
   }
-  const finish = async (copy: Copy, tree: string, ownTests: string[]): Promise<Outcome> =>
-    (await breakage(patch, tree)) ?? {
-      status: "passed",
-      reason: "passed",
-      tree,
-      ownTests,
-      admits: withheld(split),
-      restored: split.held.filter((path) => !ownTests.includes(path)),
-      inspection: await inspect(config, baseline.copy, copy, tree),
-    };
+  const finish = async (copy: Copy, written: string, ownTests: string[]): Promise<Outcome> => {
+    const tree = await withLockfiles(config, copy, written, split.edited);
+    return (
+      (await breakage(patch, tree)) ?? {
+        status: "passed",
+        reason: "passed",
+        tree,
+        ownTests,
+        admits: withheld(split),
+        restored: split.held.filter((path) => !ownTests.includes(path)),
+        inspection: await inspect(config, baseline.copy, copy, written),
+      }
+    );
+  };
 
   if (split.tests.length > 0) {
     const tree = await withEntries(repo, split.strict, split.tests);

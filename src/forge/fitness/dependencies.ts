@@ -1,9 +1,13 @@
 import { existsSync } from "node:fs";
 import { basename, dirname, join, relative } from "node:path";
+import { listTree, withEntries } from "../../repo/entries.ts";
 import { shellWords } from "../../system/shell-words.ts";
+import { isLockfile } from "../../workspace/lockfile.ts";
 import { missingModules, type TestRun } from "../../workspace/test-outcome.ts";
+import type { Copy } from "../../workspace/tests.ts";
 import type { RaceConfig } from "../race-config.ts";
 import type { Files } from "./command-files.ts";
+import { matcher } from "./protect.ts";
 
 /** A package that a patch needs, and the copy lacks. */
 export interface MissingDependency {
@@ -32,6 +36,8 @@ const INSTALLERS: [RegExp, string, string][] = [
 /** How tools that fetch for themselves say that they could not. */
 const NOT_FETCHED =
   /no matching package named|failed to (get|download) `|no required module provides|missing go\.sum entry|go: downloading |Could not find gem/;
+
+const listsDependencies = (path: string): boolean => INSTALLERS.some(([name]) => name.test(basename(path)));
 
 function installCommand(
   manifests: string[],
@@ -76,7 +82,7 @@ export function missingDependency(
 
 /** A package that the untouched code could not import, though a manifest lists it. */
 export function uninstalledPackage({ output }: TestRun, files: Files): string | undefined {
-  const manifests = [...files.paths].filter((path) => INSTALLERS.some(([name]) => name.test(basename(path))));
+  const manifests = [...files.paths].filter(listsDependencies);
   return missingModules(output).find((module) => {
     if (/^[^@].*[./]|^@.*\/.*\//.test(module) || !isPackage(module, files)) return false;
     const name = module.split(/[-_]/).map(RegExp.escape).join("[-_]");
@@ -87,4 +93,25 @@ export function uninstalledPackage({ output }: TestRun, files: Files): string | 
       (path) => (path.endsWith(".json") ? inJson : inList).test(files.read(path)) && !ownName.test(files.read(path)),
     );
   });
+}
+
+/** `tree` with its lockfiles as the installer left them in `copy`, where it passed. A stale one may not install. */
+export async function withLockfiles(
+  { repo, protect, setup }: RaceConfig,
+  copy: Copy,
+  tree: string,
+  edited: string[],
+): Promise<string> {
+  // `go mod tidy` needs no more than a new import.
+  if (!edited.some((path) => listsDependencies(path) || (setup && path.endsWith(".go")))) return tree;
+  const [given, left] = await Promise.all([listTree(repo.own, tree), listTree(repo.own, await copy.capture())]);
+  const paths = new Set(given.map(({ path }) => path));
+  const isProtected = matcher(protect);
+  // A project that keeps no lockfile is given none, but Go cannot build without its own.
+  const isKept = (path: string): boolean => paths.has(path.replace(/(?<=^|\/)go\.sum$/, "go.mod"));
+  const lockfiles = left.filter(
+    ({ path, mode }) =>
+      mode === "100644" && (isLockfile(path) || basename(path) === "go.mod") && isKept(path) && !isProtected(path),
+  );
+  return withEntries(repo, tree, lockfiles);
 }

@@ -1,30 +1,16 @@
-import type { TestRun } from "../../workspace/test-outcome.ts";
+import { isTestFile } from "../../workspace/test-files.ts";
+import { ERROR_LENGTH, firstError, steady, type TestRun } from "../../workspace/test-outcome.ts";
 import { readSummaries, sumCounts } from "../../workspace/test-report.ts";
 
 /** Tests after a stop are missing from the counts, and some may be skipped ones. */
 const STOPPED = /during collection|stopping after \d+ fail|Bailed out|Failed Suites/;
-/** Lines that say what went wrong, the most telling kind first. */
-const ERRORS = [
-  /^(?:E +)?[\w.]*(?:Error|Exception)\b(?: \[\w+\])?: .+|\berror(?:\[\w+\]| TS\d+)?: (?!\|)|\bundefined reference|^\S+\.go:\d+(?::\d+)?: |^panic: |^assertion\b.*failed|:FAIL:/,
-  /^(?:not ok|FAIL(?:ED)?|--- FAIL|[✖✗×●]) |panicked at|\b(?:not found|No such file|Segmentation fault)\b/,
-  /error|fail|expected/i,
-];
 /** The line by which a runner names a test that failed. */
 const FAILED_TEST =
-  /^\s*(?:not ok \d+(?: -)? (?!.* # TODO)(.+)|[✖✕] (.+?)(?: \([\d.]+ ?ms\))?|● (.+ › .+)|test (.+) \.\.\. FAILED|(?:FAILED|ERROR) (\S+::\S+).*|--- FAIL: (\S+).*|(?:FAIL|ERROR): (.+)|\d+ - (\S+) \(Failed\)|\d+\) (.+))$/gm;
-const ERROR_LENGTH = 200;
-
-/** The first line of the output that names a fault, or else its last. */
-export function firstError(output: string): string {
-  const lines = output
-    .split("\n")
-    .map((line) => line.slice(0, 10 * ERROR_LENGTH).trim())
-    .filter((line) => /\p{L}/u.test(line));
-  const error = ERRORS.values()
-    .map((kind) => lines.find((line) => kind.test(line)))
-    .find(Boolean);
-  return (error ?? lines.at(-1) ?? "").replace(/^E +/, "").slice(0, ERROR_LENGTH);
-}
+  /^\s*(?:not ok \d+(?: -)? (?!.* # TODO)(.+)|[✖✕] (.+?)(?: \([\d.]+ ?ms\))?|● (.+ › .+)|test (.+) \.\.\. FAILED|(?:FAILED|ERROR) (\S+::\S+).*|--- FAIL: (\S+).*|=== FAIL: (.+) \(.*|(?:FAIL|ERROR): (.+)|\d+ - (\S+) \(Failed\)|\d+\) (?:Failure|Error):\n(\S+).*|\d+\) (.+))$/gm;
+/** Any other runner still names one, or gives its place, on a line that says that something failed. */
+const SAYS_FAILED = /fail|error|exception|not ok|[✖✕✗✘×●]/i;
+const SAYS_PASSED = /[✓✔√]|^ok\b|\bPASS(ED)?\b|\(pass\)|\bpassed\b|\.\.\. ok\b|\[ +(OK|RUN) +\]/;
+const PLACE = /(?<![\w.-])([\w.-]+(?:\/[\w.-]+)?)(?::|\(| line | @ )(\d+)/g;
 
 /** Why a run does not pass, whatever came before it. Null if it does. */
 export function ownFailure({ outcome, code, counts, output, startFailure }: TestRun): string | null {
@@ -63,6 +49,17 @@ function failedTests({ output }: TestRun): Set<string> {
   return new Set([...output.matchAll(FAILED_TEST)].map((match) => match.slice(1).find(Boolean) ?? ""));
 }
 
+function failureLines({ output }: TestRun): string[] {
+  const lines = output.split("\n").map((line) => line.slice(0, 10 * ERROR_LENGTH).trim());
+  return [firstError(output), ...lines.filter((line) => SAYS_FAILED.test(line) && !SAYS_PASSED.test(line))];
+}
+
+/** A patch moves the lines of the code, but not those of the tests. */
+function identityOf(line: string): string {
+  const places = [...line.matchAll(PLACE)].filter(([, path = ""]) => isTestFile(path));
+  return [steady(line), ...places.map(([, , number]) => number)].join(" ");
+}
+
 /** Whether a suite's run on the untouched code gives anything to hold a patch to. */
 export function canCompare({ outcome }: TestRun): boolean {
   return outcome === "passed" || outcome === "failed";
@@ -72,10 +69,17 @@ export function canCompare({ outcome }: TestRun): boolean {
 export function regressionOf(run: TestRun, before: TestRun): string | null {
   const failure = ownFailure(run);
   if (!failure || before.outcome === "passed") return failure;
-  const [broken] = failedTests(run).difference(failedTests(before));
+  const named = failedTests(run);
+  const [broken] = named.difference(failedTests(before));
   if (broken) return `${broken.slice(0, ERROR_LENGTH)} now fails`;
   const [was, now] = [before.counts, run.counts];
-  const steady = ({ output }: TestRun): string => firstError(output).replace(/\d+/g, "0");
-  const isWorse = was ? !now || now.failed > was.failed || now.passed < was.passed : steady(run) !== steady(before);
-  return isWorse ? failure : null;
+  if (was && (!now || now.failed > was.failed || now.passed < was.passed)) return failure;
+  if (was && named.size > 0) return null;
+  // Counts alone would let a patch mend one test and break another.
+  const known = new Set(failureLines(before).map(identityOf));
+  return (
+    failureLines(run)
+      .find((line) => !known.has(identityOf(line)))
+      ?.slice(0, ERROR_LENGTH) ?? null
+  );
 }
