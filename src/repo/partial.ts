@@ -1,11 +1,10 @@
 import type { Env } from "../system/environment.ts";
 import { Exit, GodmodeError } from "../system/errors.ts";
-import { memoized } from "../system/memoized.ts";
-import { listTree, type TreeEntry, withEntries } from "./entries.ts";
+import type { RawEntry } from "./entries.ts";
 import { GitError, gitText, probe } from "./git.ts";
 import type { Repo } from "./open.ts";
 
-// A partial clone (`git clone --filter`) lacks blobs that its trees name. What a review needs of them is fetched into
+// A partial clone (`git clone --filter`) lacks blobs that its trees name. What godmode needs of them is fetched into
 // the private repository, so the user's is left as it was.
 
 export const FETCH_SECONDS = 600;
@@ -60,11 +59,11 @@ export async function fetchBlobs(repo: Repo, oids: string[]): Promise<void> {
     await fetchPrivately(repo, remote, wanted, { settings: ["fetch.negotiationAlgorithm=noop"] });
   } catch (error) {
     if (!(error instanceof GitError)) throw error;
-    const message = `This partial clone lacks files that the review needs, and ${error.message}`;
+    const message = `This partial clone lacks files that godmode needs, and ${error.message}`;
     throw new GodmodeError(
       "repo.partial",
       message,
-      `Check that \`git fetch ${remote}\` works, then run the command again.`,
+      `Check that \`git fetch ${remote}\` works, then run the command again. Reviews fetch nothing under "exclude" in config, and \`work gate --in-place\` fetches nothing for the tests.`,
       Exit.noVerdict,
     );
   }
@@ -88,37 +87,10 @@ function isBlob(mode = ""): boolean {
   return /^1[02]0/.test(mode);
 }
 
-/** The files of `tree` that can be checked out, and those that a sparse clone chose never to download. */
-export interface Available {
-  tree: string;
-  omitted: TreeEntry[];
-}
-
-async function findAvailable(repo: Repo, tree: string): Promise<Available> {
-  const files = (await listTree(repo.own, tree)).filter(({ mode }) => isBlob(mode));
-  const missing = new Set(
-    await absent(
-      repo,
-      files.map(({ oid }) => oid),
-    ),
+/** Also what a sparse clone left out: tests and reviewers would judge other code than the snapshot without it. */
+export function fetchFiles(repo: Repo, entries: RawEntry[]): Promise<void> {
+  return fetchBlobs(
+    repo,
+    entries.filter(({ mode }) => isBlob(mode)).map(({ oid }) => oid),
   );
-  if ((await probe(repo.user, ["config", "--type=bool", "core.sparseCheckout"])) !== "true") {
-    await fetchBlobs(repo, [...missing]);
-    return { tree, omitted: [] };
-  }
-  const omitted = files.filter(({ oid }) => missing.has(oid));
-  return {
-    tree: await withEntries(
-      repo,
-      tree,
-      omitted.map((entry) => ({ ...entry, mode: "0" })),
-    ),
-    omitted,
-  };
-}
-
-const available = memoized((repo: Repo) => memoized((tree: string) => findAvailable(repo, tree)));
-
-export async function availablePart(repo: Repo, tree: string): Promise<Available> {
-  return repo.isPartial ? available(repo)(tree) : { tree, omitted: [] };
 }

@@ -8,12 +8,15 @@ import { withScratch, writeTree } from "../repo/scratch.ts";
 import { below } from "../system/remove.ts";
 import { findIgnored } from "./dependencies.ts";
 import { isFolder } from "./folder-state.ts";
+import { holdsContent, type LfsFile } from "./lfs.ts";
 import { initRepository } from "./own-repository.ts";
 
 /** What a worktree started with. Kept in memory, where no agent can change it. */
 interface Start {
   entries: RawEntry[];
   excludes: Uint8Array;
+  /** Those whose content was put in place of the pointer. */
+  lfsFiles: LfsFile[];
 }
 
 const TOOL_FOLDER = /(^|\/)(node_modules|__pycache__)$/;
@@ -21,12 +24,13 @@ const TOOL_FOLDER = /(^|\/)(node_modules|__pycache__)$/;
 const TOOL_MARKS = ["CACHEDIR.TAG", "pyvenv.cfg"];
 
 /** Reads nothing of the folder's `.git`, and hashes every file: a date or an index there proves nothing. */
-export async function captureFolder(repo: Repo, dir: string, { entries, excludes }: Start): Promise<string> {
+export async function captureFolder(repo: Repo, dir: string, { entries, excludes, lfsFiles }: Start): Promise<string> {
   if (!isFolder(dir)) return repo.emptyTree;
   const tracked = new Set(entries.map(({ raw }) => raw));
   const submodules = entries.filter(({ mode }) => mode === SUBMODULE_MODE);
   const dependencies = (await findIgnored(repo, "dependencies")).map(rawOf);
   const files = listFiles(dir, foldersOf(tracked), new Set([...submodules.map(({ raw }) => raw), ...dependencies]));
+  const pointers = await untouched(dir, lfsFiles, new Set(files));
 
   return withScratch(repo, async (scratch) => {
     const objects = join(repo.ownDir, "objects");
@@ -37,11 +41,22 @@ export async function captureFolder(repo: Repo, dir: string, { entries, excludes
 
     const env = { GIT_WORK_TREE: dir, GIT_OBJECT_DIRECTORY: objects };
     const git: Git = (args, options) => rules(args, { ...options, cwd: dir, env });
-    await stageEntries(git, submodules);
-    const stdin = rawInput(files.filter((raw) => !ignored.has(raw)));
+    await stageEntries(git, [...submodules, ...pointers.values()]);
+    const stdin = rawInput(files.filter((raw) => !ignored.has(raw) && !pointers.has(raw)));
     await git(["update-index", "--add", "--replace", "-z", "--stdin"], { stdin });
     return writeTree(git);
   });
+}
+
+/** An LFS file that still has its content is recorded as the pointer that it was. */
+async function untouched(dir: string, lfsFiles: LfsFile[], present: Set<string>): Promise<Map<string, RawEntry>> {
+  const pointers = new Map<string, RawEntry>();
+  for (const file of lfsFiles.filter(({ raw }) => present.has(raw))) {
+    const path = join(dir, file.path);
+    const mode = lstatSync(path).mode & 0o100 ? "100755" : "100644";
+    if (await holdsContent(path, file)) pointers.set(file.raw, { ...file, mode });
+  }
+  return pointers;
 }
 
 function foldersOf(files: Set<string>): Set<string> {

@@ -1,7 +1,6 @@
 import { lstatSync, readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Repo } from "../repo/open.ts";
-import { availablePart } from "../repo/partial.ts";
 import { makePrivateFolder } from "../system/files.ts";
 import { type Lock, tryLock } from "../system/lock.ts";
 import { remove } from "../system/remove.ts";
@@ -18,8 +17,7 @@ export interface Checkout {
 }
 
 /** A folder that holds exactly `tree`, for one user at a time. The same `slot` gets the same folder when it is free. */
-export async function leaseCheckout(repo: Repo, whole: string, slot: string): Promise<Checkout> {
-  const { tree } = await availablePart(repo, whole);
+export async function leaseCheckout(repo: Repo, tree: string, slot: string): Promise<Checkout> {
   const checkouts = join(repo.machine.paths.cache, "checkouts");
   const home = join(checkouts, repo.id);
   if (!isFolder(home)) remove(home);
@@ -44,8 +42,7 @@ export async function leaseCheckout(repo: Repo, whole: string, slot: string): Pr
 }
 
 /** Makes a lasting folder hold exactly `tree`, in place if it can. The caller keeps others out of it. */
-export async function fillCheckout(repo: Repo, whole: string, place: CheckoutFolders): Promise<Checkout> {
-  const { tree } = await availablePart(repo, whole);
+export async function fillCheckout(repo: Repo, tree: string, place: CheckoutFolders): Promise<Checkout> {
   await restore(repo, tree, place);
   return { dir: place.dir, release: () => touchedPaths(repo, tree, place) };
 }

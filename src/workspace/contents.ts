@@ -1,20 +1,18 @@
-import { lstatSync } from "node:fs";
-import { extname, join } from "node:path";
+import { extname } from "node:path";
 import type { FileChange } from "../repo/change.ts";
 import { blobSizes, MAX_DIFF_BYTES } from "../repo/diff.ts";
-import { gitText } from "../repo/git.ts";
 import { MAX_FILE_BYTES, readBlobs, SUBMODULE_MODE } from "../repo/objects.ts";
 import type { Repo } from "../repo/open.ts";
 import { GodmodeError } from "../system/errors.ts";
 import { isText } from "../system/escaped.ts";
 import { sum } from "../system/sum.ts";
 import type { Form } from "./coverage.ts";
+import { findContent, type Pointer, pointerIn } from "./lfs.ts";
 import { type Notebook, readNotebook } from "./notebook.ts";
 
 /** Enough to tell what a large file is. */
 const START_BYTES = 64_000;
 const MAX_LARGE_TEXT_BYTES = 2 * MAX_DIFF_BYTES;
-const LFS_POINTER = /^version https:\/\/(?:git-lfs|hawser)\.github\.com\/spec\/v1\r?\n/;
 
 /** One version of a changed file. */
 export interface Content {
@@ -104,12 +102,6 @@ function formOf(path: string, { bytes, isWhole }: BlobContent): Pick<Content, "f
   return notebook ? { form: "notebook", notebook } : { form: "text" };
 }
 
-function pointerIn(bytes: Buffer): { hash: string; size: number } | null {
-  const text = bytes.length < 1024 ? bytes.toString("latin1") : "";
-  const [, hash, size] = /^oid sha256:([0-9a-f]{64})\r?\nsize (\d+)/m.exec(text) ?? [];
-  return hash && LFS_POINTER.test(text) ? { hash, size: Number(size) } : null;
-}
-
 async function withMediaType(repo: Repo, path: string, content: Content): Promise<Content> {
   if (content.form !== "binary" && content.form !== "lfs") return content;
   const pointer = content.form === "lfs" ? pointerIn(content.bytes) : null;
@@ -135,21 +127,7 @@ async function mediaTypeOf(path: string, start: Buffer): Promise<string | null> 
   return agrees ? found.mime : null;
 }
 
-/** From the clone's LFS store or the working file, whichever has the content that the pointer names. */
-async function startOfLfsFile(
-  repo: Repo,
-  path: string,
-  { hash, size }: { hash: string; size: number },
-): Promise<Buffer | null> {
-  const gitFolder = await gitText(repo.user, ["rev-parse", "--path-format=absolute", "--git-common-dir"]);
-  for (const file of [
-    join(gitFolder, "lfs/objects", hash.slice(0, 2), hash.slice(2, 4), hash),
-    join(repo.root, path),
-  ]) {
-    if (!(await Bun.file(file).exists()) || !lstatSync(file).isFile() || Bun.file(file).size !== size) continue;
-    const hasher = new Bun.CryptoHasher("sha256");
-    for await (const chunk of Bun.file(file).stream()) hasher.update(chunk);
-    if (hasher.digest("hex") === hash) return Buffer.from(await Bun.file(file).slice(0, START_BYTES).bytes());
-  }
-  return null;
+async function startOfLfsFile(repo: Repo, path: string, pointer: Pointer): Promise<Buffer | null> {
+  const file = await findContent(repo, repo.root, path, pointer);
+  return file === null ? null : Buffer.from(await Bun.file(file).slice(0, START_BYTES).bytes());
 }

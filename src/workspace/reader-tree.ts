@@ -5,9 +5,10 @@ import { quoted, type TreeEntry } from "../repo/entries.ts";
 import { gitText } from "../repo/git.ts";
 import { readBlobs, SUBMODULE_MODE } from "../repo/objects.ts";
 import type { Repo } from "../repo/open.ts";
+import { fetchFiles } from "../repo/partial.ts";
 import { makePrivateFolder, writePrivateFile } from "../system/files.ts";
 import { isAgentConfig } from "./agent-config.ts";
-import { createMasker } from "./credentials.ts";
+import { createMasker, maskCredentials } from "./credentials.ts";
 import { matchedBy, secretUnless } from "./exclusions.ts";
 import { unsafeLinks } from "./links.ts";
 
@@ -39,6 +40,8 @@ export async function writeReaderTree(repo: Repo, tree: string, entries: TreeEnt
     isAgentConfig(path) || isSecret(path) || isExcluded(path) || edits.secret.has(path) || unsafe.has(raw);
   const kept = new Set(entries.filter((entry) => !isLeftOut(entry)));
   const blobs = [...kept].filter(({ mode, oid }) => mode !== SUBMODULE_MODE && !edits.replaced.has(oid));
+  // A blob that came later would not be masked.
+  await fetchFiles(repo, blobs);
   const masked = await maskBlobs(repo, new Set(blobs.map(({ oid }) => oid)));
 
   const commands: string[] = [];
@@ -66,6 +69,13 @@ export async function writeReaderTree(repo: Repo, tree: string, entries: TreeEnt
   const stdin = Buffer.from(script.join("\n"), "latin1");
   const answer = await gitText(repo.own, ["-c", "core.fsync=none", "fast-import", "--quiet"], { stdin });
   return answer.startsWith("missing") ? repo.emptyTree : answer.slice("040000 tree ".length, answer.indexOf("\t"));
+}
+
+/** Whether a reader would get this file as it is, were it a blob. */
+export async function needsNoMask(file: string): Promise<boolean> {
+  if (Bun.file(file).size > MAX_MASKED_BYTES) return false;
+  const text = readFileSync(file, "latin1");
+  return (await maskCredentials(text)).text === text;
 }
 
 /** What to show in place of the blobs that hold secrets. One build of godmode reads each blob only once. */
@@ -111,7 +121,6 @@ async function maskBlobs(repo: Repo, oids: Set<string>): Promise<Map<string, Buf
   return replaced;
 }
 
-/** Leaves out the blobs that a partial clone lacks. */
 async function sizesOf(repo: Repo, oids: string[]): Promise<[oid: string, size: number][]> {
   if (oids.length === 0) return [];
   const listing = await gitText(repo.own, ["cat-file", "--batch-check", "--buffer"], { stdin: `${oids.join("\n")}\n` });

@@ -9,6 +9,7 @@ import { maskCredentials } from "./credentials.ts";
 import { copyIgnored, findIgnored, hasFile } from "./dependencies.ts";
 import { removeLeftovers } from "./leftovers.ts";
 import { withEditableInstalls } from "./project-mentions.ts";
+import { needsNoMask } from "./reader-tree.ts";
 import { movedEnv } from "./relocate.ts";
 import { confinedEnv } from "./sandbox/environment.ts";
 import { makeTempFolder, type Sandbox } from "./sandbox/level.ts";
@@ -74,11 +75,11 @@ function furtherPaths({ root }: Repo, { needed = [], sandbox: { grants } }: Test
   return [...needed, ...named.filter((path) => isInside(root, path)).flatMap((path) => relative(root, path) || [])];
 }
 
-async function createCopy(repo: Repo, tree: string, setup: TestSetup, isMounted: boolean): Promise<Copy> {
+async function createCopy(repo: Repo, tree: string, setup: TestSetup, user: "tests" | "agent"): Promise<Copy> {
   const dir = join(realpathSync(makePrivateFolder(setup.scratch)), crypto.randomUUID().slice(0, 8));
-  const seenAt = isMounted ? repo.root : dir;
+  const seenAt = user === "tests" && setup.sandbox.level === "full" ? repo.root : dir;
   const [worktree, confinement] = await Promise.all([
-    createWorktree(repo, tree, dir),
+    createWorktree(repo, tree, dir, user === "agent" ? needsNoMask : undefined),
     confine(repo, dir, seenAt, setup),
   ]);
   const copy = { ...worktree, repo, seenAt, setup, confinement, setupFailure: null };
@@ -104,7 +105,7 @@ async function removeAfter<T>(copy: Copy, use: (copy: Copy) => Promise<T>): Prom
 
 /** A new copy of `tree` to run tests in, with dependencies of its own. It lasts until the run ends. */
 export async function openCopy(repo: Repo, tree: string, setup: TestSetup): Promise<Copy> {
-  const copy = await createCopy(repo, tree, setup, setup.sandbox.level === "full");
+  const copy = await createCopy(repo, tree, setup, "tests");
   // After the set-up command, which has the network.
   await copyIgnored(repo, furtherPaths(repo, setup), copy.dir, copy.seenAt);
   return copy;
@@ -127,7 +128,7 @@ export async function withAgentCopy<T>(
   setup: TestSetup,
   use: (copy: Copy) => Promise<T>,
 ): Promise<T> {
-  const copy = await createCopy(repo, tree, setup, false);
+  const copy = await createCopy(repo, tree, setup, "agent");
   if (typeof setup.ignoredFiles === "object" && copy.confinement) {
     removeLeftovers(copy.dir, setup.subfolder, copy.confinement.policy);
     await copy.resetGit();

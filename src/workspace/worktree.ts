@@ -1,50 +1,50 @@
 import { existsSync, readFileSync, realpathSync, writeFileSync } from "node:fs";
-import { dirname, join, resolve } from "node:path";
-import { listTree, pathOf, type RawEntry, rawOf, withEntries } from "../repo/entries.ts";
+import { dirname, join, relative, resolve } from "node:path";
+import { listTree, rawInput, rawOf, type TreeEntry, withEntries } from "../repo/entries.ts";
 import { type Git, gitText, probe } from "../repo/git.ts";
 import { SUBMODULE_MODE } from "../repo/objects.ts";
 import type { Repo } from "../repo/open.ts";
-import { availablePart } from "../repo/partial.ts";
+import { fetchFiles } from "../repo/partial.ts";
 import { makePrivateFolder } from "../system/files.ts";
 import { memoized } from "../system/memoized.ts";
 import { remove } from "../system/remove.ts";
 import { captureFolder } from "./capture.ts";
 import { isFolder } from "./folder-state.ts";
+import { findContent, type LfsFile, lfsFilesIn, putContent } from "./lfs.ts";
 import { initRepository } from "./own-repository.ts";
 
 export interface Worktree {
   dir: string;
+  /** LFS files that were left without their content. */
+  pointers: string[];
   /** What the folder holds now, as a tree of `repo.own`. The ignore rules are those that it started with. */
   capture(): Promise<string>;
   /** Puts back `.git` as it was made, whatever a command has written there. The files stay. */
   resetGit(): Promise<void>;
 }
 
+/** Says whether a file may be put in place of its LFS pointer. */
+type Admits = (file: string) => Promise<boolean>;
+
 /** Makes `dir` a repository of its own, whose one commit holds `tree`. Whatever was at `dir` goes. */
-export async function createWorktree(repo: Repo, whole: string, dir: string): Promise<Worktree> {
-  const { tree, omitted } = await availablePart(repo, whole);
+export async function createWorktree(repo: Repo, tree: string, dir: string, admits?: Admits): Promise<Worktree> {
   const [excludes, entries, commit] = await Promise.all([
     userExcludes(repo),
     listTree(repo.own, tree),
     startingCommits(repo)(tree),
   ]);
+  await fetchFiles(repo, entries);
   remove(dir);
   const top = { dir: makePrivateFolder(dir), objects: join(repo.ownDir, "objects"), commit, excludes };
-  await createRepository(repo, top, true);
-  const repositories = [top, ...(await fillSubmodules(repo, entries, repo.root, dir))];
+  const repositories = await checkOut(repo, top, repo.root, admits, entries);
   return {
     dir,
-    async capture() {
-      const captured = await captureFolder(repo, dir, { entries, excludes });
-      // What a sparse clone never downloaded was not deleted.
-      return omitted.length > 0
-        ? withEntries(repo, repo.emptyTree, [...omitted, ...(await listTree(repo.own, captured))])
-        : captured;
-    },
+    pointers: repositories.flatMap((one) => one.pointers.map((path) => relative(dir, join(one.dir, path)))),
+    capture: () => captureFolder(repo, dir, { entries, excludes, lfsFiles: repositories[0]?.lfsFiles ?? [] }),
     async resetGit() {
       for (const one of repositories.filter(({ dir }) => isFolder(dir) && realpathSync(dir) === dir)) {
         remove(join(one.dir, ".git"));
-        await createRepository(repo, one, false);
+        await hideFromStatus(await createRepository(repo, one, false), one.lfsFiles);
       }
     },
   };
@@ -113,21 +113,45 @@ const userExcludes = memoized(async (repo: Repo): Promise<Buffer> => {
   return Buffer.from(files.map((file) => `${readFileSync(file, "utf8").replace(/^\uFEFF/, "")}\n`).join(""));
 });
 
-/** Checks out the recorded commit of each submodule that the user has, from the user's objects. */
-async function fillSubmodules(repo: Repo, entries: RawEntry[], userDir: string, dir: string): Promise<OneCommit[]> {
-  const filled: OneCommit[] = [];
-  for (const { oid, raw } of entries.filter(({ mode }) => mode === SUBMODULE_MODE)) {
-    const [source, target] = [join(userDir, pathOf(raw)), join(dir, pathOf(raw))];
-    if (!existsSync(join(source, ".git"))) continue;
-    const one = {
-      dir: target,
-      objects: await gitPath(repo, source, "objects"),
-      commit: oid,
-      hasParents: true,
-      excludes: "",
-    } as const;
-    const git = await createRepository(repo, one, true);
-    filled.push(one, ...(await fillSubmodules(repo, await listTree(git, oid), source, target)));
+interface CheckedOut extends OneCommit {
+  /** Those that have their content. */
+  lfsFiles: LfsFile[];
+  pointers: string[];
+}
+
+/** Checks out a commit with its LFS files, and then the recorded commit of each submodule that the user has. */
+async function checkOut(
+  repo: Repo,
+  one: OneCommit,
+  userDir: string,
+  admits: Admits | undefined,
+  listed?: TreeEntry[],
+): Promise<CheckedOut[]> {
+  const git = await createRepository(repo, one, true);
+  const entries = listed ?? (await listTree(git, one.commit));
+  const own: CheckedOut = { ...one, lfsFiles: [], pointers: [] };
+  for (const file of await lfsFilesIn(repo, one.dir, entries)) {
+    const source = await findContent(repo, userDir, file.path, file);
+    if (source && (!admits || (await admits(source)))) {
+      putContent(source, one.dir, file);
+      own.lfsFiles.push(file);
+    } else own.pointers.push(file.path);
   }
-  return filled;
+  await hideFromStatus(git, own.lfsFiles);
+
+  const all = [own];
+  for (const { oid, path } of entries.filter(({ mode }) => mode === SUBMODULE_MODE)) {
+    const source = join(userDir, path);
+    if (!existsSync(join(source, ".git"))) continue;
+    const objects = await gitPath(repo, source, "objects");
+    const submodule = { dir: join(one.dir, path), objects, commit: oid, hasParents: true, excludes: "" } as const;
+    all.push(...(await checkOut(repo, submodule, source, admits)));
+  }
+  return all;
+}
+
+/** The commit holds pointers, so git would call these files modified. */
+async function hideFromStatus(git: Git, files: LfsFile[]): Promise<void> {
+  if (files.length === 0) return;
+  await git(["update-index", "--skip-worktree", "-z", "--stdin"], { stdin: rawInput(files.map(({ raw }) => raw)) });
 }

@@ -230,12 +230,6 @@ test.concurrent("a file that only an opinion on another branch found unseen can 
   expect([await opinion(), (await dismiss(box, "lib/auth.so")).exit, await opinion()]).toEqual([2, 0, 0]);
 });
 
-test.concurrent("tests that fail in a copy of a project with LFS files are offered --in-place", async () => {
-  using box = new Scripted(ONE, { "data/.gitattributes": "*.csv filter=lfs -text\n" }).plantBug();
-  await box.review();
-  expect((await box.godmode(["work", "gate", "--test", "false"])).stdout).toContain("--in-place");
-});
-
 test.concurrent("a patch whose bytes are not UTF-8 is refused, not altered", async () => {
   using box = new Scripted(ONE);
   const patch = (line) =>

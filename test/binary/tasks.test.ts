@@ -1,6 +1,7 @@
 import { expect, test } from "bun:test";
 import { chmodSync, readdirSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { githubToken } from "../support/fake-credentials.ts";
 import { AGREE, BLOCK, BUGGY, CLEAN, FIXED, Scripted } from "../support/reviewers.ts";
 
 const gate = (box, ...args) => box.godmode(["work", "gate", "--test", "true", "--json", ...args]);
@@ -133,9 +134,7 @@ test.concurrent.each([[["--sparse"]], [[]]])(
     using box = new Scripted(undefined, files);
     branch(box, "theirs", { "far/a.js": "theirs();\n" });
     box.git("switch", "-q", "main");
-    box.git("config", "uploadpack.allowFilter", "true");
-    box.git("clone", "-q", "--filter=blob:none", ...flags, `file://${box.repo}`, "../clone");
-    box.repo = join(box.root, "clone");
+    cloneOf(box, ...flags);
     if (flags.length > 0) box.git("sparse-checkout", "set", "src");
     box.plantBug();
     const before = box.fingerprint();
@@ -151,6 +150,47 @@ test.concurrent.each([[["--sparse"]], [[]]])(
     expect((await box.godmode(["work", "gate", "--test", "test -f src/cart.js"])).exit).toBe(0);
   },
 );
+
+function cloneOf(box, ...flags) {
+  box.git("config", "uploadpack.allowFilter", "true");
+  box.git("clone", "-q", "--filter=blob:none", ...flags, `file://${box.repo}`, "../clone");
+  box.repo = join(box.root, "clone");
+}
+
+test.concurrent("what a sparse clone never downloaded is there for reviewers and for tests", async () => {
+  const suite = 'for t in */check.sh; do test ! -f "$t" || sh "$t" || exit 1; done';
+  using box = new Scripted({ a: "openai" }, { "lib.js": CLEAN, "far/check.sh": "! grep -q '<=' lib.js\n" });
+  cloneOf(box, "--sparse");
+  box.write({ "lib.js": BUGGY });
+  box.everyone({ sh: "test -f far/check.sh && say", reply: AGREE });
+  expect((await box.review()).exit).toBe(0);
+  expect((await box.godmode(["work", "gate", "--test", suite])).exit).toBe(1);
+  expect((await box.godmode(["work", "gate", "--test", "test -s far/check.sh"])).exit).toBe(0);
+});
+
+test.concurrent("what cannot be downloaded is no verdict, and what is excluded is not needed for a review", async () => {
+  using box = new Scripted({ a: "openai" }, { "lib.js": CLEAN, "far/a.js": "a();\n" });
+  cloneOf(box, "--sparse");
+  box.git("remote", "set-url", "origin", join(box.root, "gone"));
+  box.write({ "lib.js": FIXED });
+  expect(await box.review()).toMatchObject({ exit: 2, json: { error: { code: "repo.partial" } } });
+  box.set({ exclude: ["far/"] });
+  expect((await box.review()).exit).toBe(0);
+  expect([(await gate(box)).exit, (await gate(box, "--in-place")).exit]).toEqual([2, 0]);
+});
+
+test.concurrent("a file that is downloaded for a reviewer is masked", async () => {
+  using box = new Scripted({ a: "openai" }, { "lib.js": CLEAN, "old.js": `use("${githubToken()}");\n` });
+  branch(box, "theirs", { "lib.js": FIXED });
+  box.git("switch", "-q", "main");
+  box.commit({ "later.js": "later();\n" });
+  box.commit({ "old.js": null });
+  cloneOf(box);
+  box.everyone({ sh: `cp old.js ${box.root}/seen; say`, reply: AGREE });
+  expect((await box.review("branch", "theirs")).exit).toBe(0);
+  expect(box.read("../seen")).toStartWith("use(");
+  expect(box.read("../seen")).not.toContain(githubToken());
+});
 
 test.concurrent.each([
   [

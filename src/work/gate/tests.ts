@@ -1,6 +1,5 @@
 import { join } from "node:path";
 import type { Run } from "../../panel/run.ts";
-import { probe } from "../../repo/git.ts";
 import type { Repo } from "../../repo/open.ts";
 import type { ChangeUnderReview } from "../../review/change.ts";
 import { writePrivateFile } from "../../system/files.ts";
@@ -36,13 +35,8 @@ export interface TestCheck extends Check {
   ignored?: string[];
 }
 
-/** A copy has one commit, no LFS content and no repository that a daemon or another user can see. */
+/** A copy has one commit, and no repository that a daemon or another user can see. */
 const LACKED_BY_ANY_COPY = /\bgit[ -]|\bfatal: |setuptools.scm|\b(sudo|docker|podman|daemon)\b|Bad owner/i;
-
-/** Tests that are given a pointer in place of a file can fail in any words. */
-async function usesLfs(repo: Repo, tree: string): Promise<boolean> {
-  return (await probe(repo.own, ["grep", "-q", "filter=lfs", tree, "--", ":(glob)**/.gitattributes"])) !== null;
-}
 
 function mayBeTheCopy({ output }: TestRun, command: string, level: SandboxLevel): boolean {
   const text = `${command}\n${output}`;
@@ -82,12 +76,16 @@ function withoutTheFix(green: TestRun, red: TestRun): Check {
 /** The paths by which the tests would have built, or written to, the user's folder. They were not run. */
 type LeadsHome = string[];
 
-function runInCopy(repo: Repo, tree: string, setup: TestSetup, command: string): Promise<TestRun | LeadsHome> {
+/** `pointers` are the LFS files whose content the clone lacks. Tests that are given one can fail in any words. */
+type GateRun = TestRun & { pointers?: string[] };
+
+function runInCopy(repo: Repo, tree: string, setup: TestSetup, command: string): Promise<GateRun | LeadsHome> {
   return withCopy(repo, tree, setup, async (copy) => {
-    if (copy.seenAt === repo.root) return runTests(copy, command);
+    const run = async (): Promise<GateRun> => ({ ...(await runTests(copy, command)), pointers: copy.pointers });
+    if (copy.seenAt === repo.root) return run();
     const caches = await cachesNamingProject(repo, await findIgnored(repo, "all"));
     const paths = [...caches, ...(await linksToProject(repo, tree, copy.dir))];
-    return paths.length > 0 ? paths : runTests(copy, command);
+    return paths.length > 0 ? paths : run();
   });
 }
 
@@ -116,7 +114,7 @@ async function judge(
     .map(({ path }) => path);
 
   // The unfixed code runs first, so that a build folder outside the project is left holding the fixed code.
-  let red: TestRun | LeadsHome | null = null;
+  let red: GateRun | LeadsHome | null = null;
   if (regression && tests.length + regression.length > 0) {
     run.progress.note("Running the tests without the fix");
     const unfixed = await withPaths(repo, change.baseTree, change.tree, tests);
@@ -127,7 +125,8 @@ async function judge(
     plan.inPlace && !red
       ? null
       : logged(plan.inPlace ? "tests-in-copy" : "tests", await runInCopy(repo, change.tree, setup, command));
-  const green = inCopy && !plan.inPlace ? inCopy : logged("tests", await runTests(inPlace(repo, setup), command));
+  const green: GateRun | LeadsHome =
+    inCopy && !plan.inPlace ? inCopy : logged("tests", await runTests(inPlace(repo, setup), command));
 
   if (Array.isArray(green)) {
     const detail = `not run: from a copy, ${shortList(green)} would lead back to your own folder`;
@@ -137,9 +136,12 @@ async function judge(
       next: "Give --in-place to run the tests in your folder, or remove what is named.",
     };
   }
-  const failedInCopy = !plan.inPlace && green.outcome !== "passed";
-  const suspectsCopy = failedInCopy && (mayBeTheCopy(green, command, level) || (await usesLfs(repo, change.tree)));
-  const failure = notPassed(green, suspectsCopy);
+  const failure = notPassed(green, !plan.inPlace && green.outcome !== "passed" && mayBeTheCopy(green, command, level));
+  if (failure?.status === "fail" && green.pointers?.length) {
+    const detail = `${failure.detail}, but your clone lacks the LFS content of ${shortList(green.pointers)}`;
+    const next = "Run `git lfs fetch`, or give --in-place if the tests do not need it. Their output is in tests.log.";
+    return { ...failure, status: "unknown", detail, next };
+  }
   if (failure) return failure;
   if (!regression) return { status: "pass", detail: describeRun(green) };
   if (!red) {
@@ -153,6 +155,11 @@ async function judge(
       ? `From a copy, ${shortList(inTheWay)} would lead back to your own folder. Remove what is named.`
       : "Give a --test that runs the new test from a copy; see tests-in-copy.log in the run folder.";
     return { status: "unknown", detail: "passed, but cannot be tried without the fix", next };
+  }
+  const lacking = [...new Set(red.pointers).difference(new Set(inCopy.pointers))];
+  if (lacking.length > 0 && red.outcome !== "passed") {
+    const detail = `passed, but your clone lacks the LFS content that ${shortList(lacking)} had before the fix`;
+    return { status: "unknown", detail, next: "Run `git lfs fetch --all`." };
   }
   return withoutTheFix(green, red);
 }
