@@ -15,6 +15,7 @@ import type { ReviewedState } from "../review/since.ts";
 import { liveSources } from "../review/sources.ts";
 import { unfinishedReview } from "../store/runs.ts";
 import { memoized } from "../system/memoized.ts";
+import { sum } from "../system/sum.ts";
 import { isRead } from "../workspace/coverage.ts";
 import type { ShownFile } from "../workspace/view.ts";
 import type { ReviewResult } from "./converge.ts";
@@ -24,6 +25,8 @@ import type { PreparedRound } from "./prepare.ts";
 import whatIsNew from "./prompts/what-is-new.md" with { type: "text" };
 import type { EarlierPass, Reviewer } from "./record.ts";
 import { asksNoMore, type PastRound } from "./rounds.ts";
+
+const MAX_PASSES = 3;
 
 interface Pass extends StoredRound {
   reviewer: Reviewer;
@@ -73,8 +76,11 @@ function dismissalsBehind(
   return [...all.values()].filter(({ quote }) => quote === null || quote.trim().split(/\n+/).some(isInChange));
 }
 
-/** Finds a lineage's newest pass that still stands, by deciding each round again with today's dismissals. */
-function passFinder({ reviewed, rounds, carried, given }: PreparedRound): (agent: Candidate) => Promise<Pass | null> {
+/**
+ * Finds a lineage's passes that still stand, by deciding each round again with today's dismissals: the newest on each
+ * base, back to one on the present base. A later pass may have been of less, such as only the uncommitted work.
+ */
+function passFinder({ reviewed, rounds, carried, given }: PreparedRound): (agent: Candidate) => Promise<Pass[]> {
   const stored = memoized((round: PastRound) => readRound(reviewed.repo.machine.paths, round));
   const decided = memoized(({ dir, record }: StoredRound) =>
     unlessDamaged(convergeFolder(dir, { ...record, dismissals: carried.dismissals })),
@@ -82,24 +88,28 @@ function passFinder({ reviewed, rounds, carried, given }: PreparedRound): (agent
   // Code that has gone back to an earlier state gets what was said of it then, a block as much as a pass.
   const returnedTo = rounds.findLastIndex(({ details }) => isSameCode(details.state, reviewed.change));
   return async (agent) => {
+    const passes: Pass[] = [];
     for (const [at, round] of [...rounds.entries()].reverse()) {
       const earlier = await stored(round);
-      if (!earlier || earlier.record.reviewers.some((one) => one.agent === agent.name && one.truncated)) return null;
+      if (!earlier || earlier.record.reviewers.some((one) => one.agent === agent.name && one.truncated)) break;
       const own = earlier.record.reviewers.filter((reviewer) => isOfLineage(agent, reviewer));
       if (own.length === 0) continue;
       const result = await decided(earlier);
-      if (!result) return null;
+      if (!result) break;
       const voteOf = (reviewer: Reviewer): string | undefined => result.per_agent[reviewer.agent]?.vote;
       const said = own.filter((reviewer) => !reviewer.failure || voteOf(reviewer) === "block");
       const refusals = said.filter((reviewer) => voteOf(reviewer) !== "pass");
       // A refusal of an edit leaves the pass before it. A refusal of the whole change takes that back.
-      if (refusals.some(({ earlier_pass }) => !earlier_pass)) return null;
+      if (refusals.some(({ earlier_pass }) => !earlier_pass)) break;
       const [reviewer] = said;
       const isUndone = returnedTo >= 0 && at > returnedTo;
-      if (reviewer && refusals.length === 0 && !isUndone && asksNoMore(given, round))
-        return { ...earlier, reviewer, dismissals: dismissalsBehind(reviewer, result, reviewed.view.files) };
+      if (!reviewer || refusals.length > 0 || isUndone || !asksNoMore(given, round)) continue;
+      const { baseTree } = earlier.state;
+      if (passes.some(({ state }) => state.baseTree === baseTree)) continue;
+      passes.push({ ...earlier, reviewer, dismissals: dismissalsBehind(reviewer, result, reviewed.view.files) });
+      if (baseTree === reviewed.change.baseTree || passes.length === MAX_PASSES) break;
     }
-    return null;
+    return passes;
   };
 }
 
@@ -146,6 +156,10 @@ async function remainderAfter(
   return all.length > 0 ? { pass, pack: narrowed(pack, all) } : undefined;
 }
 
+function lengthOf(files: ShownFile[]): number {
+  return sum(files.map(({ patch }) => patch.length));
+}
+
 /** Works out what each agent that could be asked has not passed yet. It asks nobody. */
 export async function findRemainders(db: Database, prepared: PreparedRound, seated: Seated): Promise<Remainders> {
   const { reviewed, stage, taskId, lastRound } = prepared;
@@ -155,17 +169,23 @@ export async function findRemainders(db: Database, prepared: PreparedRound, seat
     return NO_REMAINDERS;
 
   const { change, config } = reviewed;
-  const passFor = passFinder(prepared);
+  const passesOf = passFinder(prepared);
   const notes = new Set<string>();
   for (const agent of [...seated.seats, ...seated.spares].flatMap(({ agents }) => agents)) {
-    const pass = await passFor(agent);
-    if (!pass || (!config.carry && passOf(pass, "new").base_tree !== change.baseTree)) continue;
-    const since = await prepared.sinceRound(pass.state);
-    if ("lapsed" in since) notes.add(`All of the change is read again: ${since.lapsed}.`);
-    else {
-      const remainder = await remainderAfter(prepared, pass, since.files, issuesFor(agent, prepared, seated));
-      if (remainder) byAgent.set(agent, remainder);
+    const left: { pass: Pass; files: ShownFile[] }[] = [];
+    for (const pass of await passesOf(agent)) {
+      if (!config.carry && passOf(pass, "new").base_tree !== change.baseTree) continue;
+      const since = await prepared.sinceRound(pass.state);
+      if ("lapsed" in since) {
+        if (left.length === 0) notes.add(`All of the change is read again: ${since.lapsed}.`);
+        break;
+      }
+      left.push({ pass, files: since.files });
     }
+    const [least] = left.sort((a, b) => lengthOf(a.files) - lengthOf(b.files));
+    const remainder =
+      least && (await remainderAfter(prepared, least.pass, least.files, issuesFor(agent, prepared, seated)));
+    if (remainder) byAgent.set(agent, remainder);
   }
   return { byAgent, notes: [...notes] };
 }

@@ -333,3 +333,14 @@ test.concurrent.each([
   box.script("a", ALL_FIXED);
   await box.approve({ ...fix, "more.js": "1\n" });
 });
+
+test.concurrent("a review of only the uncommitted work leaves the pass of the whole branch", async () => {
+  using box = new Branches();
+  box.commit(MINE);
+  await box.review();
+  box.write({ "note.js": "1\n" });
+  expect([(await box.review("uncommitted")).exit, (await box.review()).exit, (await box.gate()).exit]).toEqual([
+    0, 0, 0,
+  ]);
+  expect(box.prompts("a").filter((prompt) => prompt.includes("+mine"))).toHaveLength(1);
+});
