@@ -3,12 +3,14 @@ import * as v from "valibot";
 import { detectHost } from "../agents/host.ts";
 import { editConfig, projectFile } from "../config/edit.ts";
 import { openRepo, type Repo } from "../repo/open.ts";
+import { isBlocker } from "../review/finding.ts";
 import { dismissalOf } from "../review/issues/dismissal.ts";
 import type { KnownIssue } from "../review/issues/issue.ts";
 import { recordDismissal } from "../review/issues/ledger.ts";
 import { findIssue } from "../store/issues.ts";
 import { GodmodeError } from "../system/errors.ts";
 import type { Machine } from "../system/machine.ts";
+import { revokeDismissed } from "./gate/receipt.ts";
 import { requireIssue } from "./issues.ts";
 import { recordUnseenFile } from "./unseen-file.ts";
 
@@ -42,5 +44,6 @@ export async function dismiss(
   if (shared) await share(repo, row.issue, reason);
   const place = detectHost(machine.env)?.cli ?? "terminal";
   if (reason !== null || row.status === "dismissed") recordDismissal(db, repo, row.id, reason, place);
+  if (reason === null && isBlocker(row.issue)) await revokeDismissed(repo, row.id);
   return row.issue;
 }

@@ -165,3 +165,12 @@ test.concurrent("a commit's approval is told with no turn, whatever is checked o
   expect([...statuses, await approval("second", { branch: "second" })]).toEqual(["agreement", "agreement", "none"]);
   expect(box.calls()).toEqual({ a: 2 });
 });
+
+test.concurrent("undoing a dismissal takes back the receipt that rests on it", async () => {
+  using box = new Branches();
+  await dismissed(box);
+  const [{ id }] = (await box.gate()).json.receipt.dismissals;
+  expect((await box.verify("--allow-dismissed")).exit).toBe(0);
+  await box.godmode(["work", "dismiss", id, "--undo"]);
+  expect(await box.verify("--allow-dismissed")).toMatchObject(refused("was undone"));
+});

@@ -116,13 +116,24 @@ async function addsBlockedLine(repo: Repo, receipt: Receipt, { issues, base_tree
   return false;
 }
 
+async function allReceipts(repo: Repo): Promise<Receipt[]> {
+  return (await allNoteLines(repo, RECEIPTS_REF)).flatMap((line) => parseJson(Receipt, line) ?? []);
+}
+
+/** Takes back the receipts that rest on a dismissal which was undone. One in the base's config still holds. */
+export async function revokeDismissed(repo: Repo, id: string): Promise<void> {
+  for (const receipt of await allReceipts(repo)) {
+    if (receipt.dismissals.some((one) => one.id === id && one.dismissed_in !== PROJECT_CONFIG))
+      await revokeReceipt(repo, receipt, `the dismissal of ${id} was undone`);
+  }
+}
+
 /** Takes back the receipts of code that a review has blocked: of its tree, and of earlier states of the same work. */
 export async function revokeBlocked({ machine }: Repo, review: ReviewResult): Promise<void> {
   if (review.stage !== "code" || review.decision !== "disagree") return;
   // A blocker counts even if its run was then interrupted.
   const repo = await openRepo({ ...machine, signal: new AbortController().signal });
-  const receipts = (await allNoteLines(repo, RECEIPTS_REF)).flatMap((line) => parseJson(Receipt, line) ?? []);
-  for (const receipt of receipts) {
+  for (const receipt of await allReceipts(repo)) {
     const isSameWork = receipt.task === review.task_id || receipt.tree === repo.headTree;
     if (receipt.tree === review.tree || (isSameWork && (await addsBlockedLine(repo, receipt, review))))
       await revokeReceipt(repo, receipt, `review ${review.run} blocked this code`);

@@ -66,17 +66,18 @@ async function isOnBase(repo: Repo, commit: string, base: Base): Promise<boolean
 async function refusalsByBase(repo: Repo, receipt: Receipt, { base, mergeBase }: Position): Promise<string[]> {
   const start = receipt.base ?? repo.emptyTree;
   const began = `Its review began at ${start.slice(0, 8)}`;
+  const isOtherBranch = receipt.base_branch !== null && receipt.base_branch !== base.name;
   const reasons: string[] = [];
   if (start !== mergeBase && !(await isOnBase(repo, start, base)) && !(await isShallow(repo))) {
     reasons.push(`${began}, which is not on ${base.label}, so it does not cover the commits before that.`);
-  } else if (start !== mergeBase && mergeBase !== null) {
+  } else if (start !== mergeBase && mergeBase !== null && !isOtherBranch) {
     reasons.push(
       `${began}, but this code leaves ${base.label} at ${mergeBase.slice(0, 8)}, so it may undo what came between. Run godmode work gate again.`,
     );
   }
-  if (receipt.base_branch !== null && receipt.base_branch !== base.name) {
+  if (isOtherBranch) {
     reasons.push(
-      `It was made against ${receipt.base_branch}, and the base here is ${base.name}. --base names another.`,
+      `It was made against ${receipt.base_branch}, and the base here is ${base.name}. Give --base ${receipt.base_branch} if it is to be merged there, or run godmode work gate --base ${base.name}`,
     );
   }
   return reasons;
