@@ -3,6 +3,7 @@ import type { Decided, PullRequestOptions } from "../commands/pull-request.ts";
 import type { PullRequest } from "../github/pull-request.ts";
 import type { Context } from "../panel/run.ts";
 import type { Target } from "../repo/change.ts";
+import type { Report } from "../report/report.ts";
 import type { Style } from "../report/style.ts";
 import { hang, oneLine, sections, titled } from "../report/text.ts";
 import { GodmodeError } from "../system/errors.ts";
@@ -16,10 +17,11 @@ export const POST_FLAG = {
 export async function withPullRequest<T extends Decided>(
   { context, target, style, ...options }: PullRequestOptions & { context: Context; target: Target; style: Style },
   decide: () => Promise<T>,
-  render: (decided: T) => Output,
+  reportOf: (decided: T) => Report,
+  render: (decided: T, report: Report) => Output,
 ): Promise<Output> {
   if (target.kind !== "pr") {
-    if (!options.post) return render(await decide());
+    if (!options.post) return decide().then((decided) => render(decided, reportOf(decided)));
     throw new GodmodeError(
       "usage.conflict",
       "--post needs a pull request to post on.",
@@ -27,9 +29,14 @@ export async function withPullRequest<T extends Decided>(
     );
   }
   const { onPullRequest } = await import("../commands/pull-request.ts");
-  const decided = await onPullRequest(context, target as PullRequest, options, decide);
-  const { pullRequest } = decided;
-  const output = render(decided);
+  const { decided, report, pullRequest } = await onPullRequest(
+    context,
+    target as PullRequest,
+    options,
+    decide,
+    reportOf,
+  );
+  const output = render(decided, report);
   // With --format, stdout may be going to a file.
   if (pullRequest.post_error) context.progress.note(`Posting failed: ${pullRequest.post_error.message}`);
   const lines = [...(pullRequest.comment_url ? [`Posted: ${pullRequest.comment_url}`] : []), ...pullRequest.notes];
@@ -40,7 +47,7 @@ export async function withPullRequest<T extends Decided>(
   );
   return {
     ...output,
-    report: decided.report,
+    report,
     json: { ...output.json, pull_request: pullRequest },
     text: sections(output.text, about),
     rest: output.rest && sections(output.rest, about),

@@ -25,10 +25,8 @@ export default askingCommand({
     const focus = await freeText(args.focus, "--focus");
     return withPullRequest(
       { context, target, style: app.style, command: "review", post: Boolean(args.post) },
-      async () => {
-        const result = await opinion(context, args.agent, target, focus);
-        return { result, report: opinionReport(result) };
-      },
+      async () => ({ result: await opinion(context, args.agent, target, focus) }),
+      ({ result }) => opinionReport(result),
       ({ result }) => ({ exit: EXIT_FOR[result.decision], json: result, text: opinionText(result, app.style) }),
     );
   },

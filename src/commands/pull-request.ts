@@ -1,3 +1,4 @@
+import { HOW_TO_GET_TOKEN } from "../github/address.ts";
 import { Comments, marker } from "../github/comments.ts";
 import { applyDismissals, dismissedIssues } from "../github/dismissals.ts";
 import { encodeIssues, type IssueStore, issuesToRemember, recallIssues, recordUnseenFiles } from "../github/memory.ts";
@@ -31,7 +32,6 @@ export interface PullRequestOptions {
 /** What was decided of the pull request, by whichever command. */
 export interface Decided {
   result: { tree: string; unreviewed: Unreviewed[] };
-  report: Report;
 }
 
 export interface PullRequestResult {
@@ -48,7 +48,7 @@ export interface PullRequestResult {
 
 function requireToken({ number, github }: PullRequest, post: boolean): void {
   if (github || !post) return;
-  const hint = "Set GITHUB_TOKEN or run `gh auth login`, or leave --post out.";
+  const hint = `${HOW_TO_GET_TOKEN} Or leave --post out.`;
   throw new GodmodeError(
     "github.no_token",
     `Posting on pull request #${number} needs a token for its server.`,
@@ -63,6 +63,13 @@ function withDismissed(report: Report, dismissed: Issue[]): Report {
     ({ id, status }) => status !== "dismissed" || !dismissed.some((one) => one.id === id),
   );
   return { ...report, issues: [...others, ...dismissed.map((issue) => ({ ...issue, blocking: false }))] };
+}
+
+/** What a CLI printed as it failed can name the user's folders and accounts, so only the kind of failure is posted. */
+function withoutFailureMessages<Result>(result: Result): Result {
+  return JSON.parse(JSON.stringify(result), (key, value) =>
+    key === "failure" && value?.message ? { ...value, message: "see the run's output" } : value,
+  );
 }
 
 /** The summary goes first, since it holds the blockers. `outcome` is filled in as far as the posting gets. */
@@ -98,7 +105,8 @@ export async function onPullRequest<T extends Decided>(
   pull: PullRequest,
   { command, post, taskId }: PullRequestOptions,
   decide: () => Promise<T>,
-): Promise<T & { pullRequest: PullRequestResult }> {
+  reportOf: (decided: T) => Report,
+): Promise<{ decided: T; report: Report; pullRequest: PullRequestResult }> {
   requireToken(pull, post);
   const { number, url, head, repo, github } = pull;
   const kind = KINDS[command];
@@ -120,21 +128,24 @@ export async function onPullRequest<T extends Decided>(
     ...{ number, url, head, comment_url: null, inline_comments: 0, post_error: null },
     notes: [...dismissed.map(({ id, reason }) => `Dismissed ${id}: ${reason}`), ...notes],
   };
-  let report = withDismissed({ ...decided.report, notes: [...decided.report.notes, ...notes] }, dismissed);
-  if (!comments || !post || context.signal.aborted) return { ...decided, report, pullRequest: outcome };
-
-  if (kind.name === kind.memory) {
-    const unseen = await recordUnseenFiles(store, decided.result.tree, decided.result.unreviewed);
-    report = { ...report, next: pullRequestSteps(report, unseen) };
-  }
+  const isPosting = comments && post && !context.signal.aborted;
+  const unseen =
+    isPosting && kind.name === kind.memory
+      ? await recordUnseenFiles(store, decided.result.tree, decided.result.unreviewed)
+      : null;
+  const reportWith = (result: T["result"]): Report => {
+    const own = reportOf({ ...decided, result });
+    const report = withDismissed({ ...own, notes: [...own.notes, ...notes] }, dismissed);
+    return unseen ? { ...report, next: pullRequestSteps(report, unseen) } : report;
+  };
   try {
-    await publish(comments, store, kind, report, outcome);
+    if (isPosting) await publish(comments, store, kind, reportWith(withoutFailureMessages(decided.result)), outcome);
   } catch (error) {
     if (!(error instanceof GodmodeError)) throw error;
     const { code, message, hint } = error;
     const note = `Posting failed: ${message} ${hint}`;
     Object.assign(outcome, { post_error: { code, message, hint }, notes: [...outcome.notes, note] });
-    report = { ...report, notes: [...report.notes, note] };
+    notes.push(note);
   }
-  return { ...decided, report, pullRequest: outcome };
+  return { decided, report: reportWith(decided.result), pullRequest: outcome };
 }

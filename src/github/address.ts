@@ -6,6 +6,9 @@ import { runProcess } from "../system/process.ts";
 
 const GH_SECONDS = 20;
 
+export const HOW_TO_GET_TOKEN =
+  "Run `gh auth login`, or set GITHUB_TOKEN, with GITHUB_API_URL unless the remote's host is written as github.com.";
+
 export interface Remote {
   name: string;
   url: string;

@@ -9,7 +9,7 @@ import type { Env } from "../system/environment.ts";
 import { Exit, GodmodeError } from "../system/errors.ts";
 import { parseJson } from "../system/json.ts";
 import type { Machine } from "../system/machine.ts";
-import { type Address, findAddress, findToken, hostedAt } from "./address.ts";
+import { type Address, findAddress, findToken, HOW_TO_GET_TOKEN, hostedAt } from "./address.ts";
 import { GitHub } from "./client.ts";
 
 const Side = v.object({
@@ -150,10 +150,10 @@ export async function openPullRequest(
   const target = details?.base.ref ?? ciTargetName(machine.env);
   const against = given ?? target;
   if (!against) {
-    const hint = `Name it, as in: pr ${number} --base main. Or set GITHUB_TOKEN, or run: gh auth login`;
+    const hint = `Name it, as in: pr ${number} --base main. Or give a token. ${HOW_TO_GET_TOKEN}`;
     throw new GodmodeError(
       "github.no_token",
-      `Without a GitHub token, the base of pull request #${number} is not known.`,
+      `Without a token for its server, the base of pull request #${number} is not known.`,
       hint,
     );
   }

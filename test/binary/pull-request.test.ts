@@ -278,3 +278,13 @@ test.concurrent("a vote and an opinion each keep a summary of their own, and a v
   ]);
   expect(box.inline).toHaveLength(1);
 });
+
+test.concurrent.each(["work review", "vote", "review b"])(
+  "%s posts nothing that a failing CLI printed",
+  async (command) => {
+    using box = withBug();
+    box.everyone({ sh: "echo '401 Unauthorized: maya-private-account' >&2; exit 1" });
+    expect(await box.job(command)).toMatchObject({ exit: 2, stdout: expect.stringContaining("maya-private-account") });
+    expect(box.general.map(({ body }) => body.includes("private"))).not.toContain(true);
+  },
+);

@@ -1,4 +1,5 @@
 import { runVote } from "../../commands/vote.ts";
+import { voteReport } from "../../report/vote/report.ts";
 import { judgeCard, voteResultText, voteText } from "../../report/vote/text.ts";
 import { EXIT_FOR, GodmodeError } from "../../system/errors.ts";
 import { didYouMean } from "../../system/suggest.ts";
@@ -64,7 +65,8 @@ export default askingCommand({
     return withPullRequest(
       { context, target: request.target, style: app.style, command: "vote", post: Boolean(args.post) },
       () => runVote(context, request),
-      ({ result, locale, report }) => ({
+      ({ result, locale }) => voteReport(result, locale),
+      ({ result, locale }, report) => ({
         exit: EXIT_FOR[result.decision],
         json: result,
         report,

@@ -51,11 +51,9 @@ export default askingCommand({
     const { target, taskId } = request;
     return withPullRequest(
       { context, target, taskId, style: app.style, command: "work review", post: Boolean(args.post) },
-      async () => {
-        const result = await runReview(context, request, options, args.out);
-        return { result, report: reviewReport(result) };
-      },
-      ({ result, report }) => reviewOutput(result, app.style, report),
+      async () => ({ result: await runReview(context, request, options, args.out) }),
+      ({ result }) => reviewReport(result),
+      ({ result }, report) => reviewOutput(result, app.style, report),
     );
   },
 });
