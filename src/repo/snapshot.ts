@@ -7,6 +7,7 @@ import { type Git, GitError, gitText, records } from "./git.ts";
 import { SUBMODULE_MODE } from "./objects.ts";
 import type { Repo } from "./open.ts";
 import { withScratch, writeTree } from "./scratch.ts";
+import { checkedOutSubmodules, isEdited } from "./submodules.ts";
 
 export interface Snapshot {
   tree: string;
@@ -19,6 +20,7 @@ type IndexEntry = Omit<TreeEntry, "raw">;
 /** The tree that `git add -A && git commit` would record. */
 export function snapshotWorktree(repo: Repo): Promise<Snapshot> {
   return withIndexCopy(repo, async (git) => {
+    await addSubmodules(repo, git);
     const unborn = await addAll(git);
     const [tree, hidden] = await Promise.all([writeTree(git), findHiddenEdits(repo, git)]);
     return { tree, leftOut: [...unborn, ...hidden].sort() };
@@ -64,6 +66,14 @@ async function leaveOutOwnFolders({ machine, root }: Repo, git: Git): Promise<vo
   await git(["--literal-pathspecs", "reset", "-q", "--", ...inside.map((folder) => relative(root, folder))]);
 }
 
+/** Records their commits, and marks them so that `git add` runs no git inside them: see `isEdited`. */
+async function addSubmodules({ root }: Repo, git: Git): Promise<void> {
+  const stdin = (await checkedOutSubmodules(git, root)).map((path) => `${path}\0`).join("");
+  if (!stdin) return;
+  for (const flag of ["--ignore-skip-worktree-entries", "--assume-unchanged"])
+    await git(["update-index", flag, "-z", "--stdin"], { stdin });
+}
+
 /** Returns the nested repositories that have no commit, which git cannot record. */
 async function addAll(git: Git): Promise<string[]> {
   try {
@@ -86,7 +96,7 @@ async function findHiddenEdits(repo: Repo, git: Git): Promise<string[]> {
   const entries = unusual.map(([, mode = "", oid = "", path = ""]) => ({ mode, oid, path }));
   const submodules = entries.filter((entry) => entry.mode === SUBMODULE_MODE);
   const marked = entries.filter((entry) => entry.mode.startsWith("100") && isFile(join(repo.root, entry.path)));
-  return (await Promise.all([editedFiles(git, marked), editedSubmodules(git, submodules)])).flat();
+  return (await Promise.all([editedFiles(git, marked), editedSubmodules(repo, submodules)])).flat();
 }
 
 function isFile(path: string): boolean {
@@ -104,8 +114,8 @@ async function editedFiles(git: Git, files: IndexEntry[]): Promise<string[]> {
   return files.filter((file, index) => file.oid !== oids[index]).map((file) => file.path);
 }
 
-async function editedSubmodules(git: Git, submodules: IndexEntry[]): Promise<string[]> {
-  if (submodules.length === 0) return [];
-  const paths = submodules.map((entry) => `:(literal)${entry.path}`);
-  return records(await git(["diff-files", "-z", "--name-only", "--ignore-submodules=none", "--", ...paths]));
+async function editedSubmodules({ machine, root }: Repo, submodules: IndexEntry[]): Promise<string[]> {
+  const edited: string[] = [];
+  for (const { path } of submodules) if (await isEdited(machine, join(root, path))) edited.push(path);
+  return edited;
 }
