@@ -62,8 +62,12 @@ export interface NewCommits {
   start: string | null;
 }
 
-/** Those that the remote's branch lacks or, for a new branch, that no branch of a remote has. */
-export async function newCommits({ user }: Repo, { commit, remoteCommit }: PushedBranch): Promise<NewCommits> {
+/** Those that the remote's branch lacks or, for a new branch, that no branch of that remote has. */
+export async function newCommits(
+  { user }: Repo,
+  { commit, remoteCommit }: PushedBranch,
+  remote?: string,
+): Promise<NewCommits> {
   // A forced push may replace a commit that was never fetched.
   const known = remoteCommit && (await probe(user, ["rev-parse", "--verify", "--quiet", `${remoteCommit}^{commit}`]));
   const listing = await gitText(user, [
@@ -72,7 +76,7 @@ export async function newCommits({ user }: Repo, { commit, remoteCommit }: Pushe
     "--boundary",
     commit,
     "--not",
-    known || "--remotes",
+    known || (remote ? `--remotes=${remote}/*` : "--remotes"),
     "--",
   ]);
   const lines = listing.split("\n").filter(Boolean);

@@ -153,3 +153,47 @@ test("a review that is under way is waited for, and not bought again", async () 
   expect(await child.exited).toBe(0);
   expect(box.calls()).toEqual({ a: 1 });
 });
+
+test("commits that only another remote has are still new", () => {
+  using box = withRemote();
+  box.script("a", BLOCK);
+  box.git("init", "-q", "--bare", join(box.root, "backup.git"));
+  box.git("remote", "add", "backup", join(box.root, "backup.git"));
+  box.commitOn("feature", { "src/cart.js": BUGGY });
+  box.git("push", "-q", "--no-verify", "backup", "feature");
+  expect(box.push("feature")).toEqual({ success: false, text: expect.stringContaining("past the end") });
+});
+
+test("an agreement on a stacked branch does not carry its parent's commits into main", async () => {
+  using box = withRemote();
+  box.commitOn("parent", { "src/cart.js": BUGGY });
+  box.git("push", "-q", "--no-verify", "origin", "parent");
+  box.git("switch", "-qc", "child", "parent");
+  box.commit({ "child.txt": "Child.\n" });
+  await box.review("--base", "parent");
+  box.script("a", BLOCK);
+  for (const refs of ["child", "child:renamed"]) expect(box.push(refs).success).toBe(true);
+  expect(box.push("child:main")).toEqual({ success: false, text: expect.stringContaining("past the end") });
+});
+
+test.each(["squashed", "dismissed"])(
+  "a credential that a later commit takes out stops the push until it is %s",
+  async (way) => {
+    using box = withRemote();
+    const token = ["ghp", "aB3dE9fG1hJ7kL2mN8pQ4rS6tU0vW5xYz3Ab"].join("_");
+    box.git("switch", "-qc", "feature");
+    const leak = box.commit({ "key.js": `const key = "${token}";\n` });
+    const [, id] = /Issue (\w+),/.exec(box.push("feature").text);
+    box.commit({ "key.js": "const key = process.env.KEY;\n" });
+    const { success, text } = box.push("feature");
+    expect([success, text.includes(token)]).toEqual([false, false]);
+    expect(text).toContain(`${leak.slice(0, 12)} key.js:1`);
+
+    if (way === "dismissed") await box.godmode(["work", "dismiss", id, "--reason", "It is a sample"]);
+    else {
+      box.git("reset", "-q", "--soft", "main");
+      box.commit({});
+    }
+    expect(box.push("feature").success).toBe(true);
+  },
+);

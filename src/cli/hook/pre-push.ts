@@ -12,6 +12,7 @@ import {
   parsePush,
   preCommitPush,
 } from "../../hosts/push.ts";
+import { credentialsInHistory } from "../../hosts/push-credentials.ts";
 import { findMergeBase } from "../../repo/base.ts";
 import type { Target } from "../../repo/change.ts";
 import { resolveCommit } from "../../repo/history.ts";
@@ -41,6 +42,8 @@ const FLAGS = {
   author: PANEL_FLAGS.author,
 } as const satisfies ArgsDef;
 
+const MAX_LISTED = 10;
+
 interface Judged {
   branch: string;
   commit: string;
@@ -53,7 +56,14 @@ interface Judged {
 }
 
 /** The whole branch against its base, as in any review. Where that would leave new commits out, those commits. */
-async function targetOf(db: Database, repo: Repo, branch: string, commit: string, pushed: NewCommits): Promise<Target> {
+async function targetOf(
+  db: Database,
+  repo: Repo,
+  ref: PushedBranch,
+  commit: string,
+  pushed: NewCommits,
+): Promise<Target> {
+  const branch = branchOf(repo, ref);
   const remembered = rememberedBase(db, repo.id, branch);
   const base = await baseInForce(repo, { remembered, branch }).catch((error: unknown) => {
     if (pushed.start && error instanceof GodmodeError && error.code === "repo.no_base") return null;
@@ -62,7 +72,10 @@ async function targetOf(db: Database, repo: Repo, branch: string, commit: string
   const fork = base && (await findMergeBase(repo, base, commit));
   // A base that exists only here, as main does before its first push, vouches for nothing.
   const isLocal = base?.ref === base?.name;
-  const isUnpushed = fork !== null && isLocal && pushed.all.has(fork);
+  // Nor does a parent branch, when its commits go along to some other branch than this one's own.
+  const isBypassed =
+    Boolean(remembered) && ![branch, base?.name].some((name) => ref.remoteRef === `refs/heads/${name}`);
+  const isUnpushed = fork !== null && (isLocal || isBypassed) && pushed.all.has(fork);
   if (pushed.start && (!fork || isUnpushed))
     return { kind: "range", from: pushed.start, to: commit, fromMergeBase: false };
   if (isUnpushed && fork === commit) {
@@ -74,19 +87,30 @@ async function targetOf(db: Database, repo: Repo, branch: string, commit: string
 }
 
 async function judge(invocation: Invocation<typeof FLAGS>, repo: Repo, ref: PushedBranch): Promise<Judged> {
-  const { app } = invocation;
+  const { app, args } = invocation;
   const branch = branchOf(repo, ref);
   const commit = await resolveCommit(repo, ref.commit);
-  const pushed = await newCommits(repo, ref);
+  const pushed = await newCommits(repo, ref, args.remote ?? app.env.PRE_COMMIT_REMOTE_NAME);
   if (pushed.all.size === 0) return { branch, commit, exit: Exit.yes, status: "pushed", text: "no commit is new" };
 
   using db = openDatabase(app.paths);
-  const target = await targetOf(db, repo, branch, commit, pushed);
+  const target = await targetOf(db, repo, ref, commit, pushed);
   const range = target.kind === "range" ? target : null;
   const isNamed = target.kind === "branch" && target.name === branch;
   const words = range ? [`${range.from.slice(0, 12)}..${commit.slice(0, 12)}`] : ["branch", isNamed ? branch : commit];
   const review_command = shellWords(["godmode", "work", "review", ...words, ...(isNamed ? [] : ["--task-id", branch])]);
   const about = { branch, commit, review_command };
+
+  const leaks = await credentialsInHistory(db, repo, target, branch, pushed.all);
+  if (leaks.length > 0) {
+    const list = leaks.map((one) => oneLine(`${one.commit.slice(0, 12)} ${one.path}:${one.line} (${one.kind})`));
+    const text = [
+      "a later commit takes out a credential that an earlier one would still publish:",
+      ...list.slice(0, MAX_LISTED).map((line) => `  ${line}`),
+      "Squash the two with git rebase -i, so that no commit holds it.",
+    ].join("\n");
+    return { branch, commit, exit: Exit.no, status: "blocked", text };
+  }
 
   // The stop hook may have left a review of this very work running. However that ends, the approval is looked up anew.
   const underWay = unfinishedReview(db, repo.id, branch, "");
@@ -105,7 +129,7 @@ async function judge(invocation: Invocation<typeof FLAGS>, repo: Repo, ref: Push
     kind: "work review",
     examples: [],
     args: FLAGS,
-    async run({ args, context }) {
+    async run({ context }) {
       const request = { target, taskId: branch, mode: "implement", task: "", context: "" } as const;
       const panel = { author: args.author, selfReview: false, fresh: false };
       return reviewOutput(await runReview(context, { ...request, extraFiles: [] }, panel), app.style);
@@ -123,7 +147,8 @@ function stoppedText(stopped: Judged[]): string {
   ].join("\n");
 }
 
-const NO_REFS = "git named nothing to push, so nothing was judged. Under lefthook, set use_stdin: true.";
+const NO_REFS =
+  "Stdin names nothing to push, so nothing was judged. If there is something, an earlier command such as git lfs has read the list, or lefthook lacks use_stdin: true.";
 
 export default command({
   examples: ['godmode hook pre-push "$@"'],

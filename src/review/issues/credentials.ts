@@ -12,7 +12,7 @@ export function credentialIssue({ path, line, kind, quote, fingerprint }: AddedC
     severity: "critical",
     category: "security",
     claim,
-    suggestion: "Take it out, and replace it if it was ever pushed.",
+    suggestion: "Take it out, also from any commit that holds it. Replace it if it was ever pushed.",
     file_path: path,
     line_number: line,
     quote: quote || null,
