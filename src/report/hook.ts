@@ -1,4 +1,4 @@
-import { gravity, type KnownIssue } from "../review/issues/issue.ts";
+import { gravity, type KnownIssue, otherStatements } from "../review/issues/issue.ts";
 import type { Consensus } from "../work/gate/consensus.ts";
 import { placeOf } from "./issues.ts";
 import { nextSteps, reviewerRemarks, verdictSummary } from "./review.ts";
@@ -9,14 +9,21 @@ import { jsonWithoutWorkflowCommands } from "./workflow-commands.ts";
 const BLOCKER_BYTES = 6500;
 
 /** One line of JSON, which no text in it can end, with nothing that reads as a host's tag. */
-function quoted({ id, severity, claim, quote, suggestion, ...place }: KnownIssue): string {
+function quoted(issue: KnownIssue): string {
+  const { id, severity, claim, quote, suggestion } = issue;
+  const others = otherStatements(issue);
+  // They share their room, so that one much-merged issue still fits.
+  const excerpts = (texts: string[], room: number): string[] | undefined =>
+    texts.length > 0 ? texts.map((text) => excerpt(text, Math.floor(room / Math.max(2, texts.length)))) : undefined;
   const fields = {
     id,
     severity,
-    at: excerpt(placeOf(place), 200),
+    at: excerpt(placeOf(issue), 200),
     quote: shortened(plain(quote ?? "").trim(), 200),
     claim: excerpt(claim, 500),
+    other_claims: excerpts(others.claims, 800),
     fix: excerpt(suggestion, 300),
+    other_fixes: excerpts(others.suggestions, 400),
   };
   return JSON.stringify(fields).replace(/<(?=[/!a-z])/gi, "\\u003c");
 }
@@ -44,16 +51,17 @@ export function blockersForModel(blockers: KnownIssue[], isLate: boolean): strin
 /** How the work stands, in a few sentences. */
 export function consensusForUser({ check, review, blockers }: Consensus): string {
   if (check.status === "pass") return `The work is ${check.detail}.`;
+  const failures = Object.entries(review?.per_agent ?? {})
+    .filter(([, { vote }]) => vote === "none")
+    .map(([name, agent]) => `${name}: ${reviewerRemarks(agent).join("; ")}.`);
   if (blockers.length > 0) {
     const list = blockers
       .slice(0, 5)
       .map((issue) => [issue.id, excerpt(placeOf(issue), 120)].filter(Boolean).join(" at "));
-    return `The work has ${counted(blockers.length, "open blocker")}: ${list.join(", ")}. See: godmode work issues`;
+    const open = `The work has ${counted(blockers.length, "open blocker")}: ${list.join(", ")}.`;
+    return [open, ...failures, "See: godmode work issues"].join(" ");
   }
   if (!review) return `No verdict: ${check.detail}. Run: ${check.next}`;
-  const failures = Object.entries(review.per_agent)
-    .filter(([, { vote }]) => vote === "none")
-    .map(([name, agent]) => `${name}: ${reviewerRemarks(agent).join("; ")}.`);
   const steps = nextSteps(review).slice(0, -1);
   return [
     `The review ended with ${verdictSummary(review)}.`,

@@ -121,7 +121,7 @@ function shortened(issue: Issue, { entries, characters }: Limits): Issue {
 
 /** One issue as a comment on its line, which shows the code itself. */
 export function issueComment(issue: Issue, words: Wording): string {
-  return issueMarkdown(shortened(issue, { entries: 3, characters: 1200 }), null, words);
+  return issueMarkdown(shortened(issue, { entries: 12, characters: 1200 }), null, words);
 }
 
 export function reportMarkdown(report: Report, { entries, characters }: Limits = UNLIMITED): string {

@@ -155,3 +155,30 @@ test("it does nothing in godmode's own agents, outside a repository, or with no 
   const garbled = await box.godmode(["hook", "stop"], { stdin: "{" });
   expect([garbled.exit, Object.keys(garbled.json)]).toEqual([0, ["systemMessage"]]);
 });
+
+test("an outage after a fix does not send the model back for the old blocker", async () => {
+  using box = newBox();
+  box.script("a", BLOCK, { sh: "echo 401 Unauthorized >&2; exit 1" });
+  await stop(box);
+  box.write({ "src/cart.js": FIXED });
+  expect(await stop(box, { stop_hook_active: true })).toEqual({
+    systemMessage: expect.stringMatching(/1 open blocker.*a: .*401/),
+  });
+});
+
+test("the model, and a user who dismisses, get every claim that was merged into a blocker", async () => {
+  using box = new Scripted({ a: "openai", b: "google" }).plantBug();
+  box.script("a", BLOCK);
+  const claim = "The loop runs one step past the end of the array, which leaks a trace.";
+  box.script("b", reply(false, [finding({ claim })]));
+  const { reason } = await stop(box);
+  expect(reason).toContain("found 1 blocker");
+  const { stdout } = await box.godmode([
+    "work",
+    "dismiss",
+    JSON.parse(/^\{.*/m.exec(reason)[0]).id,
+    "--reason",
+    "It cannot happen",
+  ]);
+  for (const text of [reason, stdout]) for (const word of ["throws", "leaks"]) expect(text).toContain(word);
+});

@@ -5,6 +5,7 @@ import type { ResolvedChange } from "../../repo/change.ts";
 import type { Repo } from "../../repo/open.ts";
 import { blockersForModel, consensusForUser } from "../../report/hook.ts";
 import { describeChange } from "../../review/change.ts";
+import type { KnownIssue } from "../../review/issues/issue.ts";
 import type { Task } from "../../review/task.ts";
 import { unfinishedReview } from "../../store/runs.ts";
 import { findOpenTask, lastRound, taskOf } from "../../store/tasks.ts";
@@ -60,9 +61,16 @@ function taskInHand({ db, repo, task }: Work): string {
   return (last && findOpenTask(db, repo.id, taskOf(db, last).name)?.name) || task.name;
 }
 
+/** A blocker stays open while its raisers cannot answer. The model may well have mended it, so that is an outage. */
+function isUpheld({ fingerprint, holders }: KnownIssue, { review }: Consensus): boolean {
+  return (
+    !review || Boolean(fingerprint) || holders.some(({ agent }) => (review.per_agent[agent]?.vote ?? "none") !== "none")
+  );
+}
+
 function findingOf(consensus: Consensus, found: "blockers" | "late blockers"): Finding {
   const text = consensusForUser(consensus);
-  const blockers = consensus.blockers.filter(({ verified }) => verified);
+  const blockers = consensus.blockers.filter((issue) => issue.verified && isUpheld(issue, consensus));
   // After the user's own rounds have run out, the model stops so that the user can choose.
   const isUsersTurn = (consensus.review?.rounds_without_agreement ?? 0) >= MAX_DISAGREEMENTS;
   if (blockers.length === 0 || isUsersTurn) return { found: "no blockers", text };

@@ -1,5 +1,6 @@
 import { PROJECT_CONFIG_PATH } from "../../config/load.ts";
 import { clip, hang, oneLine } from "../../report/text.ts";
+import { otherStatements } from "../../review/issues/issue.ts";
 import { openDatabase } from "../../store/database.ts";
 import { Exit } from "../../system/errors.ts";
 import { dismiss } from "../../work/dismiss.ts";
@@ -32,9 +33,11 @@ export default command({
       ? null
       : await requireReason(args.reason, `godmode work dismiss ${args.id} --reason "why"`);
     const shared = Boolean(args.share);
-    const { id, claim, severity, file_path } = await dismiss(app, openDatabase(app.paths), args.id, reason, shared);
+    const issue = await dismiss(app, openDatabase(app.paths), args.id, reason, shared);
+    const { id, claim, severity, file_path } = issue;
     const lines = [
       `${reason ? "Dismissed" : "Reopened"} ${id}: ${clip(oneLine(claim), 300)}`,
+      ...otherStatements(issue).claims.map((other) => `Also: ${clip(oneLine(other), 300)}`),
       ...(shared ? [reason ? SHARED : `Removed from ${PROJECT_CONFIG_PATH}.`] : []),
     ];
     return {
