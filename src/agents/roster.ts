@@ -81,7 +81,8 @@ export function findAgent(machine: Machine, config: Pick<Config, "agents">, name
 function namedAgent(machine: Machine, config: Pick<Config, "agents">, typed: string): Agent {
   const [, name = typed, model] = typed.match(/^([^:]+?)\s*:\s*(.*)$/) ?? [];
   const service = settingsCalled(config, name) ? undefined : ownValue(SERVICES, name.toLowerCase());
-  if (model === "" || (service && !model)) {
+  // A CLI would take a leading dash for a flag.
+  if (model === "" || model?.startsWith("-") || (service && !model)) {
     throw new GodmodeError("agent.no_model", `${typed} names no model.`, `Write it as ${name}:MODEL.`);
   }
   const base = service ? toAgent(name, service) : findAgent(machine, config, name);

@@ -5,6 +5,7 @@ import * as v from "valibot";
 import { version } from "../../package.json";
 import { hostCalled } from "../agents/host.ts";
 import { findRepo } from "../repo/open.ts";
+import { parseTarget } from "../repo/target.ts";
 import type { Style } from "../report/style.ts";
 import { GodmodeError } from "../system/errors.ts";
 import type { App, Output } from "./command.ts";
@@ -30,13 +31,24 @@ const TARGETS =
   "uncommitted, staged, unstaged, last commit, last 3 commits, commit:SHA, A..B, branch NAME, pr N or file PATH";
 const TASK_ID = v.optional(words("Names the task; the branch by default", 200));
 
+function argument(value: string): string {
+  if (value !== "-" && !value.includes("\0")) return value;
+  throw new GodmodeError("usage.bad_value", "A value cannot be a lone dash, or hold a NUL.", "Give it in words.");
+}
+
 /** As one word, so that no value can be read as another flag. */
 function flags(values: Record<string, string | null | undefined>): string[] {
-  return Object.entries(values).flatMap(([name, value]) => (value ? `--${name}=${value}` : []));
+  return Object.entries(values).flatMap(([name, value]) => (value ? `--${name}=${argument(value)}` : []));
 }
 
 function positionals(...values: (string | undefined)[]): string[] {
-  return ["--", ...values.flatMap((value) => value || [])];
+  return ["--", ...values.flatMap((value) => (value ? argument(value) : []))];
+}
+
+/** `branch:BASE` is the one target that chooses a base. */
+function targetWords(target = ""): string[] {
+  if (parseTarget([target], {}, { kind: "since-base" }).kind !== "against") return positionals(target);
+  throw new GodmodeError("target.conflict", "The base is the user's to choose.", "Leave the target out.");
 }
 
 interface Call {
@@ -116,8 +128,8 @@ function createServer(outer: App): McpServer {
     },
     ({ target, task, answers, task_id }, { app, client, start }) => {
       const author = hostCalled(client, app.env)?.lineage;
-      const given = flags({ author, task, "task-id": task_id, "prior-rounds-file": answers && "-" });
-      return start(["work", "review"], [...given, ...positionals(target)], answers);
+      const given = [...flags({ author, task, "task-id": task_id }), ...(answers ? ["--prior-rounds-file=-"] : [])];
+      return start(["work", "review"], [...given, ...targetWords(target)], answers);
     },
   );
 
@@ -132,7 +144,7 @@ function createServer(outer: App): McpServer {
       },
     },
     ({ target, context }, { start }) =>
-      start(["vote"], [...flags({ context: context && "-" }), ...positionals(target)], context),
+      start(["vote"], [...(context ? ["--context=-"] : []), ...targetWords(target)], context),
   );
 
   tool(
@@ -146,7 +158,8 @@ function createServer(outer: App): McpServer {
         thread: v.optional(words("Go on with the conversation of this name, or start it", 200)),
       },
     },
-    ({ agent, prompt, thread }, { start }) => start(["ask"], [...flags({ thread }), "--", agent, "-"], prompt),
+    ({ agent, prompt, thread }, { start }) =>
+      start(["ask"], [...flags({ thread }), "--", argument(agent), "-"], prompt),
   );
 
   tool(

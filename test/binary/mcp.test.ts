@@ -1,5 +1,5 @@
 import { expect, test } from "bun:test";
-import { writeFileSync } from "node:fs";
+import { existsSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { connect } from "../support/mcp-client.ts";
 import { answerAll, BLOCK, FIXED, reply, Scripted } from "../support/reviewers.ts";
@@ -64,14 +64,23 @@ test("no argument reaches a flag, a file outside the repository or the server's 
     ["review", { target: "--patch=/dev/stdin" }],
     ["review", { target: "-" }],
     ["review", { target: `file ${join(box.home, ".gitconfig")}` }],
+    ["review", { target: "branch:HEAD" }],
+    ["vote", { target: "Branch : main" }],
+    ["review", { task: "-" }],
+    ["review", { task: "a\0b" }],
     ["vote", { target: "history" }],
+    ["ask", { agent: "a:--share", prompt: "Hello" }],
+    ["ask", { agent: "-", prompt: "Hello" }],
     ["ask", { agent: "--help", prompt: "Hello" }],
     ["ask", { agent: "command:true", prompt: "Hello" }],
     ["ask", { agent: "a,b", prompt: "Hello" }],
     ["issues", { id: "--all" }],
     ["wait", { id: "nothing" }],
   ];
-  for (const [tool, args] of refused) expect([args, (await client.call(tool, args)).isError]).toEqual([args, true]);
+  for (const [tool, args] of refused) {
+    const text = expect.not.stringMatching(/Internal fault|background process/);
+    expect([args, await client.call(tool, args)]).toEqual([args, { isError: true, text }]);
+  }
   expect(box.calls()).toEqual({ a: 0, b: 0 });
 });
 
@@ -91,4 +100,28 @@ test("a run outlives its server, and wait gets it in this project only", async (
   box.repo = box.home;
   await using outsider = await connect(box);
   expect(await outsider.call("wait", { id })).toEqual({ isError: true, text: expect.stringContaining("no run") });
+});
+
+test("a filter in the config of a nested repository or a submodule is never run", async () => {
+  using box = newBox();
+  const canary = join(box.root, "canary");
+  const folders = ["submodule", "nested", "outer/inner", "outer"];
+  for (const folder of folders) {
+    box.write({ [`${folder}/file`]: "1\n", [`${folder}/.gitattributes`]: "file filter=a=b\n" });
+    for (const args of [
+      ["init", "-q"],
+      ["add", "."],
+      ["commit", "-qm", "One"],
+    ])
+      box.git("-C", folder, ...args);
+  }
+  box.git("add", "submodule", "outer");
+  for (const folder of folders.slice(0, 3)) {
+    box.git("-C", folder, "config", "filter.a=b.clean", `touch ${canary}; cat`);
+    box.git("-C", folder, "config", "filter.a=b.required", "true");
+    box.write({ [`${folder}/file`]: "2\n" });
+  }
+  await using client = await connect(box);
+  expect((await client.call("review")).text).toMatch(/not the edits in\s+nested,\s+outer,\s+submodule/);
+  expect(existsSync(canary)).toBe(false);
 });
