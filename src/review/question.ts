@@ -71,11 +71,16 @@ export function partsWithinLimit(planning: Planning, content: PackContent, agent
 /** The agent's parts, split further where it has found one too large before. Null if it cannot hold the rules. */
 export function partsFor(planning: Planning, question: ReviewQuestion, agent: Candidate): Pack[] | null {
   const stored = (part: Pack): StoredReply | null => storedReply(planning, question, agent, part);
+  // A judge that scored the pieces does not score the whole anew, now that shorter notes would let it fit.
+  const answeredPieces = (part: Pack): Pack[] | null => {
+    const pieces = question.endsIn === "score" && !part.whole && !stored(part) ? part.splitForRoom() : null;
+    return pieces?.every((piece) => stored(piece)?.texts.length) ? pieces : null;
+  };
   const refined = (parts: Pack[]): Pack[] =>
     [...new Set(parts.map((part) => (part.whole && stored(part.whole) ? part.whole : part)))].flatMap((part) => {
       const limit = stored(part)?.splitAt;
       const smaller = limit ? splitPart(part, limit) : null;
-      if (!smaller) return part;
+      if (!smaller) return answeredPieces(part) ?? part;
       return smaller.some((one) => (one.whole ?? one).key === part.key) ? smaller : refined(smaller);
     });
   const parts = partsWithinLimit(planning, question.narrowedPack?.(agent) ?? question.pack, agent);

@@ -275,3 +275,16 @@ test.concurrent("another language alone cannot turn a fail into a pass", async (
   }
   expect(box.turns()).toBe(4);
 });
+
+test.concurrent("no score is redrawn where a part was split again to make room for the user's notes", async () => {
+  using box = new Jury({ a: { lineage: "openai", pack_limit: 30_000 } }).plantBug();
+  box.write({ "long.js": Array.from({ length: 1500 }, (_, n) => `const v${n} = ${n};\n`).join("") });
+  box.judges({ rest: scored(5) });
+  const notes = ["--context", "A note. ".repeat(600)];
+  expect((await box.vote("--judges", "strict", ...notes)).exit).toBe(1);
+  const turns = box.turns();
+  box.judges({ rest: scored(9) });
+  for (const flags of [[...notes, "--lang", "uk"], []]) {
+    expect([(await box.vote("--judges", "strict", ...flags)).exit, box.turns()]).toEqual([1, turns]);
+  }
+});

@@ -18,6 +18,8 @@ export const PACK_LIMIT = 200_000;
 export const READ_CHECK_BYTES = 500;
 /** Of the room in a part, what the diff leaves for the list of files, messages, notes and earlier issues. */
 const RESERVED_SHARE = 1 / 6;
+/** In a part that is split again. It is fixed, so that another language or note does not move the cut. */
+const SECOND_RESERVED_SHARE = 1 / 2;
 /** For the elements that wrap the diff, the list of files and a folder's rules, and the shortest such list. */
 const WRAPPER_BYTES = 600;
 /** What the background leaves free, so that a repair can be asked within the same limit. */
@@ -73,6 +75,8 @@ export interface Pack {
   diffBytes: number;
   /** Its own share again, in parts of at most `limit` bytes; null if the fixed part cannot fit. */
   split(limit: number): Pack[] | null;
+  /** Its own share again, as it is cut when its issues and notes do not fit beside it. */
+  splitForRoom(): Pack[] | null;
 }
 
 /** A pack of the whole change under its rules, unless `own` says otherwise. */
@@ -129,7 +133,7 @@ export function packXml(parts: Pack[] | null): string {
 }
 
 /** The same diff is always split alike, as a stored reply fits only then. Only a part that overflows is split again. */
-function partsOf(content: PackContent, reader: Reader, closingBytes = 0): Pack[] | null {
+function partsOf(content: PackContent, reader: Reader, closingBytes = 0, share = RESERVED_SHARE): Pack[] | null {
   const { limit } = reader;
   const files = content.files.filter(isRead);
   const projectRules = content.rules.filter(({ folder }) => folder === "");
@@ -139,7 +143,7 @@ function partsOf(content: PackContent, reader: Reader, closingBytes = 0): Pack[]
 
   const fixed = render(content, projectRules, noticeOf(99_999, 99_999), shared.map(fileElement), []);
   const free = limit - Buffer.byteLength(fixed) - WRAPPER_BYTES;
-  const reserved = Math.max(Math.floor(free * RESERVED_SHARE), closingBytes);
+  const reserved = Math.max(Math.floor(free * share), closingBytes);
   const folderRules = content.rules.filter(({ folder }) => folder !== "");
   const parts =
     free >= reserved && dealIntoParts(files, sharesExtras ? [] : content.extras, folderRules, free - reserved);
@@ -203,9 +207,14 @@ function partsOf(content: PackContent, reader: Reader, closingBytes = 0): Pack[]
       shown: { ...shown, rules: rules.map(({ path }) => path), files: [...sent, ...shown.files] },
       diffBytes,
       split: memoized((smaller: number) => partsOf(ownShare(), { ...reader, limit: smaller })),
+      splitForRoom: memoized(
+        () =>
+          partsOf(ownShare(), reader, bytesOf(closing), SECOND_RESERVED_SHARE) ??
+          partsOf(ownShare(), reader, bytesOf(closing)),
+      ),
     };
     if (bytes <= limit || closingBytes > 0) return [pack];
-    return partsOf(ownShare(), reader, bytesOf(closing))?.map((piece) => ({ ...piece, whole: pack })) ?? null;
+    return pack.splitForRoom()?.map((piece) => ({ ...piece, whole: pack })) ?? null;
   });
   return packs.every((some) => some !== null) ? packs.flat() : null;
 }
