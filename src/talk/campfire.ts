@@ -7,6 +7,7 @@ import { writePrivateFile } from "../system/files.ts";
 import { masked } from "../workspace/credentials.ts";
 import {
   askMember,
+  changeElement,
   chooseMembers,
   fileAccessNote,
   openProject,
@@ -83,7 +84,7 @@ export async function campfire(context: Context, request: CampfireRequest): Prom
         const prompt = branch("campfire", { round }, [
           ask,
           topicElement,
-          project.change,
+          changeElement(run, project, member),
           transcriptElement(earlier, member.name),
         ]);
         const turn = {

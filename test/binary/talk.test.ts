@@ -245,3 +245,13 @@ test.concurrent.each(["tribunal", "campfire", "brainstorm"])(
     expect(prompt).not.toMatch(/hunter2|filler/);
   },
 );
+
+test.concurrent("an agent with a small limit gets only as much of the diff as leaves room to talk", async () => {
+  using box = new Scripted({ a: { lineage: "openai", pack_limit: 20_000 }, b: "google" }).plantBug();
+  box.write({ "long.txt": "A long line.\n".repeat(2000) });
+  box.everyone("Yes.");
+  await box.godmode(["campfire", "Is it sound?", "--rounds", "1"]);
+  const [[small], [usual]] = [box.prompts("a"), box.prompts("b")];
+  expect(small).toMatch(/i <= items.*<other-changed-files>.*long\.txt/s);
+  expect([small.includes("A long line."), usual.includes("A long line.")]).toEqual([false, true]);
+});

@@ -1,7 +1,7 @@
 import { expect, test } from "bun:test";
 import { restoreSources } from "../../src/review/sources.ts";
 import { anonymous, relabelled } from "../../src/talk/tribunal/anonymity.ts";
-import { checkPoints, citationsIn } from "../../src/talk/tribunal/citations.ts";
+import { checkPoints, citationsIn, flagged } from "../../src/talk/tribunal/citations.ts";
 import { MODES } from "../../src/talk/tribunal/modes.ts";
 import { chooseParticipants } from "../../src/talk/tribunal/participants.ts";
 
@@ -107,4 +107,11 @@ test.each([
     findings: [{ ...point, id: `A${round}.1` }],
   }));
   expect(rule({ record, rulings, roles, marks }).outcome).toBe(outcome);
+});
+
+test("no citation that was not verified passes for a checked one", async () => {
+  const prose = "See src/cart.js:1, src/ghost.js:4 and ghost.js:4.";
+  expect(flagged(prose, await citationsIn(prose, code))).toBe(
+    "See src/cart.js:1, src/ghost.js:4 [not found] and ghost.js:4 [not checkable].",
+  );
 });

@@ -36,7 +36,7 @@ async function argue(debate: Debate, debater: Debater, round: number, earlier: A
     fileAccessNote(project, debater),
     formatFor(mode),
   ];
-  const prompt = debatePrompt(debate, ask, [branch("debate", {}, earlierArguments)]);
+  const prompt = debatePrompt(debate, debater, ask, [branch("debate", {}, earlierArguments)]);
   const repair = async (text: string): Promise<string | null> =>
     isReadable(text) ? null : askAgain(prompt, text, UNREADABLE);
 

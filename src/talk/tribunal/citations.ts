@@ -61,8 +61,12 @@ export function withInvented(prose: string, citations: Citation[], rewrite: (tex
   );
 }
 
+/** Marks every citation that was not verified, so that none passes for a checked one. */
 export function flagged(prose: string, citations: Citation[]): string {
-  return withInvented(prose, citations, (text) => `${text} [not found]`);
+  return prose.replace(PLACE, (text) => {
+    const cited = citations.find((it) => it.text === text);
+    return !cited || cited.verified ? text : `${text} [${cited.checkable ? "not found" : "not checkable"}]`;
+  });
 }
 
 async function citesUnfound({ path, line, quote }: Claim, sources: Sources): Promise<boolean> {
@@ -92,7 +96,7 @@ export async function checkPoints(claims: Claim[], prefix: string, code: Code): 
       const missing = citations.find(isInvented);
       if (missing) return { ...point, basis: "invented", verify_reason: `there is no ${missing.text}` };
       if (!isOutside && citations.every(({ checkable }) => checkable)) return { ...point, basis: "reasoning" };
-      return { ...point, basis: "not checkable", verify_reason: "it cites code outside the repository" };
+      return { ...point, basis: "not checkable", verify_reason: "it cites a file that is not in the repository" };
     }),
   );
 }

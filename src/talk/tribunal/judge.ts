@@ -59,7 +59,7 @@ async function read(debate: Debate, agent: Candidate, record: Argument[], swappe
     ...(mode.perSide ? [] : [repeats.trim()]),
     fileAccessNote(project, member),
   ];
-  const prompt = debatePrompt(debate, ask, caseElements(debate, record, swapped));
+  const prompt = debatePrompt(debate, member, ask, caseElements(debate, record, swapped));
   const rulingIn = (text: string): Ruling | null => readRuling(swapped ? relabelled(text) : text, mode.marks);
 
   const drafts: Ruling[] = [];

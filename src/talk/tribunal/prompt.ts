@@ -1,8 +1,9 @@
 import type { Run } from "../../panel/run.ts";
+import type { Member } from "../../panel/seating.ts";
 import { earlierReply } from "../../review/checked-reply.ts";
 import { branch, instruction, leaf } from "../../review/pack/xml.ts";
 import { decodeContent } from "../../review/reply/tokens.ts";
-import type { ProjectView } from "../conversation.ts";
+import { changeElement, type ProjectView } from "../conversation.ts";
 import { anonymous, relabelled } from "./anonymity.ts";
 import { withInvented } from "./citations.ts";
 import type { Mode } from "./modes.ts";
@@ -21,12 +22,17 @@ export function topicOf({ question, project }: Debate): string {
   return `${question}\n${project.notes}`;
 }
 
-export function debatePrompt({ question, project }: Debate, ask: string[], record: string[]): string {
+export function debatePrompt(
+  { run, question, project }: Debate,
+  member: Member,
+  ask: string[],
+  record: string[],
+): string {
   const notes = project.notes && leaf("notes", {}, project.notes);
   return branch("tribunal", {}, [
     leaf("question", {}, question),
     notes,
-    project.change,
+    changeElement(run, project, member),
     ...record,
     instruction("ask", ask.join("\n\n")),
   ]);
