@@ -7,7 +7,6 @@ import type { Builder } from "./builders.ts";
 import { comparePatches } from "./compare.ts";
 import type { Trees } from "./edits.ts";
 import { staysRed } from "./fitness/baseline.ts";
-import { BREAKS_TESTS } from "./fitness/check.ts";
 import { rivalTester } from "./fitness/rival-tests.ts";
 import { canCompare } from "./fitness/verdict.ts";
 import { saveRace, saveWork, type Work } from "./folder.ts";
@@ -97,20 +96,17 @@ function rate({ race: { run }, result }: RaceState, leader: string | undefined):
 
 /** What the project's test command could not show, because it did not pass before any patch. */
 async function redSuiteNotes(state: RaceState): Promise<string[]> {
-  const {
-    race: { config, baseline },
-    result,
-  } = state;
-  const blamed = result.ranking.find((name) => result.results[name]?.reason.startsWith(BREAKS_TESTS));
-  if (!config.projectTest || (!blamed && passing(state).length === 0)) return [];
+  const { config, baseline } = state.race;
+  const [best] = passing(state);
+  const made = best ?? [...state.attempts.values()].find(({ check }) => check.status === "failed" && check.projectTest);
+  if (!config.projectTest || !made || made.check.projectTest?.outcome === "passed") return [];
   const { run } = await baseline.projectTest(config.projectTest);
   if (run.outcome === "passed") return [];
-  const effect = canCompare(run)
-    ? "only failures that are seen to be new count against a patch"
-    : "no patch was held to it";
-  const notes = [`The project's test command does not pass on the untouched code (${describeRun(run)}), so ${effect}.`];
-  if (!blamed || result.winner) return notes;
-  return [...notes, "If it stopped early there, an old failure can look new. Mend that test first, then race again."];
+  const opening = `The project's test command does not pass on the untouched code (${describeRun(run)})`;
+  if (!canCompare(run)) return [`${opening}, so no patch was held to it.`];
+  return best
+    ? [`${opening}, nor with the patch by ${best.name}. No failure was seen to be new.`]
+    : [`${opening}. If it stops early, an old failure can look new: mend that test first, then race again.`];
 }
 
 /** Names the winner among the attempts that are in. Returns it if the race was close. */

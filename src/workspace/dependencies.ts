@@ -8,9 +8,11 @@ import { GodmodeError } from "../system/errors.ts";
 import { memoized } from "../system/memoized.ts";
 import { runProcess } from "../system/process.ts";
 import { remove } from "../system/remove.ts";
+import { isSecretFile } from "../system/secret-files.ts";
 import { isFolder } from "./folder-state.ts";
 import { copyLink, isWithin, type Move, relocateCopy } from "./relocate.ts";
 import { outside, without } from "./sandbox/grants.ts";
+import { isTestFile } from "./test-files.ts";
 
 const DEPENDENCY_FOLDER =
   /(^|\/)(node_modules|bower_components|jspm_packages|\.?venv|__pypackages__|vendor(\/bundle)?|Pods|deps|\.yarn(\/(cache|unplugged))?)$/;
@@ -34,6 +36,12 @@ export async function findIgnored(repo: Repo, which: "dependencies" | "all"): Pr
     entry.includes("/") && (wanted.has(dirname(entry)) || isCovered(dirname(entry)));
   return [...wanted].filter((entry) => !isCovered(entry));
 }
+
+/** Secret files that are in a snapshot only because nothing ignores them yet. A new test's fixture is no secret. */
+export const untrackedSecrets = memoized(async (repo: Repo): Promise<string[]> => {
+  const untracked = records(await repo.user(["ls-files", "-z", "--others", "--exclude-standard"]));
+  return untracked.filter((path) => isSecretFile(path) && !isTestFile(path));
+});
 
 /** Whether the user's tree has a file with one of these names, in any folder. */
 export async function hasFile(repo: Repo, ...names: string[]): Promise<boolean> {

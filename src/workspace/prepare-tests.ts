@@ -7,7 +7,7 @@ import { expandHome, isInside } from "../system/paths.ts";
 import { remove } from "../system/remove.ts";
 import { isSecretFile } from "../system/secret-files.ts";
 import { maskCredentials } from "./credentials.ts";
-import { findIgnored } from "./dependencies.ts";
+import { findIgnored, untrackedSecrets } from "./dependencies.ts";
 import { type Agrees, fewest, likelySetting, neededSecrets } from "./likely-setting.ts";
 import { cachesNamingProject, linksToProject } from "./project-mentions.ts";
 import type { SandboxSettings } from "./sandbox/policy.ts";
@@ -138,7 +138,8 @@ export async function prepareTests(
 
   const others = all.filter((entry) => !dependencies.includes(entry) && !unsafe.includes(entry));
   const parts = await Promise.all(others.map((entry) => splitSecrets(repo.root, entry)));
-  const [plain, secret] = [parts.flatMap((part) => part.plain), parts.flatMap((part) => part.secret)];
+  const plain = parts.flatMap((part) => part.plain);
+  const secret = [...parts.flatMap((part) => part.secret), ...(await untrackedSecrets(repo))];
   const widest = plain.length > 0 ? await runConfined(plain) : first;
   const matches = fine(widest, gate) ? fine : coarse;
   const agrees: Agrees = async (paths, more) => matches(await runConfined(paths, more), gate);

@@ -68,7 +68,7 @@ export const OUT_OF_REACH =
 
 /** Lines that say what went wrong, the most telling kind first. */
 const ERRORS = [
-  /^(?:E +)?[\w.]*(?:Error|Exception)\b(?: \[\w+\])?: .+|\berror(?:\[\w+\]| TS\d+)?: (?!\|)|\bundefined reference|^\S+\.go:\d+(?::\d+)?: |^panic: |^assertion\b.*failed|:FAIL:/,
+  /^(?:E +|# )?[\w.]*(?:Error|Exception)\b(?: \[\w+\])?: .+|\berror(?:\[\w+\]| TS\d+)?: (?!\|)|\bundefined reference|^\S+\.go:\d+(?::\d+)?: |^panic: |^assertion\b.*failed|:FAIL:/,
   /^(?:not ok|FAIL(?:ED)?|--- FAIL|[✖✗×●]) |panicked at|\b(?:not found|No such file|Segmentation fault)\b/,
   /error|fail|expected/i,
 ];
@@ -82,7 +82,7 @@ export function firstError(output: string): string {
   const error = ERRORS.values()
     .map((kind) => lines.find((line) => kind.test(line)))
     .find(Boolean);
-  return (error ?? lines.at(-1) ?? "").replace(/^E +/, "").slice(0, ERROR_LENGTH);
+  return (error ?? lines.at(-1) ?? "").replace(/^(E +|# )/, "").slice(0, ERROR_LENGTH);
 }
 
 /** A line without what differs from run to run: folders, addresses, times, counts and their plurals. */

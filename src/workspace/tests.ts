@@ -6,7 +6,7 @@ import { makePrivateFolder } from "../system/files.ts";
 import { isInside } from "../system/paths.ts";
 import { remove } from "../system/remove.ts";
 import { maskCredentials } from "./credentials.ts";
-import { copyIgnored, findIgnored, hasFile } from "./dependencies.ts";
+import { copyIgnored, findIgnored, hasFile, untrackedSecrets } from "./dependencies.ts";
 import { removeLeftovers } from "./leftovers.ts";
 import { withEditableInstalls } from "./project-mentions.ts";
 import { needsNoMask } from "./reader-tree.ts";
@@ -16,7 +16,7 @@ import { makeTempFolder, type Sandbox } from "./sandbox/level.ts";
 import { type Confinement, createPolicy, type Isolation } from "./sandbox/policy.ts";
 import { runShell, type ShellResult } from "./shell.ts";
 import { readTestRun, type TestRun } from "./test-outcome.ts";
-import { createWorktree, type Worktree } from "./worktree.ts";
+import { createWorktree, type Worktree, withPaths } from "./worktree.ts";
 
 export interface TestSetup {
   /** Copies are made here. The run removes it when it ends. */
@@ -89,7 +89,11 @@ async function createCopy(repo: Repo, tree: string, setup: TestSetup, user: "tes
     return copy;
   }
   if (ignoredFiles.adds) await copyIgnored(repo, await findIgnored(repo, "dependencies"), dir, seenAt);
-  const online = confinement && { ...confinement, policy: { ...confinement.policy, network: true } };
+  // A process that stayed behind would keep the network, and could write in an agent's copy after it is cleaned.
+  const online = confinement && {
+    ...confinement,
+    policy: { ...confinement.policy, network: true, staysInGroup: true },
+  };
   const installed = await runTests({ ...copy, confinement: online }, ignoredFiles.setup);
   return { ...copy, setupFailure: installed.code === 0 ? null : installed };
 }
@@ -105,7 +109,9 @@ async function removeAfter<T>(copy: Copy, use: (copy: Copy) => Promise<T>): Prom
 
 /** A new copy of `tree` to run tests in, with dependencies of its own. It lasts until the run ends. */
 export async function openCopy(repo: Repo, tree: string, setup: TestSetup): Promise<Copy> {
-  const copy = await createCopy(repo, tree, setup, "tests");
+  const { level, grants } = setup.sandbox;
+  const secrets = level !== "none" && grants !== "everything" ? await untrackedSecrets(repo) : [];
+  const copy = await createCopy(repo, await withPaths(repo, tree, repo.emptyTree, secrets), setup, "tests");
   // After the set-up command, which has the network.
   await copyIgnored(repo, furtherPaths(repo, setup), copy.dir, copy.seenAt);
   return copy;

@@ -102,6 +102,14 @@ describe.concurrent("the project's own test command", () => {
     expect((await box.follow(first.results.updates.next)).winner).toBe("updates");
   });
 
+  test("that stops at its first failure is said to, and needs no note once it is green", async () => {
+    using box = project({ ...FILES, "test/z.sh": "echo 'Error: old'; exit 1\n" }, { a: FIX });
+    box.set({ test: ALL });
+    expect(await box.race(ONE)).toMatchObject({ exit: 1, notes: [expect.stringContaining("If it stops early")] });
+    box.write({ "test/z.sh": "true\n" });
+    expect(await box.race(ONE)).toMatchObject({ exit: 0, notes: [] });
+  });
+
   test("may have been red already, so long as nothing more fails", async () => {
     const tap = (name, check) => `${check} && echo 'ok 1 - ${name}' || echo 'not ok 1 - ${name}'\n`;
     const suite = `echo 1..3\n${tap("new", ONE)}${tap("broken", "false")}${tap("notes", "test -e notes")}exit 1\n`;
@@ -225,6 +233,18 @@ describe.concurrent("what a project needs", () => {
 
 describe.concurrent("the sandbox", () => {
   const plants = (box) => `echo x > '${box.home}/planted'`;
+
+  test("keeps out a secret file that is neither added nor ignored, until the user grants it", async () => {
+    using box = project(FILES, { a: FIX });
+    box.write({ ".env": "PASSWORD=hunter2\n" });
+    const absent = "test ! -e .env && ! git cat-file -e HEAD:.env";
+    expect((await box.race(ONE, ["--setup", absent])).winner).toBe("a");
+    const needsIt = `cat .env >/dev/null && ${ONE}`;
+    expect((await box.race(needsIt)).error.hint).toContain(`sandbox.read ${box.repo}/.env`);
+    box.set({ sandbox: { read: [`${box.repo}/.env`] } });
+    expect((await box.race(needsIt)).winner).toBe("a");
+    expect((await box.godmode(["forge", "apply", "--json"])).json.files).toEqual(["app.sh"]);
+  });
 
   test("confines fitness, the holdout, set-up and linters, unless it is turned off", async () => {
     using box = project({ ...FILES, ".shellcheckrc": "" }, { a: {} });

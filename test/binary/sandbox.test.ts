@@ -179,13 +179,13 @@ linux("a plain copy is what an editable install outside the project imports", as
   expect((await godmode("work", "gate", "--test", command)).exit).toBe(0);
 });
 
-linux(
-  "a race leaves nothing behind for an ordinary user, whatever its checks lock, and its winner stays inside",
-  async () => {
+linux.each(["full", "files"])(
+  "a race leaves nothing behind for an ordinary user, whatever its checks lock, and its winner stays inside, at %s",
+  async (level) => {
     using box = new Scripted({ a: "openai", b: "google" }, { "fix.sh": "false\n" });
     box.write({ "../home/canary": "CANARY\n", "../home/.cache/go-build/00/x": "" });
     box.everyone({ sh: `[ $GODMODE_ROLE = build ] && echo '${strays(box)}; true' > fix.sh; say` });
-    const godmode = machineOf(box, "full", { ordinary: true });
+    const godmode = machineOf(box, level, { ordinary: true });
     const commands = [
       "--fitness",
       ". ./fix.sh",
@@ -195,7 +195,19 @@ linux(
       "sh fix.sh; mkdir -p ~/d/e; chmod 0 ~/d",
     ];
     const { exit, json } = await godmode("forge", "Fix it", ...commands, "--allow", "fix.sh");
-    expect([exit, json.sandbox, escaped(box)]).toEqual([0, "full", false]);
+    expect([exit, json.sandbox, escaped(box)]).toEqual([0, level, false]);
     expect(readdirSync(join(box.paths.cache, "scratch"))).toEqual([]);
+  },
+);
+
+linux.each(["full", "files"])(
+  "no process outlives set-up, to write in a builder's copy later, at %s",
+  async (level) => {
+    using box = new Scripted({ a: "openai" }, { "fix.sh": "false\n", ".gitignore": "lock\nready\n" });
+    box.everyone({ sh: "[ $GODMODE_ROLE = build ] && flock -w 5 lock sh -c 'echo true > fix.sh'; say" });
+    const setup =
+      "setsid env -i /usr/bin/flock lock sh -c ': > ready; sleep 20' & until [ -e ready ]; do sleep 0.1; done";
+    const { json } = await machineOf(box, level)("forge", "Fix it", "--fitness", ". ./fix.sh", "--setup", setup);
+    expect([json.sandbox, json.winner]).toEqual([level, "a"]);
   },
 );

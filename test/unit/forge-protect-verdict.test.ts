@@ -52,6 +52,7 @@ test.each([
     "assertion `left == right` failed",
   ],
   ["ok 1 handles errors\nnot ok 2 parses a dash\n  error: |-\n", "not ok 2 parses a dash"],
+  ["# Error: Cannot find module 'sum'\nnot ok 1 - add.test.js\n", "Error: Cannot find module 'sum'"],
   ["starting\nthe sum is 4\n\n", "the sum is 4"],
 ])("the first real error of %j", (output, error) => {
   expect(firstError(output)).toBe(error);

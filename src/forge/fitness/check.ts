@@ -25,6 +25,8 @@ export interface Check {
   ownTests: string[];
   lacks: MissingDependency | null;
   failedHoldout: boolean;
+  /** How the project's own test command ended, if it was held to that. */
+  projectTest: TestRun | null;
   /** Fit to be shown to the builder, so never the holdout's. */
   output: string;
   /** Of the fitness command. */
@@ -41,7 +43,6 @@ interface PatchToCheck {
   tree: string;
 }
 
-export const BREAKS_TESTS = "breaks the project's tests";
 const ONLY_TESTS = "changes only tests; if that is the task, run godmode forge judge --class test";
 
 /** Judges an agent's tree by the base's own tests. */
@@ -54,6 +55,7 @@ export async function checkPatch(config: RaceConfig, baseline: Baseline, tree: s
     ownTests: [],
     lacks: null,
     failedHoldout: false,
+    projectTest: null,
     inspection: null,
   };
   return { ...nothing, tree, output: baseline.fitness.output, milliseconds: 0, ...outcome };
@@ -114,17 +116,19 @@ async function explainFailure(patch: PatchToCheck, reason: string, run: TestRun)
   };
 }
 
-/** What this tree breaks of the project's own test command, where that is known. */
-async function breakage({ config, baseline }: PatchToCheck, tree: string): Promise<Outcome | null> {
+/** Holds a tree to the project's own test command, where that is known. */
+async function runProjectTest({ config, baseline }: PatchToCheck, tree: string): Promise<Outcome> {
   const { repo, projectTest } = config;
-  if (!projectTest) return null;
+  const passed = { status: "passed", reason: "passed" } as const;
+  if (!projectTest) return passed;
   const before = await baseline.projectTest(projectTest);
-  if (!canCompare(before.run)) return null;
+  if (!canCompare(before.run)) return passed;
   const run = await withCopy(repo, tree, before.setup, (copy) => runAt(config, copy, projectTest));
   const broken = regressionOf(run, before.run);
+  if (!broken) return { ...passed, projectTest: run };
   // The whole suite may well include the holdout.
   const output = config.holdout ? "" : run.output;
-  return broken ? { status: "failed", reason: `${BREAKS_TESTS}: ${broken}`, output } : null;
+  return { status: "failed", reason: `breaks the project's tests: ${broken}`, output, projectTest: run };
 }
 
 /** The patch with its own tests if they are sound, or else without. Whichever is delivered has been run as it is. */
@@ -137,17 +141,16 @@ async function deliver(patch: PatchToCheck, strictCopy: Copy, strictRun: TestRun
   }
   const finish = async (copy: Copy, written: string, ownTests: string[]): Promise<Outcome> => {
     const tree = await withLockfiles(config, copy, written, split.edited);
-    return (
-      (await breakage(patch, tree)) ?? {
-        status: "passed",
-        reason: "passed",
-        tree,
-        ownTests,
-        admits: withheld(split),
-        restored: split.held.filter((path) => !ownTests.includes(path)),
-        inspection: await inspect(config, baseline.copy, copy, written),
-      }
-    );
+    const outcome = await runProjectTest(patch, tree);
+    if (outcome.status !== "passed") return outcome;
+    return {
+      ...outcome,
+      tree,
+      ownTests,
+      admits: withheld(split),
+      restored: split.held.filter((path) => !ownTests.includes(path)),
+      inspection: await inspect(config, baseline.copy, copy, written),
+    };
   };
 
   if (split.tests.length > 0) {
@@ -161,7 +164,7 @@ async function deliver(patch: PatchToCheck, strictCopy: Copy, strictRun: TestRun
   }
   const outcome = await finish(strictCopy, split.strict, []);
   if (outcome.status === "passed" || split.held.length === 0) return outcome;
-  return (await breakage(patch, patch.tree)) ? outcome : tampered(split);
+  return (await runProjectTest(patch, patch.tree)).status === "passed" ? tampered(split) : outcome;
 }
 
 /** Whether the patch's tests alone turn the unfixed code green. */

@@ -33,6 +33,8 @@ export interface Policy {
   overlays: Overlay[];
   /** The user's own network. */
   network: boolean;
+  /** No process can leave the command's group, so none outlives it. At `full` none does anyway. */
+  staysInGroup?: boolean;
 }
 
 /** `mount` only puts the copy at the project's path, and confines nothing. */

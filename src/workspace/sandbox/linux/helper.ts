@@ -5,7 +5,7 @@ import { messageOf } from "../../../system/errors.ts";
 import type { Isolation, Program } from "../policy.ts";
 import { coversUnixSockets, restrictAbstractSockets, restrictFiles } from "./landlock.ts";
 import { enterNewRoot, mountCopy, startLoopback } from "./mounts.ts";
-import { AF_INTERNET, AF_NETLINK, AF_UNIX, restrictSockets } from "./seccomp.ts";
+import { AF_INTERNET, AF_NETLINK, AF_UNIX, keepInGroup, restrictSockets } from "./seccomp.ts";
 import { addressOf, syscall, trySyscall, words } from "./syscalls.ts";
 
 const [PR_CAPBSET_DROP, PR_SET_NO_NEW_PRIVS] = [24, 38];
@@ -43,6 +43,7 @@ function isolate(isolation: Isolation): void {
   }
   dropPrivileges();
   restrictFiles(policy);
+  if (policy.staysInGroup) keepInGroup();
   // Landlock filters ports and not addresses, so it cannot leave only the loopback open.
   restrictSockets([AF_NETLINK, ...(coversUnixSockets() ? [AF_UNIX] : []), ...(policy.network ? AF_INTERNET : [])]);
 }

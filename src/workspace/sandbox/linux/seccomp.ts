@@ -14,6 +14,7 @@ const [LOAD, AND, IF_EQUAL, IF_AT_LEAST, RETURN] = [0x20, 0x54, 0x15, 0x35, 0x06
 const [CALL, ARCH, FIRST_ARGUMENT, SECOND_ARGUMENT] = [0, 4, 16, 24];
 const ALLOW: Instruction = [RETURN, 0, 0, 0x7fff0000];
 const DENY: Instruction = [RETURN, 0, 0, 0x00050000 | 13]; // EACCES
+const SKIP: Instruction = [RETURN, 0, 0, 0x00050000]; // Reports success
 const OWN_ARCH = process.arch === "arm64" ? 0xc00000b7 : 0xc000003e;
 const X32_CALLS = 0x40000000;
 const [SOCK_TYPE_MASK, SOCK_STREAM, SOCK_SEQPACKET] = [0xf, 1, 5];
@@ -23,10 +24,7 @@ const load = (field: number): Instruction => [LOAD, 0, 0, field];
 const when = (value: number, steps: Instruction[]): Instruction[] => [[IF_EQUAL, 0, steps.length, value], ...steps];
 const allowOnly = (values: number[]): Instruction[] => [...values.flatMap((value) => when(value, [ALLOW])), DENY];
 
-/** Lets the command open sockets of these families only. */
-export function restrictSockets(families: number[]): void {
-  // One of a pair of datagram sockets could still send to any socket file.
-  const pairs: Instruction[] = [load(SECOND_ARGUMENT), [AND, 0, 0, SOCK_TYPE_MASK]];
+function addFilter(rules: Instruction[]): void {
   const filter: Instruction[] = [
     load(ARCH),
     [IF_EQUAL, 1, 0, OWN_ARCH],
@@ -34,13 +32,27 @@ export function restrictSockets(families: number[]): void {
     load(CALL),
     [IF_AT_LEAST, 0, 1, X32_CALLS],
     DENY,
+    ...rules,
+    ALLOW,
+  ];
+  const code = new Uint32Array(filter.flatMap(([op, yes, no, value]) => [op | (yes << 16) | (no << 24), value]));
+  syscall("prctl", PR_SET_SECCOMP, SECCOMP_MODE_FILTER, words(filter.length, addressOf(code)));
+}
+
+/** Lets the command open sockets of these families only. */
+export function restrictSockets(families: number[]): void {
+  // One of a pair of datagram sockets could still send to any socket file.
+  const pairs: Instruction[] = [load(SECOND_ARGUMENT), [AND, 0, 0, SOCK_TYPE_MASK]];
+  addFilter([
     ...REFUSED.flatMap((name) => when(numberOf(name), [DENY])),
     ...when(numberOf("socket"), [load(FIRST_ARGUMENT), ...allowOnly(families)]),
     ...(families.includes(AF_UNIX)
       ? []
       : when(numberOf("socketpair"), [...pairs, ...allowOnly([SOCK_STREAM, SOCK_SEQPACKET])])),
-    ALLOW,
-  ];
-  const code = new Uint32Array(filter.flatMap(([op, yes, no, value]) => [op | (yes << 16) | (no << 24), value]));
-  syscall("prctl", PR_SET_SECCOMP, SECCOMP_MODE_FILTER, words(filter.length, addressOf(code)));
+  ]);
+}
+
+/** The calls are skipped and not refused, because build tools give up when one fails. */
+export function keepInGroup(): void {
+  addFilter([numberOf("setsid"), numberOf("setpgid")].flatMap((call) => when(call, [SKIP])));
 }

@@ -22,6 +22,8 @@ const NUMBERS = {
   prctl: [157, 167],
   request_key: [249, 218],
   rt_sigaction: [13, 134],
+  setpgid: [109, 154],
+  setsid: [112, 157],
   socket: [41, 198],
   socketpair: [53, 199],
   umount2: [166, 39],
