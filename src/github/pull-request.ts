@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import * as v from "valibot";
 import { type Base, ciTargetName, namedBase } from "../repo/base.ts";
 import type { PullRequestName, PullRequestTarget } from "../repo/change.ts";
-import { GitError, gitText } from "../repo/git.ts";
+import { configEnv, GitError, gitText } from "../repo/git.ts";
 import { openRepo, type Repo } from "../repo/open.ts";
 import { FETCH_SECONDS, fetchPrivately } from "../repo/partial.ts";
 import type { Env } from "../system/environment.ts";
@@ -65,16 +65,11 @@ function refuseInActions(env: Env, number: number, { head, base }: Details): voi
 /** Has git send the token to that one URL, in place of any header that a checkout left, and follow no redirect. */
 function tokenSettings(url: string, token: string): Env {
   const header = `Authorization: Basic ${btoa(`x-access-token:${token}`)}`;
-  const settings = [
+  return configEnv([
     [`http.${url}.extraHeader`, ""],
     [`http.${url}.extraHeader`, header],
     ["http.followRedirects", "false"],
-  ];
-  const pairs = settings.flatMap(([key, value], index) => [
-    [`GIT_CONFIG_KEY_${index}`, key],
-    [`GIT_CONFIG_VALUE_${index}`, value],
   ]);
-  return { GIT_CONFIG_COUNT: String(settings.length), ...Object.fromEntries(pairs) };
 }
 
 /** Runs `talk` with the user's own credentials and, if those fail and the remote is on the token's server, with the token. */

@@ -55,6 +55,15 @@ const QUIET_ENV: Env = {
   GIT_NO_REPLACE_OBJECTS: "1",
 };
 
+/** Settings for one command, as variables: these stay out of `ps`, and a key may hold any character. */
+export function configEnv(settings: [key: string, value: string][]): Env {
+  const pairs = settings.flatMap(([key, value], index) => [
+    [`GIT_CONFIG_KEY_${index}`, key],
+    [`GIT_CONFIG_VALUE_${index}`, value],
+  ]);
+  return { GIT_CONFIG_COUNT: String(settings.length), ...Object.fromEntries(pairs) };
+}
+
 export function createGit(machine: Machine, folder: string, fixedEnv: Env = {}): Git {
   const baseEnv = { ...inheritable(machine.env), ...QUIET_ENV, ...fixedEnv };
 

@@ -2,7 +2,7 @@ import { existsSync, realpathSync } from "node:fs";
 import { join } from "node:path";
 import type { Env } from "../system/environment.ts";
 import type { Machine } from "../system/machine.ts";
-import { createGit, type Git, records } from "./git.ts";
+import { configEnv, createGit, type Git, records } from "./git.ts";
 import { SUBMODULE_MODE } from "./objects.ts";
 
 /** git follows no link to one. A file system may spell the same folder in another case. */
@@ -25,11 +25,7 @@ async function withoutOwnFilters(git: Git): Promise<Env> {
   const listing = records(await git(["config", "-z", "--list", "--name-only", "--show-scope"]));
   const isOwn = (index: number): boolean => ["local", "worktree"].includes(listing[index - 1] ?? "");
   const keys = listing.filter((key, index) => key.startsWith("filter.") && isOwn(index));
-  const pairs = keys.flatMap((key, index) => [
-    [`GIT_CONFIG_KEY_${index}`, key],
-    [`GIT_CONFIG_VALUE_${index}`, ""],
-  ]);
-  return { GIT_CONFIG_COUNT: String(keys.length), ...Object.fromEntries(pairs) };
+  return configEnv(keys.map((key) => [key, ""]));
 }
 
 /**
