@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { makePrivateFolder, writePrivateFile } from "../system/files.ts";
 import type { Change } from "./change.ts";
 import { pathOf, type RawEntry, stageEntries } from "./entries.ts";
-import { GitError, probe } from "./git.ts";
+import { GitError, probe, records } from "./git.ts";
 import type { Repo } from "./open.ts";
 import { withTreeIndex, writeTree } from "./scratch.ts";
 
@@ -25,7 +25,7 @@ function merge(repo: Repo, change: Trees, onto: string, alike: number): Promise<
     // The diff algorithm is the one that a rebase uses, as another can place a line elsewhere.
     const args = [
       "-c",
-      "merge.directoryRenames=true",
+      "merge.directoryRenames=conflict",
       "merge-recursive",
       "--histogram",
       `--find-renames=${alike}%`,
@@ -41,8 +41,16 @@ function merge(repo: Repo, change: Trees, onto: string, alike: number): Promise<
       ([, mode = "", oid = "", stage, raw = ""]) => ({ mode, oid, stage, raw }),
     );
     const cleared: RawEntry[] = unmerged.map((entry) => ({ ...entry, mode: "0" }));
+    const listed = async (): Promise<Set<string>> =>
+      new Set(cleared.length > 0 ? records(await git(["ls-files", "-z"])) : []);
+    const before = await listed();
     await stageEntries(git, [...cleared, ...unmerged.filter(({ stage }) => stage === INCOMING_STAGE)]);
-    return { tree: await writeTree(git), conflicts: [...new Set(unmerged.map(({ raw }) => pathOf(raw)))] };
+    // A file that takes the place of a folder pushes out all that was in it.
+    const displaced = before.difference(await listed());
+    return {
+      tree: await writeTree(git),
+      conflicts: [...new Set([...unmerged.map(({ raw }) => pathOf(raw)), ...displaced])],
+    };
   });
 }
 

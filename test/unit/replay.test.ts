@@ -76,7 +76,12 @@ test.concurrent.each([
   ["my deletion and their edit", { "b.txt": null }, { "b.txt": lines("b", { 2: "x" }) }, "b.txt"],
   ["my edit and their deletion", { "b.txt": lines("b", { 2: "x" }) }, { "b.txt": null }, "b.txt"],
   ["two new files of one name", { new: "mine\n" }, { new: "theirs\n" }, "new"],
-  ["my file and their folder", { new: "mine\n" }, { "new/file": "theirs\n" }, "new"],
+  [
+    "my move of a folder and their new file in it",
+    { "lib/a.txt": null, "pub/a.txt": lines("a") },
+    { "lib/new": "1\n" },
+    "pub/new",
+  ],
 ])("%s conflict", async (_, mine, theirs, path) => {
   using box = new Sandbox(START);
   expect((await replayed(box, mine, theirs)).conflicts).toEqual([expect.stringContaining(path)]);
