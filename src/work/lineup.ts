@@ -61,7 +61,8 @@ export async function seatReviewers(context: Context, prepared: PreparedRound, r
       typed,
       [...agents, ...roster].map(({ lineage }) => lineage),
     );
-  const author = typed || (detectHost(context.env)?.lineage ?? null);
+  // An author's pass of its own work must not be carried into a round that does not know whose it is.
+  const author = typed || (detectHost(context.env)?.lineage ?? prepared.lastRound?.details.selfReviewer ?? null);
   const rule = {
     lineages: request.lineages ?? config.lineages,
     author,

@@ -158,6 +158,7 @@ function remember({ db }: Context, prepared: PreparedRound, record: ReviewRecord
         failingTest: prepared.failingTest,
         state: stateOf(prepared.reviewed),
         given: prepared.given,
+        selfReviewer: result.self_review ? result.author : null,
         automatic: prepared.position.automatic,
       },
     });

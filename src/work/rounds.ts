@@ -22,6 +22,8 @@ export interface RoundDetails {
   state?: ReviewedState;
   /** A digest of each thing that the author gave beside the change. */
   given?: string[];
+  /** The author's lineage, if it sat on the panel. */
+  selfReviewer?: string | null;
   /** As in `ReviewRequest`. */
   automatic?: boolean;
 }

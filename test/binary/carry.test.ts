@@ -344,3 +344,23 @@ test.concurrent("a review of only the uncommitted work leaves the pass of the wh
   ]);
   expect(box.prompts("a").filter((prompt) => prompt.includes("+mine"))).toHaveLength(1);
 });
+
+test.concurrent.each([
+  ["file takes the place of their folder", "x", "x/theirs.js"],
+  ["folder takes the place of their file", "x/mine.js", "x"],
+])("where my %s, what they lose is new", async (_, mine, theirs) => {
+  using box = new Branches();
+  await box.approve({ ...MINE, [mine]: "mine();\n" });
+  box.mainGains({ [theirs]: numbered("theirs") });
+  box.git("reset", "-q", "--soft", "main");
+  await box.approve({});
+  expect(box.lastDiff()).toContain("-export const theirs39");
+});
+
+test.concurrent("a self-review does not lose its mark to a run that cannot tell the author", async () => {
+  using box = new Branches({ a: "anthropic" });
+  await box.approve(MINE, "--author", "anthropic", "--self-review");
+  box.commit({ "note.js": "1\n" });
+  expect((await box.review()).json.error.code).toBe("work.no_other_lineage");
+  expect((await box.review("--self-review")).json).toMatchObject({ author: "anthropic", self_review: true });
+});
