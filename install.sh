@@ -16,11 +16,12 @@ Usage: bash install.sh [OPTIONS]
 
       --prefix DIR  Install in DIR/bin, or in DIR if it is named bin (default: ~/.local)
   -c, --claude      Skills for Claude Code
+      --agy         Skills for Antigravity CLI
       --codex       Skills for Codex
   -gm, --gemini     Skills for Gemini CLI
       --opencode    Skills for OpenCode
   -q, --qwen        Skills for Qwen Code
-  -a, --all         Skills for all five, found or not
+  -a, --all         Skills for all six, found or not
   -g, --global      Put the skills in your home folder (the default)
       --project     Put the skills in the current project
   -r, --remote      Download a release, even in a clone
@@ -53,7 +54,7 @@ USAGE
         -gm | --gemini) hosts="$hosts gemini" ;;
         -q | --qwen) hosts="$hosts qwen" ;;
         -a | --all) hosts="$hosts all" ;;
-        --codex | --opencode) hosts="$hosts ${1#--}" ;;
+        --agy | --codex | --opencode) hosts="$hosts ${1#--}" ;;
         -g | --global) choose_scope --global ;;
         --project) choose_scope --project ;;
         -r | --remote) remote=true ;;

@@ -20,7 +20,7 @@ export default command({
     hosts: {
       type: "positional",
       required: false,
-      description: "claude, qwen, gemini, codex, opencode or all; those found by default",
+      description: "claude, qwen, gemini, codex, opencode, agy or all; those found by default",
     },
     hooks: { type: "boolean", description: "In place of skills, a review at each stop; in this project by default" },
     mcp: { type: "boolean", description: "In place of skills, the MCP server" },

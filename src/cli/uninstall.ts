@@ -13,7 +13,7 @@ export default command({
     hosts: {
       type: "positional",
       required: false,
-      description: "claude, qwen, gemini, codex, opencode; all by default",
+      description: "claude, qwen, gemini, codex, opencode, agy; all by default",
     },
     hooks: { type: "boolean", description: "Only the stop hook; this project's by default" },
     mcp: { type: "boolean", description: "Only the MCP server" },

@@ -150,8 +150,9 @@ function serverEntry({ name }: SkillHost, file: string): Entry {
   };
 }
 
-/** Null for OpenCode's stop hook: it has no hook that can block. */
+/** Null for OpenCode's stop hook, as it has no hook that can block, and for Antigravity, which gets skills alone. */
 export function entryOf(machine: Machine, host: SkillHost, kind: EntryKind, project: string | null): Entry | null {
+  if (host.name === "agy") return null;
   const { folder } = skillTargetOf(machine, host, project);
   if (kind === "mcp") return serverEntry(host, serverFile(machine, host, folder, project));
   return host.name === "opencode" ? null : hookEntry(host, folder);

@@ -6,6 +6,7 @@ import type { Machine } from "../system/machine.ts";
 import { didYouMean } from "../system/suggest.ts";
 import { SKILLS, type Skill, VOTE } from "./skills/catalog.ts";
 import {
+  agyFiles,
   claudeFiles,
   codexFiles,
   type Files,
@@ -15,13 +16,15 @@ import {
   qwenFiles,
 } from "./skills/formats.ts";
 
-/** A coding tool that takes skills. In a project, its folder is its name after a dot. */
+/** A coding tool that takes skills. */
 export interface SkillHost {
   name: string;
   title: string;
   /** What is typed before a skill's name. */
   sigil: string;
   userFolder(machine: Machine): string;
+  /** Its name after a dot, by default. */
+  projectFolder?: string;
   /** Other tools' folders whose skills it loads too, below the home or the project. */
   alsoReads: string[];
   /** Its own commands, which a skill named after an agent must not replace. */
@@ -110,6 +113,19 @@ export const HOSTS: SkillHost[] = [
     skills: SKILLS,
     patience: TEN_MINUTES,
     files: opencodeFiles,
+  },
+  {
+    name: "agy",
+    title: "Antigravity CLI",
+    sigil: "/",
+    userFolder: (machine) => typedPath(machine, "~/.gemini/antigravity-cli"),
+    // It reads `.agents` too, but so do four other tools, which need skills of their own form.
+    projectFolder: ".agent",
+    alsoReads: [".agents"],
+    builtIn: builtIn("goal permissions plugin projects settings tasks"),
+    skills: SKILLS,
+    patience: { seconds: 280, advice: "If it goes to the background, wait there until it ends." },
+    files: agyFiles,
   },
 ];
 

@@ -17,8 +17,13 @@ function foldersAbove(path: string): string[] {
   return parent === path ? [] : [parent, ...foldersAbove(parent)];
 }
 
-function applyPlan({ target, written, steps }: Plan): void {
-  const made = new Set(written.flatMap(({ path, made }) => foldersAbove(path).slice(0, made)));
+function foldersMade({ written }: Plan): Set<string> {
+  return new Set(written.flatMap(({ path, made }) => foldersAbove(path).slice(0, made)));
+}
+
+function applyPlan(plan: Plan): void {
+  const { target, steps } = plan;
+  const made = foldersMade(plan);
   for (const step of steps) {
     if (step.action === "remove") rmSync(step.path);
     if (step.action !== "create" && step.action !== "update") continue;
@@ -31,6 +36,10 @@ function applyPlan({ target, written, steps }: Plan): void {
     writeFileSync(draft, mark({ ...step, host: target.host.name, made: depth }), { flag: "wx" });
     renameSync(draft, step.path);
   }
+  removeEmpty(target, made);
+}
+
+function removeEmpty(target: SkillTarget, made: Set<string>): void {
   for (const folder of [...made].sort().reverse()) {
     const isEmpty = lstatSync(folder, { throwIfNoEntry: false })?.isDirectory() && readdirSync(folder).length === 0;
     if (isEmpty && !isInside(folder, target.base)) rmdirSync(folder);
@@ -55,7 +64,10 @@ export function install(machine: Machine, config: Config, targets: SkillTarget[]
 }
 
 export function uninstall(targets: SkillTarget[], dryRun: boolean): Plan[] {
-  return targets.map((target) => syncSkills(target, [], dryRun));
+  const plans = targets.map((target) => syncSkills(target, [], dryRun));
+  // Antigravity's folder lies in Gemini's, which is empty only once both are done.
+  if (!dryRun) for (const plan of plans) removeEmpty(plan.target, foldersMade(plan));
+  return plans;
 }
 
 /** The targets that have skills, and that installing again would change. */

@@ -23,7 +23,7 @@ export interface Written extends Marker {
 const MAX_SKILL_BYTES = 1_000_000;
 
 export function skillTargetOf(machine: Machine, host: SkillHost, project: string | null): SkillTarget {
-  const folder = project ? join(project, `.${host.name}`) : host.userFolder(machine);
+  const folder = project ? join(project, host.projectFolder ?? `.${host.name}`) : host.userFolder(machine);
   return { host, folder, base: project ?? machine.paths.home, inProject: project !== null };
 }
 

@@ -5,6 +5,7 @@ import { oneLine } from "./text.ts";
 export const WHAT = { hooks: "stop hook", mcp: "MCP server" };
 const DONE = { create: "added", update: "updated", remove: "removed", unchanged: "up to date", none: "not installed" };
 const NO_HOOK = "it has no hook that can block, so none is installed. Use godmode install opencode --mcp, or /work.";
+const ONLY_SKILLS = "godmode adds only skills to it. Use godmode install agy, and /work.";
 
 /** What the host asks of the user before it runs a new entry. */
 function trustNote({ host, kind, project, action }: Registration): string | false {
@@ -25,7 +26,7 @@ export function renderRegistrations(registrations: Registration[], dryRun: boole
     const { host, kind, file, action, failure } = one;
     const title = paint("bold", host.title);
     if (failure) return `${paint("red", "✗")} ${title}: ${oneLine(failure)} Then run the command again.`;
-    if (!file) return `${paint("yellow", "!")} ${title}: ${NO_HOOK}`;
+    if (!file) return `${paint("yellow", "!")} ${title}: ${host.name === "agy" ? ONLY_SKILLS : NO_HOOK}`;
     const done = `${dryRun && action !== "unchanged" ? "to be " : ""}${DONE[action]}`;
     const note = trustNote(one);
     const line = `${paint("green", "✓")} ${title}: ${WHAT[kind]} ${done} (${oneLine(file)})`;

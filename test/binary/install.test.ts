@@ -37,6 +37,23 @@ test("a dry run writes nothing, a repeat changes nothing, and uninstall leaves t
   expect(contents(box.home)).toEqual(before);
 });
 
+test("Antigravity gets skills in its own folders, and no hook or server", async () => {
+  using box = new Sandbox({});
+  box.program("agy", "");
+  await box.godmode(["install"]);
+  await box.godmode(["install", "--project"]);
+  for (const folder of [join(box.home, ".gemini/antigravity-cli"), join(box.repo, ".agent")]) {
+    const fields = (name) => frontMatter(box.read(join(folder, "skills", name, "SKILL.md")));
+    expect([fields("work").name, fields("agy-review")["disable-model-invocation"]]).toEqual(["work", true]);
+  }
+  const before = [contents(box.home), box.fingerprint()];
+  expect(await box.godmode(["install", "agy", "--hooks", "--mcp"])).toMatchObject({
+    exit: 64,
+    stdout: expect.stringContaining("only skills"),
+  });
+  expect([contents(box.home), box.fingerprint()]).toEqual(before);
+});
+
 test("hosts are found by program or folder, where their variables say", async () => {
   using box = new Sandbox();
   expect(await box.godmode(["install"])).toMatchObject({ exit: 0, stdout: expect.stringContaining("No coding tool") });

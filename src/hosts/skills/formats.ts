@@ -38,6 +38,10 @@ export function claudeFiles(skill: Skill, body: string): Files {
   return skillFile(skill, body, { ...slashFields(skill), "allowed-tools": approved });
 }
 
+export function agyFiles(skill: Skill, body: string): Files {
+  return skillFile(skill, body, { "disable-model-invocation": !skill.listed });
+}
+
 /** A typed skill makes Qwen Code leave a file in the project, which would join the change. A command of that name wins, and does not. */
 export function qwenFiles(skill: Skill, body: string): Files {
   const command = markdown({ description: skill.description, ...slashFields(skill) }, body);
