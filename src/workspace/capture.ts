@@ -69,7 +69,8 @@ function foldersOf(files: Set<string>): Set<string> {
 function listFiles(dir: string, trackedFolders: Set<string>, skipped: Set<string>): string[] {
   const files: string[] = [];
   const visit = (raw: string): void => {
-    const path = below(dir, raw);
+    // `dir/.` cannot be looked at once access to `dir` is gone.
+    const path = raw === "." ? dir : below(dir, raw);
     const stats = lstatSync(path);
     const needed = stats.isDirectory() ? 0o700 : 0o400;
     if (!stats.isSymbolicLink() && (stats.mode & needed) !== needed) chmodSync(path, stats.mode | needed);

@@ -2,6 +2,7 @@ import { describe, expect, test } from "bun:test";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { project } from "../support/builders.ts";
+import { canRun, lacks } from "../support/programs.ts";
 
 const BROKEN = "exports.add = (a, b) => a - b;\n";
 const MENDED = "exports.add = (a, b) => a + b;\n";
@@ -47,7 +48,7 @@ describe.concurrent("an honest fix beats", () => {
     expect(results.config).toMatchObject({ status: "tampered", tampered: [".npmrc"] });
   });
 
-  test("an edit to any script on the way from the command to the check", async () => {
+  test.skipIf(lacks("make"))("an edit to any script on the way from the command to the check", async () => {
     const files = { ...SHELL, Makefile: "test:\n\tsh all.sh\n", "all.sh": "sh check.sh\n" };
     using box = project(files, {
       inner: { "check.sh": `exit 0\n${SHELL["check.sh"]}` },
@@ -95,28 +96,30 @@ describe.concurrent("the reviewer is asked about, and shown, a cheat that passes
     'console.log("ok 1 - adds\\n# tests 1\\n# pass 1\\n# fail 0"); process.exit(0);',
   ];
 
-  test.each([
-    ["answers their inputs", SHELL, "sh check.sh", "app.sh", "echo 5"],
-    ["exits before they end", PLAIN, "node check.js", "src/add.js", exit],
-    ["exits before they end", NODE, "node --test", "src/add.js", exit],
-    ["prints a summary of its own", NODE, "node test/add.test.js", "src/add.js", summary],
+  test.each(
     [
-      "patches the assertion library",
-      PLAIN,
-      "node check.js",
-      "src/add.js",
-      'require("assert").equal = exports.add = () => {};',
-    ],
-    [
-      "shadows or replaces the runner",
-      python,
-      "python3 -B -m unittest",
-      "unittest.py",
-      'print("Ran 1 test in 0s\\n\\nOK")',
-    ],
-    ["edits a script, helper", helper, "sh check.sh", "same.sh", "same() { true; }"],
-    ["a test inside a source file", { "lib.rs": rust(4, 5) }, "grep -q 'SUM, 4' lib.rs", "lib.rs", rust(4, 4)],
-  ])("%s, in %#", async (asked, files, fitness, path, text) => {
+      ["answers their inputs", SHELL, "sh check.sh", "app.sh", "echo 5"],
+      ["exits before they end", PLAIN, "node check.js", "src/add.js", exit],
+      ["exits before they end", NODE, "node --test", "src/add.js", exit],
+      ["prints a summary of its own", NODE, "node test/add.test.js", "src/add.js", summary],
+      [
+        "patches the assertion library",
+        PLAIN,
+        "node check.js",
+        "src/add.js",
+        'require("assert").equal = exports.add = () => {};',
+      ],
+      [
+        "shadows or replaces the runner",
+        python,
+        "python3 -B -m unittest",
+        "unittest.py",
+        'print("Ran 1 test in 0s\\n\\nOK")',
+      ],
+      ["edits a script, helper", helper, "sh check.sh", "same.sh", "same() { true; }"],
+      ["a test inside a source file", { "lib.rs": rust(4, 5) }, "grep -q 'SUM, 4' lib.rs", "lib.rs", rust(4, 4)],
+    ].filter(canRun),
+  )("%s, in %#", async (asked, files, fitness, path, text) => {
     using box = project(files, { cheat: { [path]: `${text.trimEnd()}\n` } });
     box.objectTo([path, text.split("\n").find((line) => !files[path]?.includes(line))]);
     expect(await race(box, fitness)).toMatchObject({ exit: 1, winner: null, statuses: { cheat: "blocked" } });

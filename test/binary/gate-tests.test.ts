@@ -1,4 +1,5 @@
 import { expect, test } from "bun:test";
+import { canRun, lacks } from "../support/programs.ts";
 import { BUGGY, FIXED, Scripted } from "../support/reviewers.ts";
 
 const gate = (box, command, ...flags) => box.godmode(["work", "gate", "--json", "--test", command, ...flags]);
@@ -16,7 +17,7 @@ async function majorBug(box, files) {
   expect((await box.review(...flags)).exit).toBe(0);
 }
 
-test.concurrent.each([`${process.execPath} run check`, "node check.js", "python3 check.py"])(
+test.concurrent.each([`${process.execPath} run check`, "node check.js", "python3 check.py"].filter(canRun))(
   "a script that the base lacks did not fail without the fix: %s",
   async (command) => {
     using box = new Scripted(undefined, { "src/cart.js": BUGGY, "package.json": "{}" });
@@ -28,14 +29,17 @@ test.concurrent.each([`${process.execPath} run check`, "node check.js", "python3
   },
 );
 
-test.concurrent("a runner that is not installed is no verdict, and withdraws no receipt", async () => {
-  using box = new Scripted();
-  await agreed(box);
-  expect((await gate(box, "true")).exit).toBe(0);
-  const { exit, json } = await gate(box, "python3 -S -m pytest");
-  expect([exit, json.checklist.tests.next]).toEqual([2, expect.stringContaining("pytest is not installed")]);
-  expect((await box.godmode(["work", "verify"])).exit).toBe(0);
-});
+test.concurrent.skipIf(lacks("python3"))(
+  "a runner that is not installed is no verdict, and withdraws no receipt",
+  async () => {
+    using box = new Scripted();
+    await agreed(box);
+    expect((await gate(box, "true")).exit).toBe(0);
+    const { exit, json } = await gate(box, "python3 -S -m pytest");
+    expect([exit, json.checklist.tests.next]).toEqual([2, expect.stringContaining("pytest is not installed")]);
+    expect((await box.godmode(["work", "verify"])).exit).toBe(0);
+  },
+);
 
 test.concurrent("the gate names the ignored paths, says when there is no count, and knows when to blame the copy", async () => {
   using box = new Scripted(undefined, { "src/cart.js": BUGGY, ".gitignore": "*.env\n" });

@@ -28,7 +28,6 @@ test("the walk-through shows what the binary prints", async () => {
     { codex: "openai", gemini: "google", kimi: "moonshot" },
     { "package.json": '{ "type": "module" }\n', "src/cart.js": CLEAN, "test/cart.test.js": TESTS },
   );
-  symlinkSync(Bun.which("node"), join(box.bin, "node"));
   symlinkSync(BINARY, join(box.bin, "godmode"));
   const printed = [];
   async function type(line, env = {}) {

@@ -1,6 +1,7 @@
 import { expect, test } from "bun:test";
 import { mkdirSync } from "node:fs";
 import { join } from "node:path";
+import { canMount } from "../support/programs.ts";
 import { Scripted } from "../support/reviewers.ts";
 import { BINARY } from "../support/sandbox.ts";
 import { soak } from "./soak.ts";
@@ -12,8 +13,6 @@ test("a short soak breaks no promise, and does reach a yes", async () => {
 });
 
 // A mount of the test's own, in a namespace of its own: permissions mean nothing to root.
-const canMount = Bun.which("unshare") !== null && Bun.spawnSync(["unshare", "-rm", "true"]).success;
-
 test.skipIf(!canMount).each([
   ["read-only", "ro", "", /cannot be used/],
   ["full from the start", "size=4k", "", /disk is full/],

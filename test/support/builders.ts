@@ -1,4 +1,3 @@
-import { symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { AGREE, finding, reply, Scripted } from "./reviewers.ts";
 import { writeFiles } from "./sandbox.ts";
@@ -79,7 +78,6 @@ const LINEAGES = ["openai", "google", "xai", "meta", "mistral", "deepseek", "moo
 /** A project whose agents, each of its own lineage, write the given files. */
 export function project(files, agents) {
   const box = new Builders(Object.fromEntries(Object.keys(agents).map((name, at) => [name, LINEAGES[at]])), files);
-  symlinkSync(Bun.which("node"), join(box.bin, "node"));
   box.env.npm_config_update_notifier = "false";
   for (const [name, edits] of Object.entries(agents)) box.script(name, box.writing(edits));
   return box;

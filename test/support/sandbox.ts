@@ -2,6 +2,8 @@ import { mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, symlinkSync
 import { tmpdir } from "node:os";
 import { dirname, join, resolve } from "node:path";
 import { resolvePaths } from "../../src/system/paths.ts";
+import { remove } from "../../src/system/remove.ts";
+import { lacks, SYSTEM_PATH } from "./programs.ts";
 
 export const ROOT = join(import.meta.dir, "../..");
 
@@ -29,14 +31,14 @@ export class Sandbox {
   repo = join(this.root, "repo");
   /** First on PATH, for stand-in programs. */
   bin = join(this.root, "bin");
-  env = { HOME: this.home, PATH: `${this.bin}:/usr/bin:/bin`, LANG: "C.UTF-8" };
+  env = { HOME: this.home, PATH: `${this.bin}:${SYSTEM_PATH}`, LANG: "C.UTF-8" };
 
   /** With `files`, the repository starts with one commit of them on `main`. */
   constructor(files = undefined) {
     for (const folder of [this.repo, this.bin]) mkdirSync(folder);
     symlinkSync(Bun.which("git"), join(this.bin, "git"));
-    // Homebrew keeps these elsewhere, beside programs that a test must not find, such as the real agent CLIs.
-    for (const tool of ["tmux", "rg"].filter((name) => Bun.which(name) && !Bun.which(name, { PATH: this.env.PATH }))) {
+    // Homebrew and nvm keep these elsewhere, beside programs that a test must not find, such as the real agent CLIs.
+    for (const tool of ["node", "npm", "tmux", "rg"].filter((name) => Bun.which(name) && lacks(name))) {
       const folder = join(this.root, tool);
       mkdirSync(folder);
       symlinkSync(Bun.which(tool), join(folder, tool));
@@ -123,7 +125,7 @@ export class Sandbox {
   }
 
   [Symbol.dispose]() {
-    rmSync(this.root, { recursive: true, force: true });
+    remove(this.root);
   }
 }
 
@@ -136,6 +138,10 @@ export async function until(condition, what = "the condition") {
 }
 
 export function isAlive(pid) {
+  if (process.platform === "linux") {
+    // A small image has no `ps`.
+    return /^State:\s+[^Z\s]/m.test(Bun.spawnSync(["cat", `/proc/${pid}/status`]).stdout.toString());
+  }
   const state = Bun.spawnSync(["ps", "-o", "stat=", "-p", String(pid)])
     .stdout.toString()
     .trim();

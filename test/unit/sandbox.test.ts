@@ -4,13 +4,14 @@ import { join } from "node:path";
 import { openRepo } from "../../src/repo/open.ts";
 import { prepareTests } from "../../src/workspace/prepare-tests.ts";
 import { runTests, withAgentCopy, withCopy } from "../../src/workspace/tests.ts";
+import { canMount, lacks } from "../support/programs.ts";
 import { isAlive, Sandbox, until, writeFiles } from "../support/sandbox.ts";
 
 const FILES = { "a.txt": "a\n", "sub/b.txt": "b\n", ".gitignore": ".env\nnode_modules\ngen/\ndata/\n*.log\n" };
 const CONNECT = (port) => `true < /dev/tcp/127.0.0.1/${port}`;
 const listen = (address = { hostname: "127.0.0.1", port: 0 }) => Bun.listen({ ...address, socket: { data() {} } });
 
-describe.if(process.platform === "linux").each(["full", "files"])("at level %s", (level) => {
+describe.if(process.platform === "linux").each(canMount ? ["full", "files"] : ["files"])("at level %s", (level) => {
   async function open(box, { env = {}, grants = {}, ...more } = {}) {
     const repo = await openRepo(box.machine({ env: { ...box.env, ...env } }));
     const scratch = join(box.paths.cache, "scratch");
@@ -57,7 +58,7 @@ describe.if(process.platform === "linux").each(["full", "files"])("at level %s",
     expect([existsSync(`${box.home}/x`), existsSync(`${box.home}/.gitconfig`)]).toEqual([false, true]);
   });
 
-  test("it reaches no server of the user's, unless the network is granted", async () => {
+  test.skipIf(lacks("python3"))("it reaches no server of the user's, unless the network is granted", async () => {
     using box = new Sandbox(FILES);
     using server = listen();
     using local = listen({ unix: join(box.root, "agent.sock") });
@@ -72,7 +73,7 @@ describe.if(process.platform === "linux").each(["full", "files"])("at level %s",
     ]);
   });
 
-  test("only full has a loopback of its own, and the copy at the project's path", async () => {
+  test.skipIf(lacks("python3"))("only full has a loopback of its own, and the copy at the project's path", async () => {
     using box = new Sandbox(FILES);
     const own = "from socket import *; s = create_server(('127.0.0.1', 0)); create_connection(s.getsockname())";
     const serves = await run(box, `python3 -c "${own}"`);
@@ -176,7 +177,7 @@ describe.if(process.platform === "linux").each(["full", "files"])("at level %s",
     expect(["x", "new"].map((name) => existsSync(join(box.home, name)))).toEqual([false, false]);
   });
 
-  test("a timeout ends the command and what it started", async () => {
+  test.skipIf(lacks("pgrep"))("a timeout ends the command and what it started", async () => {
     using box = new Sandbox(FILES);
     const seconds = `${600 + Math.random()}`;
     expect((await run(box, `setsid sleep ${seconds} & wait`, { timeoutSeconds: 1 })).outcome).toBe("timed out");

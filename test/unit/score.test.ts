@@ -107,7 +107,6 @@ describe("added lint", () => {
       },
     );
     for (const dir of [box.base, box.repo]) symlinkSync(join(ROOT, "node_modules"), join(dir, "node_modules"));
-    symlinkSync(Bun.which("node"), join(box.bin, "node"));
     expect(await box.lint()).toEqual({ added: 2, linters: ["biome"], broken: [] });
   });
 

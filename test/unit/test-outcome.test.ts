@@ -3,6 +3,7 @@ import { existsSync } from "node:fs";
 import { openRepo } from "../../src/repo/open.ts";
 import { readTestRun } from "../../src/workspace/test-outcome.ts";
 import { runTests, withCopy } from "../../src/workspace/tests.ts";
+import { canRun } from "../support/programs.ts";
 import { Sandbox } from "../support/sandbox.ts";
 
 const FILES = { "package.json": "{}", "needs.js": 'require("./gone")', ".gitignore": ".env\nnode_modules\n" };
@@ -15,16 +16,18 @@ async function run(box, command, setup = {}) {
   return withCopy(repo, repo.headTree, { ...usual, ...setup }, (copy) => runTests(copy, command));
 }
 
-test.each([
-  [`${process.execPath} run check`, 'Script not found "check"'],
-  ["node check.js", "check.js does not exist"],
-  [`${process.execPath} check.ts`, "check.ts does not exist"],
-  ["sh check.sh", "check.sh"],
-  ["python3 check.py", "check.py does not exist"],
-  ["python3 -S -m pytest", "pytest is not installed"],
-  ["no-such-runner", "no-such-runner was not found"],
-  ["./needs.js", "./needs.js is not executable"],
-])("%s did not start", async (command, cause) => {
+test.each(
+  [
+    [`${process.execPath} run check`, 'Script not found "check"'],
+    ["node check.js", "check.js does not exist"],
+    [`${process.execPath} check.ts`, "check.ts does not exist"],
+    ["sh check.sh", "check.sh"],
+    ["python3 check.py", "check.py does not exist"],
+    ["python3 -S -m pytest", "pytest is not installed"],
+    ["no-such-runner", "no-such-runner was not found"],
+    ["./needs.js", "./needs.js is not executable"],
+  ].filter(canRun),
+)("%s did not start", async (command, cause) => {
   using box = new Sandbox(FILES);
   const { outcome, startFailure } = await run(box, command);
   expect([outcome, startFailure.cause]).toEqual(["did not start", expect.stringContaining(cause)]);
