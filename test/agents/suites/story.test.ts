@@ -35,6 +35,8 @@ test("from plan to a verified commit, through three real CLIs", async () => {
   const elsewhere = { cwd: clone, env: { XDG_STATE_HOME: join(box.root, "other-state") } };
   const verifyClone = () => box.godmode(["work", "verify", "HEAD", "--lineages", "3"], elsewhere);
   box.git("clone", "-q", box.repo, clone);
+  // As in a clone from a server, whose default branch is not the one being worked on.
+  box.git("-C", clone, "remote", "set-head", "origin", "main");
   expect(await verifyClone()).toMatchObject({ exit: 1, stdout: expect.stringContaining("Fetch them") });
   box.git("-C", clone, "fetch", "-q", "origin", "refs/notes/godmode:refs/notes/godmode");
   expect((await verifyClone()).exit).toBe(0);
