@@ -3,6 +3,7 @@ import type { Answer } from "../panel/question.ts";
 import type { Run } from "../panel/run.ts";
 import type { Candidate } from "../panel/seating.ts";
 import type { PaneLease } from "../panel/transport.ts";
+import { probe } from "../repo/git.ts";
 import { forgetReply, type StoredReply, saveReply } from "../store/replies.ts";
 import { memoized } from "../system/memoized.ts";
 import { type CheckedReply, faultsOf, readAnswer, repairPrompt } from "./checked-reply.ts";
@@ -37,9 +38,25 @@ const concludesOutsidePack = memoized(({ reviewed, endsIn }: ReviewQuestion) =>
 );
 
 /** Random, or the change could hold it too. */
-function newCheck({ material }: Pack, question: ReviewQuestion): string | null {
-  const isNeeded = readsAsConclusion(material, question.endsIn) || concludesOutsidePack(question);
-  return isNeeded ? crypto.randomUUID().replaceAll("-", "").slice(0, 12) : null;
+function newCheck(): string {
+  return crypto.randomUUID().replaceAll("-", "").slice(0, 12);
+}
+
+function needsCheck({ material }: Pack, question: ReviewQuestion): boolean {
+  return readsAsConclusion(material, question.endsIn) || concludesOutsidePack(question);
+}
+
+const NOTHING_BUT_ANSWER = /^\s*(```\w*\s*)?<findings>[\s\S]*<\/findings>\s*(```\s*)?(## DONE\s*)?$/;
+
+/** Whether a reply that also holds prose may only be quoting its conclusion from a file that the reviewer opened. */
+async function mayQuoteCheckout({ question, agent }: SeatedReviewer, text: string): Promise<boolean> {
+  if (!agent.seesFiles || NOTHING_BUT_ANSWER.test(text)) return false;
+  const { repo, view } = question.reviewed;
+  const lines = text.split("\n").filter((line) => readsAsConclusion(line, question.endsIn));
+  if (lines.length === 0) return false;
+  const stdin = lines.map((line) => line.trim()).join("\n");
+  const search = ["grep", "--quiet", "--fixed-strings", "-f", "-", await view.readerTree()];
+  return (await probe(repo.own, search, { stdin })) !== null;
 }
 
 function withCheck(prompt: string, check: string | null, { endsIn }: ReviewQuestion): string {
@@ -104,7 +121,7 @@ export async function askPart(
 ): Promise<PartReview> {
   const { run, question, agent, seat, lease } = reviewer;
   const { reviewed, sources, endsIn, role, env, conversation, fresh } = question;
-  const check = known ? known.check : newCheck(part, question);
+  let check = known ? known.check : needsCheck(part, question) ? newCheck() : null;
   const label = question.label?.(agent) ?? agent.name;
   const topic = conversation && !fresh ? `${reviewed.repo.id}/${conversation}` : undefined;
   const answer = await askAgent(
@@ -121,6 +138,7 @@ export async function askPart(
       place: readersPlace(reviewed.repo, reviewed.view.readerTree),
       stored: known && { texts: known.texts, unfinished: known.unfinished, lineage: known.lineage, model: known.model },
       async repair(text) {
+        if (!check && (await mayQuoteCheckout(reviewer, text))) check = newCheck();
         const reply = await readAnswer([text], sources, check);
         // No repair can answer for blockers that were never read.
         if (reply.overflow?.grave) return null;
