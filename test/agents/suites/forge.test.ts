@@ -112,6 +112,8 @@ test("five CLIs race, one mends its failure and wins, and its patch applies onto
   });
   const shownFailure = box.model.requests.filter(({ text }) => text.includes('Received "SyntaxError"'));
   expect([...new Set(shownFailure.map(({ cli }) => cli))]).toEqual(["gemini"]);
+  const built = Object.values(race.json.results).reduce((sum, { usage }) => sum + (usage?.input_tokens ?? 0), 0);
+  expect(race.json.usage.input_tokens).toBeGreaterThan(built);
   expect(folders.size).toBe(CLIS.length + 1);
   expect([...folders].filter(existsSync)).toEqual([]);
   expect(box.fingerprint()).toBe(before);
