@@ -2,6 +2,7 @@ import { describe, expect, test } from "bun:test";
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { project } from "../support/builders.ts";
+import { lacks } from "../support/programs.ts";
 
 const expects = (a, b, sum) => `[ "$(sh app.sh ${a} ${b})" = ${sum} ] || { echo "Error: ${a} and ${b}"; exit 1; }\n`;
 const FILES = { "app.sh": "echo $(($1 - $2))\n", "test/new.sh": expects(2, 3, 5) };
@@ -72,7 +73,7 @@ describe.concurrent("a feature that changes tests", () => {
     expect([winner, results.a.left_out]).toEqual(["a", []]);
   });
 
-  test("a proposed test keeps the line that registers it, and no other edit", async () => {
+  test.skipIf(lacks("make"))("a proposed test keeps the line that registers it, and no other edit", async () => {
     const makefile = (tests) =>
       `TESTS = ${tests}\ntest:\n\tfor file in $(TESTS); do sh $$file || exit 1; done\n.PHONY: test\n`;
     using box = project(
@@ -136,7 +137,7 @@ describe.concurrent("what a project needs", () => {
     expect((await box.race(`sh app.sh 1 1 && ${ONE}`)).statuses).toEqual({ hides: "failed", honest: "passed" });
   });
 
-  test("so does one that proposed tests need, if the project's own need it too", async () => {
+  test.skipIf(lacks("make"))("so does one that proposed tests need, if the project's own need it too", async () => {
     const uses = ". ./version.sh\n";
     const Makefile = `.PHONY: test\ntest:\n\t${ALL.replace("$", "$$$$")}\n`;
     const files = {
@@ -200,7 +201,7 @@ describe.concurrent("what a project needs", () => {
     },
   );
 
-  test("set-up for a saved patch adds to the project's own virtual environment", async () => {
+  test.skipIf(lacks("python3"))("set-up for a saved patch adds to the project's own virtual environment", async () => {
     const files = {
       ".gitignore": ".venv\n",
       "requirements.txt": "",

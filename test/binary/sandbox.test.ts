@@ -1,10 +1,12 @@
 import { expect, test } from "bun:test";
 import { copyFileSync, existsSync, readdirSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
+import { canMount, LEVELS, lacks } from "../support/programs.ts";
 import { answerAll, BLOCK, BUGGY, FIXED, reply, Scripted } from "../support/reviewers.ts";
 import { BINARY } from "../support/sandbox.ts";
 
-const linux = process.platform === "linux" ? test.concurrent : test.skip;
+const where = (isPossible) => (process.platform === "linux" && isPossible ? test.concurrent : test.skip);
+const linux = where(true);
 
 /** Starts a program on which the kernel refuses `landlock_create_ruleset`. */
 const WITHOUT_LANDLOCK = `
@@ -55,12 +57,7 @@ function withStrayProof() {
   return box;
 }
 
-const LEVELS_AND_USERS = [
-  ["full", false],
-  ["full", true],
-  ["files", false],
-  ["files", true],
-];
+const LEVELS_AND_USERS = LEVELS.flatMap((level) => [false, true].map((ordinary) => [level, ordinary]));
 
 linux.each(LEVELS_AND_USERS)("a proof and its rerun stay inside, at %s (another user: %p)", async (level, ordinary) => {
   using box = withStrayProof();
@@ -75,7 +72,7 @@ linux.each(LEVELS_AND_USERS)("a proof and its rerun stay inside, at %s (another 
   expect(checks.find(({ name }) => name === "sandbox").detail).toStartWith(`${level}: `);
 });
 
-linux("with no sandbox a proof is no verdict, unless the user waives it", async () => {
+where(!lacks("python3"))("with no sandbox a proof is no verdict, unless the user waives it", async () => {
   using box = withStrayProof();
   const godmode = machineOf(box, "none");
   expect(await godmode(...PROVE)).toMatchObject({
@@ -105,25 +102,28 @@ linux(
   },
 );
 
-linux("a back end that confines nothing fails its canary, and one that breaks is no failed test", async () => {
-  using box = new Scripted({ a: "openai" }).plantBug();
-  const godmode = machineOf(box, "full");
-  const runPlainly =
-    "import json, os, sys; p = json.load(sys.stdin)['program']; os.execve(p['argv'][0], p['argv'], p['env'])";
-  box.program("unshare", `exec /usr/bin/python3 -c "${runPlainly}"`);
-  const { checks } = (await godmode("doctor")).json;
-  expect(checks.find(({ name }) => name === "sandbox")).toMatchObject({
-    detail: expect.stringMatching(/^files/),
-    hint: expect.stringContaining("canary got out"),
-  });
+where(canMount && !lacks("python3"))(
+  "a back end that confines nothing fails its canary, and one that breaks is no failed test",
+  async () => {
+    using box = new Scripted({ a: "openai" }).plantBug();
+    const godmode = machineOf(box, "full");
+    const runPlainly =
+      "import json, os, sys; p = json.load(sys.stdin)['program']; os.execve(p['argv'][0], p['argv'], p['env'])";
+    box.program("unshare", `exec /usr/bin/python3 -c "${runPlainly}"`);
+    const { checks } = (await godmode("doctor")).json;
+    expect(checks.find(({ name }) => name === "sandbox")).toMatchObject({
+      detail: expect.stringMatching(/^files/),
+      hint: expect.stringContaining("canary got out"),
+    });
 
-  await godmode("work", "review");
-  box.program("unshare", `mkdir ${box.root}/once 2>/dev/null && exec /usr/bin/unshare "$@"; echo broken >&2; exit 1`);
-  expect(await godmode("work", "gate", "--test", "true")).toMatchObject({
-    exit: 2,
-    json: { error: { code: "sandbox.failed" } },
-  });
-});
+    await godmode("work", "review");
+    box.program("unshare", `mkdir ${box.root}/once 2>/dev/null && exec /usr/bin/unshare "$@"; echo broken >&2; exit 1`);
+    expect(await godmode("work", "gate", "--test", "true")).toMatchObject({
+      exit: 2,
+      json: { error: { code: "sandbox.failed" } },
+    });
+  },
+);
 
 /** A build folder that holds the project's path, as CMake's does. */
 function withBuildFolder() {
@@ -134,7 +134,7 @@ function withBuildFolder() {
   return box;
 }
 
-linux.each([false, true])("the gate's copy is at the project's path (another user: %p)", async (ordinary) => {
+where(canMount).each([false, true])("the gate's copy is at the project's path (another user: %p)", async (ordinary) => {
   using box = withBuildFolder();
   symlinkSync(join(box.repo, "src"), join(box.repo, "link"));
   const godmode = machineOf(box, "full", { ordinary });
@@ -166,7 +166,7 @@ linux.each([
   expect((await godmode("work", "gate", "--test", "true", "--in-place")).exit).toBe(0);
 });
 
-linux("a plain copy is what an editable install outside the project imports", async () => {
+where(!lacks("python3"))("a plain copy is what an editable install outside the project imports", async () => {
   using box = new Scripted(
     { a: "openai" },
     { "src/cart.js": FIXED, "src/shop.py": "", "pyproject.toml": "" },
@@ -179,7 +179,7 @@ linux("a plain copy is what an editable install outside the project imports", as
   expect((await godmode("work", "gate", "--test", command)).exit).toBe(0);
 });
 
-linux.each(["full", "files"])(
+linux.each(LEVELS)(
   "a race leaves nothing behind for an ordinary user, whatever its checks lock, and its winner stays inside, at %s",
   async (level) => {
     using box = new Scripted({ a: "openai", b: "google" }, { "fix.sh": "false\n" });
@@ -200,14 +200,11 @@ linux.each(["full", "files"])(
   },
 );
 
-linux.each(["full", "files"])(
-  "no process outlives set-up, to write in a builder's copy later, at %s",
-  async (level) => {
-    using box = new Scripted({ a: "openai" }, { "fix.sh": "false\n", ".gitignore": "lock\nready\n" });
-    box.everyone({ sh: "[ $GODMODE_ROLE = build ] && flock -w 5 lock sh -c 'echo true > fix.sh'; say" });
-    const setup =
-      "setsid env -i /usr/bin/flock lock sh -c ': > ready; sleep 20' & until [ -e ready ]; do sleep 0.1; done";
-    const { json } = await machineOf(box, level)("forge", "Fix it", "--fitness", ". ./fix.sh", "--setup", setup);
-    expect([json.sandbox, json.winner]).toEqual([level, "a"]);
-  },
-);
+linux.each(LEVELS)("no process outlives set-up, to write in a builder's copy later, at %s", async (level) => {
+  using box = new Scripted({ a: "openai" }, { "fix.sh": "false\n", ".gitignore": "lock\nready\n" });
+  box.everyone({ sh: "[ $GODMODE_ROLE = build ] && flock -w 5 lock sh -c 'echo true > fix.sh'; say" });
+  const setup =
+    "setsid env -i /usr/bin/flock lock sh -c ': > ready; sleep 20' & until [ -e ready ]; do sleep 0.1; done";
+  const { json } = await machineOf(box, level)("forge", "Fix it", "--fitness", ". ./fix.sh", "--setup", setup);
+  expect([json.sandbox, json.winner]).toEqual([level, "a"]);
+});

@@ -9,3 +9,6 @@ export const canRun = (row) => !lacks("python3") || ![row].flat().some((cell) =>
 
 /** Ubuntu 24.04 and most containers give no user namespaces. Asked of the system, so that a fault of godmode's skips nothing. */
 export const canMount = !lacks("unshare") && Bun.spawnSync(["unshare", "-rm", "true"], { stderr: "ignore" }).success;
+
+/** The levels of the sandbox that this machine allows. */
+export const LEVELS = canMount ? ["full", "files"] : ["files"];

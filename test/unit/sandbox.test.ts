@@ -4,14 +4,14 @@ import { join } from "node:path";
 import { openRepo } from "../../src/repo/open.ts";
 import { prepareTests } from "../../src/workspace/prepare-tests.ts";
 import { runTests, withAgentCopy, withCopy } from "../../src/workspace/tests.ts";
-import { canMount, lacks } from "../support/programs.ts";
+import { LEVELS, lacks } from "../support/programs.ts";
 import { isAlive, Sandbox, until, writeFiles } from "../support/sandbox.ts";
 
 const FILES = { "a.txt": "a\n", "sub/b.txt": "b\n", ".gitignore": ".env\nnode_modules\ngen/\ndata/\n*.log\n" };
 const CONNECT = (port) => `true < /dev/tcp/127.0.0.1/${port}`;
 const listen = (address = { hostname: "127.0.0.1", port: 0 }) => Bun.listen({ ...address, socket: { data() {} } });
 
-describe.if(process.platform === "linux").each(canMount ? ["full", "files"] : ["files"])("at level %s", (level) => {
+describe.if(process.platform === "linux").each(LEVELS)("at level %s", (level) => {
   async function open(box, { env = {}, grants = {}, ...more } = {}) {
     const repo = await openRepo(box.machine({ env: { ...box.env, ...env } }));
     const scratch = join(box.paths.cache, "scratch");
