@@ -17,15 +17,27 @@ const INCOMING_STAGE = "3";
 
 type Trees = Pick<Change, "baseTree" | "tree">;
 
+/**
+ * Files of the new base that the result lacks, other than those that the change removed as they still are. git names
+ * such a conflict by another path: a renamed file's new one, or that of the file or folder which took its place.
+ */
+async function displacedIn(repo: Repo, { baseTree, tree }: Trees, onto: string, result: string): Promise<Set<string>> {
+  const paths = async (kinds: string, ...trees: string[]): Promise<Set<string>> =>
+    new Set(records(await repo.own(["diff-tree", "-r", "-z", "--name-only", `--diff-filter=${kinds}`, ...trees])));
+  const removed = (await paths("D", baseTree, tree)).difference(await paths("MT", baseTree, onto));
+  return (await paths("D", onto, result)).difference(removed);
+}
+
 /** `alike` is how much of a file must be kept for it to count as renamed, in percent. */
 function merge(repo: Repo, change: Trees, onto: string, alike: number): Promise<Replayed> {
   return withTreeIndex(repo, onto, async (git, folder) => {
     // It writes only the files that it merges, so an empty working tree will do.
     const cwd = makePrivateFolder(join(folder, "files"));
-    // The diff algorithm is the one that a rebase uses, as another can place a line elsewhere.
+    // The diff algorithm is the one that a rebase uses, as another can place a line elsewhere. A moved folder
+    // takes no new file along, as nobody has passed that move.
     const args = [
       "-c",
-      "merge.directoryRenames=conflict",
+      "merge.directoryRenames=false",
       "merge-recursive",
       "--histogram",
       `--find-renames=${alike}%`,
@@ -41,16 +53,10 @@ function merge(repo: Repo, change: Trees, onto: string, alike: number): Promise<
       ([, mode = "", oid = "", stage, raw = ""]) => ({ mode, oid, stage, raw }),
     );
     const cleared: RawEntry[] = unmerged.map((entry) => ({ ...entry, mode: "0" }));
-    const listed = async (): Promise<Set<string>> =>
-      new Set(cleared.length > 0 ? records(await git(["ls-files", "-z"])) : []);
-    const before = await listed();
     await stageEntries(git, [...cleared, ...unmerged.filter(({ stage }) => stage === INCOMING_STAGE)]);
-    // A file that takes the place of a folder pushes out all that was in it.
-    const displaced = before.difference(await listed());
-    return {
-      tree: await writeTree(git),
-      conflicts: [...new Set([...unmerged.map(({ raw }) => pathOf(raw)), ...displaced])],
-    };
+    const tree = await writeTree(git);
+    const displaced = unmerged.length > 0 ? await displacedIn(repo, change, onto, tree) : [];
+    return { tree, conflicts: [...new Set([...unmerged.map(({ raw }) => pathOf(raw)), ...displaced])] };
   });
 }
 

@@ -76,13 +76,19 @@ test.concurrent.each([
   ["my deletion and their edit", { "b.txt": null }, { "b.txt": lines("b", { 2: "x" }) }, "b.txt"],
   ["my edit and their deletion", { "b.txt": lines("b", { 2: "x" }) }, { "b.txt": null }, "b.txt"],
   ["two new files of one name", { new: "mine\n" }, { new: "theirs\n" }, "new"],
-  [
-    "my move of a folder and their new file in it",
-    { "lib/a.txt": null, "pub/a.txt": lines("a") },
-    { "lib/new": "1\n" },
-    "pub/new",
-  ],
 ])("%s conflict", async (_, mine, theirs, path) => {
   using box = new Sandbox(START);
   expect((await replayed(box, mine, theirs)).conflicts).toEqual([expect.stringContaining(path)]);
+});
+
+test.concurrent("their new file stays in a folder that I have moved", async () => {
+  using box = new Sandbox(START);
+  const { read } = await replayed(box, { "lib/a.txt": null, "pub/a.txt": lines("a") }, { "lib/new": "1\n" });
+  expect(await read("lib/new")).toBe("1\n");
+});
+
+test.concurrent("my rename of a file that they have rewritten conflicts under both names", async () => {
+  using box = new Sandbox(START);
+  const mine = { "b.txt": null, "c.txt": lines("b", { 2: "mine" }) };
+  expect((await replayed(box, mine, { "b.txt": lines("theirs") })).conflicts.sort()).toEqual(["b.txt", "c.txt"]);
 });
