@@ -1,10 +1,11 @@
 import { existsSync, readdirSync, readFileSync, rmSync } from "node:fs";
-import { basename, join } from "node:path";
+import { basename, dirname, join } from "node:path";
 import { createGit, GitError, records } from "../repo/git.ts";
 import type { Repo } from "../repo/open.ts";
 import { withTreeIndex, writeTree } from "../repo/scratch.ts";
 import { snapshotWorktree } from "../repo/snapshot.ts";
 import { Exit, GodmodeError } from "../system/errors.ts";
+import { shellWords } from "../system/shell-words.ts";
 import type { FoundRace, SavedRace } from "./folder.ts";
 
 export interface ChosenPatch {
@@ -47,6 +48,18 @@ async function wouldMisplace(repo: Repo, bytes: Buffer): Promise<boolean> {
     : /with conflicts/.test(merged.stderr);
 }
 
+/** Builders see the whole project, also what a sparse checkout leaves out. */
+async function requireCheckedOut({ root, user }: Repo, agent: string, files: string[]): Promise<void> {
+  const absent = files.filter((file) => !existsSync(join(root, file)));
+  if (absent.length === 0) return;
+  const entries = new Set(records(await user(["ls-files", "-t", "-z"])));
+  const folders = new Set(absent.filter((file) => entries.has(`S ${file}`)).map(dirname));
+  if (folders.size === 0) return;
+  const message = `The patch by ${agent} edits files that your sparse checkout leaves out. Nothing was changed.`;
+  const command = shellWords(["git", "-C", root, "sparse-checkout", "add", "--", ...folders]);
+  throw new GodmodeError("forge.conflict", message, `Run \`${command}\`, then apply it again.`, Exit.no);
+}
+
 /** Applies the patch to the working tree, wholly or not at all. The index is left alone. Returns the files. */
 export async function applyPatch(repo: Repo, { agent, path, bytes }: ChosenPatch): Promise<string[]> {
   // Out of reach of an interrupt: half a patch would be worse than a late exit.
@@ -63,6 +76,9 @@ export async function applyPatch(repo: Repo, { agent, path, bytes }: ChosenPatch
     }
   };
 
+  const listed = records(await apply("--numstat", "-z")).map((record) => record.replace(/^[\d-]+\t[\d-]+\t/, ""));
+  const files = listed.filter(Boolean);
+  await requireCheckedOut(repo, agent, files);
   const conflict =
     (await refusal()) ?? ((await wouldMisplace(repo, bytes)) && "you have edited the lines that it changes");
   if (conflict) {
@@ -75,10 +91,9 @@ export async function applyPatch(repo: Repo, { agent, path, bytes }: ChosenPatch
           ];
     throw new GodmodeError("forge.conflict", `${message} Nothing was changed.`, hint, Exit.no);
   }
-  const files = records(await apply("--numstat", "-z")).map((record) => record.replace(/^[\d-]+\t[\d-]+\t/, ""));
   repo.machine.signal.throwIfAborted();
   await apply();
-  return files.filter(Boolean);
+  return files;
 }
 
 /** Returns how many patches there were. */

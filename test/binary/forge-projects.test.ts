@@ -223,6 +223,16 @@ describe.concurrent("what a project needs", () => {
     expect([(await box.follow(next)).winner, box.fingerprint()]).toEqual(["a", before]);
   });
 
+  test("a patch outside a sparse checkout is applied after the printed command", async () => {
+    using box = project({ "far away/app.sh": "false\n" }, { a: {} });
+    box.script("a", { sh: "echo true > 'far away/app.sh'; echo Done." });
+    box.git("sparse-checkout", "set", "--cone", "near");
+    expect((await box.race("sh 'far away/app.sh'")).winner).toBe("a");
+    const { hint } = (await box.godmode(["forge", "apply", "--json"])).json.error;
+    Bun.spawnSync(["sh", "-c", hint.split("`")[1]], { cwd: box.repo, env: box.env });
+    expect([(await box.godmode(["forge", "apply"])).exit, box.read("far away/app.sh")]).toEqual([0, "true\n"]);
+  });
+
   test("a builder that cannot run tests gets three tries, each with the last failure", async () => {
     using box = project(FILES, { third: {}, never: { "app.sh": "echo 7\n" } });
     box.script("third", box.writing({ "app.sh": "echo 6\n" }), box.writing({ "app.sh": "echo 7\n" }), box.writing(FIX));
