@@ -69,7 +69,9 @@ export function lineageOfModel(model: string): string | null {
   const [name = "", prefix = ""] = route.split("/").reverse();
   // Bedrock puts the maker before a dot, as in `us.amazon.nova-pro-v1:0`.
   const makers = [...name.split(".").slice(0, -1), PROTOCOLS.includes(prefix) ? "" : prefix];
-  return familyIn(name) ?? CATALOGUE.get(modelName(route)) ?? makers.map(familyCalled).find(Boolean) ?? null;
+  // A provider may add the date of a release, as in `seed-1-8-251228`.
+  const listed = CATALOGUE.get(modelName(route)) ?? CATALOGUE.get(modelName(route).replace(/-\d{6,8}$/, ""));
+  return familyIn(name) ?? listed ?? makers.map(familyCalled).find(Boolean) ?? null;
 }
 
 /** One spelling for each lineage, so that `Claude` and `anthropic` never count as two. */

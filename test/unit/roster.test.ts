@@ -14,6 +14,7 @@ test.each([
   ["alibaba", ["qwen3-coder:30b", "openai/Qwen/QwQ-32B"]],
   ["moonshot", ["openrouter/moonshotai/kimi-k2.6", "kimi-for-coding/k2p5", "k3", "K3-256k[1m]", "openai/k3.1-pro"]],
   ["deepseek", ["deepseek-r1-distill-qwen-32b", "deepseek-v4-flash"]],
+  ["bytedance", ["seed-1-8-251228", "seed-2-0-pro-20260215"]],
   ["meta", ["meta.llama3-70b-instruct-v1:0", "muse-spark-1.3"]],
   ["tencent", ["hy3:free"]],
   ["microsoft", ["mai-code-1.1-flash"]],
