@@ -34,7 +34,8 @@ export function argumentsOf({ command }, index, patch) {
     parts: ["work", "review", "--patch", patch, "--task-id", `task-${index}`],
     rebase: ["work", "review"],
     vote: ["vote", "--patch", patch, "--judges", JUDGES.join(",")],
-    forge: ["forge", "Fix the app", "--fitness", "sh test/check.sh", "--all"],
+    // A task of its own, or an earlier run's review of the same patch would be reused.
+    forge: ["forge", `Fix the app, ${index}`, "--fitness", "sh test/check.sh", "--all"],
     tribunal: ["tribunal", "Is the app right?", "--for", "a", "--against", "b", "--judge", "c", "--rounds", "1"],
   }[command];
 }
