@@ -25,10 +25,10 @@ function objection(reasoning: string): Finding {
 }
 
 /** Each part counts by itself, so that what was dismissed in one excuses nothing in another. */
-function ballotOfParts(parts: CheckedReply[], round: Round): Ballot {
+function ballotOfParts(parts: CheckedReply[], truncated: boolean, round: Round): Ballot {
   let before = 0;
   const ballots = parts.map((part) => {
-    const ballot = castBallot(part, false, round);
+    const ballot = castBallot(part, truncated, round);
     const raised = ballot.raised.map((one) => ({ ...one, index: one.index === null ? null : before + one.index }));
     before += part.findings.length;
     return { ...ballot, raised };
@@ -39,7 +39,7 @@ function ballotOfParts(parts: CheckedReply[], round: Round): Ballot {
 
 /** What one reply counts as, once the user's dismissals are set aside. */
 export function castBallot(reply: CheckedReply, truncated: boolean, round: Round): Ballot {
-  if (reply.parts) return ballotOfParts(reply.parts, round);
+  if (reply.parts) return ballotOfParts(reply.parts, truncated, round);
   const { verdict, findings, answers, overflow } = reply;
   const disagrees = verdict === "disagree";
   const raised: Ballot["raised"] = findings.map((finding, index) => ({

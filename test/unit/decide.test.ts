@@ -1,12 +1,12 @@
 import { expect, test } from "bun:test";
 import fc from "fast-check";
 import { castBallot } from "../../src/review/ballot.ts";
-import { readAnswer } from "../../src/review/checked-reply.ts";
+import { joinParts, readAnswer } from "../../src/review/checked-reply.ts";
 import { dismissalOf } from "../../src/review/issues/dismissal.ts";
 import { issueOf } from "../../src/review/issues/settle.ts";
 import { restoreSources } from "../../src/review/sources.ts";
 import { decide } from "../../src/work/decide.ts";
-import { BLOCK, BUGGY, finding, reply } from "../support/reviewers.ts";
+import { AGREE, BLOCK, BUGGY, finding, reply } from "../support/reviewers.ts";
 
 const sources = restoreSources([{ path: "src/cart.js", text: BUGGY, removed: [] }]);
 const ROUND = { key: "1", known: [], dismissals: [] };
@@ -64,4 +64,10 @@ test("a further blocker or failure never turns a decision into yes", async () =>
   });
   await fc.assert(property, { seed: 1, numRuns: 200 });
   expect(seen.size).toBe(3);
+});
+
+test("a reviewer that lacked some of the diff has no vote, though it passed each of its parts", async () => {
+  const parts = await Promise.all([AGREE, AGREE].map((text) => readAnswer([text], sources)));
+  const votes = [false, true].map((truncated) => castBallot(joinParts(parts, []), truncated, ROUND).vote);
+  expect(votes).toEqual(["pass", "none"]);
 });
