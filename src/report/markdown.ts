@@ -47,7 +47,7 @@ function modelMarkdown(text: string, label = ""): string {
 }
 
 /** Cells are already escaped. */
-export function markdownTable(head: string[], rows: string[][]): string {
+function markdownTable(head: string[], rows: string[][]): string {
   return rows.length > 0
     ? [head, head.map(() => "---"), ...rows].map((cells) => `| ${cells.join(" | ")} |`).join("\n")
     : "";

@@ -24,7 +24,7 @@ export interface JudgeResult extends SeatedJudge {
   /** Null if it could not be heard. */
   verdict: "yes" | "no" | null;
   /** Why not: its agents failed, it gave no clear score, or it would say yes but saw only part of the diff. */
-  unheard: "failed" | "no_score" | "truncated" | null;
+  unheard: "failed" | "no_score" | null;
   failure: Pick<Failure, "kind" | "message"> | null;
   /** Commands that mend the failure. */
   next_steps: string[];

@@ -103,7 +103,7 @@ export function missingModules(output: string): string[] {
 }
 
 /** The programs that a shell or make could not start, in the order tried. */
-export function missingPrograms(output: string): string[] {
+function missingPrograms(output: string): string[] {
   return namesIn(output, NO_PROGRAM);
 }
 

@@ -57,7 +57,7 @@ export function issueOf(finding: Finding, key: string): KnownIssue {
   };
 }
 
-export function mentionOf(issue: KnownIssue, source: string): Mention {
+function mentionOf(issue: KnownIssue, source: string): Mention {
   const { claim: text, file_path: path, line_number: line, quote, verified } = issue;
   const place = verified && path && line ? { path, line, endLine: line + (quote ?? "").split("\n").length - 1 } : null;
   return { text, place, source };

@@ -11,7 +11,7 @@ export function schemaEndingIn(conclusion: string): string {
   return replyFormat.replace("{{conclusion}}", () => conclusion.trim());
 }
 
-export const VERDICT_SCHEMA = `${schemaEndingIn(verdict)}\n${verdictMeaning}`;
+const VERDICT_SCHEMA = `${schemaEndingIn(verdict)}\n${verdictMeaning}`;
 
 /** Opens any pack. Both texts are ours, and must be well-formed XML. */
 export function packInstructions(ask: string, schema: string, ownRules = ""): string[] {

@@ -6,7 +6,7 @@ export type Attributes = Record<string, string | number | boolean | null | undef
 const builder = new XMLBuilder({ ignoreAttributes: false, cdataPropName: "#cdata", suppressBooleanAttributes: false });
 
 /** XML cannot hold most control characters even as references, so they are shown as their symbols: ESC as ␛. */
-export function legible(text: string): string {
+function legible(text: string): string {
   return text
     .toWellFormed()
     .replace(/[^\t\n\r -\uffff]/g, (control) => String.fromCharCode(0x2400 + control.charCodeAt(0)))

@@ -95,7 +95,6 @@ export const messages: Messages = {
     crashed: "تعطل الوكيل.",
     interrupted: "أُوقف التصويت قبل وصول الرد.",
     no_score: "لا توجد درجة واضحة في الرد.",
-    truncated: "لم يعرض إلا جزء من التغيير، فلا تحتسب الموافقة.",
   },
   unreviewed: {
     condensed: "مختصر",

@@ -99,7 +99,6 @@ export const messages: Messages = {
     crashed: "Der Agent ist abgestürzt.",
     interrupted: "Die Abstimmung wurde abgebrochen, bevor die Antwort kam.",
     no_score: "Die Antwort enthielt keine eindeutige Punktzahl.",
-    truncated: "Nur ein Teil der Änderung war zu sehen, daher zählt ein Ja nicht.",
   },
   unreviewed: {
     condensed: "verkürzt",

@@ -95,7 +95,6 @@ export const messages: Messages = {
     crashed: "The agent crashed.",
     interrupted: "The vote was stopped before the answer came.",
     no_score: "The answer held no clear score.",
-    truncated: "The judge saw only part of the change, so a yes cannot count.",
   },
   unreviewed: {
     condensed: "condensed",

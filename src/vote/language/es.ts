@@ -108,7 +108,6 @@ export const messages: Messages = {
     crashed: "El agente se cerró inesperadamente.",
     interrupted: "La votación se interrumpió antes de la respuesta.",
     no_score: "La respuesta no traía una nota clara.",
-    truncated: "Solo vio una parte del cambio, así que su sí no cuenta.",
   },
   unreviewed: {
     condensed: "resumido",

@@ -119,7 +119,6 @@ export const messages: Messages = {
     crashed: "L’agent a planté.",
     interrupted: "Le vote a été interrompu avant la réponse.",
     no_score: "La réponse ne contenait pas de note claire.",
-    truncated: "Seule une partie de la modification a été vue, donc un oui ne compte pas.",
   },
   unreviewed: {
     condensed: "condensé",

@@ -107,7 +107,6 @@ export const messages: Messages = {
     crashed: "L’agente si è arrestato in modo anomalo.",
     interrupted: "La votazione è stata interrotta prima della risposta.",
     no_score: "La risposta non conteneva un voto chiaro.",
-    truncated: "Ha visto solo una parte della modifica, quindi il suo sì non vale.",
   },
   unreviewed: {
     condensed: "riassunto",

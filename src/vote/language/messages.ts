@@ -40,7 +40,7 @@ export interface Messages {
   status: Record<Issue["status"], string>;
   severity: Record<Severity, string>;
   category: Record<Category, string>;
-  unheard: Record<FailureKind | "no_score" | "truncated", string>;
+  unheard: Record<FailureKind | "no_score", string>;
   unreviewed: Record<"condensed" | "waived" | "unseen" | "not_in_snapshot", string>;
   mode: Record<VoteMode, string>;
   target: Record<"uncommitted" | "staged" | "unstaged" | "branch" | "commit" | "range" | "file" | "patch", string>;

@@ -104,7 +104,6 @@ export const messages: Messages = {
     crashed: "Agent uległ awarii.",
     interrupted: "Głosowanie przerwano, zanim nadeszła odpowiedź.",
     no_score: "W odpowiedzi nie było jasnej oceny.",
-    truncated: "Pokazano tylko część zmiany, więc głos na tak się nie liczy.",
   },
   unreviewed: {
     condensed: "skrócony",
