@@ -3,47 +3,34 @@ import { AGREE, finding, reply } from "../../support/reviewers.ts";
 import { ROOT } from "../../support/sandbox.ts";
 import { CLIS, LINEAGES, RealPanel } from "../real-clis.ts";
 
-const MAX_PATCH_LENGTH = 60_000;
 const PASS = { text: AGREE };
 const LOGGED_OUT = { status: 401, message: "Incorrect API key provided" };
 
-/** A line of source that the commit adds, and that its file holds only once. */
-function addedLine(box, commit) {
-  if (box.git("diff", `${commit}^`, commit).length > MAX_PATCH_LENGTH) return undefined;
-  const paths = box.git("diff", "--name-only", "--diff-filter=AM", `${commit}^`, commit, "--", "src/*.ts");
-  for (const path of paths.split("\n").filter(Boolean)) {
-    const patch = box.git("diff", `${commit}^`, commit, "--", path).split("\n");
-    const lines = box
-      .git("grep", "-hn", "", commit, "--", path)
-      .split("\n")
-      .map((line) => line.replace(/^\d+:/, ""));
-    const isUnique = (line) => lines.filter((other) => other.includes(line.trim())).length === 1;
-    const isPlainCode = (line) => /^ *(const|return|export) [ -~]{30,}$/.test(line) && !line.includes("]]>");
-    const index = lines.findIndex((line) => isPlainCode(line) && patch.includes(`+${line}`) && isUnique(line));
-    if (index >= 0) return { commit, path, line: index + 1, quote: lines[index] };
-  }
-  return undefined;
-}
-
-/** Clones this project, and picks its newest commit of modest size that adds code. */
+/**
+ * Clones this project, and commits two of its files anew, so that the change does not depend on the newest commit.
+ * The second holds verdicts, so the pack ends in a read-check.
+ */
 function cloneProject(box) {
   box.git("config", "--global", "safe.directory", "*");
   box.git("clone", "-q", ROOT, ".");
-  for (const commit of box.git("rev-list", "--min-parents=1", "--max-parents=1", "HEAD").split("\n").filter(Boolean)) {
-    const found = addedLine(box, commit);
-    if (found) return found;
-  }
-  // A shallow clone may hold no such commit, so one of the project's files is added anew.
   const path = "src/main.ts";
-  const source = box.read(path);
-  box.commit({ [path]: null });
-  return addedLine(box, box.commit({ [path]: source }));
+  const files = Object.fromEntries([path, "test/support/reviewers.ts"].map((name) => [name, box.read(name)]));
+  box.commit(Object.fromEntries(Object.keys(files).map((name) => [name, null])));
+  const lines = files[path].split("\n");
+  const index = lines.findIndex((line) => line.startsWith("import "));
+  return { commit: box.commit(files), path, line: index + 1, quote: lines[index] };
+}
+
+/** The answer, with the pack's read-check on its verdict. */
+function withCheck(answer, request) {
+  const code = [...request.text.matchAll(/<read-check>(\w+)<\/read-check>/g)].at(-1)?.[1];
+  return answer.text ? { text: answer.text.replace("<verdict ", `<verdict check="${code}" `) } : answer;
 }
 
 /** Reviews the commit as a task of its own, so that no reply is reused. */
 function reviewWith(box, { commit }, answers) {
   const task = `Task ${box.model.requests.length}`;
-  box.model.script = ({ cli }) => answers[cli];
+  box.model.script = (request) => withCheck(answers[request.cli], request);
   const agents = Object.keys(answers).join(",");
   return box.review(`commit:${commit}`, "--agents", agents, "--task", task, "--task-id", task.replace(" ", "-"));
 }
@@ -64,6 +51,7 @@ test.each([...CLIS.map((cli) => [[cli]]), [CLIS]])(
     for (const cli of clis) expect(yes.json.per_agent[cli].usage.input_tokens).toBeGreaterThan(0);
     const shownTheLine = box.model.requests.filter(({ text }) => text.includes(`+${added.quote}`));
     expect(shownTheLine.map(({ cli }) => cli).sort()).toEqual(clis.toSorted());
+    for (const { text } of shownTheLine) expect(text).toMatch(/<read-check>\w+<\/read-check>/);
 
     const none = await reviewWith(box, added, { ...passing, [last]: LOGGED_OUT });
     expect(none).toMatchObject({ exit: 2 });
