@@ -34,11 +34,11 @@ export interface ChangeUnderReview extends ProjectDocuments {
   policyFiles: string[];
 }
 
-async function commitMessages(repo: Repo, { baseCommit, headCommit, claim }: ResolvedChange): Promise<string> {
+async function commitMessages(repo: Repo, { base, baseCommit, headCommit, claim }: ResolvedChange): Promise<string> {
   if (claim) return masked(claim);
   if (!headCommit || headCommit === baseCommit) return "";
   // The base of a patch that is already committed is no part of the history.
-  if (baseCommit && (await probe(repo.combined, ["merge-base", baseCommit, headCommit])) === null) return "";
+  if (baseCommit && !base && (await probe(repo.combined, ["merge-base", baseCommit, headCommit])) === null) return "";
   const range = baseCommit ? `${baseCommit}..${headCommit}` : headCommit;
   const messages = records(await repo.combined(["log", "-z", `-${MAX_MESSAGES}`, "--format=%B", range, "--"]));
   return masked(messages.map((message) => message.trim()).join("\n\n---\n\n"));

@@ -13,6 +13,7 @@ import { rememberedBase, saveBase } from "../store/task-bases.ts";
 import { digest } from "../system/digest.ts";
 import { GodmodeError } from "../system/errors.ts";
 import { typedPath } from "../system/files.ts";
+import { memoized } from "../system/memoized.ts";
 
 /** The work that a review belongs to. Rounds are counted, and a base is remembered, for each. */
 export interface Task {
@@ -77,7 +78,7 @@ interface ProjectFile {
   fault?: GodmodeError;
 }
 
-async function projectFileAt(repo: Repo, treeish: string | null): Promise<ProjectFile> {
+async function readProjectFile(repo: Repo, treeish: string | null): Promise<ProjectFile> {
   const source = `${PROJECT_CONFIG_PATH} at ${treeish?.slice(0, 7)}`;
   const limit = { bytes: MAX_CONFIG_LENGTH, error: tooLong(source) };
   try {
@@ -90,10 +91,12 @@ async function projectFileAt(repo: Repo, treeish: string | null): Promise<Projec
   }
 }
 
+const projectFiles = memoized((repo: Repo) => memoized((treeish: string | null) => readProjectFile(repo, treeish)));
+
 /** The `base` setting. The project's is read from the newest commit of the default branch, where no change can set it. */
 async function configuredBase(repo: Repo, branch: string | null): Promise<Base | null> {
   const [user, trunk] = await Promise.all([loadUserConfig(repo.machine.paths), findDefaultBase(repo, branch)]);
-  const { base: name } = (await projectFileAt(repo, trunk?.commits[0] ?? null)).settings;
+  const { base: name } = (await projectFiles(repo)(trunk?.commits[0] ?? null)).settings;
   // The user's setting is for all their projects, of which some have no such branch.
   if (!name) return user.base ? branchBase(repo, user.base) : null;
   const base = await branchBase(repo, name);
@@ -131,9 +134,9 @@ function unlessGone(error: unknown): null {
 export async function policyOf(repo: Repo, { policyCommit, tree }: ResolvedChange): Promise<Policy> {
   const [user, { text, settings, fault }] = await Promise.all([
     loadUserConfig(repo.machine.paths),
-    projectFileAt(repo, policyCommit),
+    projectFiles(repo)(policyCommit),
   ]);
-  if (fault && (await projectFileAt(repo, tree)).fault) {
+  if (fault && (await projectFiles(repo)(tree)).fault) {
     const hint = `${fault.hint} A change that mends the file can be reviewed; if one was merged, rebase onto it.`;
     throw new GodmodeError(fault.code, fault.message, hint);
   }

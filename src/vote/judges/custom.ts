@@ -1,5 +1,6 @@
 import { existsSync, lstatSync, readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
+import { listTree } from "../../repo/entries.ts";
 import { records } from "../../repo/git.ts";
 import { readBlobs } from "../../repo/objects.ts";
 import type { Repo } from "../../repo/open.ts";
@@ -34,7 +35,9 @@ export async function workingJudges(root: string): Promise<Judge[]> {
 
 /** The project's judges as of a commit. */
 export async function committedJudges(repo: Repo, commit: string | null): Promise<Judge[]> {
-  if (commit === null) return [];
+  // The commit is listed already, so a project with no judges is spared a call to git.
+  if (commit === null || !(await listTree(repo.own, commit)).some(({ path }) => path.startsWith(PROJECT_FOLDER)))
+    return [];
   const entries = records(await repo.own(["ls-tree", "-z", "--long", commit, `${PROJECT_FOLDER}/`])).flatMap((row) => {
     const [, oid, size, source] = /^100\d+ blob (\w+) +(\w+)\t(.*)$/s.exec(row) ?? [];
     if (!oid || !source || !isJudgeFile(source.slice(PROJECT_FOLDER.length + 1))) return [];
