@@ -10,7 +10,8 @@ import { CONVERGE_FILE, type PackMeta, writePack } from "../work/folder.ts";
 import { copyRunFiles, prepareOutFolder } from "../work/out-folder.ts";
 import { prepareRound } from "../work/prepare.ts";
 import type { PanelRequest, ReviewRequest } from "../work/request.ts";
-import { planReview, review } from "../work/review.ts";
+import { review } from "../work/review.ts";
+import { planReview } from "../work/review-plan.ts";
 
 export function saveResult(dir: string, result: ReviewResult): void {
   writePrivateFile(join(dir, "SUMMARY.md"), `${withoutWorkflowCommands(reviewMarkdown(result))}\n`);

@@ -25,10 +25,10 @@ function objection(reasoning: string): Finding {
 }
 
 /** Each part counts by itself, so that what was dismissed in one excuses nothing in another. */
-function ballotOfParts(parts: CheckedReply[], truncated: boolean, round: Round): Ballot {
+function ballotOfParts(parts: CheckedReply[], round: Round): Ballot {
   let before = 0;
   const ballots = parts.map((part) => {
-    const ballot = castBallot(part, truncated, round);
+    const ballot = castBallot(part, round);
     const raised = ballot.raised.map((one) => ({ ...one, index: one.index === null ? null : before + one.index }));
     before += part.findings.length;
     return { ...ballot, raised };
@@ -38,8 +38,8 @@ function ballotOfParts(parts: CheckedReply[], truncated: boolean, round: Round):
 }
 
 /** What one reply counts as, once the user's dismissals are set aside. */
-export function castBallot(reply: CheckedReply, truncated: boolean, round: Round): Ballot {
-  if (reply.parts) return ballotOfParts(reply.parts, truncated, round);
+export function castBallot(reply: CheckedReply, round: Round): Ballot {
+  if (reply.parts) return ballotOfParts(reply.parts, round);
   const { verdict, findings, answers, overflow } = reply;
   const disagrees = verdict === "disagree";
   const raised: Ballot["raised"] = findings.map((finding, index) => ({
@@ -65,7 +65,7 @@ export function castBallot(reply: CheckedReply, truncated: boolean, round: Round
   if (live.some(({ finding }) => isBlocker(finding))) {
     return { vote: "none", reason: "listed a blocker whose quote is not in the code", raised };
   }
-  return truncated ? { vote: "none", reason: "saw only part of the diff", raised } : { vote: "pass", raised };
+  return { vote: "pass", raised };
 }
 
 /** The rule where one reviewer decides, and no issue outlives its review. */
@@ -82,7 +82,7 @@ export function decideAlone(
   }));
   const findings = { agent: name, seat: name, speaksFor: [], answers: {}, seconds: false, raised };
   const issues = settle(round, [findings], reviewed.view.credentials.map(credentialIssue));
-  const vote = reply ? castBallot(reply, false, round).vote : "none";
+  const vote = reply ? castBallot(reply, round).vote : "none";
   if (vote === "block" || issues.some(stands)) return { decision: "disagree", issues };
   const isCovered = unseenPaths(unreviewedIn(reviewed, round.dismissals)).length === 0;
   return { decision: vote === "pass" && isCovered ? "agree" : "incomplete", issues };

@@ -1,7 +1,4 @@
 import type { Database } from "bun:sqlite";
-import { copyFileSync } from "node:fs";
-import { join } from "node:path";
-import type { Run } from "../panel/run.ts";
 import type { Candidate, Seat } from "../panel/seating.ts";
 import type { Change } from "../repo/change.ts";
 import { castBallot } from "../review/ballot.ts";
@@ -23,12 +20,12 @@ import { convergeFolder, readReplyFiles, readRound, type StoredRound, unlessDama
 import type { Seated } from "./lineup.ts";
 import type { PreparedRound } from "./prepare.ts";
 import whatIsNew from "./prompts/what-is-new.md" with { type: "text" };
-import type { EarlierPass, Reviewer } from "./record.ts";
+import { builtOnOtherLineage, type EarlierPass, type Reviewer } from "./record.ts";
 import { asksNoMore, type PastRound } from "./rounds.ts";
 
 const MAX_PASSES = 3;
 
-interface Pass extends StoredRound {
+export interface Pass extends StoredRound {
   reviewer: Reviewer;
   dismissals: EarlierPass["dismissals"];
 }
@@ -48,7 +45,7 @@ export interface Remainders {
 
 export const NO_REMAINDERS: Remainders = { byAgent: new Map(), notes: [] };
 
-function isSameCode(state: ReviewedState | undefined, { tree, baseTree }: Change): boolean {
+export function isSameCode(state: ReviewedState | undefined, { tree, baseTree }: Change): boolean {
   return state?.tree === tree && state.baseTree === baseTree;
 }
 
@@ -91,7 +88,8 @@ function passFinder({ reviewed, rounds, carried, given }: PreparedRound): (agent
     const passes: Pass[] = [];
     for (const [at, round] of [...rounds.entries()].reverse()) {
       const earlier = await stored(round);
-      if (!earlier || earlier.record.reviewers.some((one) => one.agent === agent.name && one.truncated)) break;
+      if (!earlier || earlier.record.reviewers.some((one) => one.agent === agent.name && builtOnOtherLineage(one)))
+        break;
       const own = earlier.record.reviewers.filter((reviewer) => isOfLineage(agent, reviewer));
       if (own.length === 0) continue;
       const result = await decided(earlier);
@@ -127,7 +125,7 @@ async function stillPassing(prepared: PreparedRound, { dir, record, reviewer }: 
   const { reviewed, documents, carried, inputs, position } = prepared;
   const reply = await readReplyFiles(dir, reviewer, liveSources(reviewed.view, documents));
   const isSameRound = record.round_key === `${inputs}:${position.number}`;
-  return reply && (isSameRound || castBallot(reply, false, { key: "", ...carried }).vote === "pass") ? reply : null;
+  return reply && (isSameRound || castBallot(reply, { key: "", ...carried }).vote === "pass") ? reply : null;
 }
 
 function narrowed(pack: PackContent, files: ShownFile[]): PackContent {
@@ -203,14 +201,13 @@ export function settledIn({ agents }: Seat, { byAgent }: Remainders): { agent: C
 export function passOf({ record, reviewer, dismissals }: Pass, read: EarlierPass["read"]): EarlierPass {
   const before = reviewer.earlier_pass;
   const { run, round, tree } = before?.read === "nothing" ? before : record;
-  return { run, round, tree, base_tree: before?.base_tree ?? record.base_tree, read, dismissals };
-}
-
-/** Puts the reply of an earlier pass into this run's folder, so that the round is decided from that folder alone. */
-export function reuseReply(run: Run, { reviewed }: PreparedRound, pass: Pass): Reviewer {
-  const { reviewer, dir, state } = pass;
-  for (const file of reviewer.files) copyFileSync(join(dir, file), join(run.dir, file));
-  run.progress.seat({ label: reviewer.agent, lineage: reviewer.lineage, state: "reused" });
-  const earlier_pass = isSameCode(state, reviewed.change) ? reviewer.earlier_pass : passOf(pass, "nothing");
-  return { ...reviewer, earlier_pass, reused: true, usage: null, milliseconds: 0, touched: [] };
+  return {
+    run,
+    round,
+    tree,
+    lineage: reviewer.lineage,
+    base_tree: before?.base_tree ?? record.base_tree,
+    read,
+    dismissals,
+  };
 }

@@ -8,7 +8,7 @@ import { type Issue, stands } from "../review/issues/issue.ts";
 import { type ReviewerFindings, type Round, settle } from "../review/issues/settle.ts";
 import { unseenPaths } from "../review/unreviewed.ts";
 import { decide, passedLineages } from "./decide.ts";
-import type { Reviewer, ReviewRecord } from "./record.ts";
+import { builtOnOtherLineage, type Reviewer, type ReviewRecord } from "./record.ts";
 import { heldToProofs, type ReviewIssue, withScrutiny } from "./scrutiny/outcome.ts";
 
 const VERDICT_WORD = { agree: "true", partial: "partial", disagree: "false" } as const;
@@ -63,27 +63,36 @@ interface Counted extends Reviewer, Ballot {
   overruled: boolean;
 }
 
-function findingsOf({
-  agent,
-  seat,
-  lineage,
-  inherits,
-  truncated,
-  failure,
-  reply,
-  raised,
-  vote,
-}: Counted): ReviewerFindings[] {
+/** Why its word cannot be for all of the change; undefined if it can. */
+function gapIn(reviewer: Reviewer, { dismissals }: ReviewRecord): string | undefined {
+  if (reviewer.truncated) return "saw only part of the diff";
+  if (builtOnOtherLineage(reviewer)) return "read only what was new since another lineage's pass";
+  const undone = reviewer.earlier_pass?.dismissals.find(({ id }) => !dismissals.some((one) => one.id === id));
+  return undone && `passed the rest only while ${undone.id} was dismissed`;
+}
+
+function count(reviewer: Reviewer, reply: CheckedReply | null, record: ReviewRecord): Counted {
+  if (!reply) return { ...reviewer, reply, vote: "none", raised: [], overruled: false };
+  const ballot = castBallot(reply, roundOf(record));
+  const reason = ballot.vote === "pass" && gapIn(reviewer, record);
+  if (reason) return { ...reviewer, reply, ...ballot, vote: "none", reason, overruled: false };
+  const restsOn = reviewer.earlier_pass?.dismissals ?? [];
+  const objected = reply.verdict === "disagree" || ballot.raised.some(({ holds }) => holds) || restsOn.length > 0;
+  return { ...reviewer, reply, ...ballot, overruled: ballot.vote === "pass" && objected };
+}
+
+function findingsOf(counted: Counted): ReviewerFindings[] {
+  const { agent, seat, lineage, inherits, truncated, failure, reply, raised, vote } = counted;
   if (!reply) return [];
   const own = lineage ?? UNKNOWN_LINEAGE;
-  const sawAll = reply.verdict !== null && !truncated && !failure && vote !== "none";
+  const sawAll = reply.verdict !== null && !truncated && !builtOnOtherLineage(counted) && !failure && vote !== "none";
   const speaksFor = sawAll ? [own, seat, ...inherits] : [];
   return [{ agent, seat: own, speaksFor, answers: reply.answers, raised, seconds: reply.verdict === "disagree" }];
 }
 
 /** A reviewer that has withdrawn all that it blocked on is counted on what is left of its reply. */
-function afterWithdrawals(counted: Counted, issues: ReviewIssue[], round: Round): Counted {
-  const { agent, vote, reply, truncated } = counted;
+function afterWithdrawals(counted: Counted, issues: ReviewIssue[], record: ReviewRecord): Counted {
+  const { agent, vote, reply } = counted;
   const withdrawn = issues.filter(({ status, cross_examination }) => status === "withdrawn" && cross_examination);
   const stillHolds = issues.some(({ holders }) => holders.some((holder) => holder.agent === agent));
   if (vote !== "block" || !reply || withdrawn.length === 0 || stillHolds) return counted;
@@ -92,8 +101,8 @@ function afterWithdrawals(counted: Counted, issues: ReviewIssue[], round: Round)
   );
   const findings = reply.findings.filter((_, index) => !gone.includes(index));
   const verdict = (reply.parts ?? [reply]).every((part) => part.verdict) ? "partial" : null;
-  const rest = castBallot({ ...reply, findings, verdict, answers: {}, parts: undefined }, truncated, round);
-  return { ...counted, vote: rest.vote, reason: rest.reason };
+  const rest = count(counted, { ...reply, findings, verdict, answers: {}, parts: undefined }, record);
+  return { ...counted, vote: rest.vote, reason: rest.reason, overruled: rest.overruled };
 }
 
 function agentResult(counted: Counted): [string, AgentResult] {
@@ -149,19 +158,7 @@ function roundOf({ round_key, known, dismissals, quorum }: ReviewRecord): Round 
 }
 
 function ballotsOf(record: ReviewRecord, replies: Replies): Counted[] {
-  return record.reviewers.map((reviewer, index) => {
-    const reply = replies[index];
-    if (!reply) return { ...reviewer, reply: null, vote: "none", raised: [], overruled: false };
-    const ballot = castBallot(reply, reviewer.truncated, roundOf(record));
-    const restsOn = reviewer.earlier_pass?.dismissals ?? [];
-    const undone = restsOn.find(({ id }) => !record.dismissals.some((dismissal) => dismissal.id === id));
-    if (undone && ballot.vote === "pass") {
-      const reason = `passed the rest only while ${undone.id} was dismissed`;
-      return { ...reviewer, reply, ...ballot, vote: "none", reason, overruled: false };
-    }
-    const objected = reply.verdict === "disagree" || ballot.raised.some(({ holds }) => holds) || restsOn.length > 0;
-    return { ...reviewer, reply, ...ballot, overruled: ballot.vote === "pass" && objected };
-  });
+  return record.reviewers.map((reviewer, index) => count(reviewer, replies[index] ?? null, record));
 }
 
 /** The round's issues, with what the record's proofs and cross-examinations showed. */
@@ -181,7 +178,7 @@ export async function converge(
 ): Promise<ReviewResult> {
   const { quorum } = record;
   const issues = await roundIssues(record, replies, sources);
-  const counted = ballotsOf(record, replies).map((one) => afterWithdrawals(one, issues, roundOf(record)));
+  const counted = ballotsOf(record, replies).map((one) => afterWithdrawals(one, issues, record));
   const decision = decide(counted, quorum, issues.filter(stands).length, unseenPaths(record.unreviewed).length);
 
   const perAgent = Object.fromEntries(counted.map(agentResult));

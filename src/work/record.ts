@@ -32,6 +32,8 @@ const EarlierPass = v.object({
   run: v.string(),
   round: v.number(),
   tree: v.string(),
+  /** Whose pass it was. */
+  lineage: v.optional(maybeString),
   /** The base on which the lineage last read all of the change. */
   base_tree: v.string(),
   /** Only what was new since, or nothing, as nothing was. */
@@ -56,7 +58,7 @@ const Reviewer = v.object({
   unfinished: v.optional(files, []),
   /** Set where its lineage had passed an earlier state of the change, so that it did not read it all. */
   earlier_pass: v.optional(EarlierPass),
-  /** It lacked part of the diff that its lineage had not passed. */
+  /** Its pack lacked part of the diff. Only format 1 cut a pack. */
   truncated: v.optional(v.boolean(), false),
   failure: v.nullable(v.object({ kind: v.picklist(FAILURE_KINDS), message: v.string() })),
   /** Commands that mend the failure. */
@@ -67,6 +69,11 @@ const Reviewer = v.object({
   reused: v.boolean(),
 });
 export type Reviewer = v.InferOutput<typeof Reviewer>;
+
+/** A CLI can answer with another family than the one whose pass it was to build on. */
+export function builtOnOtherLineage({ earlier_pass: pass, lineage, failure }: Reviewer): boolean {
+  return pass?.lineage !== undefined && pass.lineage !== lineage && !failure;
+}
 
 /** Everything but the replies that a round is decided from. It holds no decision. */
 export const ReviewRecord = v.object({

@@ -5,6 +5,7 @@ import { joinParts, readAnswer } from "../../src/review/checked-reply.ts";
 import { dismissalOf } from "../../src/review/issues/dismissal.ts";
 import { issueOf } from "../../src/review/issues/settle.ts";
 import { restoreSources } from "../../src/review/sources.ts";
+import { converge } from "../../src/work/converge.ts";
 import { decide } from "../../src/work/decide.ts";
 import { AGREE, BLOCK, BUGGY, finding, reply } from "../support/reviewers.ts";
 
@@ -14,10 +15,10 @@ const ROUND = { key: "1", known: [], dismissals: [] };
 test("a disagreement passes once all of its blockers are dismissed, and no sooner", async () => {
   const reading = await readAnswer([BLOCK], sources);
   const round = { ...ROUND, dismissals: [dismissalOf(issueOf(reading.findings[0], "1"), "Intended.")] };
-  expect(castBallot(reading, false, round).vote).toBe("pass");
+  expect(castBallot(reading, round).vote).toBe("pass");
   const another = finding({ claim: "Fractions of a cent accumulate.", quote: "  let sum = 0;" });
   const both = await readAnswer([reply(false, [finding(), another])], sources);
-  expect(castBallot(both, false, round).vote).toBe("block");
+  expect(castBallot(both, round).vote).toBe("block");
 });
 
 test("a repair cannot take back a rejection, or close an issue that was upheld", async () => {
@@ -35,7 +36,6 @@ test("a further blocker or failure never turns a decision into yes", async () =>
     lineage,
     verdict: fc.constantFrom(true, true, "partial", false, "maybe"),
     findings: fc.subarray([finding({ severity: "low" }), invented], { maxLength: 1 }),
-    truncated: fc.constantFrom(false, false, true),
   });
   const rule = fc.record({
     needed: fc.integer({ min: 1, max: 2 }),
@@ -43,9 +43,9 @@ test("a further blocker or failure never turns a decision into yes", async () =>
     author: lineage,
     self_review: fc.boolean(),
   });
-  const ballot = async ({ lineage, verdict, findings, truncated }) => {
+  const ballot = async ({ lineage, verdict, findings }) => {
     const reading = await readAnswer([reply(verdict, findings)], sources);
-    return { lineage, seat: lineage ?? "unknown", ...castBallot(reading, truncated, ROUND) };
+    return { lineage, seat: lineage ?? "unknown", ...castBallot(reading, ROUND) };
   };
   const seen = new Set();
   const panels = fc.array(reviewer, { minLength: 1, maxLength: 4 });
@@ -66,8 +66,23 @@ test("a further blocker or failure never turns a decision into yes", async () =>
   expect(seen.size).toBe(3);
 });
 
-test("a reviewer that lacked some of the diff has no vote, though it passed each of its parts", async () => {
-  const parts = await Promise.all([AGREE, AGREE].map((text) => readAnswer([text], sources)));
-  const votes = [false, true].map((truncated) => castBallot(joinParts(parts, []), truncated, ROUND).vote);
-  expect(votes).toEqual(["pass", "none"]);
-});
+test.each([
+  [{}, "pass", undefined],
+  [{ earlier_pass: { lineage: "openai", dismissals: [] } }, "pass", undefined],
+  [{ truncated: true }, "none", "saw only part of the diff"],
+  [
+    { earlier_pass: { lineage: "google", dismissals: [] } },
+    "none",
+    "read only what was new since another lineage's pass",
+  ],
+])(
+  "a reviewer that passed each of its parts has a vote only if its lineage has read all (%j)",
+  async (facts, vote, reason) => {
+    const parts = await Promise.all([AGREE, AGREE].map((text) => readAnswer([text], sources)));
+    const reviewer = { agent: "a", seat: "openai", lineage: "openai", inherits: [], files: [], usage: null, ...facts };
+    const quorum = { needed: 1, seats: ["openai"], disabled: [] };
+    const record = { ...ROUND, quorum, reviewers: [reviewer], unreviewed: [], proofs: [], exchanges: [] };
+    const { per_agent } = await converge(record, [joinParts(parts, [])], sources, "");
+    expect([per_agent.a.vote, per_agent.a.no_vote_reason]).toEqual([vote, reason]);
+  },
+);

@@ -29,7 +29,7 @@ test("a blocker that was not read cannot be dismissed or repaired into a pass", 
   const dismissals = alone.findings.map((one) => dismissalOf(issueOf(one, "1"), "Wrong."));
   expect([alone.score, alone.answers]).toEqual([null, {}]);
   for (const texts of [[flood], [flood, AGREE], [AGREE, flood]]) {
-    expect(castBallot(await readAnswer(texts, sources), false, { ...ROUND, dismissals }).vote).toBe("none");
+    expect(castBallot(await readAnswer(texts, sources), { ...ROUND, dismissals }).vote).toBe("none");
   }
 });
 
@@ -42,7 +42,7 @@ test("a reply that is too long to read cannot pass, and can still block", async 
   const votes = [];
   for (const start of [AGREE, BLOCK]) {
     const reading = await readAnswer([start + " ".repeat(MAX_REPLY_LENGTH)], sources);
-    votes.push(castBallot(reading, false, ROUND).vote);
+    votes.push(castBallot(reading, ROUND).vote);
   }
   expect(votes).toEqual(["none", "block"]);
 });
