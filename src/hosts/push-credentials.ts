@@ -23,7 +23,7 @@ export async function credentialsInHistory(
   const listing = await gitText(repo.user, [
     "rev-list",
     "--no-merges",
-    `${change.baseCommit}..${change.headCommit}`,
+    change.baseCommit ? `${change.baseCommit}..${change.headCommit}` : change.headCommit,
     "--",
   ]);
   const found: (AddedCredential & { commit: string })[] = [];

@@ -1,6 +1,5 @@
 import { gitText, probe } from "../repo/git.ts";
 import type { Repo } from "../repo/open.ts";
-import type { Env } from "../system/environment.ts";
 import { GodmodeError } from "../system/errors.ts";
 
 /** One line of what git gives its pre-push hook. */
@@ -30,14 +29,6 @@ export function parsePush(text: string): PushedRef[] {
       return { localRef, commit: orNull(commit), remoteRef, remoteCommit: orNull(remoteCommit) };
     throw noList();
   });
-}
-
-/** The pre-commit framework reads git's list itself, and hands on one ref. It names no commits for a whole history. */
-export function preCommitPush(env: Env): PushedRef[] {
-  const { PRE_COMMIT_LOCAL_BRANCH: localRef, PRE_COMMIT_REMOTE_BRANCH: remoteRef } = env;
-  if (!localRef || !remoteRef) return [];
-  const commit = env.PRE_COMMIT_TO_REF || localRef;
-  return [{ localRef, commit, remoteRef, remoteCommit: env.PRE_COMMIT_FROM_REF || null }];
 }
 
 export interface PushedBranch extends PushedRef {
@@ -70,15 +61,10 @@ export async function newCommits(
 ): Promise<NewCommits> {
   // A forced push may replace a commit that was never fetched.
   const known = remoteCommit && (await probe(user, ["rev-parse", "--verify", "--quiet", `${remoteCommit}^{commit}`]));
-  const listing = await gitText(user, [
-    "rev-list",
-    "--topo-order",
-    "--boundary",
-    commit,
-    "--not",
-    known || (remote ? `--remotes=${remote}/*` : "--remotes"),
-    "--",
-  ]);
+  // A hook manager may not pass on the remote's name. Another remote's branches vouch for nothing.
+  const [only = "", ...others] = remote ? [remote] : (await gitText(user, ["remote"])).split("\n");
+  const had = known ? [known] : others.length === 0 ? [`--remotes=${only}/*`] : [];
+  const listing = await gitText(user, ["rev-list", "--topo-order", "--boundary", commit, "--not", ...had, "--"]);
   const lines = listing.split("\n").filter(Boolean);
   const start = lines.find((line) => line.startsWith("-"))?.slice(1) ?? null;
   return { all: new Set(lines.filter((line) => !line.startsWith("-"))), start };

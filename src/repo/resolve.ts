@@ -64,8 +64,9 @@ async function place(repo: Repo, head: string, target: Target, findBase: () => P
       return between(repo, `commit ${short(commit)}`, await ancestorOf(repo, commit, 1), commit);
     }
     case "range": {
-      const from = await resolveCommit(repo, target.from);
       const to = await resolveCommit(repo, target.to);
+      if (target.from === repo.emptyTree) return between(repo, `all of ${target.to}`, null, to);
+      const from = await resolveCommit(repo, target.from);
       const start = target.fromMergeBase ? await mergeBase(repo, { label: target.from, commits: [from] }, to) : from;
       return between(repo, `${target.from}${target.fromMergeBase ? "..." : ".."}${target.to}`, start, to);
     }

@@ -59,7 +59,7 @@ async function ownName(repo: Repo, target: Target): Promise<string | null> {
     case "commit":
       return `commit:${(await resolveCommit(repo, target.ref)).slice(0, 12)}`;
     case "range":
-      return `${await nameOfRef(repo, target.from)}..${await nameOfRef(repo, target.to)}`;
+      return `${target.from === repo.emptyTree ? "" : await nameOfRef(repo, target.from)}..${await nameOfRef(repo, target.to)}`;
     case "pr":
       return pullRequestTask(target.number);
     case "file":

@@ -64,6 +64,23 @@ export function findMarked(mark: string, leader?: number): number[] {
   return [...found];
 }
 
+/** The command lines of this process's parent, of its parent, and so on. macOS does not say where a word ends. */
+export function* ancestorCommands(pid = process.ppid): Generator<string[]> {
+  if (!(pid > 0)) return;
+  if (process.platform === "linux") {
+    yield Buffer.from(readProc(String(pid), "cmdline"), "latin1")
+      .toString()
+      .split("\0")
+      .slice(0, -1);
+    yield* ancestorCommands(Number(statFields(String(pid))[1]));
+    return;
+  }
+  const { stdout } = Bun.spawnSync(["/bin/ps", "-ww", "-o", "ppid=,command=", "-p", String(pid)], { env: {} });
+  const [parent, ...words] = stdout.toString().trim().split(/\s+/);
+  yield words;
+  yield* ancestorCommands(Number(parent));
+}
+
 /** A negative `pid` names a process group. */
 export function sendSignal(pid: number, signal: NodeJS.Signals): void {
   try {

@@ -22,6 +22,8 @@ export interface ProcessOptions {
   terminate?: "group" | "leader";
   /** The program leaves nothing behind (git), so no search for strays follows its exit. */
   tidy?: boolean;
+  /** It stays in godmode's session and group, so that it can ask the user for a password. */
+  mayPrompt?: boolean;
 }
 
 export interface RunningProcess {
@@ -76,7 +78,7 @@ export function startProcess(argv: string[], options: ProcessOptions): RunningPr
     stdin: options.stdin ?? "ignore",
     stdout: "pipe",
     stderr: "pipe",
-    detached: true,
+    detached: !options.mayPrompt,
   });
 
   let killTimer: Timer | undefined;

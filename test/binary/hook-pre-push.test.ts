@@ -118,26 +118,66 @@ test.each(["origin", "github"])("new commits on main itself are judged, with a r
   expect(box.push("main").success).toBe(true);
 });
 
-test("a history that the remote has none of is no yes", () => {
+test.each(["main", "feature"])("the first push of %s is judged with all its history", async (branch) => {
   using box = withRemote({ isEmpty: true });
-  expect(box.push("main")).toEqual({ success: false, text: expect.stringMatching(/No verdict.*--no-verify/s) });
+  box.commit({ "src/cart.js": BUGGY });
+  box.commitOn("feature", { "README.md": "A cart.\n" });
+  box.script("a", BLOCK, MENDED);
+  const { success, text } = box.push(branch);
+  expect([success, text]).toEqual([false, expect.stringContaining("past the end")]);
+  const byHand = /^ +godmode (work review .*--task-id.*)$/m.exec(text)[1];
+  expect((await box.godmode(byHand.split(" "))).exit).toBe(1);
+  box.script("a", MENDED);
+  box.commitOn(branch, { "src/cart.js": FIXED });
+  expect(box.push(branch).success).toBe(true);
 });
 
-test("pre-commit's variables stand in for stdin, and godmode's own agents are left alone", async () => {
+/** The hook's list is gone, as under lefthook without `use_stdin`, under pre-commit, or after `git lfs pre-push`. */
+function withoutList(before = "cat >/dev/null") {
+  const box = withRemote();
+  writeFileSync(join(box.repo, ".git/hooks/pre-push"), `#!/bin/sh\n${before}\n(${BINARY} hook pre-push; exit $?)\n`);
+  box.script("a", { sh: `grep -q 'i <= items' "$prompt" && say || echo '${reply(true)}'`, reply: BLOCK });
+  box.commitOn("a-good", { "good.txt": "Good.\n" });
+  return Object.assign(box, { bad: box.commitOn("bad", { "src/cart.js": BUGGY }) });
+}
+
+test("without its list, every ref of the push is still judged, and only those", () => {
+  using box = withoutList();
+  const before = box.git("ls-remote", "origin");
+  for (const args of [
+    ["a-good", "bad"],
+    ["--all", "--quiet"],
+    ["--no-dry-run", "--", `${box.bad}:refs/heads/other`],
+    ["+bad:main"],
+  ])
+    expect(box.push(...args)).toEqual({ success: false, text: expect.stringContaining("past the end") });
+  box.git("config", "alias.up", "push origin");
+  expect(() => box.git("-C", "src", "-c", "remote.origin.push=bad", "up")).toThrow("stopped by bad");
+  expect(box.git("ls-remote", "origin")).toBe(before);
+
+  for (const refs of ["a-good", ":a-good"]) expect(box.push(refs).success).toBe(true);
+  expect(box.push("main")).toEqual({ success: true, text: "Everything up-to-date\n" });
+});
+
+test("a ref that the remote refuses does not hide the others, and a dry run that fails is no yes", () => {
+  using box = withoutList('cat >/dev/null; [ -z "$GONE" ] || mv "$GONE" "$GONE.old"');
+  box.push("a-good");
+  expect(box.push("main:a-good", "bad")).toEqual({ success: false, text: expect.stringContaining("stopped by bad") });
+  box.env.GONE = join(box.root, "remote.git");
+  expect(box.push("bad")).toEqual({ success: false, text: expect.stringContaining("did not tell them") });
+});
+
+test("with no push under way there is no yes, and godmode's own agents are left alone", async () => {
   using box = withRemote();
-  box.script("a", BLOCK);
-  const env = {
-    PRE_COMMIT_LOCAL_BRANCH: "refs/heads/feature",
-    PRE_COMMIT_REMOTE_BRANCH: "refs/heads/feature",
-    PRE_COMMIT_FROM_REF: box.git("rev-parse", "main"),
-    PRE_COMMIT_TO_REF: box.commitOn("feature", { "src/cart.js": BUGGY }),
-  };
   const hook = (options) => box.godmode(["hook", "pre-push"], { stdin: "", ...options });
-  const nested = await hook({ env: { ...env, GODMODE_AGENT: "a" } });
+  const nested = await hook({ env: { GODMODE_AGENT: "a" } });
   expect([nested.exit, nested.stdout, nested.stderr]).toEqual([0, "", ""]);
-  expect((await hook({ env })).exit).toBe(1);
   expect((await hook({ stdin: "feature\n" })).exit).toBe(64);
-  expect((await hook({})).exit).toBe(0);
+  // Cut off from its ancestors, since these tests may themselves be run by a push.
+  const orphan = `sh -c '(until [ -e go ]; do sleep 0.05; done; "$0" hook pre-push </dev/null; echo $?) &' ${BINARY}; touch go`;
+  expect(
+    await Bun.spawn(["sh", "-c", orphan], { cwd: box.root, env: box.env, stderr: "ignore" }).stdout.text(),
+  ).toMatch(/64\n$/);
 });
 
 test("a review that is under way is waited for, and not bought again", async () => {
@@ -154,8 +194,8 @@ test("a review that is under way is waited for, and not bought again", async () 
   expect(box.calls()).toEqual({ a: 1 });
 });
 
-test("commits that only another remote has are still new", () => {
-  using box = withRemote();
+test.each([withRemote, withoutList])("commits that only another remote has are still new (%#)", (newBox) => {
+  using box = newBox();
   box.script("a", BLOCK);
   box.git("init", "-q", "--bare", join(box.root, "backup.git"));
   box.git("remote", "add", "backup", join(box.root, "backup.git"));

@@ -2,17 +2,9 @@ import type { Database } from "bun:sqlite";
 import { isatty } from "node:tty";
 import type { ArgsDef } from "citty";
 import { runReview } from "../../commands/review.ts";
-import {
-  branchOf,
-  isBranch,
-  type NewCommits,
-  newCommits,
-  noList,
-  type PushedBranch,
-  parsePush,
-  preCommitPush,
-} from "../../hosts/push.ts";
+import { branchOf, isBranch, type NewCommits, newCommits, type PushedBranch, parsePush } from "../../hosts/push.ts";
 import { credentialsInHistory } from "../../hosts/push-credentials.ts";
+import { refsOfRunningPush } from "../../hosts/push-dry-run.ts";
 import { findMergeBase } from "../../repo/base.ts";
 import type { Target } from "../../repo/change.ts";
 import { resolveCommit } from "../../repo/history.ts";
@@ -55,7 +47,7 @@ interface Judged {
   review_command?: string;
 }
 
-/** The whole branch against its base, as in any review. Where that would leave new commits out, those commits. */
+/** The whole branch against its base, as in any review. Where that would leave new commits out, those commits, be they the whole history. */
 async function targetOf(
   db: Database,
   repo: Repo,
@@ -66,7 +58,7 @@ async function targetOf(
   const branch = branchOf(repo, ref);
   const remembered = rememberedBase(db, repo.id, branch);
   const base = await baseInForce(repo, { remembered, branch }).catch((error: unknown) => {
-    if (pushed.start && error instanceof GodmodeError && error.code === "repo.no_base") return null;
+    if (error instanceof GodmodeError && error.code === "repo.no_base") return null;
     throw error;
   });
   const fork = base && (await findMergeBase(repo, base, commit));
@@ -76,12 +68,8 @@ async function targetOf(
   const isBypassed =
     Boolean(remembered) && ![branch, base?.name].some((name) => ref.remoteRef === `refs/heads/${name}`);
   const isUnpushed = fork !== null && (isLocal || isBypassed) && pushed.all.has(fork);
-  if (pushed.start && (!fork || isUnpushed))
-    return { kind: "range", from: pushed.start, to: commit, fromMergeBase: false };
-  if (isUnpushed && fork === commit) {
-    const message = `The remote has none of the history of ${branch}, so there is nothing to measure it against.`;
-    throw new GodmodeError("hook.no_base", message, "A first push has to go without a review.", Exit.noVerdict);
-  }
+  if (!fork || isUnpushed)
+    return { kind: "range", from: pushed.start ?? repo.emptyTree, to: commit, fromMergeBase: false };
   const isTip = (await resolveCommit(repo, branch).catch(() => null)) === commit;
   return { kind: "branch", name: isTip ? branch : commit };
 }
@@ -97,7 +85,8 @@ async function judge(invocation: Invocation<typeof FLAGS>, repo: Repo, ref: Push
   const target = await targetOf(db, repo, ref, commit, pushed);
   const range = target.kind === "range" ? target : null;
   const isNamed = target.kind === "branch" && target.name === branch;
-  const words = range ? [`${range.from.slice(0, 12)}..${commit.slice(0, 12)}`] : ["branch", isNamed ? branch : commit];
+  const from = pushed.start?.slice(0, 12) ?? repo.emptyTree;
+  const words = range ? [`${from}..${commit.slice(0, 12)}`] : ["branch", isNamed ? branch : commit];
   const review_command = shellWords(["godmode", "work", "review", ...words, ...(isNamed ? [] : ["--task-id", branch])]);
   const about = { branch, commit, review_command };
 
@@ -116,9 +105,11 @@ async function judge(invocation: Invocation<typeof FLAGS>, repo: Repo, ref: Push
   const underWay = unfinishedReview(db, repo.id, branch, "");
   if (underWay) await waitForRun(app, underWay.id, undefined).catch(() => app.signal.throwIfAborted());
 
-  const { status, detail } = await approvalOf(db, repo, commit, { branch, base: range?.from });
+  const { status, detail, blockers } = await approvalOf(db, repo, commit, { branch, base: range?.from });
   if (status === "blocked") {
-    const issues = taskIssues(db, repo, { taskId: branch }).issues.filter(({ blocking }) => blocking);
+    const issues = taskIssues(db, repo, { all: true }).issues.filter(
+      ({ id, blocking }) => blocking && blockers?.includes(id),
+    );
     const list = issues.length > 0 && issueListText(branch, issues, app.style);
     const next = 'Fix the blockers. If one is wrong: godmode work dismiss ID --reason "why"';
     return { ...about, exit: Exit.no, status, text: sections(oneLine(detail), list, next) };
@@ -147,9 +138,6 @@ function stoppedText(stopped: Judged[]): string {
   ].join("\n");
 }
 
-const NO_REFS =
-  "Stdin names nothing to push, so nothing was judged. If there is something, an earlier command such as git lfs has read the list, or lefthook lacks use_stdin: true.";
-
 export default command({
   examples: ['godmode hook pre-push "$@"'],
   isHook: true,
@@ -157,8 +145,7 @@ export default command({
   async run(invocation) {
     const { app } = invocation;
     const listed = isatty(0) ? [] : parsePush(await readInputText("-", "git's list of refs"));
-    const refs = listed.length > 0 ? listed : preCommitPush(app.env);
-    if (refs.length === 0 && isatty(0)) throw noList();
+    const refs = listed.length > 0 ? listed : await refsOfRunningPush(app);
 
     const judged: Judged[] = [];
     for (const ref of refs.filter(isBranch)) {
@@ -174,7 +161,6 @@ export default command({
 
     const stopped = judged.filter(({ exit }) => exit !== Exit.yes);
     const text = sections(
-      refs.length === 0 && `godmode: ${NO_REFS}`,
       ...judged.map(({ branch, status, text }) => {
         const isReport = status === "reviewed" || status === "error";
         return `${app.style.paint("bold", `godmode, ${oneLine(branch)}:`)}${isReport ? "\n" : " "}${text}`;

@@ -1,4 +1,5 @@
 import type { Database } from "bun:sqlite";
+import type { Target } from "../../repo/change.ts";
 import { resolveCommit } from "../../repo/history.ts";
 import type { Repo } from "../../repo/open.ts";
 import { loadChangeIn } from "../../review/change.ts";
@@ -20,11 +21,14 @@ export interface Approval {
   detail: string;
   /** What to do, where there is no approval. */
   next?: string;
+  /** The ids of what blocks it, whichever task raised them. */
+  blockers?: string[];
 }
 
 /**
  * Whether a commit has a receipt or an agreement that still holds, whatever is checked out. It asks no model, runs
  * no test and records nothing. `branch` is the branch that the commit is the work of, which tells its task and base.
+ * The empty tree as `base` asks about the commit's whole history.
  */
 export async function approvalOf(
   db: Database,
@@ -33,15 +37,24 @@ export async function approvalOf(
   { branch, base }: { branch?: string; base?: string } = {},
 ): Promise<Approval> {
   const commit = await resolveCommit(repo, ref);
-  const loaded = await loadChangeIn(repo, { kind: "branch", name: commit, base }, { db, taskId: branch });
+  const target: Target =
+    base === repo.emptyTree
+      ? { kind: "range", from: base, to: commit, fromMergeBase: false }
+      : { kind: "branch", name: commit, base };
+  const loaded = await loadChangeIn(repo, target, { db, taskId: branch });
   const { change, task } = loaded;
   if (change.tree === change.baseTree) return { status: "merged", detail: `it adds nothing to ${change.base?.label}` };
 
-  const { check } = await findConsensus(db, { ...loaded, task: { ...task, branch: branch ?? task.branch } }, false);
+  const { check, blockers } = await findConsensus(
+    db,
+    { ...loaded, task: { ...task, branch: branch ?? task.branch } },
+    false,
+  );
   if (check.status === "pass") return { status: "agreement", detail: check.detail };
   const { receipt, reasons } = await verifyTree(repo, { ...change, commit }, ANY_RECEIPT, { given: change.base?.name });
   const isOverridden = receipt?.override !== null;
   if (receipt && reasons.length === 0 && (check.status !== "fail" || isOverridden))
     return { status: "receipt", detail: `the gate passed it at ${receipt.created_at}` };
-  return { status: check.status === "fail" ? "blocked" : "none", detail: check.detail, next: check.next };
+  const status = check.status === "fail" ? "blocked" : "none";
+  return { status, detail: check.detail, next: check.next, blockers: blockers.map(({ id }) => id) };
 }
