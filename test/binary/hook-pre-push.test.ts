@@ -152,7 +152,11 @@ test("without its list, every ref of the push is still judged, and only those", 
   ])
     expect(box.push(...args)).toEqual({ success: false, text: expect.stringContaining("past the end") });
   box.git("config", "alias.up", "push origin");
-  expect(() => box.git("-C", "src", "-c", "remote.origin.push=bad", "up")).toThrow("stopped by bad");
+  const aliased = Bun.spawnSync(["git", "-C", "src", "-c", "remote.origin.push=bad", "up"], {
+    cwd: box.repo,
+    env: box.env,
+  });
+  expect(aliased.stdout.toString()).toContain("stopped by bad");
   expect(box.git("ls-remote", "origin")).toBe(before);
 
   for (const refs of ["a-good", ":a-good"]) expect(box.push(refs).success).toBe(true);
