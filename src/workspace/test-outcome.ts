@@ -1,6 +1,7 @@
 import { basename } from "node:path";
+import { failureLine } from "./failure-lines.ts";
 import type { ShellResult } from "./shell.ts";
-import { readTestCounts, type TestCounts } from "./test-report.ts";
+import { readSummaries, sumCounts, type TestCounts } from "./test-report.ts";
 
 /** Only `passed` is a yes, and only `failed` a no. */
 export type TestOutcome = "passed" | "failed" | "timed out" | "no test ran" | "did not start";
@@ -22,6 +23,8 @@ export interface TestRun extends ShellResult {
   /** The output tells of a syntax, import or compile error. */
   failedToLoad: boolean;
   counts: TestCounts | null;
+  /** The line that shows a failure which neither the exit code nor a count does. */
+  hiddenFailure: string | null;
 }
 
 const SHOWN_LINES = 12;
@@ -113,32 +116,39 @@ function missingRunner(missing: string[]): StartFailure | null {
 }
 
 function startFailureOf({ code, output }: ShellResult): StartFailure | null {
-  // A pipe or `|| true` inside a script hides this too.
-  if (code === 0) return missingRunner([...missingModules(output), ...missingPrograms(output)]);
-  const runner = missingRunner(missingModules(output));
+  // A pipe or `|| true` inside a script can hide any of these behind exit 0.
+  const runner = missingRunner([...missingModules(output), ...(code === 0 ? missingPrograms(output) : [])]);
   if (runner) return runner;
   const [task] = namesIn(output, NO_TASK);
   if (task) return { kind: "task", name: task, cause: task.replace(/\.$/, "") };
   const [script] = namesIn(output, NO_SCRIPT);
   if (script) return { kind: "script", name: script, cause: `${basename(script)} does not exist` };
 
-  if (code !== 126 && code !== 127 && !/\bError 12[67]$/m.test(output)) return null;
-  const name = missingPrograms(output).at(-1) ?? "a program";
+  const program = missingPrograms(output).at(-1);
+  const isCause = code === 0 ? program : code === 126 || code === 127 || /\bError 12[67]$/m.test(output);
+  if (!isCause) return null;
+  const name = program ?? "a program";
   return code === 126
     ? { kind: "not executable", name, cause: `${name} is not executable` }
     : { kind: "program", name, cause: `${name} was not found` };
 }
 
 export function readTestRun(result: ShellResult): TestRun {
-  const counts = readTestCounts(result.output);
+  const summaries = readSummaries(result.output);
+  const counts = summaries.length > 0 ? sumCounts(summaries) : null;
   const failedToLoad = result.output.search(NOT_LOADED) >= 0;
-  const run = { ...result, counts, failedToLoad, startFailure: null };
+  const run = { ...result, counts, failedToLoad, startFailure: null, hiddenFailure: null };
   if (result.timedOut) return { ...run, outcome: "timed out" };
   // Before the exit code, because a pipe or `|| true` can hide a failure behind 0.
   if (counts && counts.failed > 0) return { ...run, outcome: "failed" };
   const startFailure = result.code === 0 && counts ? null : startFailureOf(result);
   if (startFailure) return { ...run, startFailure, outcome: "did not start" };
-  if (result.code === 0) return { ...run, outcome: counts?.passed === 0 ? "no test ran" : "passed" };
+  if (result.code === 0) {
+    const texts = summaries.map(({ text }) => text);
+    const hiddenFailure = failureLine(result.output, texts)?.slice(0, ERROR_LENGTH);
+    if (hiddenFailure) return { ...run, hiddenFailure, outcome: "failed" };
+    return { ...run, outcome: counts?.passed === 0 ? "no test ran" : "passed" };
+  }
   // Some runners, such as pytest, fail when they find no test.
   return { ...run, outcome: counts?.passed === 0 && !failedToLoad ? "no test ran" : "failed" };
 }
@@ -148,7 +158,8 @@ export function describeRun(run: TestRun): string {
   return run.outcome === "passed" || run.outcome === "failed" ? `${run.outcome}: ${countsOf(run)}` : run.outcome;
 }
 
-export function countsOf({ counts, code }: TestRun): string {
+export function countsOf({ counts, code, hiddenFailure }: TestRun): string {
+  if (hiddenFailure) return `exit 0, but the output has "${hiddenFailure}"`;
   if (!counts) return `exit ${code}, with no count of tests`;
   return `${counts.passed} passed, ${counts.failed} failed${counts.skipped > 0 ? `, ${counts.skipped} skipped` : ""}`;
 }

@@ -125,9 +125,3 @@ export function sumCounts(all: TestCounts[]): TestCounts {
   const total = (key: keyof TestCounts): number => sum(all.map((counts) => counts[key]));
   return { passed: total("passed"), failed: total("failed"), skipped: total("skipped") };
 }
-
-/** The sum of every test runner's summary in colourless output. Null if it holds none. */
-export function readTestCounts(output: string): TestCounts | null {
-  const summaries = readSummaries(output);
-  return summaries.length > 0 ? sumCounts(summaries) : null;
-}

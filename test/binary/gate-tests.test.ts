@@ -51,6 +51,18 @@ test.concurrent("the gate names the ignored paths, says when there is no count, 
   expect(await next("false")).not.toContain("--in-place");
 });
 
+test.concurrent("a failure behind a pipe in a script fails the gate, and a log line has a way to yes", async () => {
+  using box = new Scripted();
+  await agreed(box, { "run.sh": "{ echo 'AssertionError: 1 != 2'; exit 1; } | cat\n" });
+  const { exit, json } = await gate(box, "sh run.sh");
+  expect([exit, json.receipt]).toEqual([1, null]);
+  expect(json.checklist.tests).toMatchObject({
+    detail: 'failed: exit 0, but the output has "AssertionError: 1 != 2"',
+    next: expect.stringContaining("3 passed"),
+  });
+  expect((await gate(box, "sh run.sh; echo 3 passed")).exit).toBe(0);
+});
+
 test.concurrent("a runner that fails because it found no test is no verdict", async () => {
   using box = new Scripted();
   await agreed(box);

@@ -48,12 +48,49 @@ test.each([
   ["no test ran", 0, "make: 'test' is up to date.\nmake: Leaving directory '/app'\n"],
   ["passed", 0, "make: 'test' is up to date.\nall checks hold\n"],
   ["no test ran", 1, '> echo "Error: no test specified" && exit 1\n\nError: no test specified\n'],
+  ["failed", 0, "Test Suites: 1 failed, 1 passed, 2 total\nTests:       3 passed, 3 total"],
+  ["failed", 0, " Test Files  1 passed (1)\n      Tests  3 passed (3)\n     Errors  1 error"],
+  ["failed", 0, "test result: ok. 2 passed; 0 failed\nerror: test failed, to rerun pass `--test api`"],
+  ["failed", 0, "3 passed in 0.1s\nmake: *** [Makefile:2: test] Error 1"],
+  ["passed", 0, "make: *** [Makefile:2: bad] Error 1\nValueError: logged\nFAIL: logged\n3 passed in 0.1s"],
+  ["passed", 0, "make: [Makefile:2: clean] Error 1 (ignored)\nERROR: login failed for ada\nError: retrying"],
+  [
+    "passed",
+    0,
+    "PASS: 3 FAIL: 0\n3 PASSED, 0 FAILED\nXFAIL: slow\nFAILURES = 0\nok raises TypeError: bad\nLOGIN_FAILED",
+  ],
+  ["passed", 0, "✖ 2 problems (0 errors, 2 warnings)"],
+  ["passed", 0, "java.io.IOException: logged\n\nBUILD SUCCESSFUL in 3s\n"],
+  ["did not start", 0, "run.sh: 2: ./build/tests: not found\n"],
+  ["did not start", 0, "python3: can't open file 'check.py': [Errno 2] No such file or directory\n"],
   ["did not start", 0, "sh: 1: jest: not found\n"],
   ["passed", 0, "sh: 1: pytest: not found\nRan 2 tests in 0.1s\n\nOK\n"],
   ["did not start", 1, '3 passed in 0.1s\nnpm error Missing script: "lint"'],
   ["did not start", 2, "make: pytest: No such file or directory\nmake: *** [Makefile:2: test] Error 127"],
 ])("%s: exit %d with %j", (outcome, code, output) => {
   expect(readTestRun({ code, output, timedOut: false, milliseconds: 0 }).outcome).toBe(outcome);
+});
+
+test.each(
+  [
+    `node -e 'require("assert").equal(1, 2)'`,
+    `node -e 'throw new Error("no")'`,
+    "python3 -c 'assert 1 == 2'",
+    "python3 -c 'import cart'",
+    "perl -e 'print qq(ok 1\\nnot ok 2\\n)'",
+    "make -f Makefile",
+    "cc broken.c",
+    "cc asserts.c && ./a.out",
+    "echo 'total: FAIL'",
+  ].filter(canRun),
+)("a pipe in a script does not hide the failure of %s", async (command) => {
+  using box = new Sandbox({
+    "run.sh": `{ ${command}; } 2>&1 | tee log\necho Done\n`,
+    Makefile: "test:\n\tfalse\n",
+    "broken.c": "int main() { return }\n",
+    "asserts.c": "#include <assert.h>\nint main() { assert(0); }\n",
+  });
+  expect(await run(box, "sh run.sh")).toMatchObject({ outcome: "failed", code: 0, counts: null });
 });
 
 test("a copy gets the ignored files that were asked for, and goes afterwards", async () => {

@@ -2,7 +2,11 @@ import { expect, test } from "bun:test";
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { isTestFile } from "../../src/workspace/test-files.ts";
-import { readTestCounts } from "../../src/workspace/test-report.ts";
+import { readTestRun } from "../../src/workspace/test-outcome.ts";
+import { readSummaries } from "../../src/workspace/test-report.ts";
+
+const exitingZero = (output) => readTestRun({ code: 0, output, timedOut: false, milliseconds: 0 });
+const readTestCounts = (output) => exitingZero(output).counts;
 
 const NODE = "# tests 4\n# suites 0\n# pass 2\n# fail 1\n# cancelled 0\n# skipped 1\n# todo 0\n# duration_ms 51.2";
 const MAVEN = "[ERROR] Tests run: 4, Failures: 0, Errors: 1, Skipped: 1";
@@ -90,6 +94,15 @@ test.each(names)("reads the real output %s, with or without a task's prefix", (n
     const read = readTestCounts(captured(name).replace(/^(?=.|\n)/gm, prefix));
     expect([prefix, read && [read.passed, read.failed, read.skipped]]).toEqual([prefix, counts]);
   }
+});
+
+test.each(names)("with its exit code hidden, and its summary too, %s fails only if a test did", (name) => {
+  const summaries = new Set(readSummaries(captured(name)).flatMap(({ text }) => text.split("\n")));
+  const cut = captured(name).replace(/.+/g, (line) => (summaries.has(line.trim()) ? "" : line));
+  const hasFailed = name.endsWith(".mixed");
+  expect(exitingZero(captured(name)).outcome === "failed").toBe(hasFailed);
+  // A test of theirs logs "1 failed", which without the summary is the only count.
+  if (!/^(pytest|unittest)/.test(name)) expect(exitingZero(cut).outcome === "failed").toBe(hasFailed);
 });
 
 test("tasks that print at the same time are read apart", () => {

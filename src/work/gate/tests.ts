@@ -47,13 +47,16 @@ function mayBeTheCopy({ output }: TestRun, command: string, level: SandboxLevel)
 
 /** Null if the run passed. */
 function notPassed(run: TestRun, suspectsCopy: boolean): (Check & { output?: string }) | null {
-  const { outcome, startFailure } = run;
+  const { outcome, startFailure, hiddenFailure, counts } = run;
   if (outcome === "passed") return null;
   if (outcome === "timed out")
     return { status: "unknown", detail: outcome, next: "Allow longer with --timeout SECONDS." };
   const next = [
     startFailure && `${startFailure.cause}.`,
     "Read tests.log in the run folder.",
+    hiddenFailure &&
+      !counts &&
+      'If that line is only a log, have your script end by printing a count, as in "3 passed".',
     suspectsCopy && "The tests ran in a copy, which may be the cause: --in-place runs them in your folder.",
   ];
   const status = outcome === "failed" ? "fail" : "unknown";
