@@ -29,7 +29,7 @@ export async function fewest<T>(all: T[], isEnough: (some: T[]) => Promise<boole
   return [...(await fewest(left, isEnough, [...given, ...fromRight])), ...fromRight];
 }
 
-function toAdd(settings: SandboxSettings, key: "read" | "write" | "env", values: string[]): string {
+export function toAdd(settings: SandboxSettings, key: "read" | "write" | "env", values: string[]): string {
   return `\`${shellWords(["godmode", "config", "set", `sandbox.${key}`, ...(settings[key] ?? []), ...values])}\``;
 }
 

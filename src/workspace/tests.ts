@@ -1,13 +1,15 @@
 import { realpathSync } from "node:fs";
-import { join, relative } from "node:path";
+import { basename, join, relative } from "node:path";
 import type { Repo } from "../repo/open.ts";
 import { type Env, inheritable } from "../system/environment.ts";
 import { makePrivateFolder } from "../system/files.ts";
 import { isInside } from "../system/paths.ts";
 import { remove } from "../system/remove.ts";
+import { isSecretFile } from "../system/secret-files.ts";
 import { maskCredentials } from "./credentials.ts";
 import { copyIgnored, findIgnored, hasFile, untrackedSecrets } from "./dependencies.ts";
 import { removeLeftovers } from "./leftovers.ts";
+import { toAdd } from "./likely-setting.ts";
 import { withEditableInstalls } from "./project-mentions.ts";
 import { needsNoMask } from "./reader-tree.ts";
 import { movedEnv } from "./relocate.ts";
@@ -69,10 +71,28 @@ async function confine(repo: Repo, dir: string, seenAt: string, setup: TestSetup
   });
 }
 
-/** The ignored paths that a copy gets last. The user's folder is hidden, so what `sandbox.read` names there is copied. */
-function furtherPaths({ root }: Repo, { needed = [], sandbox: { grants } }: TestSetup): string[] {
+/** What `sandbox.read` names in the project. The user's folder is hidden, so these are copied. */
+function grantedPaths({ root }: Repo, { sandbox: { grants } }: TestSetup): string[] {
   const named = grants === "everything" ? [] : [...(grants.read ?? []), ...(grants.write ?? [])];
-  return [...needed, ...named.filter((path) => isInside(root, path)).flatMap((path) => relative(root, path) || [])];
+  return named.filter((path) => isInside(root, path)).flatMap((path) => relative(root, path) || []);
+}
+
+/** Runs the set-up command, which has the network, and so gets no file that is secret by name. */
+async function install(copy: Copy, command: string): Promise<TestRun> {
+  const { repo, setup, confinement } = copy;
+  const { grants } = setup.sandbox;
+  if (!confinement || grants === "everything") return runTests(copy, command);
+  const granted = grantedPaths(repo, setup);
+  const secrets = await copy.withhold((path) => isSecretFile(path) && !granted.some((one) => isInside(one, path)));
+  // A process that stayed behind would keep the network, and could write in an agent's copy after it is cleaned.
+  const policy = { ...confinement.policy, network: true, staysInGroup: true };
+  const run = await runTests({ ...copy, confinement: { ...confinement, policy } }, command);
+  await secrets.putBack();
+  const missed = secrets.paths.filter((path) => run.output.includes(basename(path)));
+  if (missed.length === 0) return run;
+  const paths = missed.map((path) => join(repo.root, path));
+  const note = `Set-up has the network, so it ran without ${missed.join(", ")}. To let models' code read and send that, run ${toAdd(grants, "read", paths)}.`;
+  return { ...run, output: `${run.output.trimEnd()}\n${note}\n` };
 }
 
 async function createCopy(repo: Repo, tree: string, setup: TestSetup, user: "tests" | "agent"): Promise<Copy> {
@@ -83,18 +103,15 @@ async function createCopy(repo: Repo, tree: string, setup: TestSetup, user: "tes
     confine(repo, dir, seenAt, setup),
   ]);
   const copy = { ...worktree, repo, seenAt, setup, confinement, setupFailure: null };
+  // An agent's tree is without secret files, but names its submodules only by their commits.
+  if (user === "agent") await copy.withhold((path, inSubmodule) => inSubmodule && isSecretFile(path));
   const { ignoredFiles } = setup;
   if (typeof ignoredFiles === "string") {
     await copyIgnored(repo, await findIgnored(repo, ignoredFiles), dir, seenAt);
     return copy;
   }
   if (ignoredFiles.adds) await copyIgnored(repo, await findIgnored(repo, "dependencies"), dir, seenAt);
-  // A process that stayed behind would keep the network, and could write in an agent's copy after it is cleaned.
-  const online = confinement && {
-    ...confinement,
-    policy: { ...confinement.policy, network: true, staysInGroup: true },
-  };
-  const installed = await runTests({ ...copy, confinement: online }, ignoredFiles.setup);
+  const installed = await install(copy, ignoredFiles.setup);
   return { ...copy, setupFailure: installed.code === 0 ? null : installed };
 }
 
@@ -113,7 +130,7 @@ export async function openCopy(repo: Repo, tree: string, setup: TestSetup): Prom
   const secrets = level !== "none" && grants !== "everything" ? await untrackedSecrets(repo) : [];
   const copy = await createCopy(repo, await withPaths(repo, tree, repo.emptyTree, secrets), setup, "tests");
   // After the set-up command, which has the network.
-  await copyIgnored(repo, furtherPaths(repo, setup), copy.dir, copy.seenAt);
+  await copyIgnored(repo, [...(setup.needed ?? []), ...grantedPaths(repo, setup)], copy.dir, copy.seenAt);
   return copy;
 }
 

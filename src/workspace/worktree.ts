@@ -1,4 +1,4 @@
-import { existsSync, readFileSync, realpathSync, writeFileSync } from "node:fs";
+import { existsSync, lstatSync, readFileSync, realpathSync, writeFileSync } from "node:fs";
 import { dirname, join, relative, resolve } from "node:path";
 import { listTree, rawInput, rawOf, type TreeEntry, withEntries } from "../repo/entries.ts";
 import { type Git, gitText, probe } from "../repo/git.ts";
@@ -7,7 +7,7 @@ import type { Repo } from "../repo/open.ts";
 import { fetchFiles } from "../repo/partial.ts";
 import { makePrivateFolder } from "../system/files.ts";
 import { memoized } from "../system/memoized.ts";
-import { remove } from "../system/remove.ts";
+import { below, remove } from "../system/remove.ts";
 import { captureFolder } from "./capture.ts";
 import { isFolder } from "./folder-state.ts";
 import { findContent, type LfsFile, lfsFilesIn, putContent } from "./lfs.ts";
@@ -21,6 +21,14 @@ export interface Worktree {
   capture(): Promise<string>;
   /** Puts back `.git` as it was made, whatever a command has written there. The files stay. */
   resetGit(): Promise<void>;
+  /** Takes files out of the folder and of its git objects. Call it before any command has run there. */
+  withhold(isChosen: (path: string, inSubmodule: boolean) => boolean): Promise<Withheld>;
+}
+
+export interface Withheld {
+  paths: string[];
+  /** Puts back each file whose folder is still there and whose place is free, and resets git. */
+  putBack(): Promise<void>;
 }
 
 /** Says whether a file may be put in place of its LFS pointer. */
@@ -37,16 +45,47 @@ export async function createWorktree(repo: Repo, tree: string, dir: string, admi
   remove(dir);
   const top = { dir: makePrivateFolder(dir), objects: join(repo.ownDir, "objects"), commit, excludes };
   const repositories = await checkOut(repo, top, repo.root, admits, entries);
+  async function resetGit(): Promise<void> {
+    for (const one of repositories.filter(({ dir }) => isFolder(dir) && realpathSync(dir) === dir)) {
+      remove(join(one.dir, ".git"));
+      await hideFromStatus(await createRepository(repo, one, false), one.lfsFiles);
+    }
+  }
   return {
     dir,
     pointers: repositories.flatMap((one) => one.pointers.map((path) => relative(dir, join(one.dir, path)))),
     capture: () => captureFolder(repo, dir, { entries, excludes, lfsFiles: repositories[0]?.lfsFiles ?? [] }),
-    async resetGit() {
-      for (const one of repositories.filter(({ dir }) => isFolder(dir) && realpathSync(dir) === dir)) {
-        remove(join(one.dir, ".git"));
-        await hideFromStatus(await createRepository(repo, one, false), one.lfsFiles);
-      }
+    resetGit,
+    async withhold(isChosen) {
+      const files = repositories.flatMap((one) =>
+        one.entries
+          .map((entry) => ({ entry, path: relative(dir, join(one.dir, entry.path)) }))
+          .filter(({ entry, path }) => entry.mode.startsWith("100") && isChosen(path, one.dir !== dir))
+          .filter(({ entry }) => !one.withheld?.has(entry))
+          .map(({ entry, path }) => ({ path, putBack: takeOut(one, entry) })),
+      );
+      if (files.length > 0) await resetGit();
+      return {
+        paths: files.map(({ path }) => path),
+        async putBack() {
+          for (const file of files) file.putBack();
+          if (files.length > 0) await resetGit();
+        },
+      };
     },
+  };
+}
+
+/** Removes a file, and returns the step that writes it again. That step follows no link. */
+function takeOut(one: OneCommit, entry: TreeEntry): () => void {
+  const [file, folder] = [below(one.dir, entry.raw), below(one.dir, dirname(entry.raw))];
+  const [content, { mode }, realFolder] = [readFileSync(file), lstatSync(file), realpathSync(folder)];
+  remove(file);
+  one.withheld = (one.withheld ?? new Set<TreeEntry>()).add(entry);
+  return () => {
+    one.withheld?.delete(entry);
+    const isInPlace = existsSync(folder) && realpathSync(folder) === realFolder && lstatSync(folder).isDirectory();
+    if (isInPlace && !lstatSync(file, { throwIfNoEntry: false })) writeFileSync(file, content, { mode });
   };
 }
 
@@ -76,6 +115,8 @@ interface OneCommit {
   objects: string;
   commit: string;
   hasParents?: true;
+  /** Files whose blobs the repository is to lack. */
+  withheld?: Set<TreeEntry>;
   excludes: Uint8Array | string;
 }
 
@@ -90,8 +131,9 @@ async function createRepository(repo: Repo, one: OneCommit, checksOut: boolean):
   if (one.hasParents) writeFileSync(join(dir, ".git/shallow"), `${commit}\n`);
   const env = { GIT_ALTERNATE_OBJECT_DIRECTORIES: JSON.stringify(objects) };
   const pack = ["pack-objects", "--revs", "--quiet", "--window=0", "--compression=0", ".git/objects/pack/pack"];
+  const lacking = [...(one.withheld ?? [])].map(({ oid }) => `^${oid}\n`).join("");
   await Promise.all([
-    git(["-c", "core.fsync=none", ...pack], { env, stdin: "HEAD\n" }),
+    git(["-c", "core.fsync=none", ...pack], { env, stdin: `HEAD\n${lacking}` }),
     git(["read-tree", "--reset", ...(checksOut ? ["-u"] : []), "HEAD"], { env }),
   ]);
   return git;
@@ -114,6 +156,7 @@ const userExcludes = memoized(async (repo: Repo): Promise<Buffer> => {
 });
 
 interface CheckedOut extends OneCommit {
+  entries: TreeEntry[];
   /** Those that have their content. */
   lfsFiles: LfsFile[];
   pointers: string[];
@@ -129,7 +172,7 @@ async function checkOut(
 ): Promise<CheckedOut[]> {
   const git = await createRepository(repo, one, true);
   const entries = listed ?? (await listTree(git, one.commit));
-  const own: CheckedOut = { ...one, lfsFiles: [], pointers: [] };
+  const own: CheckedOut = { ...one, entries, lfsFiles: [], pointers: [] };
   for (const file of await lfsFilesIn(repo, one.dir, entries)) {
     const source = await findContent(repo, userDir, file.path, file);
     if (source && (!admits || (await admits(source)))) {
