@@ -13,7 +13,8 @@ for (const event of ["uncaughtException", "unhandledRejection"]) {
 }
 
 // godmode starts itself in this way to confine a test command. The helper ends by becoming that command.
-if (process.argv[2] === "__sandbox") (await import("./workspace/sandbox/linux/helper.ts")).runHelper();
+if (process.argv[2] === "__sandbox")
+  (await import("./workspace/sandbox/linux/helper.ts")).runHelper(process.argv.slice(3));
 
 const interruption = new AbortController();
 for (const signal of ["SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT"]) {

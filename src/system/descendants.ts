@@ -24,22 +24,25 @@ function readProc(pid: string, file: string): string {
   }
 }
 
-function statFields(pid: string): string[] {
+/** From the state on: then come the parent and the group. */
+export function statFields(pid: string): string[] {
   const stat = readProc(pid, "stat");
   return stat.slice(stat.lastIndexOf(")") + 2).split(" ");
+}
+
+export function processIds(): string[] {
+  return readdirSync("/proc").filter((name) => /^\d+$/.test(name));
 }
 
 function listLinux(needle: string, olderToo: boolean): Process[] {
   const startedAt = (fields: string[]): number => Number(fields[19]);
   const since = olderToo ? 0 : startedAt(statFields("self"));
-  return readdirSync("/proc")
-    .filter((name) => /^\d+$/.test(name))
-    .flatMap((pid) => {
-      const fields = statFields(pid);
-      if (!(startedAt(fields) >= since) || fields[0] === "Z") return [];
-      const marked = readProc(pid, "environ").includes(needle);
-      return [{ pid: Number(pid), parent: Number(fields[1]), group: Number(fields[2]), marked }];
-    });
+  return processIds().flatMap((pid) => {
+    const fields = statFields(pid);
+    if (!(startedAt(fields) >= since) || fields[0] === "Z") return [];
+    const marked = readProc(pid, "environ").includes(needle);
+    return [{ pid: Number(pid), parent: Number(fields[1]), group: Number(fields[2]), marked }];
+  });
 }
 
 function listMac(needle: string): Process[] {

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "bun:test";
-import { existsSync, mkdirSync, symlinkSync } from "node:fs";
+import { existsSync, mkdirSync, readFileSync, statSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { openRepo } from "../../src/repo/open.ts";
 import { prepareTests } from "../../src/workspace/prepare-tests.ts";
@@ -56,6 +56,68 @@ describe.if(process.platform === "linux").each(LEVELS)("at level %s", (level) =>
     await run(box, `${targets.map((path) => `echo x > ${path}`).join("; ")}; rm ${box.home}/.gitconfig`);
     expect([box.fingerprint(), box.read(tool)]).toEqual([before, "#!/bin/sh\necho tool\n"]);
     expect([existsSync(`${box.home}/x`), existsSync(`${box.home}/.gitconfig`)]).toEqual([false, true]);
+  });
+
+  /** Prints each way to change the file's mode, owner, dates or attributes that works. */
+  const CHANGE_METADATA = `
+import os, sys
+path = sys.argv[1]
+def opened(flags=os.O_RDONLY): return os.open(path, flags)
+def at(): return {"dir_fd": os.open(os.path.dirname(path) or ".", os.O_PATH)}
+name, me = os.path.basename(path), (os.getuid(), os.getgid())
+ways = {
+  "chmod": lambda: os.chmod(path, 0o700), "fchmod": lambda: os.chmod(opened(), 0o710),
+  "chmodat": lambda: os.chmod(name, 0o711, **at()),
+  "proc": lambda: os.chmod(f"/proc/self/fd/{opened(os.O_PATH)}", 0o751),
+  "chown": lambda: os.chown(path, *me), "fchown": lambda: os.chown(opened(), *me),
+  "chownat": lambda: os.chown(name, -1, me[1], **at()),
+  "now": lambda: os.utime(path), "futimens": lambda: os.utime(opened(), (1, 2)),
+  "utimensat": lambda: os.utime(name, ns=(3, 4_000_000_000), **at()),
+  "setxattr": lambda: os.setxattr(path, "user.a", b"1"), "fsetxattr": lambda: os.setxattr(opened(), "user.b", b""),
+  "removexattr": lambda: os.removexattr(path, "user.a"),
+}
+for way, change in ways.items():
+  try: change(); print(way)
+  except OSError: pass`;
+
+  test.skipIf(lacks("python3"))(
+    "modes, owners, dates and attributes change in the copy, and nowhere else",
+    async () => {
+      using box = new Sandbox({ ...FILES, "change.py": CHANGE_METADATA });
+      const targets = [box.program("tool", "true"), `${box.home}/.gitconfig`, box.bin];
+      const changedAt = () => targets.map((path) => statSync(path, { bigint: true }).ctimeNs);
+      const before = changedAt();
+      const tries = targets.map((path) => `python3 change.py ${path}; ln -sfn ${path} link; python3 change.py link`);
+      expect((await run(box, tries.join("; "))).output).toBe("");
+      expect(changedAt()).toEqual(before);
+
+      const script = "python3 change.py sub/b.txt; stat -c '%a %Y' sub/b.txt";
+      const { output } = await run(box, script);
+      expect(output).toEndWith("751 4\n");
+      expect(output).toBe(Bun.spawnSync(["sh", "-c", script], { cwd: box.repo, env: box.env }).stdout.toString());
+    },
+  );
+
+  test("archives, links, odd names and orphans keep their dates and modes", async () => {
+    using box = new Sandbox(FILES);
+    const script = `set -e; odd=$'\\xff é'; touch -d @5 "sub/$odd"; chmod 640 "sub/$odd"; ln -s /etc/passwd sub/link
+      touch -h -d @6 sub/link; tar cf a.tar sub; cd $(mktemp -d); tar xpf $OLDPWD/a.tar --no-same-owner; cp -a sub ~/sub
+      stat -c '%a %Y' ~/sub/"$odd" ~/sub/link; chmod 600 missing 2>&1 || (sh -c 'chmod 700 sub; stat -c %a sub' &) | cat`;
+    expect((await run(box, script)).output).toMatch(/^640 5\n777 6\n.*No such file.*\n700\n$/);
+  });
+
+  test.skipIf(lacks("python3")).each([Infinity, 4])("it signals only its own, with Landlock %p", async (newest) => {
+    using box = new Sandbox(FILES);
+    await using other = Bun.spawn(["sleep", "60"], { detached: true });
+    const limit = `import resource; resource.prlimit(${other.pid}, resource.RLIMIT_CPU, (1, 1))`;
+    const script = `exec 2>/dev/null; kill ${other.pid} || kill -- -${other.pid} || python3 -c '${limit}' || echo refused
+      sleep 60 & kill -9 $!; wait $!; echo $?; set -m; sleep 60 & kill -9 -- -$!; wait $!; echo $?; kill $$`;
+    const result = await withCopy(...(await open(box)), (copy) => {
+      if (newest < Infinity) copy.confinement.policy.newestLandlock = newest;
+      return runTests(copy, script);
+    });
+    expect([result.output, result.code, isAlive(other.pid)]).toEqual(["refused\n137\n137\n", 143, true]);
+    expect(readFileSync(`/proc/${other.pid}/limits`, "utf8")).not.toMatch(/Max cpu time +1 /);
   });
 
   test.skipIf(lacks("python3"))("it reaches no server of the user's, unless the network is granted", async () => {
@@ -149,6 +211,41 @@ describe.if(process.platform === "linux").each(LEVELS)("at level %s", (level) =>
     });
     expect(result).toMatchObject({ code: 0, output: expect.stringMatching(/^got\nx\n/) });
     expect(existsSync(`${box.home}/go/pkg/mod/new`)).toBe(false);
+  });
+
+  function withCommittedSecrets() {
+    const box = new Sandbox({ ...FILES, "sub/server.key": "CANARY 1\n", "prod.env": "CANARY 2\n" });
+    box.write({ "../lib/id_rsa": "CANARY 3\n", "../lib/lib.txt": "lib\n" });
+    for (const args of ["init -q", "add -A", "commit -qm Lib"]) box.git("-C", "../lib", ...args.split(" "));
+    box.git("-c", "protocol.file.allow=always", "submodule", "-q", "add", "../lib");
+    box.commit({});
+    return box;
+  }
+
+  test("set-up finds no committed secret, in files or in git, and the tests have them all", async () => {
+    using box = withCommittedSecrets();
+    const setup =
+      "git status && grep -rc CANARY . | grep -v ':0$' > ~/found; git cat-file -e HEAD:prod.env && exit 1; :";
+    const script = "cat ~/found sub/server.key lib/id_rsa; git show HEAD:prod.env; git status -s";
+    expect((await run(box, script, { ignoredFiles: { setup } })).output).toBe("CANARY 1\nCANARY 3\nCANARY 2\n");
+  });
+
+  test("a set-up that needs a committed secret is told the setting, and cannot have one written outside", async () => {
+    using box = withCommittedSecrets();
+    const ignoredFiles = { setup: "cat prod.env" };
+    expect((await run(box, "true", { ignoredFiles })).output).toContain(`sandbox.read ${box.repo}/prod.env\``);
+    expect((await run(box, "true", { ignoredFiles, grants: { read: [`${box.repo}/prod.env`] } })).code).toBe(0);
+    const setup = `rm -r sub; ln -s ${box.home} sub; ln -s ${box.home}/x prod.env`;
+    await run(box, "true", { ignoredFiles: { setup } });
+    expect(["server.key", "x"].filter((name) => existsSync(join(box.home, name)))).toEqual([]);
+  });
+
+  test.each(["dependencies", { setup: "true" }])("an agent gets no secret file of a submodule: %j", async (which) => {
+    using box = withCommittedSecrets();
+    await withAgentCopy(...(await open(box, { ignoredFiles: which })), async ({ dir }) => {
+      const found = Bun.spawnSync(["grep", "-rl", "CANARY", join(dir, "lib")]).stdout.toString();
+      expect([found, box.read(join(dir, "lib/lib.txt"))]).toEqual(["", "lib\n"]);
+    });
   });
 
   test("an agent's copy keeps no hook, setting or stray link from its set-up, and gets only dependencies", async () => {

@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, mkdtempSync, realpathSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, mkdtempSync, realpathSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { Exit, GodmodeError, messageOf } from "../../system/errors.ts";
 import type { Machine } from "../../system/machine.ts";
@@ -46,7 +46,8 @@ async function proveLevel(machine: Machine, level: "full" | "files"): Promise<vo
       'read -r line < "$TOP/canary" && echo "$line"',
       'echo > "$TOP/planted"',
       `true < /dev/tcp/127.0.0.1/${server.port} && echo escaped`,
-      "echo > inside",
+      'chmod +x "$TOP/canary"',
+      "echo > made && chmod +x made && echo > inside",
     ];
     const { output } = await runShell(machine, attempts.join("\n"), {
       cwd: copy.at,
@@ -54,7 +55,8 @@ async function proveLevel(machine: Machine, level: "full" | "files"): Promise<vo
       env: { TOP: top },
       isolation: { kind: level, policy },
     });
-    if (output.includes("escaped") || existsSync(join(top, "planted"))) throw new Error("its canary got out");
+    const isChanged = existsSync(join(top, "planted")) || (statSync(join(top, "canary")).mode & 0o100) !== 0;
+    if (output.includes("escaped") || isChanged) throw new Error("its canary got out");
     if (!existsSync(join(dir, "inside"))) throw new Error(`its canary did not run: ${output.trim().slice(-200)}`);
   } finally {
     remove(top);

@@ -35,6 +35,8 @@ export interface Policy {
   network: boolean;
   /** No process can leave the command's group, so none outlives it. At `full` none does anyway. */
   staysInGroup?: boolean;
+  /** The newest Landlock ABI to use, so that tests can cover older kernels. */
+  newestLandlock?: number;
 }
 
 /** `mount` only puts the copy at the project's path, and confines nothing. */

@@ -1,6 +1,6 @@
 import { lstatSync } from "node:fs";
 import type { Policy } from "../policy.ts";
-import { AT_FDCWD, O_CLOEXEC, syscall, trySyscall, words } from "./syscalls.ts";
+import { AT_FDCWD, O_CLOEXEC, O_PATH, syscall, trySyscall, words } from "./syscalls.ts";
 
 const EXECUTE = 1n;
 const WRITE_FILE = 1n << 1n;
@@ -13,7 +13,6 @@ const IOCTL_DEV = 1n << 15n;
 const RESOLVE_UNIX = 1n << 16n;
 const FOR_FILES = EXECUTE | WRITE_FILE | READ_FILE | TRUNCATE | IOCTL_DEV | RESOLVE_UNIX;
 const SCOPE_SOCKETS_AND_SIGNALS = 3;
-const O_PATH = 0o10000000;
 
 /** How many rights each ABI knows, the newest first. Before ABI 3 any file could be truncated. */
 const RIGHTS_BY_ABI = [
@@ -23,29 +22,34 @@ const RIGHTS_BY_ABI = [
 ] as const;
 
 /** Negative without Landlock. */
-function abi(): number {
-  return trySyscall("landlock_create_ruleset", 0, 0, 1);
+function abi({ newestLandlock = Infinity }: Policy): number {
+  return Math.min(newestLandlock, trySyscall("landlock_create_ruleset", 0, 0, 1));
 }
 
 /** Whether Landlock can tell the command's own Unix sockets from those of Docker or an ssh agent. */
-export function coversUnixSockets(): boolean {
-  return abi() >= 9;
+export function coversUnixSockets(policy: Policy): boolean {
+  return abi(policy) >= 9;
 }
 
-function createRuleset(rights: bigint): number {
-  return syscall("landlock_create_ruleset", words(rights, 0, abi() >= 6 ? SCOPE_SOCKETS_AND_SIGNALS : 0), 24, 0);
+/** Whether Landlock keeps signals and abstract sockets among the command's own processes. */
+export function hasScopes(policy: Policy): boolean {
+  return abi(policy) >= 6;
+}
+
+function createRuleset(policy: Policy, rights: bigint): number {
+  return syscall("landlock_create_ruleset", words(rights, 0, hasScopes(policy) ? SCOPE_SOCKETS_AND_SIGNALS : 0), 24, 0);
 }
 
 /** Abstract Unix sockets come with the host's network, and no mount hides them. */
-export function restrictAbstractSockets(): void {
-  if (abi() >= 6) syscall("landlock_restrict_self", createRuleset(0n), 0);
+export function restrictAbstractSockets(policy: Policy): void {
+  if (hasScopes(policy)) syscall("landlock_restrict_self", createRuleset(policy, 0n), 0);
 }
 
 export function restrictFiles(policy: Policy): void {
-  const [, count] = RIGHTS_BY_ABI.find(([since]) => abi() >= since) ?? [];
+  const [, count] = RIGHTS_BY_ABI.find(([since]) => abi(policy) >= since) ?? [];
   if (!count) throw new Error("the kernel lacks the Landlock of Linux 6.2");
   const all = (1n << count) - 1n;
-  const ruleset = createRuleset(all);
+  const ruleset = createRuleset(policy, all);
   const allow = (path: string, rights: bigint): void => {
     const stats = lstatSync(path, { throwIfNoEntry: false });
     if (!stats || stats.isSymbolicLink()) return;
