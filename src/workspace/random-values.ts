@@ -14,6 +14,16 @@ const COMMON_PAIRS = new Set(
 /** Enough to judge a value by, however long it is. */
 const SAMPLE_LENGTH = 200;
 
+const SHORT_WORD = /^(?:[A-Z]?[a-z]{1,10}\d{0,2}|[A-Z]{1,10}\d{0,2}|\d)$/;
+
+/** Short words in a path, a name or marks, as in `/run/php8-fpm.sock` and `%DB_PWD%`. A key's groups are of one length. */
+function isMadeOfWords(value: string): boolean {
+  const inner = /^(%|\*+)(.+)\1$/.exec(value)?.[2];
+  const words = (inner ?? value).split(/[-_./]/).filter(Boolean);
+  const isName = inner !== undefined || new Set(words.slice(-3).map(({ length }) => length)).size > 1;
+  return isName && words.every((word) => SHORT_WORD.test(word));
+}
+
 /** Whether many neighbouring characters are ones that no word, name or number puts together. */
 export function looksRandom(value: string): boolean {
   let [pairs, odd] = [0, 0];
@@ -26,7 +36,7 @@ export function looksRandom(value: string): boolean {
       if (/[a-z][A-Z]/.test(pair) || !COMMON_PAIRS.has(pair.toLowerCase())) odd++;
     }
   }
-  return odd >= 5 && odd >= pairs * 0.4;
+  return odd >= 5 && odd >= pairs * 0.4 && !isMadeOfWords(value.slice(0, SAMPLE_LENGTH));
 }
 
 const SECRET_WORDS =

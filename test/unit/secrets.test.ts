@@ -158,6 +158,13 @@ test.each(['SECRET_KEY = "%"', "DB_PASS=%\nDEBUG=1", "password: % # rotated", "<
   },
 );
 
+test.each(["qzxv-kjwh-fbgm-tpdq", "app_qzxvk-jwhfb-gmtpd", "xuwmyk-2bqfqo-Rzfwd", "*k9Lm2xQz7Wp4*"])(
+  "masks %j, which has groups or marks as a name does",
+  async (password) => {
+    expect((await maskCredentials(`password = "${password}"`)).text).toBe('password = "[masked]"');
+  },
+);
+
 test("a list of values is masked, and so is a value that is repeated without its name", async () => {
   const write = (a, b) => `TOKENS = [\n  "${a}",\n  "${b}",\n]\nrun()\n\nprint("x${a}")`;
   expect((await maskCredentials(write(noise(30), noise(30, "b")))).text).toBe(write("[masked]", "[masked]"));
@@ -175,6 +182,10 @@ test.each([
   `golang.org/x/oauth2 v0.1.0 h1:${noise(43)}=`,
   `"js-tokens": ["js-tokens@4.0.0", "", {}, "sha512-${noise(86)}=="]`,
   `token = read()\nbuild = "${hex("a")}"`,
+  "fastcgi_pass unix:/var/run/php5-fpm.sock;",
+  "apk add php7-session php7-simplexml php7-xmlreader",
+  "new NetworkCredential('%MVNW_USERNAME%', '%MVNW_PASSWORD%')",
+  "Each signing key: **Callback** receives it",
   `data:image/png;base64,${noise(50)}+key/${noise(50, "b")}`,
 ])("leaves %j as it is", async (text) => {
   expect((await maskCredentials(text)).text).toBe(text);
