@@ -13,3 +13,16 @@ test.each([
 ])("%s", (_, bytes, tokens, kind) => {
   expect(cutPrompt({ cli: "api" }, "x".repeat(bytes), tokens)?.kind).toBe(kind);
 });
+
+const CODE = "+  const total = items.map((item) => item.price * 100);\n".repeat(1000);
+
+test.each([
+  ["code of which half was counted", CODE, 7500, "too_large"],
+  ["code of which two thirds were counted", CODE, 10_000, "too_large"],
+  ["code at one token for each piece", CODE, 14_000, undefined],
+  ["dense code whose count is an estimate from its length", "+1,2,3\n".repeat(8000), 14_000, undefined],
+  ["deeply indented code", `+${" ".repeat(40)}return total;\n`.repeat(1000), 5000, undefined],
+  ["another script whose count is an estimate from its length", "+値、値、値\n".repeat(4000), 7000, undefined],
+])("%s", (_, prompt, tokens, kind) => {
+  expect(cutPrompt({ cli: "api" }, prompt, tokens)?.kind).toBe(kind);
+});
