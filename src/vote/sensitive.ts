@@ -1,3 +1,4 @@
+import { isProse } from "../workspace/prose-files.ts";
 import type { ShownFile } from "../workspace/shown-file.ts";
 
 // Every repetition below is bounded or cannot overlap the next, so matching is linear in the size of the change.
@@ -68,8 +69,7 @@ const QUERY = anyOf(
   "i",
 );
 
-const PROSE_FILE =
-  /\.(?:md|markdown|rst|adoc|po|svg|png|jpe?g|gif)$|(?<!requirements|cmakelists)\.txt$|(?:^|\/)(?:readme|licen[cs]e|changelog|authors|notice)$/i;
+const ASSET_FILE = /\.(?:po|svg|png|jpe?g|gif)$/i;
 const SHELL_FILE = /\.(?:sh|bash|zsh|ksh|fish|ps1|bat|cmd)$/i;
 const SHELL_SHEBANG = /^#!.{0,40}\b(?:ba|z|k|da)?sh\b/;
 /** `#include` and `#[derive]` are code, and so is `*pointer`. */
@@ -89,7 +89,7 @@ function changedCode(patch: string): string[] {
 
 function isSensitive(file: ShownFile): boolean {
   if (file.reason === "secret") return true;
-  const paths = [file.path, file.oldPath ?? file.path].filter((path) => !PROSE_FILE.test(path));
+  const paths = [file.path, file.oldPath ?? file.path].filter((path) => !isProse(path) && !ASSET_FILE.test(path));
   if (paths.length === 0) return false;
   if (paths.some((path) => SHELL_FILE.test(path) || PATH_WORDS.test(toWords(path)))) return true;
   if (SHELL_SHEBANG.test(file.text ?? "")) return true;

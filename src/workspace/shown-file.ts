@@ -7,6 +7,7 @@ import type { Credential, Masker } from "./credentials.ts";
 import { withEntryNames, withoutHashes } from "./lockfile.ts";
 import { type MaskedBlob, maskBlobs } from "./masked-blobs.ts";
 import { headerOf, maskPatch } from "./patch.ts";
+import { isProse } from "./prose-files.ts";
 import { LINK_MODE } from "./reader-tree.ts";
 
 /** `patch` is what reviewers get of it: masked, condensed, or only a header. */
@@ -44,6 +45,8 @@ export interface ReadFile extends Versions {
   subjects?: string;
 }
 
+export const CONTEXT_LINES = 12;
+const SHORT_CONTEXT_LINES = 3;
 const DELETED_BYTES = 4096;
 const EMPTY = Buffer.alloc(0);
 
@@ -51,10 +54,17 @@ function showsLines({ state, reason }: Coverage): boolean {
   return state === "shown" || reason === "notebook" || reason === "lockfile";
 }
 
-/** Whether git's diff of the blobs is not the diff of `textsOf`. */
-export function needsOwnDiff({ change, coverage, before }: ReadFile): boolean {
+/** Code depends on the lines around it. An entry in a lockfile or a changelog does not, and a new file has none. */
+export function contextLinesOf({ change, coverage }: ReadFile): number {
+  const isEditedProse = isProse(change.path) && !change.patch.includes("\nnew file mode ");
+  return coverage.reason === "lockfile" || isEditedProse ? SHORT_CONTEXT_LINES : CONTEXT_LINES;
+}
+
+/** Whether git's diff of the blobs is not the diff of `textsOf` that reviewers get. */
+export function needsOwnDiff(file: ReadFile): boolean {
+  const { change, coverage, before } = file;
   const isPlain = coverage.state === "shown" && !change.opaque && before?.form !== "binary";
-  return showsLines(coverage) && !isPlain;
+  return showsLines(coverage) && (!isPlain || contextLinesOf(file) !== CONTEXT_LINES);
 }
 
 /** The two versions as reviewers read them. An old one that was no text counts as empty. */
@@ -121,6 +131,14 @@ function startAsRemoved(bytes: Buffer): string {
   return lines.length > 0 ? `@@ -1,${lines.length} +0,0 @@\n${removed.join("")}` : "";
 }
 
+/** A diff shows such a line as removed and added alike. */
+function lineEndNote({ before, after }: ReadFile): string {
+  if (before?.form !== "text" || !after) return "";
+  const [had, has] = [before, after].map(({ bytes }) => bytes.includes("\r\n"));
+  if (had === has || ![before, after].every(({ bytes }) => bytes.includes("\n"))) return "";
+  return has ? "it had only LF line ends, and now has CRLF." : "it had CRLF line ends, and now has only LF.";
+}
+
 /** What a reviewer must know to read this file's diff rightly. */
 function noteOn(file: ReadFile): string {
   const { coverage, before, after, isSecret, subjects } = file;
@@ -146,6 +164,7 @@ function noteOn(file: ReadFile): string {
       return [
         before?.form === "binary" && "it was not text before, so all of it is shown as new.",
         after && countEscapes(after.bytes) > 0 && "control bytes, and bytes that are not UTF-8, are written \\xNN.",
+        lineEndNote(file),
       ]
         .filter(Boolean)
         .join(" ");

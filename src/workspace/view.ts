@@ -19,6 +19,8 @@ import { LINK_MODE, writeReaderTree } from "./reader-tree.ts";
 import {
   type AddedCredential,
   blobsToMask,
+  CONTEXT_LINES,
+  contextLinesOf,
   needsOwnDiff,
   type ReadFile,
   type Shown,
@@ -29,8 +31,6 @@ import {
 
 export type { AddedCredential, ShownFile };
 
-const CONTEXT_LINES = 12;
-const LOCKFILE_CONTEXT_LINES = 3;
 const MAX_SUBJECTS = 20;
 
 /** A change and its snapshot, as a reader may see them. */
@@ -133,10 +133,7 @@ async function showFiles(repo: Repo, changes: FileChange[], policy: Policy): Pro
     return { ...versions, change, coverage, isSecret: isSecret(change, policy) };
   });
 
-  const byContext = Map.groupBy(files.filter(needsOwnDiff), ({ coverage }) =>
-    coverage.reason === "lockfile" ? LOCKFILE_CONTEXT_LINES : CONTEXT_LINES,
-  );
-  for (const [contextLines, group] of byContext) {
+  for (const [contextLines, group] of Map.groupBy(files.filter(needsOwnDiff), contextLinesOf)) {
     const diffs = await diffTexts(repo, group.map(textsOf), contextLines);
     for (const [at, file] of group.entries()) file.hunks = diffs[at];
   }

@@ -176,6 +176,29 @@ test("a hash that changes alone is named with its package", async () => {
   );
 });
 
+test("prose has three lines of context, and code twelve", async () => {
+  const paths = ["CHANGES.rst", "docs/a.md", "CHANGELOG", "CMakeLists.txt", "BUILD", "a.py"];
+  const files = (text) => Object.fromEntries(paths.map((path) => [path, text]));
+  using box = new Sandbox({ ...files(lines(40)), "NOTES.md": "Was a file.\n" });
+  box.write({ ...files(lines(40).replace("line 20\n", "edited\n")), "NOTES.md": null });
+  symlinkSync("CHANGELOG", join(box.repo, "NOTES.md"));
+  const { patch, states } = await look(box);
+  expect(paths.map((path) => patch(path).match(/^ line/gm).length)).toEqual([6, 6, 6, 24, 24, 24]);
+  expect(paths.map((path) => states[path])).toEqual(paths.map(() => "shown"));
+  expect(patch("docs/a.md")).toContain("-line 20\n+edited\n");
+  expect(patch("NOTES.md")).toContain("new file mode 120000");
+});
+
+test("a change of line ends, which a diff does not show, is said", async () => {
+  const [lf, crlf] = ["a\nb\n", "a\r\nb\r\n"];
+  using box = new Sandbox({ "run.sh": lf, "run.bat": crlf, "same.cs": crlf, "one.cs": "a" });
+  box.write({ "run.sh": crlf, "run.bat": lf, "same.cs": `${crlf}c\r\n`, "one.cs": crlf, "new.cs": crlf });
+  const { patch } = await look(box);
+  expect(patch("run.sh")).toContain("Note: it had only LF line ends, and now has CRLF.");
+  expect(patch("run.bat")).toContain("Note: it had CRLF line ends, and now has only LF.");
+  for (const path of ["same.cs", "one.cs", "new.cs"]) expect(patch(path)).not.toContain("Note:");
+});
+
 test("a deleted file is its size and first 4 KB", async () => {
   const text = `key = "${githubToken()}"\n${lines(120_000)}`;
   using box = new Sandbox({ "big.py": text, "lib.so": compiled(), a: "" });

@@ -89,6 +89,14 @@ test("a part can be split again, and a long file fills the part before it", () =
   expect([addedLines(smaller), smaller.every(({ bytes }) => bytes <= 5000)]).toEqual([written, true]);
 });
 
+test("a split file keeps the name of the place where each hunk starts", () => {
+  const hunks = lines(200).map((_, at) => `@@ -${at * 9 + 1},1 +${at * 9 + 1},1 @@ package-${at}:\n-  v1\n+  v2\n`);
+  const file = { ...shownFile("pnpm-lock.yaml", ""), patch: `diff --git a/l b/l\n${hunks.join("")}` };
+  const parts = build({ files: [file] }, 4000);
+  expect(parts.length).toBeGreaterThan(1);
+  for (const hunk of hunks) expect(parts.filter(({ xml }) => xml.includes(hunk))).toHaveLength(1);
+});
+
 test("each open issue is put to the one part that holds its code", () => {
   const files = [addedFile("a.js", lines(100)), addedFile("b.js", lines(900))];
   const issues = [issue("1", "b.js", 890), issue("2", "gone.js", 1), issue("3", "a.js", 5)];

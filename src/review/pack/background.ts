@@ -1,3 +1,4 @@
+import { isProse } from "../../workspace/prose-files.ts";
 import { isTestFile } from "../../workspace/test-files.ts";
 import type { ShownFile } from "../../workspace/view.ts";
 import type { Document } from "../documents.ts";
@@ -7,7 +8,6 @@ import { bytesOf, leaf } from "./xml.ts";
 
 const MAX_MESSAGE_BYTES = 6000;
 const COPIES_PER_DIFF_BYTE = 4;
-const PROSE_FILE = /\.(md|mdx|rst|txt|adoc)$|(^|\/)[A-Z]+$/;
 
 /** What goes into a part where there is room, the most wanted first. It has no bearing on how the diff is split. */
 export interface Background {
@@ -32,7 +32,7 @@ export const fileElement = ({ path, text }: Document): string => leaf("file", { 
 export function copiesOf(files: ShownFile[], diffBytes: number): Document[] {
   let left = diffBytes * COPIES_PER_DIFF_BYTE;
   return files
-    .filter(({ state, status, path }) => state === "shown" && status !== "added" && !PROSE_FILE.test(path))
+    .filter(({ state, status, path }) => state === "shown" && status !== "added" && !isProse(path))
     .sort((a, b) => Number(isTestFile(a.path)) - Number(isTestFile(b.path)) || b.added - a.added)
     .flatMap(({ path, text }) => {
       const bytes = Buffer.byteLength(text ?? "");

@@ -38,12 +38,16 @@ export function cutText(text: string, room: number): string[] {
 /** The patch's hunks, with any long one rewritten as several that keep the true line numbers. */
 function hunksWithin(patch: string, room: number): Slice[] {
   const hunks: Slice[] = [];
+  // What git, or a lockfile's entry, names as the place of the hunk. It holds for the first piece alone.
+  let heading = "";
   let open: { oldLine: number; newLine: number; old: number; now: number; body: string; bytes: number } | undefined;
   const close = (): void => {
     if (!open) return;
     const { oldLine, newLine, old, now, body } = open;
-    hunks.push({ text: `@@ -${oldLine},${old} +${newLine},${now} @@\n${body}`, firstLine: newLine });
-    open = undefined;
+    const range = `@@ -${oldLine},${old} +${newLine},${now} @@`;
+    const place = open.bytes + bytesInXml(heading) <= room - HUNK_BYTES ? heading : "";
+    hunks.push({ text: `${range}${place}\n${body}`, firstLine: newLine });
+    [open, heading] = [undefined, ""];
   };
   const add = (line: string, sign: string, oldLine: number, newLine: number): void => {
     const bytes = bytesInXml(line);
@@ -56,8 +60,10 @@ function hunksWithin(patch: string, room: number): Slice[] {
   };
 
   for (const { text, sign, oldLine, newLine } of readPatch(patch.replace(/\n$/, ""))) {
-    if (sign === "@") close();
-    else if (bytesInXml(text) < room - HUNK_BYTES) add(`${text}\n`, sign, oldLine, newLine);
+    if (sign === "@") {
+      close();
+      heading = text.slice(text.indexOf("@@", 2) + 2);
+    } else if (bytesInXml(text) < room - HUNK_BYTES) add(`${text}\n`, sign, oldLine, newLine);
     else {
       const pieces = cutText(text.slice(sign.length), room - HUNK_BYTES - 2);
       for (const [at, piece] of pieces.entries()) {
