@@ -1,6 +1,8 @@
 import { existsSync, readdirSync, readFileSync, rmSync, statSync } from "node:fs";
 import { join } from "node:path";
 import * as v from "valibot";
+import { resolveCommit } from "../repo/history.ts";
+import type { Repo } from "../repo/open.ts";
 import { digest } from "../system/digest.ts";
 import { GodmodeError } from "../system/errors.ts";
 import { makePrivateFolder, writeJsonFile } from "../system/files.ts";
@@ -15,6 +17,7 @@ const KEPT_MS = 30 * 86_400_000;
 const StopEvent = v.object({
   session_id: v.nullish(v.string(), ""),
   cwd: v.nullish(v.string(), ""),
+  transcript_path: v.nullish(v.string(), ""),
   /** The model was still at work because a hook had blocked it. */
   stop_hook_active: v.nullish(v.boolean(), false),
 });
@@ -38,6 +41,8 @@ const Memory = v.object({
   waiting: v.boolean(),
   /** Stops in a row that had blockers. */
   streak: v.number(),
+  /** Where each branch that is its own base stood when the conversation began. */
+  starts: v.optional(v.record(v.string(), v.string()), {}),
 });
 export type Memory = v.InferOutput<typeof Memory>;
 
@@ -56,7 +61,7 @@ export function openSession({ cache }: Paths, root: string, id: string): Session
   const path = join(folder, "memory.json");
   const stored = existsSync(path) ? parseJson(Memory, readFileSync(path, "utf8")) : undefined;
   return {
-    memory: stored ?? { reported: null, waiting: false, streak: 0 },
+    memory: stored ?? { reported: null, waiting: false, streak: 0, starts: {} },
     save: (memory) => writeJsonFile(path, memory),
     [Symbol.dispose]: lock.release,
   };
@@ -69,6 +74,16 @@ function forgetOld(parent: string): void {
   }
 }
 
+/** Where the checked-out branch stood when the host made its transcript, by the reflog. Failing those, where it is now. */
+export async function commitAtStart(repo: Repo, { transcript_path }: StopEvent): Promise<string> {
+  const born = existsSync(transcript_path) && statSync(transcript_path).birthtime;
+  const now = repo.head ?? "HEAD";
+  if (!born || born.getTime() === 0) return now;
+  // The reflog counts in seconds, and a commit of that same second may be the model's.
+  const before = new Date(born.getTime() - 1000).toISOString().replace(/\.\d+/, "");
+  return resolveCommit(repo, `refs/heads/${repo.branch}@{${before}}`).catch(() => now);
+}
+
 /** What a stop found. `late` blockers were raised on the code as it was at an earlier stop. */
 export type Found = "nothing new" | "running" | "blockers" | "late blockers" | "no blockers";
 
@@ -79,11 +94,11 @@ export function decideStop(
   code: string,
   { stop_hook_active }: StopEvent,
 ): { blocks: boolean; memory: Memory } {
-  if (found === "running") return { blocks: false, memory: { reported: null, waiting: true, streak: 0 } };
+  if (found === "running") return { blocks: false, memory: { ...before, reported: null, waiting: true, streak: 0 } };
   if (found === "nothing new" || found === "no blockers")
-    return { blocks: false, memory: { reported: code, waiting: false, streak: 0 } };
+    return { blocks: false, memory: { ...before, reported: code, waiting: false, streak: 0 } };
   // Once the model has been let go, only the user's next request starts the count anew.
   const streak = before.streak > MAX_BLOCKS && !stop_hook_active ? 1 : before.streak + 1;
   const reported = found === "blockers" ? code : null;
-  return { blocks: streak <= MAX_BLOCKS, memory: { reported, waiting: false, streak } };
+  return { blocks: streak <= MAX_BLOCKS, memory: { ...before, reported, waiting: false, streak } };
 }

@@ -182,3 +182,26 @@ test("the model, and a user who dismisses, get every claim that was merged into 
   ]);
   for (const text of [reason, stdout]) for (const word of ["throws", "leaks"]) expect(text).toContain(word);
 });
+
+test("on a default branch with no remote, what the conversation commits is reviewed, and nothing older", async () => {
+  using box = new Scripted({ a: "openai" }, null);
+  box.git("init", "-q");
+  box.env.GIT_COMMITTER_DATE = "2020-01-01T00:00:00Z";
+  box.commit({ "README.md": "A cart.\n" });
+  box.commit({ "old.txt": "OLDER WORK\n" });
+  delete box.env.GIT_COMMITTER_DATE;
+  const transcript_path = join(box.root, "transcript");
+  writeFileSync(transcript_path, "");
+  box.script("a", BLOCK, MENDED);
+  box.commit({ "src/cart.js": BUGGY });
+  expect((await stop(box, { transcript_path })).decision).toBe("block");
+  expect(box.prompts("a")[0]).not.toContain("OLDER WORK");
+  box.commit({ "src/cart.js": FIXED });
+  expect(await stop(box, { transcript_path })).toEqual({ systemMessage: expect.stringContaining("agreed") });
+
+  // With no transcript, a conversation begins at its first stop.
+  expect(await stop(box, { session_id: "another" })).toBe("");
+  box.script("a", BLOCK);
+  box.commit({ "src/cart.js": BUGGY });
+  expect((await stop(box, { session_id: "another" })).decision).toBe("block");
+});

@@ -1,7 +1,7 @@
 import type { Database } from "bun:sqlite";
 import { runReview } from "../../commands/review.ts";
 import type { Found } from "../../hosts/stop.ts";
-import type { ResolvedChange } from "../../repo/change.ts";
+import type { ResolvedChange, Target } from "../../repo/change.ts";
 import type { Repo } from "../../repo/open.ts";
 import { blockersForModel, consensusForUser } from "../../report/hook.ts";
 import { describeChange } from "../../review/change.ts";
@@ -31,14 +31,14 @@ export interface Finding {
   handover?: string;
 }
 
-/** The hook's detached copy, which outlives it if it must. Its stdin names the task. */
+/** The hook's detached copy, which outlives it if it must. Its stdin names the task and its target. */
 export const automaticReview = askingCommand({
   kind: "work review",
   examples: [],
   args: PANEL_FLAGS,
   async run({ app, args, context }) {
-    const taskId = await Bun.stdin.text();
-    const request = { target: { kind: "since-base" }, mode: "implement", task: "", context: "" } as const;
+    const { taskId, target }: { taskId: string; target: Target } = await Bun.stdin.json();
+    const request = { target, mode: "implement", task: "", context: "" } as const;
     const result = await runReview(
       context,
       { ...request, taskId, extraFiles: [], automatic: true },
@@ -48,9 +48,10 @@ export const automaticReview = askingCommand({
   },
 });
 
-interface Work {
+export interface Work {
   db: Database;
   repo: Repo;
+  target: Target;
   task: Task;
   change: ResolvedChange;
 }
@@ -84,7 +85,7 @@ export async function findBlockers(
   isAwaited: boolean,
   { deadline, author }: StopOptions,
 ): Promise<Finding> {
-  const { db, repo, task, change } = work;
+  const { db, repo, target, task, change } = work;
   const taskId = taskInHand(work);
   const reviewed = await describeChange(repo, change, task);
   const wait = (run: string): Promise<Output> => waitForRun(app, run, (deadline - Date.now()) / 1000);
@@ -104,7 +105,11 @@ export async function findBlockers(
   if (isAwaited && late.handover) return late;
 
   app.signal.throwIfAborted();
-  const started = await detach(app, ["hook", "stop", ...(author ? [`--author=${author}`] : [])], taskId);
+  const started = await detach(
+    app,
+    ["hook", "stop", ...(author ? [`--author=${author}`] : [])],
+    JSON.stringify({ taskId, target }),
+  );
   const run = runningIn(started);
   const ended = run ? await wait(run) : started;
   if (run && runningIn(ended)) return running(run);

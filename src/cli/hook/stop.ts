@@ -1,7 +1,19 @@
+import type { Database } from "bun:sqlite";
 import { existsSync } from "node:fs";
 import { isatty } from "node:tty";
 import { hostCalled } from "../../agents/host.ts";
-import { decideStop, MAX_BLOCKS, noEvent, openSession, parseStopEvent, type StopEvent } from "../../hosts/stop.ts";
+import {
+  commitAtStart,
+  decideStop,
+  MAX_BLOCKS,
+  type Memory,
+  noEvent,
+  openSession,
+  parseStopEvent,
+  type StopEvent,
+} from "../../hosts/stop.ts";
+import { findMergeBase } from "../../repo/base.ts";
+import type { Target } from "../../repo/change.ts";
 import { findRepo, type Repo } from "../../repo/open.ts";
 import { excerpt } from "../../report/text.ts";
 import { resolveTask } from "../../review/task.ts";
@@ -13,7 +25,7 @@ import { type App, command, type Output } from "../command.ts";
 import { callerOf } from "../detach.ts";
 import { failureOutput } from "../failure.ts";
 import { secondsFlag } from "../flags.ts";
-import type { Finding, StopOptions } from "./stop-review.ts";
+import type { Finding, StopOptions, Work } from "./stop-review.ts";
 
 /** Under the shortest limit that a host sets by default. */
 const DEFAULT_WAIT = 50;
@@ -35,6 +47,22 @@ function failureText(error: unknown, { style }: App): string {
   return `The work was not reviewed. ${failureOutput(error, style).text}`;
 }
 
+/** A default branch with no remote copy is its own base, which would hide whatever the model commits. */
+async function workAtStop(db: Database, repo: Repo, event: StopEvent, { starts }: Memory): Promise<Work> {
+  const workOf = async (target: Target): Promise<Work> => ({
+    db,
+    repo,
+    target,
+    ...(await resolveTask(repo, target, { db })),
+  });
+  const work = await workOf({ kind: "since-base" });
+  if (!repo.branch || work.change.base?.label !== repo.branch) return work;
+  const start = starts[repo.branch] ?? (await commitAtStart(repo, event));
+  starts[repo.branch] = start;
+  const fork = await findMergeBase(repo, { commits: [start] }, work.change.headCommit);
+  return fork && fork !== repo.head ? workOf({ kind: "against", ref: fork }) : work;
+}
+
 async function atStop(app: App, repo: Repo, event: StopEvent, options: StopOptions): Promise<Output> {
   using session = openSession(app.paths, repo.root, event.session_id);
   if (!session) return reply(null);
@@ -43,7 +71,7 @@ async function atStop(app: App, repo: Repo, event: StopEvent, options: StopOptio
 
   async function look(): Promise<Finding> {
     using db = openDatabase(app.paths);
-    const work = await resolveTask(repo, { kind: "since-base" }, { db });
+    const work = await workAtStop(db, repo, event, before);
     const { tree, baseTree } = work.change;
     code = digest([work.task.name, baseTree, tree]);
     if (tree === baseTree) return { found: "nothing new" };
@@ -53,7 +81,7 @@ async function atStop(app: App, repo: Repo, event: StopEvent, options: StopOptio
       return { found: "nothing new", text };
     }
     const { findBlockers } = await import("./stop-review.ts");
-    return await findBlockers(app, { db, repo, ...work }, before.waiting, options);
+    return await findBlockers(app, work, before.waiting, options);
   }
 
   const { found, text, handover } = await Promise.race([
