@@ -1,7 +1,7 @@
 import { HOW_TO_GET_TOKEN } from "../github/address.ts";
-import { Comments, marker } from "../github/comments.ts";
+import { Comments } from "../github/comments.ts";
 import { applyDismissals, dismissedIssues } from "../github/dismissals.ts";
-import { encodeIssues, type IssueStore, issuesToRemember, recallIssues, recordUnseenFiles } from "../github/memory.ts";
+import { type IssueStore, issuesToRemember, recallIssues, recordUnseenFiles } from "../github/memory.ts";
 import { postInline, postSummary } from "../github/post.ts";
 import type { PullRequest } from "../github/pull-request.ts";
 import type { Context } from "../panel/run.ts";
@@ -12,9 +12,6 @@ import type { Issue } from "../review/issues/issue.ts";
 import { pullRequestTask } from "../review/task.ts";
 import type { Unreviewed } from "../review/unreviewed.ts";
 import { Exit, GodmodeError } from "../system/errors.ts";
-
-/** GitHub takes 65,536 characters. */
-const MAX_COMMENT_BYTES = 65_000;
 
 /** Each command has a summary of its own. One agent's opinion keeps no issues, and obeys the review's dismissals. */
 const KINDS = {
@@ -84,19 +81,20 @@ async function publish(
   const summaries = comments.own(await comments.general(), kind.name);
   // Another job may have added blockers while this one ran.
   for (const summary of keepsIssues ? summaries : []) recallIssues(store, summary, { onlyNew: true });
-  const hidden = marker(kind.name, encodeIssues(keepsIssues ? issuesToRemember(store) : []));
-  const body = `${hidden}\n${pullRequestComment(report, MAX_COMMENT_BYTES - hidden.length)}`;
-  outcome.comment_url = await postSummary(comments, kind.name, summaries, body);
+  const rows = keepsIssues ? issuesToRemember(store) : [];
+  outcome.comment_url = await postSummary(comments, kind.name, summaries, rows, (room) =>
+    pullRequestComment(report, room),
+  );
   if (!keepsIssues) return;
   const { head } = outcome;
-  outcome.inline_comments = await postInline(
-    comments,
-    `${kind.name}-issue`,
+  outcome.inline_comments = await postInline(comments, {
+    kind: `${kind.name}-issue`,
     head,
-    report.issues,
-    report.outcome !== "no verdict",
-    inlineText(report, head),
-  );
+    issues: report.issues,
+    rows,
+    isDecided: report.outcome !== "no verdict",
+    text: inlineText(report, head),
+  });
 }
 
 /** Runs a review, a vote or an opinion with what the pull request remembers, and posts its result if asked to. */
@@ -119,6 +117,7 @@ export async function onPullRequest<T extends Decided>(
   if (comments) {
     const [general, inline] = await Promise.all([comments.general(), comments.inline()]);
     for (const summary of comments.own(general, kind.memory)) recallIssues(store, summary);
+    for (const thread of comments.own(inline, `${kind.memory}-issue`)) recallIssues(store, thread, { onlyNew: true });
     notes.push(...(await applyDismissals(store, comments, [...general, ...inline])));
   }
 

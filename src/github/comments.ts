@@ -1,11 +1,11 @@
 import * as v from "valibot";
 import { type GitHub, GitHubError } from "./client.ts";
 
-/** Who `GITHUB_TOKEN` is in Actions, where GitHub refuses to say. */
+/** Who `GITHUB_TOKEN` is in Actions. */
 const ACTIONS_BOT = "github-actions[bot]";
 
-/** Each comment of godmode's starts with a hidden line: what kind it is, and what is to be remembered of it. */
-const MARKER = /^<!-- godmode (\S+) (\S+) -->(?:\r?\n|$)/;
+/** Each comment of godmode's starts with a hidden line: its kind, which one of that kind, and the issues to remember. */
+const MARKER = /^<!-- godmode (\S+) (?:(\S+):)?([^\s:]+) -->(?:\r?\n|$)/;
 
 const Written = v.object({
   id: v.number(),
@@ -18,11 +18,29 @@ const Written = v.object({
 export type Comment = v.InferOutput<typeof Written>;
 
 export interface OwnComment extends Comment {
+  /** Empty for a summary. */
+  key: string;
   data: string;
 }
 
-export function marker(kind: string, data: string): string {
-  return `<!-- godmode ${kind} ${data} -->`;
+export function marker(kind: string, key: string, data: string): string {
+  return `<!-- godmode ${kind} ${key && `${key}:`}${data} -->`;
+}
+
+const Viewer = v.object({ data: v.nullish(v.object({ viewer: v.object({ login: v.string() }) })) });
+
+function unlessRefused(error: unknown): null {
+  if (error instanceof GitHubError && error.status === 403) return null;
+  throw error;
+}
+
+/** The REST API does not tell a workflow or an App who it is. */
+async function identityOf(github: GitHub): Promise<string> {
+  const user = await github.request("GET /user", {}, v.object({ login: v.string() })).catch(unlessRefused);
+  if (user) return user.login;
+  const route = `POST ${github.api.replace(/\/v3$/, "")}/graphql`;
+  const answer = await github.request(route, { query: "{ viewer { login } }" }, Viewer).catch(unlessRefused);
+  return answer?.data?.viewer.login.replace(/(\[bot\])?$/, "[bot]") ?? ACTIONS_BOT;
 }
 
 /** The conversation of one pull request, as one token sees it. */
@@ -34,11 +52,7 @@ export class Comments {
   ) {}
 
   static async of(github: GitHub, number: number): Promise<Comments> {
-    const { login } = await github.request("GET /user", {}, v.object({ login: v.string() })).catch((error: unknown) => {
-      if (error instanceof GitHubError && error.status === 403) return { login: ACTIONS_BOT };
-      throw error;
-    });
-    return new Comments(github, number, login);
+    return new Comments(github, number, await identityOf(github));
   }
 
   general(): Promise<Comment[]> {
@@ -60,8 +74,8 @@ export class Comments {
   /** Anyone can type a marker, so one counts only from the token's own identity, and only on the first line. */
   own(comments: Comment[], kind: string): OwnComment[] {
     return comments.flatMap((comment) => {
-      const [, marked, data = ""] = MARKER.exec(comment.body) ?? [];
-      return marked === kind && comment.user?.login === this.identity ? [{ ...comment, data }] : [];
+      const [, marked, key = "", data = ""] = MARKER.exec(comment.body) ?? [];
+      return marked === kind && comment.user?.login === this.identity ? [{ ...comment, key, data }] : [];
     });
   }
 

@@ -4,14 +4,14 @@ import * as v from "valibot";
 import { listTree } from "../repo/entries.ts";
 import type { Repo } from "../repo/open.ts";
 import type { TrackedIssue, Work } from "../review/issues/follow.ts";
-import { gravity, KnownIssue, stands } from "../review/issues/issue.ts";
+import { KnownIssue, stands } from "../review/issues/issue.ts";
 import { type Unreviewed, unseenIssue, unseenPaths } from "../review/unreviewed.ts";
 import { type IssueRow, issueIn, listIssues, saveIssue } from "../store/issues.ts";
 import { Exit, GodmodeError } from "../system/errors.ts";
 import type { OwnComment } from "./comments.ts";
 
-// A runner starts with no state, so a pull request's issues ride in the summary comment. Any workflow can write as
-// the same identity, so it carries nothing that could help a change pass: no vote, no dismissal, no test to run.
+// A runner starts with no state, so a pull request's issues ride in godmode's comments. Any workflow can write as
+// the same identity, so they carry nothing that could help a change pass: no vote, no dismissal, no test to run.
 
 /** Of the 65,536 characters that a comment may have. */
 const MAX_CHARACTERS = 30_000;
@@ -57,22 +57,18 @@ function shortened(issue: Remembered): Remembered {
   };
 }
 
-/** What does not fit goes in this order: details, lesser findings, closed issues, the least grave blockers. */
-export function encodeIssues(rows: Pick<IssueRow<TrackedIssue>, "status" | "issue">[]): string {
-  const rank = ({ status, issue }: (typeof rows)[number]): number => (status !== "open" ? 1 : stands(issue) ? 0 : 2);
-  const issues = rows
-    .toSorted(
-      (a, b) =>
-        rank(a) - rank(b) ||
-        gravity(a.issue.severity) - gravity(b.issue.severity) ||
-        a.issue.id.localeCompare(b.issue.id),
-    )
-    .map(({ issue }) => v.parse(Remembered, issue));
-  let data = encoded(issues);
-  for (let kept = issues.length; data.length > MAX_CHARACTERS; kept = Math.floor(kept * 0.95)) {
-    data = encoded(issues.slice(0, kept).map(shortened));
-  }
-  return data;
+function split(issues: Remembered[]): string[] {
+  const data = encoded(issues);
+  if (data.length <= MAX_CHARACTERS || issues.length === 1) return [data];
+  const half = issues.length >> 1;
+  return [...split(issues.slice(0, half)), ...split(issues.slice(half))];
+}
+
+/** The hidden lines of as many comments as it takes. Issues that do not fit one lose details, but none is dropped. */
+export function encodeIssues(rows: Pick<IssueRow<TrackedIssue>, "issue">[]): string[] {
+  const issues = rows.map(({ issue }) => v.parse(Remembered, issue)).sort((a, b) => a.id.localeCompare(b.id));
+  const whole = encoded(issues);
+  return whole.length <= MAX_CHARACTERS ? [whole] : split(issues.map(shortened));
 }
 
 function decodeIssues({ data, html_url }: OwnComment): Remembered[] {

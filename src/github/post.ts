@@ -1,11 +1,17 @@
 import * as v from "valibot";
-import { type Issue, isLive } from "../review/issues/issue.ts";
+import type { TrackedIssue } from "../review/issues/follow.ts";
+import { type Issue, isLive, stands } from "../review/issues/issue.ts";
+import type { IssueRow } from "../store/issues.ts";
 import { readPatch } from "../workspace/patch.ts";
 import { GitHubError } from "./client.ts";
 import { type Comments, marker, type OwnComment } from "./comments.ts";
+import { encodeIssues } from "./memory.ts";
 
 /** More would only bury the diff, and come near GitHub's limit on new content. The summary has them all. */
 const MAX_INLINE = 40;
+/** GitHub takes 65,536 characters. */
+const MAX_COMMENT_BYTES = 65_000;
+const CONTINUED = "This comment remembers the issues that do not fit in godmode's summary.";
 
 const ChangedFile = v.object({
   filename: v.string(),
@@ -49,14 +55,15 @@ export function anchorOf(
   return null;
 }
 
-/** Writes the one summary of this kind, given those that exist, and returns its URL. */
-export async function postSummary(
+/** Writes the one comment of this kind and key, given those that exist, and returns its URL. */
+async function postOnce(
   comments: Comments,
-  kind: string,
   existing: OwnComment[],
-  body: string,
+  { kind, key, data }: Record<"kind" | "key" | "data", string>,
+  text: string,
 ): Promise<string> {
-  const [first, ...twins] = existing;
+  const body = `${marker(kind, key, data)}\n${text}`;
+  const [first, ...twins] = existing.filter((comment) => comment.key === key);
   if (first) {
     await comments.edit("issues", first, body);
     // Two jobs at once can each have made one. Its blockers are let go only once the first has them.
@@ -70,7 +77,7 @@ export async function postSummary(
       made = await comments.create(body);
     },
     async () => {
-      made = comments.own(await comments.general(), kind)[0];
+      made = comments.own(await comments.general(), kind).find((comment) => comment.key === key);
       return made ? null : body;
     },
   );
@@ -79,57 +86,75 @@ export async function postSummary(
   throw new GitHubError(message, "Use the workflow's own token, or a personal one.", 200);
 }
 
-function inlineBody(kind: string, id: string, state: ThreadState, line: string, rest: string): string {
-  return `${marker(kind, `${id}:${state}`)}\n${line}\n\n${rest}`;
-}
-
-/** Has each earlier comment say what became of its issue. Without a verdict, an issue's absence says nothing. */
-async function updateThreads(
+/** Writes the summary, given this kind's comments that exist, and returns its URL. */
+export async function postSummary(
   comments: Comments,
   kind: string,
-  threads: OwnComment[],
-  issues: Issue[],
-  isDecided: boolean,
-  text: InlineText,
-): Promise<void> {
+  existing: OwnComment[],
+  rows: IssueRow<TrackedIssue>[],
+  summary: (room: number) => string,
+): Promise<string> {
+  const [data = "", ...more] = encodeIssues(rows);
+  // In this order, an issue that moves out of the summary, or back from a comment that is spare, is always in one.
+  for (const [index, data] of more.entries())
+    await postOnce(comments, existing, { kind, key: `${index + 1}`, data }, CONTINUED);
+  const url = await postOnce(comments, existing, { kind, key: "", data }, summary(MAX_COMMENT_BYTES - data.length));
+  for (const spare of existing.filter(({ key }) => Number(key) > more.length))
+    await comments.edit("issues", spare, `Superseded by ${url}`);
+  return url;
+}
+
+/** What a round has to say on the lines of the diff. */
+export interface InlineRound {
+  kind: string;
+  head: string;
+  issues: Issue[];
+  /** Those to remember. Each comment holds its own too, in case the summary is deleted. */
+  rows: IssueRow<TrackedIssue>[];
+  /** Without a verdict, an issue's absence says nothing. */
+  isDecided: boolean;
+  text: InlineText;
+}
+
+function inlineBody({ kind, rows }: InlineRound, id: string, state: ThreadState, line: string, rest: string): string {
+  const [data = ""] = encodeIssues(rows.filter((row) => row.id === id));
+  return `${marker(kind, `${id}:${state}`, data)}\n${line}\n\n${rest}`;
+}
+
+/** Has each earlier comment say what became of its issue. */
+async function updateThreads(comments: Comments, threads: OwnComment[], round: InlineRound): Promise<void> {
   for (const thread of threads) {
-    const [id = "", was] = thread.data.split(":");
-    const issue = issues.find((one) => one.id === id);
-    if (!issue && (was !== "open" || !isDecided)) continue;
+    const [id = "", was] = thread.key.split(":");
+    const issue = round.issues.find((one) => one.id === id);
+    if (!issue && (was !== "open" || !round.isDecided)) continue;
     const state = issue ? (issue.status === "new" ? "open" : issue.status) : "gone";
-    if (state === was) continue;
+    if (state === was && state !== "open") continue;
     const rest = thread.body.split(/\r?\n/).slice(3).join("\n");
-    await comments.edit("pulls", thread, inlineBody(kind, id, state, text.state(state, issue), rest));
+    await comments.edit("pulls", thread, inlineBody(round, id, state, round.text.state(state, issue), rest));
   }
 }
 
-/** Comments on the line of each issue that has no comment yet, and returns how many it made. */
-export async function postInline(
-  comments: Comments,
-  kind: string,
-  head: string,
-  issues: Issue[],
-  isDecided: boolean,
-  text: InlineText,
-): Promise<number> {
+/** Comments on the line of each issue that has no comment yet, blockers first, and returns how many it made. */
+export async function postInline(comments: Comments, round: InlineRound): Promise<number> {
+  const { kind, head, issues, text } = round;
   const { github, number: pull_number } = comments;
   const readThreads = async (): Promise<OwnComment[]> => comments.own(await comments.inline(), kind);
   const lacking = <T extends { id: string }>(wanted: T[], threads: OwnComment[]): T[] =>
-    wanted.filter(({ id }) => !threads.some(({ data }) => data.startsWith(`${id}:`)));
+    wanted.filter(({ id }) => !threads.some(({ key }) => key.startsWith(`${id}:`)));
   const threads = await readThreads();
-  await updateThreads(comments, kind, threads, issues, isDecided, text);
+  await updateThreads(comments, threads, round);
 
-  const fresh = lacking(issues.filter(isLive), threads);
+  const fresh = lacking(issues.filter(isLive), threads).sort((a, b) => Number(stands(b)) - Number(stands(a)));
   if (fresh.length === 0) return 0;
   const files = await github.list("GET /repos/{owner}/{repo}/pulls/{pull_number}/files", { pull_number }, ChangedFile);
   const drafts = fresh
     .flatMap((issue) => {
       const anchor = anchorOf(issue, files);
       return anchor
-        ? [{ id: issue.id, comment: { ...anchor, body: inlineBody(kind, issue.id, "open", "", text.issue(issue)) } }]
+        ? [{ id: issue.id, comment: { ...anchor, body: inlineBody(round, issue.id, "open", "", text.issue(issue)) } }]
         : [];
     })
-    .slice(0, Math.max(0, MAX_INLINE - threads.filter(({ data }) => data.endsWith(":open")).length));
+    .slice(0, Math.max(0, MAX_INLINE - threads.filter(({ key }) => key.endsWith(":open")).length));
 
   type Drafts = typeof drafts;
   const orNull = (left: Drafts): Drafts | null => (left.length > 0 ? left : null);

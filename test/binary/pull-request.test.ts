@@ -110,6 +110,64 @@ test.concurrent("the comment carries no pass and no dismissal, and an imitation 
   expect((await box.job()).json.error.code).toBe("github.damaged_comment");
 });
 
+test.concurrent("a blocker outlives its summary, and can still be dismissed or fixed", async () => {
+  using box = withBug();
+  const ids = blocking(await box.job());
+  const withoutSummary = () => {
+    box.general.splice(0, Number.POSITIVE_INFINITY, ...box.general.filter(({ user }) => user.login !== BOT));
+    return box.job();
+  };
+  box.everyone(AGREE);
+  expect(blocking(await withoutSummary())).toEqual(ids);
+  const dismissal = box.comment("maya", `/godmode dismiss ${ids[0]} Not reachable`);
+  expect((await withoutSummary()).exit).toBe(0);
+  dismissal.body = "I take that back.";
+  expect(blocking(await withoutSummary())).toEqual(ids);
+  box.push({ "src/cart.js": FIXED });
+  box.everyone(CALLS_FIXED);
+  expect((await withoutSummary()).exit).toBe(0);
+  box.everyone(AGREE);
+  expect((await withoutSummary()).exit).toBe(0);
+  expect(box.inline).toHaveLength(1);
+});
+
+test.concurrent("more blockers than a comment holds all go on blocking", async () => {
+  const word = (...seed) => Bun.SHA512.hash(seed.join(), "hex");
+  const lines = Array.from({ length: 120 }, (_, n) => `export const v${n} = f${word(n).slice(0, 12)}();`);
+  using box = withBug({ "src/many.js": `${lines.join("\n")}\n` });
+  const claim = (n) => [1, 2, 3].map((part) => word(n, part).replace(/.{8}/g, "$& ")).join("");
+  box.script(
+    "a",
+    reply(
+      false,
+      lines.map((quote, n) => finding({ path: "src/many.js", line: n + 1, quote, claim: claim(n) })),
+    ),
+  );
+  const ids = blocking(await box.job());
+  const made = box.general.length;
+  expect([ids.length, made > 1]).toEqual([120, true]);
+  box.everyone(AGREE);
+  box.inline.length = 0;
+  expect(blocking(await box.job())).toEqual(ids);
+
+  box.push({ "src/many.js": null });
+  box.everyone(CALLS_FIXED);
+  for (const _ of [1, 2]) expect((await box.job()).exit).toBe(0);
+  expect(box.general).toHaveLength(made);
+});
+
+test.concurrent("an App reads back its own comments, and a workflow does even if GitHub will not name it", async () => {
+  using box = withBug();
+  const asApp = () => box.job("work review", { GITHUB_TOKEN: "token-of-an-app" });
+  await asApp();
+  await box.job();
+  box.everyone(AGREE);
+  expect(await asApp()).toMatchObject({ exit: 1, json: { pull_request: { post_error: null } } });
+  box.faults.viewer = [failing(403, "Resource not accessible by integration")];
+  expect((await box.job()).exit).toBe(1);
+  expect(box.general.map(({ user }) => user.login)).toEqual(["acme-ci[bot]", BOT]);
+});
+
 test.concurrent("a fixed blocker is back with its line, on a fresh runner too", async () => {
   using box = withBug();
   const ids = blocking(await box.job());

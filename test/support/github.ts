@@ -36,8 +36,8 @@ function linesOf(patch) {
  * A request that GitHub's OpenAPI description does not allow fails the test.
  */
 export class OnGitHub extends Scripted {
-  /** Who each token is. The bot is refused `GET /user`, as in Actions. */
-  tokens = { [TOKEN]: BOT, "token-of-maya": "maya" };
+  /** Who each token is. A bot is refused `GET /user`, as in Actions. */
+  tokens = { [TOKEN]: BOT, "token-of-maya": "maya", "token-of-an-app": "acme-ci[bot]" };
   permissions = { maya: "write", stranger: "read" };
   pull = { title: "Total the cart in a loop", body: "Reduce was too slow.", state: "open", base: "main", from: SLUG };
   general = [];
@@ -109,7 +109,9 @@ export class OnGitHub extends Scripted {
 
   async #serve(request) {
     const url = new URL(request.url);
-    if (url.pathname.startsWith(`/${SLUG}.git/`)) return this.#serveGit(request, url);
+    if (url.pathname.startsWith(`/${SLUG}`)) return this.#serveGit(request, url);
+    const login = this.tokens[request.headers.get("authorization")?.replace(/^(token|bearer) /i, "")];
+    if (url.pathname === "/graphql" && login) return this.#serveViewer(await request.json(), login);
     const operation = OPERATIONS.find(({ method, pattern }) => method === request.method && pattern.test(url.pathname));
     if (!operation) return this.#violation(`No such operation: ${request.method} ${url.pathname}`);
     const body = operation.request ? await request.json() : undefined;
@@ -118,7 +120,6 @@ export class OnGitHub extends Scripted {
     if (body && !ajv.validate(operation.request, body)) return this.#violation(`${operation.id}: ${ajv.errorsText()}`);
     this.requests.push(operation.id);
 
-    const login = this.tokens[request.headers.get("authorization")?.replace(/^(token|bearer) /i, "")];
     if (!login) return refusal(401, "Bad credentials");
     const place = operation.pattern.exec(url.pathname).groups ?? {};
     const isElsewhere =
@@ -130,6 +131,12 @@ export class OnGitHub extends Scripted {
     }
     const carryOut = () => this.#answer(operation, this.#operations[operation.id]({ ...place, body, login }), url);
     return (this.faults[operation.id]?.shift() ?? carryOut)(carryOut);
+  }
+
+  /** The one GraphQL query, which the OpenAPI description does not cover. */
+  #serveViewer({ query }, login) {
+    if (query !== "{ viewer { login } }") return this.#violation(`No such query: ${query}`);
+    return this.faults.viewer?.shift()?.() ?? Response.json({ data: { viewer: { login } } });
   }
 
   #answer(operation, result, url) {
@@ -159,7 +166,7 @@ export class OnGitHub extends Scripted {
 
   #operations = {
     "users/get-authenticated": ({ login }) =>
-      login === BOT ? refusal(403, "Resource not accessible by integration") : { login },
+      login.endsWith("[bot]") ? refusal(403, "Resource not accessible by integration") : { login },
     "repos/get-collaborator-permission-level": ({ username }) =>
       this.permissions[username] ? { permission: this.permissions[username] } : refusal(404, "Not Found"),
     "pulls/get": () => {

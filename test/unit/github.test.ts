@@ -89,7 +89,7 @@ test("a comment goes on the first quoted line that is in a hunk, on its own side
   }
 });
 
-test("too many issues for a comment lose the lesser ones first, and none keeps a command to run", () => {
+test("too many issues for a comment are spread over several, and none keeps a command to run", () => {
   const row = (n, holders) => ({
     status: "open",
     issue: {
@@ -119,9 +119,9 @@ test("too many issues for a comment lose the lesser ones first, and none keeps a
       },
     },
   });
-  const data = encodeIssues(Array.from({ length: 400 }, (_, n) => row(n, n % 4 ? [] : [{ agent: "a", seat: "a" }])));
-  const kept = JSON.parse(inflateSync(Buffer.from(data, "base64")).toString());
-  expect(data.length).toBeLessThanOrEqual(30_000);
-  expect(kept.filter(({ holders }) => holders.length > 0)).toHaveLength(100);
+  const lines = encodeIssues(Array.from({ length: 400 }, (_, n) => row(n, [{ agent: "a", seat: "a" }])));
+  const kept = lines.flatMap((data) => JSON.parse(inflateSync(Buffer.from(data, "base64")).toString()));
+  for (const data of lines) expect(data.length).toBeLessThanOrEqual(30_000);
+  expect(kept.filter(({ holders }) => holders.length > 0)).toHaveLength(400);
   expect(kept.some((issue) => "reproduction" in issue)).toBe(false);
 });
