@@ -1,9 +1,10 @@
 import { expect, test } from "bun:test";
-import { cpSync, readFileSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { cpSync, mkdirSync, readdirSync, readFileSync, rmSync } from "node:fs";
+import { join } from "node:path";
 import { OnGitHub, TOKEN } from "../support/github.ts";
-import { BLOCK, BUGGY } from "../support/reviewers.ts";
-import { BINARY, ROOT, Sandbox } from "../support/sandbox.ts";
+import { answerAll, BLOCK, BUGGY, FIXED, reply } from "../support/reviewers.ts";
+import { ROOT, Sandbox, writeFiles } from "../support/sandbox.ts";
+import { run } from "./served.ts";
 
 const action = Bun.YAML.parse(readFileSync(join(ROOT, "action.yml"), "utf8"));
 const examples = [...readFileSync(join(ROOT, "docs/ci.md"), "utf8").matchAll(/```yaml\n(.*?)```/gs)].map(
@@ -30,44 +31,102 @@ test("the action, the manual's workflows and our own pass actionlint", () => {
   expect([exitCode, stdout.toString()]).toEqual([0, ""]);
 });
 
-/** Runs one of the action's scripts as the runner would, with `values` for its expressions. */
-async function runStep(box, name, values) {
-  const { run, env } = action.runs.steps.find((step) => step.name.startsWith(name));
-  const given = Object.entries(env).map(([key, expression]) => [
-    key,
-    values[/\{\{ (.*) \}\}/.exec(expression)[1]] ?? "",
-  ]);
+const stepsOf = (job) => examples.map((yaml) => Bun.YAML.parse(yaml)).find(({ jobs }) => jobs?.[job]).jobs[job].steps;
+
+/** What actions/checkout does with the inputs that are used here: every branch, and a detached HEAD. */
+const CHECKOUT = `git init -q && git remote add origin "$GITHUB_SERVER_URL/$GITHUB_REPOSITORY"
+git config http.extraHeader "Authorization: Basic $(printf 'x-access-token:%s' "$INPUT_TOKEN" | base64)"
+git fetch -q origin && git checkout -q "$INPUT_REF"
+[ "$INPUT_PERSIST" != false ] || git config --unset http.extraHeader`;
+
+/** Plays a job as a runner would, from an empty folder and with no godmode, until a step fails. */
+async function playJob(box, steps, { from = "acme/shop", number = 42 } = {}) {
+  const temp = join(box.root, "temp");
+  for (const folder of [box.clone, temp, box.paths.state, box.paths.cache])
+    rmSync(folder, { recursive: true, force: true });
+  mkdirSync(box.clone);
+  const head = { sha: box.git("rev-parse", "topic"), repo: { full_name: from } };
+  const github = { token: TOKEN, event: number ? { pull_request: { number, head } } : {} };
+  writeFiles(temp, { "event.json": JSON.stringify(github.event), path: "" });
   const runner = {
-    GITHUB_ACTIONS: "true",
-    GITHUB_API_URL: box.url,
-    GITHUB_REPOSITORY: "acme/shop",
-    PATH: `${dirname(BINARY)}:${box.env.PATH}`,
+    ...{ GITHUB_ACTIONS: "true", GITHUB_API_URL: box.url, GITHUB_SERVER_URL: box.url, GITHUB_REPOSITORY: "acme/shop" },
+    ...{ GITHUB_BASE_REF: "main", GITHUB_HEAD_REF: "topic", GITHUB_ACTION_PATH: ROOT, RUNNER_TEMP: temp },
+    ...{ GITHUB_EVENT_PATH: join(temp, "event.json"), GITHUB_PATH: join(temp, "path") },
   };
-  const child = Bun.spawn(["bash", "-eo", "pipefail", "-c", run], {
-    cwd: box.clone,
-    env: { ...box.env, ...runner, ...Object.fromEntries(given) },
-  });
-  return { stdout: await child.stdout.text(), exit: await child.exited };
+  let output = "";
+
+  async function play(some, inputs) {
+    const at = (path) => path.split(".").reduce((value, key) => value?.[key], { github, inputs }) ?? "";
+    const filled = (values = {}) =>
+      Object.fromEntries(
+        Object.entries(values).map(([key, value]) => [
+          key,
+          `${value}`.replace(/\$\{\{ (\S+) \}\}/g, (_, path) => at(path)),
+        ]),
+      );
+    for (const step of some) {
+      const [, path, unless] = step.if ? /^(\S+) != '(.*)'$/.exec(step.if) : [];
+      if (path && at(path) === unless) continue;
+      const given = filled(step.with);
+      const defaults = Object.fromEntries(Object.entries(action.inputs).map(([name, input]) => [name, input.default]));
+      const checkout = {
+        INPUT_TOKEN: given.token ?? TOKEN,
+        INPUT_REF: given.ref,
+        INPUT_PERSIST: given["persist-credentials"],
+      };
+      const exit = step.uses?.startsWith("OWNER/godmode")
+        ? await play(action.runs.steps, { ...filled(defaults), ...given })
+        : await shell(step.run ?? CHECKOUT, step.run ? filled(step.env) : checkout);
+      if (exit !== 0) return exit;
+    }
+    return 0;
+  }
+
+  async function shell(script, own) {
+    const PATH = `${box.read(runner.GITHUB_PATH).replaceAll("\n", ":")}${box.env.PATH}`;
+    const env = { ...box.env, ...runner, PATH, ...own };
+    const { exit, stdout, stderr } = await run(["bash", "-eo", "pipefail", "-c", script], { cwd: box.clone, env });
+    output += stdout + stderr;
+    return exit;
+  }
+
+  return { exit: await play(steps), output };
 }
 
-test("its steps refuse a fork, and otherwise review and post", async () => {
+test("the manual's review job refuses a fork, and otherwise installs, checks out, reviews and posts", async () => {
   using box = new OnGitHub();
   box.push({ "src/cart.js": BUGGY });
   box.script("b", BLOCK);
-  box.freshRunner();
-  const from = (name) => ({
-    "github.event.pull_request.number": "42",
-    "github.event.pull_request.head.repo.full_name": name,
-  });
-  expect(await runStep(box, "Refuse", from("stranger/shop"))).toEqual({
+  const steps = stepsOf("review").map((step) => ({
+    ...step,
+    with: { agents: "a, b", args: "--author human\n--fresh" },
+  }));
+  expect(await playJob(box, steps, { from: "stranger/shop" })).toEqual({
     exit: 2,
-    stdout: expect.stringMatching(/No verdict.*fork/),
+    output: expect.stringMatching(/No verdict.*fork/),
   });
-  expect((await runStep(box, "Refuse", {})).exit).toBe(2);
-  expect((await runStep(box, "Refuse", from("acme/shop"))).exit).toBe(0);
+  expect(readdirSync(box.clone)).toEqual([]);
+  expect((await playJob(box, steps, { number: null })).exit).toBe(2);
 
-  const inputs = { "inputs.token": TOKEN, "inputs.agents": "a, b", "inputs.args": "--author human\n--fresh" };
-  const { exit, stdout } = await runStep(box, "Review", { ...from("acme/shop"), ...inputs });
-  expect([exit, stdout]).toEqual([1, expect.stringMatching(/\/godmode dismiss.*::error file=src\/cart.js,line=3/s)]);
+  expect(await playJob(box, steps)).toEqual({
+    exit: 1,
+    output: expect.stringMatching(/\/godmode dismiss.*::error file=src\/cart.js,line=3/s),
+  });
   expect([box.calls(), box.own().length]).toEqual([{ a: 1, b: 1, c: 0 }, 1]);
+  expect(box.read(join(box.clone, ".git/config"))).not.toContain("Authorization");
+
+  box.push({ "src/cart.js": FIXED });
+  box.script("b", reply(true, [answerAll("fixed")]));
+  expect(await playJob(box, steps)).toMatchObject({ exit: 0 });
+  expect(box.own().map(({ body }) => body)).toEqual([expect.stringContaining("## godmode: agree")]);
+});
+
+test("the manual's verify job passes only a head that has a receipt", async () => {
+  using box = new OnGitHub();
+  box.push({ "src/cart.js": FIXED });
+  expect(await playJob(box, stepsOf("verify"))).toEqual({ exit: 1, output: expect.stringMatching(/no receipt/i) });
+  box.set({ test: "echo '1 pass'" });
+  await box.review();
+  expect((await box.godmode(["work", "gate"])).exit).toBe(0);
+  expect(await playJob(box, stepsOf("verify"))).toMatchObject({ exit: 0 });
 });
