@@ -1,6 +1,7 @@
 import { setImmediate } from "node:timers/promises";
 import { findByOwnRules, findBySecretlint, MAX_KEY_LENGTH, type Match } from "./credential-rules.ts";
 import { findRandomValues, looksRandom, type Range } from "./random-values.ts";
+import { findWordPasswords } from "./word-passwords.ts";
 
 /** Where one text holds secrets. */
 export interface Scan {
@@ -121,7 +122,9 @@ async function scanEach(texts: string[], signal?: AbortSignal): Promise<Scan[]> 
         if (isOwn(startOf(match))) matches.push(moved(match, from));
       };
       findByOwnRules(section).forEach(report);
-      for (const [first, last] of findRandomValues(section)) if (isOwn(first)) values.push([first + from, last + from]);
+      for (const [first, last] of [...findRandomValues(section), ...findWordPasswords(section)]) {
+        if (isOwn(first)) values.push([first + from, last + from]);
+      }
       for (const piece of piecesOf(section, report)) {
         batch.push(piece);
         batched += piece.text.length;

@@ -165,6 +165,26 @@ test.each(["qzxv-kjwh-fbgm-tpdq", "app_qzxvk-jwhfb-gmtpd", "xuwmyk-2bqfqo-Rzfwd"
   },
 );
 
+test.each([
+  "postgres://app:%@db.acme.io/app",
+  "Server=db.acme.io;User Id=app;Password=%;Encrypt=true",
+  'connect("host=db user=app password=% dbname=shop")',
+  "jdbc:mysql://db.acme.io/app?user=app&password=%&ssl=true",
+  "mysql --password=% app",
+  'DB_PASSWORD = "%"',
+  `{"smtpPassword": "%"}`,
+  "export PGPASSWORD=%",
+  "db:\n  password: %\n  port: 5432",
+  "<password>%</password>",
+])("masks a password of words in %j, and blocks nothing", async (shape) => {
+  for (const password of ["correct-horse-battery", "blue-harbour-lantern"]) {
+    expect(await maskCredentials(shape.replace("%", password))).toEqual({
+      text: shape.replace("%", "[masked]"),
+      found: [],
+    });
+  }
+});
+
 test("a list of values is masked, and so is a value that is repeated without its name", async () => {
   const write = (a, b) => `TOKENS = [\n  "${a}",\n  "${b}",\n]\nrun()\n\nprint("x${a}")`;
   expect((await maskCredentials(write(noise(30), noise(30, "b")))).text).toBe(write("[masked]", "[masked]"));
@@ -172,6 +192,10 @@ test("a list of values is masked, and so is a value that is repeated without its
 
 test.each([
   "const token = await refreshOAuth2AccessTokenV2(client)",
+  "connect(host=settings.host, user=name, password=stored_credential)",
+  "login({ password: enteredCharacters })\npassword: HashedString\npassword = decodedCharacters",
+  'autocomplete = { password: "current-password" }; label_password = "auth.login.label"',
+  'RESET_PASSWORD = "ACCOUNT_RECOVERY"; PWD="/home/ada/project"; DB_PASSWORD=$VAULT_DATABASE_LOGIN',
   "key = x509.ParsePKCS8PrivateKey",
   "secret_name = 'prod/us-east-1/payments-v2'",
   'password: "^(?=.*[A-Z])(?=.*[0-9]).{12,64}$"',
