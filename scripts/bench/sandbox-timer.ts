@@ -1,7 +1,8 @@
 // Compiled by sandbox.ts, because a helper that runs from source starts more slowly than the released one.
 import type { SandboxLevel } from "../../src/workspace/sandbox/level.ts";
 
-if (process.argv[2] === "__sandbox") (await import("../../src/workspace/sandbox/linux/helper.ts")).runHelper();
+if (process.argv[2] === "__sandbox")
+  (await import("../../src/workspace/sandbox/linux/helper.ts")).runHelper(process.argv.slice(3));
 
 const { openRepo } = await import("../../src/repo/open.ts");
 const { resolvePaths, scratchRoot } = await import("../../src/system/paths.ts");

@@ -1,9 +1,9 @@
 import { expect, test } from "bun:test";
-import { readdirSync } from "node:fs";
+import { readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { Builders } from "../support/builders.ts";
 import { githubToken, noise, privateKey } from "../support/fake-credentials.ts";
-import { CLEAN, finding, reply, Scripted } from "../support/reviewers.ts";
+import { BLOCK, CLEAN, FIXED, finding, reply, Scripted } from "../support/reviewers.ts";
 import { BINARY } from "../support/sandbox.ts";
 
 const ONE = { a: "openai" };
@@ -114,4 +114,29 @@ test.concurrent.each([
   const file = join(box.root, "a.patch");
   await Bun.spawn([BINARY, ...diff], { cwd: box.repo, env: box.env, stdout: Bun.file(file) }).exited;
   expect(box.read(file)).toContain(`\n+${line}\n`);
+});
+
+test.concurrent("a patch beside a key shows none of it, to the user or to a reviewer, and only its owner can read it", async () => {
+  const { lines, body } = privateKey();
+  const app = `${lines.join("\n")}\nbroken\n`;
+  using box = new Scripted({ a: "openai", b: "google" }, { "app.txt": app });
+  box.everyone({ sh: "[ $GODMODE_ROLE = build ] && sed -i.bak s/^broken/fixed/ app.txt && rm app.txt.bak; say" });
+  const race = await box.godmode(["forge", "Fix it", "--fitness", "grep -q ^fixed app.txt", "--json"]);
+  const { stdout, json } = await box.godmode(["forge", "diff", "--json"]);
+  const piped = await box.godmode(["forge", "diff"]);
+  expect([race.exit, piped.stdout, json.diff]).toEqual([0, "", expect.stringContaining(" [masked]\n")]);
+  expect(box.read(json.patch)).toContain(body.at(-1));
+  expect([json.patch, json.dir].map((path) => statSync(path).mode & 0o077)).toEqual([0, 0]);
+  expect(race.stdout + race.stderr + stdout).not.toContain(body.at(-1));
+  const holders = Bun.spawnSync(["grep", "-rlF", "--exclude-dir=repo", "-e", body.at(-1), box.root]).stdout.toString();
+  expect(holders.split("\n").filter((path) => path && !path.endsWith(".patch"))).toEqual([]);
+});
+
+test.concurrent("a proof that holds a credential is refused, and shown nowhere", async () => {
+  using box = new Scripted({ a: "openai" }, { "src/cart.js": FIXED, "test/ok.sh": "true\n" }).plantBug();
+  box.script("a", BLOCK, { sh: `echo 'T=${githubToken()}; false' > test/bound.sh; echo Written.` });
+  const [out, command] = [join(box.root, "out"), "for t in test/*.sh; do sh $t || exit 1; done"];
+  const { json, stdout } = await box.godmode(["work", "review", "--prove", "--test", command, "--out", out, "--json"]);
+  expect(json.issues[0]).toMatchObject({ blocking: true, proof: { detail: expect.stringContaining("credential") } });
+  expect(stdout + Bun.spawnSync(["grep", "-r", githubToken(), out]).stdout).not.toContain(githubToken());
 });

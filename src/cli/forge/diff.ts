@@ -5,7 +5,7 @@ import { legibleCode } from "../../report/forge.ts";
 import type { Colour } from "../../report/style.ts";
 import { withoutWorkflowCommands } from "../../report/workflow-commands.ts";
 import { Exit, GodmodeError } from "../../system/errors.ts";
-import { maskCredentials } from "../../workspace/credentials.ts";
+import { maskSavedPatch } from "../../workspace/saved-patch.ts";
 import { command } from "../command.ts";
 import { AGENT_FLAG, openRace, RACE_ARGUMENT } from "./saved.ts";
 
@@ -15,10 +15,10 @@ export default command({
   examples: ["godmode forge diff", "godmode forge diff --agent gemini > gemini.patch"],
   args: { ...RACE_ARGUMENT, ...AGENT_FLAG },
   async run({ app, args, json }) {
-    const { race } = await openRace(app, args.run);
+    const { repo, race } = await openRace(app, args.run);
     const { agent, status, path, bytes } = choosePatch(race, args.agent);
     const exact = bytes.toString();
-    const { text: diff } = await maskCredentials(exact);
+    const diff = await maskSavedPatch(repo, exact);
     const output = { exit: Exit.yes, json: { run: race.run, dir: race.dir, agent, status, patch: path, diff } };
     if (!json && !isatty(1)) {
       // A pipe may lead to a log, which must get neither, or to git apply, which must get no mask.

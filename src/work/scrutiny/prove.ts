@@ -15,7 +15,7 @@ import { writersPlace } from "../../review/place.ts";
 import { writePrivateFile } from "../../system/files.ts";
 import { isSecretFile } from "../../system/secret-files.ts";
 import { isAgentConfig } from "../../workspace/agent-config.ts";
-import { masked } from "../../workspace/credentials.ts";
+import { maskCredentials, masked } from "../../workspace/credentials.ts";
 import { type PreparedTests, prepareTests } from "../../workspace/prepare-tests.ts";
 import type { Sandbox } from "../../workspace/sandbox/level.ts";
 import { isTestFile } from "../../workspace/test-files.ts";
@@ -132,7 +132,10 @@ async function writeTest(
   const [content] = await readBlobs(repo, [newOid ?? ""]);
   if (another || !isNewTest || !content || content.length > MAX_TEST_BYTES)
     return `${agent.name} did not add just one new test file`;
-  return { path, content: content.toString(), executable: mode === "100755", command };
+  const text = content.toString();
+  // The test is stored and shown as it is, and with masks it could fail for their sake.
+  if ((await maskCredentials(text)).text !== text) return `the test by ${agent.name} holds what may be a credential`;
+  return { path, content: text, executable: mode === "100755", command };
 }
 
 function unproved({ id }: KnownIssue, detail: string): Proof {
