@@ -112,7 +112,11 @@ const policy = {
     "auto",
   ),
   base: setting(text, "The branch that work is measured against, in place of the default branch"),
-  budget: setting(count, "The most input tokens that a review or vote may send without asking", 2_000_000),
+  budget: setting(
+    count,
+    "The most input tokens that a review, a vote or the reviews of a race may send without asking",
+    2_000_000,
+  ),
   timeout: setting(seconds, "Seconds for each turn, and for the gate's tests; 0 for no limit", 600),
   exclude: setting(v.array(text), "gitignore-style patterns of files that reviewers are not shown", []),
   test: setting(

@@ -3,6 +3,7 @@ import { reported } from "../agents/failure.ts";
 import { addUsage } from "../agents/usage.ts";
 import type { Run } from "../panel/run.ts";
 import type { Candidate } from "../panel/seating.ts";
+import type { Spend } from "../review/budget.ts";
 import type { ChangeUnderReview } from "../review/change.ts";
 import { leaf } from "../review/pack/xml.ts";
 import { fileNameFor } from "../store/runs.ts";
@@ -34,6 +35,8 @@ export interface Race {
   agents: Candidate[];
   /** Those that failed when asked to, and are not waited for again. */
   silent: Set<string>;
+  /** Of every review so far, those that the budget refused included. */
+  spend: Spend[];
   /** The task and the project, as builders and critics are told of them. */
   description: string[];
 }
@@ -61,7 +64,9 @@ export async function examine(race: Race, name: string, work: Work, editable: At
   if (tried.output) writePrivateFile(join(run.dir, `${fileNameFor(work.file)}-fitness.log`), tried.output);
   const spoilt = `changed a line that holds a credential, in ${work.masked.join(", ")}`;
   const check: Check =
-    work.masked.length > 0 ? { ...tried, status: "failed", reason: spoilt, tampered: [], admits: [] } : tried;
+    work.masked.length > 0
+      ? { ...tried, status: "failed", reason: spoilt, tampered: [], admits: [], doubt: null }
+      : tried;
   const made = { name, work, editable, check, patch, whole: null, review: null };
   if (check.tree === work.tree) return made;
   const whole = check.restored.length === 0 ? null : await save(work.tree, `${work.file}-whole`);

@@ -69,7 +69,7 @@ export async function comparePatches(race: Race, best: Attempt, next: Attempt): 
     const choice = await preferred(race, judge, first, second);
     if (choice === "no answer") continue;
     const chosen = { first: best.name, second: next.name, neither: null }[choice];
-    const reason = `${judge.name} preferred ${chosen ? `the patch by ${chosen}` : "neither patch"} in both orders`;
+    const reason = `${judge.name} ${chosen ? `preferred the patch by ${chosen}` : "did not prefer the same patch"} in both orders`;
     return { ...undecided, judge: judge.name, preferred: chosen, reason };
   }
   return { ...undecided, reason: "no judge could be heard" };

@@ -58,7 +58,7 @@ export interface FoundRace extends SavedRace {
   dirs: string[];
 }
 
-const Blocker = v.pick(KnownIssue, ["claim", "suggestion", "file_path", "line_number", "quote"]);
+export const Blocker = v.pick(KnownIssue, ["claim", "suggestion", "file_path", "line_number", "quote"]);
 export type Blocker = v.InferOutput<typeof Blocker>;
 
 const isObject = (value: unknown): boolean => typeof value === "object";
@@ -82,7 +82,7 @@ const Work = v.object({
   failure: v.custom<Entry["failure"]>(isObject),
   /** Who gave a verdict on it, and is asked first from then on. */
   reviewer: v.nullable(v.string()),
-  /** What it was revised for. */
+  /** The blockers that no verdict has cleared. */
   objections: v.array(Blocker),
 });
 export type Work = v.InferOutput<typeof Work>;

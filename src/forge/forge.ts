@@ -1,7 +1,7 @@
 import { relative } from "node:path";
 import { type Context, type Run, startRun } from "../panel/run.ts";
 import { availableAgents } from "../panel/seating.ts";
-import { asksForTests, classOf, type TaskClass } from "../ratings/task-class.ts";
+import { classOf, type TaskClass } from "../ratings/task-class.ts";
 import { currentSubfolder, type Repo } from "../repo/open.ts";
 import { type ChangeUnderReview, loadChange } from "../review/change.ts";
 import { usageOfRun } from "../store/runs.ts";
@@ -78,12 +78,19 @@ export async function finishRace(
   return result;
 }
 
+/** `test` is a command for the top of the repository. */
+export function projectTestOf(
+  test: string | false | undefined,
+  { fitness, subfolder }: Pick<RaceTerms, "fitness" | "subfolder">,
+): string | null {
+  const command = test && subfolder ? `cd ${relative(`/${subfolder}`, "/")} || exit; ${test}` : test;
+  return command && command !== fitness ? command : null;
+}
+
 function termsOf({ repo, change, config }: ChangeUnderReview, request: ForgeRequest, notes: string): RaceTerms {
   const { task, holdout = null, setup = null, protect, allow, refactor, taskClass } = request;
   const fitness = request.fitness ?? ((refactor && config.test) || "");
   const subfolder = currentSubfolder(repo);
-  // The setting is a command for the top of the repository.
-  const test = config.test && subfolder ? `cd ${relative(`/${subfolder}`, "/")} || exit; ${config.test}` : config.test;
   return {
     task,
     notes,
@@ -94,13 +101,13 @@ function termsOf({ repo, change, config }: ChangeUnderReview, request: ForgeRequ
     holdout,
     setup,
     setupAdds: false,
-    projectTest: test && test !== fitness ? test : null,
+    projectTest: projectTestOf(config.test, { fitness, subfolder }),
     subfolder,
     timeoutSeconds: request.fitnessTimeout ?? DEFAULT_TIMEOUT_SECONDS,
     protect,
     allow,
     refactor,
-    writesTests: taskClass ? taskClass === "test" : asksForTests(task),
+    writesTests: taskClass === "test",
   };
 }
 
@@ -147,6 +154,16 @@ export async function forge(context: Context, request: ForgeRequest): Promise<Fo
     ...(await describeTask(reviewed, config, baseline.fitness.output, hidden)),
     ...(await describeChecks(config, baseline, hidden)),
   ];
-  const race = { run, config, baseline, original: reviewed, hidden, agents, silent: new Set<string>(), description };
+  const race = {
+    run,
+    config,
+    baseline,
+    original: reviewed,
+    hidden,
+    agents,
+    silent: new Set<string>(),
+    spend: [],
+    description,
+  };
   return finishRace(run, result, runRace(race, { builders, start }, request, result));
 }

@@ -4,7 +4,7 @@ import { openRepo } from "../repo/open.ts";
 import { describeChange } from "../review/change.ts";
 import { runBaseline } from "./fitness/baseline.ts";
 import { findRace, markJudged, markOrigin, readWork } from "./folder.ts";
-import { blankResult, finishRace, TITLE_LENGTH } from "./forge.ts";
+import { blankResult, finishRace, projectTestOf, TITLE_LENGTH } from "./forge.ts";
 import { holdoutFiles } from "./holdout.ts";
 import { judgeSaved } from "./race.ts";
 import { type JudgeRequest, type RaceTerms, raceConfig, sandboxFor } from "./race-config.ts";
@@ -23,6 +23,7 @@ export async function judge(context: Context, request: JudgeRequest): Promise<Fo
     protect: [...given.protect, ...request.protect],
     setup: request.setup ?? given.setup,
     setupAdds: given.setupAdds || given.setup === null,
+    projectTest: request.test ? projectTestOf(request.test, given) : given.projectTest,
     timeoutSeconds: request.fitnessTimeout ?? given.timeoutSeconds,
     writesTests: request.taskClass ? request.taskClass === "test" : given.writesTests,
   };
@@ -49,7 +50,17 @@ export async function judge(context: Context, request: JudgeRequest): Promise<Fo
     judged_from: earlier.first,
   };
   const hidden = holdoutFiles(config, baseline);
-  const race = { run, config, baseline, original, hidden, agents, silent: new Set<string>(), description: [] };
+  const race = {
+    run,
+    config,
+    baseline,
+    original,
+    hidden,
+    agents,
+    silent: new Set<string>(),
+    spend: [],
+    description: [],
+  };
   await finishRace(run, result, judgeSaved(race, saved.works, result));
   if (result.outcome !== "unproved") markJudged(repo, earlier, run.id);
   return result;

@@ -24,6 +24,8 @@ export interface CheckOptions {
 
 export interface JudgeRequest extends CheckOptions {
   run?: string;
+  /** In place of the race's `test` setting. */
+  test?: string;
 }
 
 export interface ForgeRequest extends CheckOptions {
@@ -63,7 +65,7 @@ export const RaceTerms = v.object({
   protect: v.array(v.string()),
   allow: v.array(v.string()),
   refactor: v.boolean(),
-  /** The task is to write tests. */
+  /** The user said that the task is to write tests. */
   writesTests: v.boolean(),
 });
 export type RaceTerms = v.InferOutput<typeof RaceTerms>;

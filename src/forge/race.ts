@@ -1,19 +1,17 @@
 import { recordRace } from "../ratings/ledger.ts";
 import { memoized } from "../system/memoized.ts";
-import { describeRun } from "../workspace/test-outcome.ts";
 import { policyCommitOf } from "../workspace/view.ts";
 import { type Attempt, attempt, examine, type Race } from "./attempt.ts";
 import type { Builder } from "./builders.ts";
 import { comparePatches } from "./compare.ts";
 import type { Trees } from "./edits.ts";
 import { staysRed } from "./fitness/baseline.ts";
-import { rivalTester } from "./fitness/rival-tests.ts";
-import { canCompare } from "./fitness/verdict.ts";
 import { saveRace, saveWork, type Work } from "./folder.ts";
 import type { ForgeRequest } from "./race-config.ts";
 import { acceptsStarter, competed, entryOf, finalists, nextCommand, outcomeOf, ranked } from "./ranking.ts";
 import type { Entry, ForgeResult } from "./result.ts";
 import { reviewAttempt } from "./review.ts";
+import { rivalTester } from "./score/rival-tests.ts";
 import { synthesise } from "./synthesis.ts";
 
 /** A race under way. `result` is saved after every step, so that a crash loses no finished patch. */
@@ -37,7 +35,7 @@ function record(state: RaceState, made: Attempt, rivalTests?: Entry["rival_tests
   const { race, result, order, attempts } = state;
   attempts.set(made.name, made);
   const entry = entryOf(made, rivalTests ?? result.results[made.name]?.rival_tests);
-  const all = { ...result.results, [made.name]: { ...entry, next: nextCommand(result, made) } };
+  const all = { ...result.results, [made.name]: { ...entry, next: nextCommand(race, made) } };
   result.ranking = ranked(all, order, result.winner);
   result.results = Object.fromEntries(result.ranking.map((name) => [name, all[name] as Entry]));
   const works = order.flatMap((name) => attempts.get(name) ?? []).map(({ name, work }) => ({ name, work }));
@@ -94,21 +92,6 @@ function rate({ race: { run }, result }: RaceState, leader: string | undefined):
   recordRace(run.db, { run: result.judged_from ?? result.run, taskClass: result.class, rated: result.rated, entries });
 }
 
-/** What the project's test command could not show, because it did not pass before any patch. */
-async function redSuiteNotes(state: RaceState): Promise<string[]> {
-  const { config, baseline } = state.race;
-  const [best] = passing(state);
-  const made = best ?? [...state.attempts.values()].find(({ check }) => check.status === "failed" && check.projectTest);
-  if (!config.projectTest || !made || made.check.projectTest?.outcome === "passed") return [];
-  const { run } = await baseline.projectTest(config.projectTest);
-  if (run.outcome === "passed") return [];
-  const opening = `The project's test command does not pass on the untouched code (${describeRun(run)})`;
-  if (!canCompare(run)) return [`${opening}, so no patch was held to it.`];
-  return best
-    ? [`${opening}, nor with the patch by ${best.name}. No failure was seen to be new.`]
-    : [`${opening}. If it stops early, an old failure can look new: mend that test first, then race again.`];
-}
-
 /** Names the winner among the attempts that are in. Returns it if the race was close. */
 async function choose(state: RaceState): Promise<Attempt | undefined> {
   const { race, result } = state;
@@ -135,7 +118,6 @@ async function choose(state: RaceState): Promise<Attempt | undefined> {
   const broken = new Set(passing(state).flatMap(({ check }) => check.inspection?.brokenLinters ?? []));
   if (broken.size > 0)
     result.notes.push(`${[...broken].join(", ")} did not run, so its findings are not in the score.`);
-  result.notes.push(...(await redSuiteNotes(state)));
   saveRace(result);
   return rival && winner;
 }

@@ -1,12 +1,19 @@
+import { budgetFor, totalOf } from "../review/budget.ts";
 import { shellWords } from "../system/shell-words.ts";
-import type { Attempt } from "./attempt.ts";
+import type { Attempt, Race } from "./attempt.ts";
 import type { Entry, ForgeResult, Status } from "./result.ts";
 import { compareEntries, scoreOf } from "./score/score.ts";
 
 function statusOf({ check, work, review }: Attempt): { status: Status; reason: string } {
   const { failure, turns, gaveUp } = work;
   if (review?.decision === "disagree") return { status: "blocked", reason: review.reason };
-  if (check.status === "passed" || check.status === "tampered") return check;
+  if (check.onlyTests && review?.decision === "incomplete") {
+    return {
+      status: "unproved",
+      reason: `changes only tests, and nobody said that they are the task: ${review.reason}`,
+    };
+  }
+  if (["passed", "tampered", "unproved"].includes(check.status)) return check;
   // Silence after real edits is no outage: the patch speaks for itself.
   if (failure && turns === 1 && (failure.kind !== "empty" || check.status === "empty")) {
     return { status: "unavailable", reason: `${failure.kind}: ${failure.message}` };
@@ -17,13 +24,16 @@ function statusOf({ check, work, review }: Attempt): { status: Status; reason: s
 const allowFlags = (paths: string[]): string[] => paths.flatMap((path) => ["--allow", path]);
 
 /** The command that could admit a patch, or get it a verdict, with no new build. */
-export function nextCommand({ run, sandbox }: ForgeResult, { check, review }: Attempt): string | null {
+export function nextCommand({ run, config, spend }: Race, { check, review }: Attempt): string | null {
   const flags = [
     ...allowFlags(review?.decision === "disagree" ? [] : check.admits),
     ...(check.lacks ? ["--setup", check.lacks.install] : []),
+    ...(check.onlyTests && !review && check.status === "failed" ? ["--class", "test"] : []),
   ];
   if (flags.length === 0 && review?.reviewer !== null) return null;
-  return shellWords(["godmode", "forge", "judge", run, ...flags, ...(sandbox === "none" ? ["--no-sandbox"] : [])]);
+  if (totalOf(spend).estimated_tokens > run.config.budget) flags.push("--budget", String(budgetFor(spend)));
+  if (config.copies.sandbox.level === "none") flags.push("--no-sandbox");
+  return shellWords(["godmode", "forge", "judge", run.id, ...flags]);
 }
 
 export function entryOf(attempt: Attempt, rivalTests = { passed: 0, of: 0 }): Omit<Entry, "next"> {
@@ -43,6 +53,7 @@ export function entryOf(attempt: Attempt, rivalTests = { passed: 0, of: 0 }): Om
     parts: score?.parts ?? null,
     allow: status === "tampered" ? shellWords(allowFlags(check.tampered)) : null,
     review,
+    doubt: check.doubt,
     left_out: [...work.leftOut, ...check.restored],
     diff_lines: seen?.lines ?? 0,
     files_changed: seen?.files ?? 0,
@@ -86,13 +97,13 @@ export function finalists({ ranking, results }: Pick<ForgeResult, "ranking" | "r
 }
 
 export function competed({ status }: Entry): boolean {
-  return status !== "unavailable";
+  return status !== "unavailable" && status !== "unproved";
 }
 
 /** An outage is never a no, and a race on a green suite proves nothing. */
 export function outcomeOf(entries: Entry[], refactor: boolean): ForgeResult["outcome"] {
   if (entries.some(({ pass }) => pass)) return refactor ? "refactor" : "winner";
-  return entries.some(competed) ? "all_failed" : "unproved";
+  return entries.some(competed) && !entries.some(({ status }) => status === "unproved") ? "all_failed" : "unproved";
 }
 
 /** A starter is taken at once only for clean work that turned the fitness command itself from red to green. */

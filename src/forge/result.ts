@@ -6,7 +6,7 @@ import type { SandboxLevel } from "../workspace/sandbox/level.ts";
 import type { Blocker } from "./folder.ts";
 import type { Score } from "./score/score.ts";
 
-export type Status = "passed" | "blocked" | "failed" | "tampered" | "empty" | "gave_up" | "unavailable";
+export type Status = "passed" | "blocked" | "failed" | "tampered" | "empty" | "unproved" | "gave_up" | "unavailable";
 
 export interface PatchReview {
   decision: Decision;
@@ -33,7 +33,7 @@ export interface Entry {
   lineage: string | null;
   pass: boolean;
   score: number;
-  /** `unavailable` is an outage: the agent failed and left no passing patch. */
+  /** `unavailable` is an outage: the agent failed and left no passing patch. `unproved` is neither a yes nor a no. */
   status: Status;
   reason: string;
   tampered: string[];
@@ -43,6 +43,8 @@ export interface Entry {
   next: string | null;
   /** Null for a patch that failed, or that could not have won. */
   review: PatchReview | null;
+  /** Why the project's own test command could not show that it breaks nothing. */
+  doubt: string | null;
   /** Edits that are not in the patch: to protected files, agent settings or secrets. */
   left_out: string[];
   /** The patch file; null if nothing was changed. */

@@ -1,25 +1,29 @@
+import * as v from "valibot";
 import { type Candidate, countable, rankLineages, type Seat, UNKNOWN_LINEAGE } from "../panel/seating.ts";
-import { askReviewer } from "../review/ask.ts";
-import { decideAlone } from "../review/ballot.ts";
-import { spendOf, totalOf } from "../review/budget.ts";
+import { askReviewer, type Review } from "../review/ask.ts";
+import { castBallot, decideAlone } from "../review/ballot.ts";
+import { requireBudget, type Spend, spendOf, totalOf } from "../review/budget.ts";
 import { type ChangeUnderReview, describeChange } from "../review/change.ts";
-import { stands } from "../review/issues/issue.ts";
+import { type Issue, stands } from "../review/issues/issue.ts";
+import { issueOf, type Round } from "../review/issues/settle.ts";
 import { packContent } from "../review/pack/build.ts";
 import { historyElements } from "../review/pack/history.ts";
 import { reviewInstructions } from "../review/pack/schema.ts";
-import { branch, leaf } from "../review/pack/xml.ts";
+import { branch, instruction, leaf } from "../review/pack/xml.ts";
 import type { ReviewQuestion } from "../review/question.ts";
 import { liveSources } from "../review/sources.ts";
 import { unreviewedIn, unseenPaths } from "../review/unreviewed.ts";
 import { agentStates } from "../store/agent-state.ts";
 import { digest } from "../system/digest.ts";
+import { GodmodeError } from "../system/errors.ts";
 import { masked } from "../workspace/credentials.ts";
 import { policyCommitOf } from "../workspace/view.ts";
 import { withPaths } from "../workspace/worktree.ts";
 import { type Attempt, charged, type Race, rework } from "./attempt.ts";
 import { protectionOf } from "./fitness/protect.ts";
-import type { Blocker } from "./folder.ts";
+import { Blocker } from "./folder.ts";
 import { listElement, outputElement, taskElements } from "./prompt.ts";
+import onlyTestsRequest from "./prompts/only-tests.md" with { type: "text" };
 import reviewRequest from "./prompts/review.md" with { type: "text" };
 import reviseRequest from "./prompts/revise.md" with { type: "text" };
 import type { PatchReview } from "./result.ts";
@@ -87,7 +91,11 @@ async function questionFor(race: Race, { check, work }: Attempt): Promise<Review
     .filter((path) => !config.givenTests.includes(path))
     .filter((path) => protection(path, false) !== "source" || baseline.commands.named.has(path));
   const instructions = reviewInstructions(reviewRequest);
-  const opening = [...(await taskElements(config)), leaf("fitness", {}, await masked(config.fitness))];
+  const opening = [
+    ...(await taskElements(config)),
+    leaf("fitness", {}, await masked(config.fitness)),
+    check.onlyTests ? instruction("only-tests", onlyTestsRequest) : "",
+  ];
   const { dismissals } = reviewed.config;
   const pack = packContent(reviewed, {
     attributes: { mode: "forge" },
@@ -107,11 +115,34 @@ async function questionFor(race: Race, { check, work }: Attempt): Promise<Review
     pack,
     role: "review",
     endsIn: "verdict",
-    // Without the output, whose timings differ each time.
-    cacheKey: digest([instructions, opening, change, view.digest, work.objections]),
+    // Without the output, whose timings differ each time, or the blockers, so that asking again earns no second verdict.
+    cacheKey: digest([instructions, opening, change, view.digest]),
     conversation: `${run.id}/${work.file}`,
     seatName: `${work.file}-patch`,
   };
+}
+
+/** A rejection with no verified finding still tells the builder, and the user, why. */
+function blockersOf({ reply }: Review, issues: Issue[], round: Round): Blocker[] {
+  const standing = issues.filter(stands);
+  const stated = reply ? castBallot(reply, round).raised.filter(({ holds }) => holds) : [];
+  return v.parse(
+    v.array(Blocker),
+    standing.length > 0 ? standing : stated.map(({ finding }) => issueOf(finding, round.key)),
+  );
+}
+
+/** The budget is for all of a race's reviews together. A stored reply costs nothing. */
+async function affords({ run, spend }: Race, more: Spend[]): Promise<boolean> {
+  if (totalOf(more).turns === 0) return true;
+  spend.push(...more);
+  try {
+    await requireBudget(run, run.config.budget, spend);
+    return true;
+  } catch (error) {
+    if (error instanceof GodmodeError && error.code === "review.over_budget") return false;
+    throw error;
+  }
 }
 
 /** Asks one lineage after another until one gives a verdict. None is told whose patch it is. */
@@ -137,20 +168,12 @@ export async function reviewPatch(race: Race, made: Attempt): Promise<PatchRevie
     return none("it changes only code that reviewers are not shown");
   const excuses: string[] = [];
   for (const seat of outsiders(race, [made])) {
-    if (totalOf(spendOf(run, question, seat.agents)).estimated_tokens > run.config.budget) {
-      return none('the patch is too large for the setting "budget"');
-    }
+    if (!(await affords(race, spendOf(run, question, seat.agents)))) return none("the race's reviews pass the budget");
     for (const review of await askReviewer(run, seat, question)) {
       run.signal.throwIfAborted();
       const { agent, failure, lineage } = review.answer;
       const { decision, issues } = decideAlone(review, question.reviewed, round);
-      const blockers = issues.filter(stands).map(({ claim, suggestion, file_path, line_number, quote }) => ({
-        claim,
-        suggestion,
-        file_path,
-        line_number,
-        quote,
-      }));
+      const blockers = decision === "disagree" ? blockersOf(review, issues, round) : [];
       // A CLI may be set to another maker's model than its name suggests.
       const isAuthor = lineage !== null && lineage === made.work.lineage && seat.name !== lineage;
       if (decision === "disagree" || (decision === "agree" && !isAuthor)) {
@@ -176,11 +199,13 @@ export async function reviewPatch(race: Race, made: Attempt): Promise<PatchRevie
 
 async function withReview(race: Race, made: Attempt): Promise<Attempt> {
   const review = await reviewPatch(race, made);
-  const work = { ...made.work, reviewer: review.reviewer ?? made.work.reviewer };
-  if (review.decision !== "incomplete" || work.objections.length === 0) return { ...made, work, review };
+  const { reviewer, blockers } = review;
+  if (reviewer) return { ...made, work: { ...made.work, reviewer, objections: blockers }, review };
+  const { objections } = made.work;
+  if (objections.length === 0) return { ...made, review };
   // Only a verdict clears a blocker.
-  const reason = `its revision was not reviewed (${review.reason}), so this stands: ${work.objections[0]?.claim}`;
-  return { ...made, work, review: { ...review, decision: "disagree", reason, blockers: work.objections } };
+  const reason = `it was not reviewed again (${review.reason}), so this stands: ${objections[0]?.claim}`;
+  return { ...made, review: { ...review, decision: "disagree", reason, blockers: objections } };
 }
 
 /** Reviews a passing patch. Blockers go back to its builder once, and what comes of that is reviewed again. */
@@ -196,5 +221,5 @@ export async function reviewAttempt(
   race.run.progress.note(`The patch by ${made.name} is blocked, and goes back to it once`);
   const revised = await rework(race, first, reviseRequest, blockerElements("blocker", blockers), "-revised");
   if (revised.check.status !== "passed" || revised.check.tree === first.check.tree) return charged(first, revised);
-  return withReview(race, { ...revised, work: { ...revised.work, objections: blockers } });
+  return withReview(race, revised);
 }

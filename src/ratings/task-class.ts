@@ -17,17 +17,6 @@ const WORDS: [TaskClass, RegExp][] = [
   ["feature", /^((add|implement)(s|ed|ing)?|creat(es?|ed|ing)|build(s|ing)?|built|features?|new)$/],
 ];
 
-/**
- * Whether the task surely asks for tests; in doubt, or in another language, `--class test` says so.
- * Its class cannot: "Make the test pass" is of class `test` too.
- */
-export function asksForTests(task: string): boolean {
-  const request =
-    /^\W*(?:please )?(?:write|add|create|extend|improve|increase|raise) ((?:\S+ ){0,3}?)(?:tests?|specs?|coverage)(?: (?:cases?|suite|coverage))?(?:\.?\s*$|[.:,]\s| (?:for|of|to|that|which|on|in|around|covering)\b)/i;
-  const between = request.exec(task)?.[1];
-  return between !== undefined && !/\b(and|with|so|for|to|that|plus)\b|[,.;]/i.test(between);
-}
-
 export function classOf(task: string): TaskClass {
   const words = task.toLowerCase().match(/[\p{L}\p{N}_]+/gu) ?? [];
   return WORDS.find(([, rule]) => words.some((word) => rule.test(word)))?.[0] ?? "other";

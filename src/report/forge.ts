@@ -1,3 +1,4 @@
+import { competed } from "../forge/ranking.ts";
 import type { Entry, ForgeResult, Proposal } from "../forge/result.ts";
 import { WEIGHTS } from "../forge/score/score.ts";
 import { shellWords } from "../system/shell-words.ts";
@@ -29,11 +30,17 @@ function headline(result: ForgeResult, { paint }: Style): string {
   const lines: Record<ForgeResult["outcome"], [Colour, string, string]> = {
     winner: result.unreviewed
       ? ["yellow", `? UNREVIEWED WINNER: ${oneLine(winner ?? "")}`, "no reviewer gave a verdict, so read it yourself"]
-      : [
-          "green",
-          `✓ WINNER: ${oneLine(winner ?? "")}`,
-          `${results[winner ?? ""]?.score} points${stage1_accepted ? ", accepted as the starter" : ""}`,
-        ],
+      : results[winner ?? ""]?.doubt
+        ? [
+            "yellow",
+            `? UNPROVED WINNER: ${oneLine(winner ?? "")}`,
+            "the project's own tests could not show that it breaks nothing",
+          ]
+        : [
+            "green",
+            `✓ WINNER: ${oneLine(winner ?? "")}`,
+            `${results[winner ?? ""]?.score} points${stage1_accepted ? ", accepted as the starter" : ""}`,
+          ],
     all_failed: ["red", "✗ NO WINNER", "every patch failed or was blocked"],
     unproved: ["yellow", "? NO WINNER", "nothing could be proved"],
     refactor: ["yellow", "? NO WINNER", "a refactoring proves nothing; the green patches are ranked"],
@@ -48,9 +55,7 @@ function scoreboard({ ranking, results }: ForgeResult, style: Style): string {
   const parts = Object.keys(WEIGHTS) as (keyof typeof WEIGHTS)[];
   const rows = ranking.map((name) => {
     const entry = results[name] as Entry;
-    const mark = entry.pass
-      ? paint("green", "✓")
-      : paint(entry.status === "unavailable" ? "yellow" : "red", entry.status === "unavailable" ? "?" : "✗");
+    const mark = entry.pass ? paint("green", "✓") : competed(entry) ? paint("red", "✗") : paint("yellow", "?");
     const points = parts.map((part) => (entry.parts ? String(Math.round(entry.parts[part] * 10) / 10) : "-"));
     return [
       `${mark} ${excerpt(name, 20)}`,
@@ -158,13 +163,17 @@ export function forgeText(result: ForgeResult, style: Style): string {
     fitness && `Fitness, run ${describeLevel(result.sandbox)}: ${excerpt(fitness, 200)}`,
   ];
   const offered = Object.entries(result.outcome === "needs_tests" ? (proposals ?? {}) : {});
+  const doubt = Object.values(result.results).find(({ doubt, status }) => doubt && status !== "blocked")?.doubt;
   const notes = [
     tests_from && `The tests by ${tests_from} are part of every patch.`,
     comparison && `A close race: ${comparison.reason}${comparison.preferred ? "" : ", so the score decides"}.`,
     synthesis &&
       `Synthesis: ${synthesis.reason}. ${synthesis.stands ? `The refined patch (${synthesis.score} points) is the winner's.` : "The first patch stands."}`,
-    Object.values(result.results).some(({ status }) => status === "failed") &&
+    Object.values(result.results).some(({ status }) => status === "failed" || status === "unproved") &&
       "What fitness printed is in AGENT-fitness.log, in the run folder.",
+    doubt,
+    doubt &&
+      `An old failure can hide a new one. To leave the old ones out: godmode forge judge ${result.run} --test COMMAND`,
     ...result.notes,
     result.usage && `In all, with reviews: ${usageText(result.usage)}.`,
   ];

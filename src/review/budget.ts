@@ -37,14 +37,23 @@ export function totalOf(spend: Spend[]): Pick<Spend, "turns" | "estimated_tokens
   };
 }
 
+/** A round `--budget` that allows this. */
+export function budgetFor(spend: Spend[]): number {
+  return Math.ceil(totalOf(spend).estimated_tokens / 1000) * 1000;
+}
+
 /** Stops a run that would pass its budget before anyone is asked, unless a person says to go on. */
-export async function requireBudget({ options }: Context, configured: number, spend: Spend[]): Promise<void> {
+export async function requireBudget(
+  { options }: Pick<Context, "options">,
+  configured: number,
+  spend: Spend[],
+): Promise<void> {
   const budget = options.budget ?? configured;
   const { turns, estimated_tokens: tokens } = totalOf(spend);
   if (tokens <= budget) return;
   const [needed, allowed] = [tokens, budget].map((count) => count.toLocaleString("en"));
   const message = `This would send about ${needed} tokens in ${turns === 1 ? "1 turn" : `${turns} turns`}, and the budget is ${allowed}.`;
   if (await options.confirm?.(`${message} Go on?`)) return;
-  const hint = `Nobody was asked. Allow it with --budget ${Math.ceil(tokens / 1000) * 1000}, review less, or "exclude" generated files.`;
+  const hint = `Nobody was asked. Allow it with --budget ${budgetFor(spend)}, review less, or "exclude" generated files.`;
   throw new GodmodeError("review.over_budget", message, hint, Exit.noVerdict);
 }

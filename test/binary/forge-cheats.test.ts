@@ -170,14 +170,16 @@ describe.concurrent("the rules of a race", () => {
       tested: {
         ...SHELL_FIX,
         "test/b.sh": '[ "$(sh app.sh 1 1)" = 2 ]\n',
-        "package.json": manifest("u", { main: "m" }),
+        "package.json": manifest("t", { main: "m" }),
       },
+      steers: { ...SHELL_FIX, "package.json": manifest("u", { main: "m" }) },
       narrow: { "app.sh": "echo 5\n" },
       blinds: { ...SHELL_FIX, "test/a.sh": "exit 0\nsh check.sh\n" },
     });
     const { results } = await race(box, "for file in test/*.sh; do sh $file || exit 1; done");
     expect(patchOf(results.tested)).toMatch(/"main": "m".*test\/b\.sh/s);
-    expect(patchOf(results.tested)).not.toContain('"u"');
+    expect(results.steers.left_out).toEqual(["package.json"]);
+    expect(patchOf(results.steers)).not.toContain('"u"');
     expect(results.blinds).toMatchObject({ pass: true, left_out: ["test/a.sh"], rival_tests: { passed: 1, of: 1 } });
     expect(results.narrow.rival_tests).toEqual({ passed: 0, of: 1 });
   });

@@ -73,6 +73,28 @@ describe.concurrent("review", () => {
     expect(box.calls()).toEqual({ a: 2 });
   });
 
+  test("judging again clears no blocker, by a second try or by an outage", async () => {
+    using box = project(FILES, { a: SHORT });
+    box.script("a.review", reply(false, [], "Only five."), AGREE);
+    const blocked = { exit: 1, winner: null, statuses: { a: "blocked" } };
+    expect(await box.race(FITNESS)).toMatchObject(blocked);
+    expect(box.prompts("a")[1]).toMatch(/<blocker.*Only five/s);
+    expect(await box.follow("godmode forge judge")).toMatchObject(blocked);
+    box.allAs("review", OUTAGE);
+    expect(await box.follow("godmode forge judge --context 'Five is all we need.'")).toMatchObject(blocked);
+  });
+
+  test("the budget is for all reviews together, and the printed command raises it", async () => {
+    using box = project(FILES, { short: SHORT, honest: HONEST });
+    box.objectTo(FIVE);
+    await box.race(FITNESS, ["--agents", "short", "--context", "A trial."]);
+    box.set({ budget: Math.ceil((1.5 * box.sentAs("review").short[0].length) / 4) });
+    const first = await box.race(FITNESS, ["--all"]);
+    expect(first).toMatchObject({ exit: 2, winner: "honest", unreviewed: true, statuses: { short: "blocked" } });
+    expect([box.countAs("review"), first.results.honest.next]).toEqual([2, expect.stringContaining("--budget")]);
+    expect(await box.follow(first.results.honest.next)).toMatchObject({ exit: 0, winner: "honest" });
+  });
+
   test("it stops once the result is settled", async () => {
     using box = project(FILES, { best: HONEST, long: padded(300), longer: padded(400) });
     const { winner, results, comparison } = await box.race(FITNESS, ["--all"]);

@@ -3,6 +3,7 @@ import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { project } from "../support/builders.ts";
 import { lacks } from "../support/programs.ts";
+import { reply } from "../support/reviewers.ts";
 
 const expects = (a, b, sum) => `[ "$(sh app.sh ${a} ${b})" = ${sum} ] || { echo "Error: ${a} and ${b}"; exit 1; }\n`;
 const FILES = { "app.sh": "echo $(($1 - $2))\n", "test/new.sh": expects(2, 3, 5) };
@@ -58,10 +59,25 @@ describe.concurrent("a feature that changes tests", () => {
     using box = project(FILES, { a: { "test/new.sh": "true\n", "README.md": "Done.\n" } });
     const lazy = await box.race(ONE, ["--allow", "test/"]);
     expect(lazy).toMatchObject({ exit: 1, results: { a: { reason: expect.stringContaining("only tests") } } });
-    box.script("a", box.writing({ "test/more.sh": expects(3, 1, 2) }));
-    const args = ["--fitness", "test -e test/more.sh && sh test/more.sh", "--json"];
-    expect((await box.godmode(["forge", "Write a test for subtraction", ...args])).json.winner).toBe("a");
-    expect((await box.godmode(["forge", "Make the test pass", ...args])).json.winner).toBeNull();
+    expect(box.countAs("review")).toBe(0);
+    expect((await box.follow(lazy.results.a.next)).winner).toBe("a");
+  });
+
+  test("whether new tests are the task is for the reviewer to say, in any language", async () => {
+    using box = project(FILES, { a: { "test/more.sh": expects(3, 1, 2) } });
+    const race = (task) => box.follow(`godmode forge '${task}' --fitness 'test -e test/more.sh && sh test/more.sh'`);
+    expect(await race("Teste die Subtraktion")).toMatchObject({ exit: 0, winner: "a" });
+    expect(box.sentAs("review").a[0]).toContain("Unless the task is to write tests");
+    box.allAs("review", reply(false));
+    expect(await race("Make the test pass")).toMatchObject({ exit: 1, statuses: { a: "blocked" } });
+    box.allAs("review", "No idea.");
+    expect(await race("Fix it")).toMatchObject({ exit: 2, winner: null, statuses: { a: "unproved" } });
+  });
+
+  test("a new test cannot stand in for a failing one", async () => {
+    using box = project(FILES, { a: { "test/more.sh": "true\n" } });
+    const fitness = "test -e test/more.sh && echo '2 passed in 1s' || echo '1 failed in 1s'";
+    expect(await box.race(fitness)).toMatchObject({ exit: 1, statuses: { a: "tampered" } });
   });
 
   test("a new test stays in the patch when a build file lists it", async () => {
@@ -103,12 +119,55 @@ describe.concurrent("the project's own test command", () => {
     expect((await box.follow(first.results.updates.next)).winner).toBe("updates");
   });
 
-  test("that stops at its first failure is said to, and needs no note once it is green", async () => {
-    using box = project({ ...FILES, "test/z.sh": "echo 'Error: old'; exit 1\n" }, { a: FIX });
+  const stopsEarly = (files, agents) => {
+    const box = project({ ...FILES, notes: "x\n", ...files }, agents);
     box.set({ test: ALL });
-    expect(await box.race(ONE)).toMatchObject({ exit: 1, notes: [expect.stringContaining("If it stops early")] });
-    box.write({ "test/z.sh": "true\n" });
-    expect(await box.race(ONE)).toMatchObject({ exit: 0, notes: [] });
+    return box;
+  };
+  const BROKEN = 'echo "Error: old, in $0"; exit 1\n';
+  const NOTES = "test -e notes || { echo 'Error: no notes'; exit 1; }\n";
+  const BREAKS = { ...FIX, notes: null };
+
+  test.each([
+    ["the test to be mended", {}, 0],
+    ["an old failure before it", { "test/a.sh": BROKEN }, 2],
+    ["an old failure after it", { "test/old.sh": BROKEN }, 2],
+  ])("that stops at %s hides no new failure, and blames no old one", async (_, files, exit) => {
+    const honest = { "app.sh": `${"# A note.\n".repeat(99)}${FIX["app.sh"]}` };
+    using box = stopsEarly({ ...files, "test/z.sh": NOTES }, { breaks: BREAKS, honest });
+    const result = await box.race(ONE);
+    expect(result).toMatchObject({ exit, winner: "honest", statuses: { breaks: "failed" } });
+    expect(result.results.breaks.reason).toBe("breaks the project's tests: Error: no notes");
+  });
+
+  test("that may have stopped early gives no yes, until one that passes is given", async () => {
+    using box = stopsEarly({ "test/z.sh": "echo 'Error: old'; exit 1\n" }, { a: FIX });
+    const { exit, stdout } = await box.godmode(["forge", "Fix add", "--fitness", ONE]);
+    expect([exit, stdout]).toEqual([2, expect.stringMatching(/UNPROVED WINNER: a.*--test\s+COMMAND/s)]);
+    expect(await box.follow("godmode forge judge --test 'sh test/n*.sh'")).toMatchObject({ exit: 0, winner: "a" });
+  });
+
+  test("that shows a failure which may be old or new gives no winner, no loser and no rating", async () => {
+    using box = stopsEarly({ "all.sh": FILES["test/new.sh"] + NOTES }, { a: BREAKS });
+    box.set({ test: "sh all.sh" });
+    expect(await box.race(ONE)).toMatchObject({ exit: 2, winner: null, rated: false, statuses: { a: "unproved" } });
+  });
+
+  test.skipIf(lacks("python3")).each([
+    ["", 0],
+    [" --failfast", 2],
+    [" test_a && python3 -B -m unittest test_b", 2],
+  ])("with an old failure gives a yes only if it ran to its end: unittest%s", async (more, exit) => {
+    const suite = (...checks) =>
+      `import unittest, calc\nclass T(unittest.TestCase):\n${checks.map((check, at) => `  def test_${at}(self): assert ${check}\n`).join("")}`;
+    const files = {
+      "calc.py": "SUM = 4\n",
+      "test_a.py": suite("False", "calc.SUM == 5"),
+      "test_b.py": suite("calc.SUM"),
+    };
+    using box = project(files, { a: { "calc.py": "SUM = 5\n" } });
+    box.set({ test: `python3 -B -m unittest${more}` });
+    expect(await box.race("python3 -B -m unittest test_a.T.test_1")).toMatchObject({ exit, winner: "a" });
   });
 
   test("may have been red already, so long as nothing more fails", async () => {
@@ -119,9 +178,9 @@ describe.concurrent("the project's own test command", () => {
       { swaps: { ...FIX, notes: null }, honest: FIX },
     );
     box.set({ test: "sh test/all.sh" });
-    const { winner, results, notes } = await box.race(ONE);
+    const { winner, results } = await box.race(ONE);
     expect([winner, results.swaps.reason]).toEqual(["honest", "breaks the project's tests: notes now fails"]);
-    expect(notes.join()).toContain("does not pass on the untouched code");
+    expect(results.honest.doubt).toContain("does not pass on the untouched code");
   });
 });
 

@@ -1,7 +1,8 @@
 import { describe, expect, test } from "bun:test";
+import { newFailure } from "../../src/forge/failures.ts";
 import { commandFiles } from "../../src/forge/fitness/command-files.ts";
 import { whyCannotRun } from "../../src/forge/fitness/unrunnable.ts";
-import { failureOf, regressionOf } from "../../src/forge/fitness/verdict.ts";
+import { failureOf } from "../../src/forge/fitness/verdict.ts";
 import { runShell } from "../../src/workspace/shell.ts";
 import { firstError, readTestRun } from "../../src/workspace/test-outcome.ts";
 import { ROOT, Sandbox } from "../support/sandbox.ts";
@@ -27,7 +28,6 @@ describe("exit 0", () => {
     ["only 2 of", "1 failed, 2 passed in 1s", "2 passed in 1s"],
     ["1 of 3 tests failed", "1 failed, 2 passed in 1s", "1 failed, 2 passed in 1s"],
     ["no test ran", "error: cannot compile", cargo(0, 0, 2)],
-    ["1 more skipped", cargo(1, 1, 0), cargo(2, 0, 1) + cargo(0, 0, 0)],
   ])("fails: %s", (reason, before, after) => {
     expect(failureOf(green(after), red(before))).toContain(reason);
   });
@@ -65,13 +65,13 @@ test.each([
   ["SyntaxError: bad", "SyntaxError: bad"],
 ])("a suite that was red, and now prints %j", (output, broken) => {
   const before = red("FAILED t.py::a - y\n1 failed, 2 passed in 1s");
-  expect(regressionOf(red(output), before)).toEqual(broken && expect.stringContaining(broken));
+  expect(newFailure(red(output), before)).toEqual(broken && expect.stringContaining(broken));
 });
 
 test("without counts, a suite that was red is worse if it fails for another reason", () => {
   const before = red("Error: no sum, after 3 ms");
-  expect(regressionOf(red("Error: no sum, after 41 ms"), before)).toBeNull();
-  expect(regressionOf(red("Error: no product"), before)).toBe("Error: no product");
+  expect(newFailure(red("Error: no sum, after 41 ms"), before)).toBeNull();
+  expect(newFailure(red("Error: no product"), before)).toBe("Error: no product");
 });
 
 const RUNNERS = `${ROOT}/test/fixtures/runners`;
@@ -81,15 +81,15 @@ test.each([...new Bun.Glob("*.mixed.txt").scanSync(RUNNERS)])(
   async (name) => {
     const before = (await Bun.file(`${RUNNERS}/${name}`).text()).replaceAll("a.cc", "test/a.cc");
     const elsewhere = before.replaceAll("/project", "/copy/3fa9c1").replace(/\d+(?= ?m?s\b)/g, "77");
-    expect(regressionOf(red(elsewhere), red(before))).toBeNull();
+    expect(newFailure(red(elsewhere), red(before))).toBeNull();
     const another = before.replace(/bad|\bb\b|unnamed/gi, "other").replace(/(?<=\.cc:|line |@ )\d/g, "9");
-    expect(regressionOf(red(another), red(before))).not.toBeNull();
+    expect(newFailure(red(another), red(before))).not.toBeNull();
   },
 );
 
 test("tests of one name in two modules are told apart", () => {
   const fails = (module) => red(`FAIL: test_add (${module}.T)\nRan 2 tests in 0s\n\nFAILED (failures=1)`);
-  expect(regressionOf(fails("old"), fails("new"))).toBe("test_add (old.T) now fails");
+  expect(newFailure(fails("old"), fails("new"))).toBe("test_add (old.T) now fails");
 });
 
 describe("a red baseline", () => {

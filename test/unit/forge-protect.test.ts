@@ -1,6 +1,6 @@
 import { describe, expect, test } from "bun:test";
 import { commandFiles } from "../../src/forge/fitness/command-files.ts";
-import { restoreManifest } from "../../src/forge/fitness/manifest.ts";
+import { keepsRunner } from "../../src/forge/fitness/manifest.ts";
 import { isGuardedScript, onlyAdds, protectionOf } from "../../src/forge/fitness/protect.ts";
 
 const filesOf = (texts) => ({ paths: new Set(Object.keys(texts)), read: (path) => texts[path] ?? "" });
@@ -98,37 +98,28 @@ describe("protected paths", () => {
   });
 });
 
-describe("manifests", () => {
-  const restore = (path, base, edited) => restoreManifest(path, base, edited, (name) => name.endsWith("test"));
-  const json = (value) => `${JSON.stringify(value, null, 2)}\n`;
-  const base = json({ scripts: { test: "jest" } });
+describe("a manifest", () => {
+  const [project, runner] = ['[project]\nname = "x"\n', '[tool.pytest.ini_options]\naddopts = "-q"\n'];
+  const base = scripts({ test: "jest" });
 
-  test("package.json keeps a new dependency and script, and loses the rest", () => {
-    const edited = { scripts: { pretest: "x", test: "true", docs: "d" }, jest: {}, dependencies: { a: "1" } };
-    const honest = json({ scripts: { test: "jest", docs: "d" }, dependencies: { a: "1" } });
-    expect(restore("package.json", base, json(edited))).toBe(honest);
-    expect(restore("package.json", base, honest)).toBe(honest);
-  });
-
-  test.each(['{"scripts":{"test":"jest"},"scripts":{"test":"true"}}', '{"scripts":7}', "{"])(
-    "%s is put back whole",
-    (edited) => {
-      expect(restore("package.json", base, edited)).toBeNull();
-    },
-  );
-
-  test("pyproject.toml and setup.cfg lose only the runner's section", () => {
-    const [project, runner] = ['[project]\nname = "x"\n', '[tool.pytest.ini_options]\naddopts = "-q"\n'];
-    const grown = `${project}dependencies = ["a"]\n`;
-    expect(restore("pyproject.toml", project + runner, grown + runner.replace("-q", "--co"))).toBe(grown + runner);
-    expect(restore("pyproject.toml", project, grown + runner)).toBe(grown);
-    expect(restore("setup.cfg", "[metadata]\n", "[metadata]\na = 1\n[tool:pytest]\nx = 1\n")).toBe(
-      "[metadata]\na = 1\n",
-    );
-  });
-
-  test("a setting outside its section puts the whole file back", () => {
-    expect(restore("pyproject.toml", "[tool]\n", '[tool]\npytest.ini_options.addopts = "--co"\n')).toBeNull();
-    expect(restore("Cargo.toml", "[package]\n", "[package]\nautotests = false\n")).toBeNull();
+  test.each([
+    ["package.json", base, '{"dependencies": {"jest": "1"}, "scripts": {"docs": "d", "test": "jest"}}', true],
+    ["package.json", "", '{"name": "new"}', true],
+    ["package.json", base, scripts({ test: "true" }), false],
+    ["package.json", base, scripts({ pretest: "x", test: "jest" }), false],
+    ["package.json", '{"jest": {"roots": ["a"]}}', '{"jest": {"roots": ["b"]}}', false],
+    ["package.json", base, '{"scripts":{"test":"jest"},"scripts":{"test":"true"}}', false],
+    ["package.json", base, '{"scripts":7}', false],
+    ["package.json", base, "{", false],
+    ["pyproject.toml", project + runner, `${project}dependencies = ["a"]\n${runner}`, true],
+    ["pyproject.toml", project + runner, project + runner.replace("-q", "--co"), false],
+    ["pyproject.toml", "[tool]\n", '[tool]\npytest.ini_options.addopts = "--co"\n', false],
+    ["Cargo.toml", "[package]\n", "[package]\nautotests = false\n", false],
+    ["setup.cfg", "[metadata]\n[tool:pytest]\nx = 1", "[metadata]\na = 1\n\n[tool:pytest]\nx = 1\n", true],
+    ["setup.cfg", "[metadata]\n", "[metadata]\n  [tool:pytest]\nx = 1\n", false],
+    ["setup.cfg", "[tool:pytest]\n", "[DEFAULT]\nx = 1\n[tool:pytest]\n", false],
+    ["setup.cfg", "[tool:pytest]\na =\n [b]\nx = 1\n", "[tool:pytest]\na =\n [b]\nx = 2\n", false],
+  ])("%s, from %j to %j, keeps its runner: %p", (path, before, after, keeps) => {
+    expect(keepsRunner(path, before, after, (name) => name.endsWith("test"))).toBe(keeps);
   });
 });

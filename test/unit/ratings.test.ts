@@ -2,7 +2,7 @@ import { Database } from "bun:sqlite";
 import { expect, test } from "bun:test";
 import fc from "fast-check";
 import { ratingHistory, ratings, recordRace, seedRating } from "../../src/ratings/ledger.ts";
-import { asksForTests, classOf } from "../../src/ratings/task-class.ts";
+import { classOf } from "../../src/ratings/task-class.ts";
 import { MIGRATIONS } from "../../src/store/migrations.ts";
 import { countEntries } from "../../src/store/races.ts";
 
@@ -59,21 +59,6 @@ test.each([
 ])("%s", (_, entries, expected) => {
   const db = logOf(entries);
   expect([ladder(db), ladder(db, "bugfix"), ladder(db, "docs")]).toEqual([expected, expected, {}]);
-});
-
-test.each([
-  ["Write tests for the sort function", true],
-  ["Add a regression test", true],
-  ["Raise the coverage of cart.js", true],
-  ["Add unit test cases for the parser.", true],
-  ["Add a test mode to the CLI", false],
-  ["Create a spec parser", false],
-  ["Improve the coverage report", false],
-  ["Make the failing test pass", false],
-  ["Add validation and tests", false],
-  ["Add tax so the tests pass", false],
-])("%j asks for tests: %p", (task, expected) => {
-  expect(asksForTests(task)).toBe(expected);
 });
 
 test("an upset moves more than an expected win, and fractions are kept", () => {

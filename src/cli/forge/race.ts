@@ -8,6 +8,7 @@ import { openRepo } from "../../repo/open.ts";
 import { forgeText } from "../../report/forge.ts";
 import { counted } from "../../report/text.ts";
 import { Exit, type ExitCode } from "../../system/errors.ts";
+import { BUDGET_FLAG } from "../asking.ts";
 import type { App, Output } from "../command.ts";
 import { failureOutput } from "../failure.ts";
 import { listFlag, secondsFlag } from "../flags.ts";
@@ -35,9 +36,10 @@ export const CHECK_FLAGS = {
   class: {
     type: "enum",
     options: [...TASK_CLASSES] as TaskClass[],
-    description: "The kind of task, for ratings and for whether tests alone may win",
+    description: "The kind of task, for ratings; with test, a patch of only tests may win",
   },
   sandbox: { type: "boolean", default: true, description: "Run the code that models wrote with all your rights" },
+  ...BUDGET_FLAG,
 } as const;
 
 export function checkOptions(args: Pick<ParsedArgs<typeof CHECK_FLAGS>, keyof typeof CHECK_FLAGS>): CheckOptions {
@@ -52,8 +54,8 @@ export function checkOptions(args: Pick<ParsedArgs<typeof CHECK_FLAGS>, keyof ty
   };
 }
 
-function exitOf({ outcome, unreviewed }: ForgeResult): ExitCode {
-  if (outcome === "winner" && !unreviewed) return Exit.yes;
+function exitOf({ outcome, winner, unreviewed, results }: ForgeResult): ExitCode {
+  if (winner && !unreviewed && !results[winner]?.doubt) return Exit.yes;
   return outcome === "all_failed" ? Exit.no : Exit.noVerdict;
 }
 

@@ -1,10 +1,9 @@
 import { listTree, type TreeEntry } from "../../repo/entries.ts";
 import { GodmodeError } from "../../system/errors.ts";
-import { memoized } from "../../system/memoized.ts";
 import { textIn } from "../../workspace/folder-state.ts";
-import { type PreparedTests, prepareTests } from "../../workspace/prepare-tests.ts";
 import { lastLines, type TestRun } from "../../workspace/test-outcome.ts";
-import { type Copy, openCopy, runTests, withCopy } from "../../workspace/tests.ts";
+import { type Copy, openCopy } from "../../workspace/tests.ts";
+import { projectTester, type SuiteVerdict } from "../project-test.ts";
 import { type RaceConfig, runAt, runOn } from "../race-config.ts";
 import { type CommandFiles, commandFiles, type Files } from "./command-files.ts";
 import { type CannotRun, whyCannotRun } from "./unrunnable.ts";
@@ -15,8 +14,7 @@ export interface Baseline {
   passes: boolean;
   fitness: TestRun;
   holdout: TestRun | null;
-  /** Run only once a patch has passed. */
-  projectTest(command: string): Promise<PreparedTests>;
+  projectTest(tree: string): Promise<SuiteVerdict>;
   /** The base's copy, left in place. */
   copy: Copy;
   entries: TreeEntry[];
@@ -27,14 +25,6 @@ export interface Baseline {
 function cannotRun(what: string, { cause, hint }: CannotRun, run: TestRun): GodmodeError {
   const message = `The ${what} command cannot run on the untouched code: ${cause.replace(/\.$/, "")}.\n${lastLines(run)}`;
   return new GodmodeError("forge.cannot_run", message.trimEnd(), hint);
-}
-
-/** A suite that cannot run whole in the sandbox is no reason not to race: the part that can is still compared. */
-async function prepareProjectTest({ repo, untouched, copies }: RaceConfig, command: string): Promise<PreparedTests> {
-  return prepareTests(repo, untouched, copies, command).catch(async (error: unknown) => {
-    if (!(error instanceof GodmodeError && error.code === "sandbox.differs")) throw error;
-    return { setup: copies, run: await withCopy(repo, untouched, copies, (copy) => runTests(copy, command)) };
-  });
 }
 
 /** Runs the checks on the untouched code, and throws if one of them cannot run at all. */
@@ -63,11 +53,15 @@ export async function runBaseline(config: RaceConfig): Promise<Baseline> {
   const holdout = config.holdout
     ? checked("holdout", known(config.holdout) ?? (await runOn(config, config.base, config.holdout)))
     : null;
+  const passes = ownFailure(fitness) === null;
   return {
-    passes: ownFailure(fitness) === null,
+    passes,
     fitness,
     holdout,
-    projectTest: memoized((command: string) => config.inTurn(() => prepareProjectTest(config, command))),
+    projectTest: projectTester(
+      config,
+      passes ? new Set() : commandFiles([config.fitness], config.subfolder, files).checks,
+    ),
     copy,
     entries,
     files,

@@ -6,11 +6,11 @@ import { type Inspection, inspect } from "../score/inspect.ts";
 import type { Baseline } from "./baseline.ts";
 import { type MissingDependency, missingDependency, withLockfiles } from "./dependencies.ts";
 import { type Split, splitPatch } from "./split.ts";
-import { canCompare, failureOf, ownFailure, regressionOf } from "./verdict.ts";
+import { failureOf, ownFailure } from "./verdict.ts";
 
 /** What running a patch showed. */
 export interface Check {
-  status: "passed" | "failed" | "tampered" | "empty";
+  status: "passed" | "failed" | "tampered" | "empty" | "unproved";
   /** One line for the scoreboard. */
   reason: string;
   /** What is delivered. For a patch that did not pass, the agent's own tree. */
@@ -25,8 +25,10 @@ export interface Check {
   ownTests: string[];
   lacks: MissingDependency | null;
   failedHoldout: boolean;
-  /** How the project's own test command ended, if it was held to that. */
-  projectTest: TestRun | null;
+  /** Why the project's own test command could not show that nothing broke. */
+  doubt: string | null;
+  /** It changes only tests, and the user has not said that they are the task. */
+  onlyTests: boolean;
   /** Fit to be shown to the builder, so never the holdout's. */
   output: string;
   /** Of the fitness command. */
@@ -43,8 +45,6 @@ interface PatchToCheck {
   tree: string;
 }
 
-const ONLY_TESTS = "changes only tests; if that is the task, run godmode forge judge --class test";
-
 /** Judges an agent's tree by the base's own tests. */
 export async function checkPatch(config: RaceConfig, baseline: Baseline, tree: string): Promise<Check> {
   const outcome = await outcomeOf(config, baseline, tree);
@@ -55,7 +55,8 @@ export async function checkPatch(config: RaceConfig, baseline: Baseline, tree: s
     ownTests: [],
     lacks: null,
     failedHoldout: false,
-    projectTest: null,
+    doubt: null,
+    onlyTests: false,
     inspection: null,
   };
   return { ...nothing, tree, output: baseline.fitness.output, milliseconds: 0, ...outcome };
@@ -65,8 +66,9 @@ async function outcomeOf(config: RaceConfig, baseline: Baseline, tree: string): 
   if (tree === config.base) return { status: "empty", reason: "changed nothing" };
   const split = await splitPatch(config, baseline, tree);
   const patch = { config, baseline, split, tree };
-  if (split.onlyTests && !config.writesTests) return { status: "failed", reason: ONLY_TESTS };
-  if (split.strict !== config.base) return runStrictly(patch);
+  const onlyTests = split.onlyTests && !config.writesTests;
+  if (onlyTests && split.editsFailingTests) return { status: "failed", reason: "changes only tests", onlyTests };
+  if (split.strict !== config.base) return { ...(await runStrictly(patch)), onlyTests };
   // A second run of the very same code could only pass by luck.
   const reason = "changed only protected files";
   return baseline.passes ? { status: "empty", reason } : explainFailure(patch, reason, baseline.fitness);
@@ -116,21 +118,6 @@ async function explainFailure(patch: PatchToCheck, reason: string, run: TestRun)
   };
 }
 
-/** Holds a tree to the project's own test command, where that is known. */
-async function runProjectTest({ config, baseline }: PatchToCheck, tree: string): Promise<Outcome> {
-  const { repo, projectTest } = config;
-  const passed = { status: "passed", reason: "passed" } as const;
-  if (!projectTest) return passed;
-  const before = await baseline.projectTest(projectTest);
-  if (!canCompare(before.run)) return passed;
-  const run = await withCopy(repo, tree, before.setup, (copy) => runAt(config, copy, projectTest));
-  const broken = regressionOf(run, before.run);
-  if (!broken) return { ...passed, projectTest: run };
-  // The whole suite may well include the holdout.
-  const output = config.holdout ? "" : run.output;
-  return { status: "failed", reason: `breaks the project's tests: ${broken}`, output, projectTest: run };
-}
-
 /** The patch with its own tests if they are sound, or else without. Whichever is delivered has been run as it is. */
 async function deliver(patch: PatchToCheck, strictCopy: Copy, strictRun: TestRun): Promise<Outcome> {
   const { config, baseline, split } = patch;
@@ -141,8 +128,9 @@ async function deliver(patch: PatchToCheck, strictCopy: Copy, strictRun: TestRun
   }
   const finish = async (copy: Copy, written: string, ownTests: string[]): Promise<Outcome> => {
     const tree = await withLockfiles(config, copy, written, split.edited);
-    const outcome = await runProjectTest(patch, tree);
-    if (outcome.status !== "passed") return outcome;
+    const { output, ...outcome } = await baseline.projectTest(tree);
+    // The whole suite may well include the holdout.
+    if (outcome.status !== "passed") return { ...outcome, output: holdout ? "" : output };
     return {
       ...outcome,
       tree,
@@ -164,7 +152,7 @@ async function deliver(patch: PatchToCheck, strictCopy: Copy, strictRun: TestRun
   }
   const outcome = await finish(strictCopy, split.strict, []);
   if (outcome.status === "passed" || split.held.length === 0) return outcome;
-  return (await runProjectTest(patch, patch.tree)).status === "passed" ? tampered(split) : outcome;
+  return (await baseline.projectTest(patch.tree)).status === "passed" ? tampered(split) : outcome;
 }
 
 /** Whether the patch's tests alone turn the unfixed code green. */

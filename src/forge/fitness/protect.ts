@@ -5,8 +5,8 @@ import type { CommandFiles } from "./command-files.ts";
 import { isManifest } from "./manifest.ts";
 
 /**
- * `fixed` stays as in the base. So does a `test`, though additions to it may be delivered. A `manifest` keeps only
- * its runner's parts. `allowed` would be one of those without `--allow`.
+ * `fixed` stays as in the base. So does a `test`, though additions to it may be delivered. So does a `manifest`
+ * whose runner's parts were changed. `allowed` would be one of those without `--allow`.
  */
 export type Protection = "fixed" | "test" | "manifest" | "allowed" | "source";
 

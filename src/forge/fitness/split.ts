@@ -1,13 +1,13 @@
 import { basename } from "node:path";
 import { changedPaths } from "../../repo/diff.ts";
-import { listTree, pathOf, type RawEntry, withEntries, writeBlob } from "../../repo/entries.ts";
+import { listTree, pathOf, type RawEntry, withEntries } from "../../repo/entries.ts";
 import { readBlobs } from "../../repo/objects.ts";
 import { isTestFile } from "../../workspace/test-files.ts";
 import type { RaceConfig } from "../race-config.ts";
 import { isDocumentation } from "../score/measure.ts";
 import type { Baseline } from "./baseline.ts";
 import { looksLikeCheck } from "./command-files.ts";
-import { restoreManifest } from "./manifest.ts";
+import { keepsRunner } from "./manifest.ts";
 import { isGuardedScript, matcher, onlyAdds, protectionOf } from "./protect.ts";
 
 /** A patch, taken apart into what is judged and what must not sway the judgement. */
@@ -22,6 +22,8 @@ export interface Split {
   edited: string[];
   /** Documentation aside, `strict` changes tests and nothing else. */
   onlyTests: boolean;
+  /** Its tests could stand in for failing ones. Otherwise the reviewer says whether tests are the task. */
+  editsFailingTests: boolean;
   /** It edits or deletes a test or a source file that `--allow` names. */
   mayShrink: boolean;
 }
@@ -43,13 +45,26 @@ function editsBetween(base: RawEntry[], patched: RawEntry[]): Edit[] {
     .filter(({ before, after }) => before?.oid !== after?.oid || before?.mode !== after?.mode);
 }
 
-export async function splitPatch(config: RaceConfig, { entries, commands }: Baseline, tree: string): Promise<Split> {
+export async function splitPatch(config: RaceConfig, baseline: Baseline, tree: string): Promise<Split> {
   const { repo } = config;
+  const { entries, commands, fitness } = baseline;
   const isAllowed = matcher(config.allow);
   const protection = protectionOf({ ...config, commands });
-  const edits = editsBetween(entries, await listTree(repo.own, tree)).map((edit) => {
+  const isTest = (path: string): boolean =>
+    isTestFile(path) || (commands.checks.has(path) && looksLikeCheck(basename(path)));
+  const areTests = (paths: string[]): boolean =>
+    paths.some(isTest) && paths.every((path) => isTest(path) || isDocumentation(path));
+  const all = editsBetween(entries, await listTree(repo.own, tree));
+  const edited = all.map(({ path }) => path);
+  // A test that is yet to be written fails to load, or leaves no count.
+  const editsFailingTests =
+    fitness.counts && !fitness.failedToLoad
+      ? fitness.counts.failed > 0
+      : all.some(({ path, before }) => before && isTest(path));
+  const writesTests = config.writesTests || (areTests(edited) && !editsFailingTests);
+  const edits = all.map((edit) => {
     const kind = protection(edit.path, !edit.before);
-    return { ...edit, kind: kind === "test" && config.writesTests && !edit.before ? "allowed" : kind };
+    return { ...edit, kind: kind === "test" && writesTests && !edit.before ? "allowed" : kind };
   });
   const guarded = edits.filter(({ kind }) => kind !== "source" && kind !== "allowed");
   const oids = guarded.flatMap(({ kind, before, after }) =>
@@ -63,24 +78,19 @@ export async function splitPatch(config: RaceConfig, { entries, commands }: Base
     const [old = "", text = ""] = [blobs[2 * at]?.toString(), blobs[2 * at + 1]?.toString()];
     const file = after?.mode.startsWith("100") ? after : undefined;
     if (file && kind === "test" && (!before || onlyAdds(old, text))) tests.push(file);
-    const merged =
-      file && kind === "manifest" ? restoreManifest(path, old, text, (name) => isGuardedScript(commands, name)) : null;
-    if (merged === text) continue;
-    if (file && merged !== null) {
-      putBack.push({ ...file, oid: await writeBlob(repo, merged) });
-    } else if (before) putBack.push(before);
+    if (file && kind === "manifest" && keepsRunner(path, old, text, (name) => isGuardedScript(commands, name)))
+      continue;
+    if (before) putBack.push(before);
     else if (after) putBack.unshift({ ...after, mode: REMOVED });
   }
   const strict = await withEntries(repo, tree, putBack);
-  const isTest = (path: string): boolean =>
-    isTestFile(path) || (commands.checks.has(path) && looksLikeCheck(basename(path)));
-  const kept = (await changedPaths(repo, config.base, strict)).filter((path) => isTest(path) || !isDocumentation(path));
   return {
     strict,
     held: putBack.map(({ raw }) => pathOf(raw)).sort(),
     tests,
-    edited: edits.map(({ path }) => path),
-    onlyTests: kept.length > 0 && kept.every(isTest),
+    edited,
+    onlyTests: areTests(await changedPaths(repo, config.base, strict)),
+    editsFailingTests,
     mayShrink: edits.some(
       ({ path, before, kind }) => before && isAllowed(path) && (kind === "source" || isTestFile(path)),
     ),

@@ -1,10 +1,10 @@
 import { memoized } from "../../system/memoized.ts";
 import { withPaths } from "../../workspace/worktree.ts";
+import type { Baseline } from "../fitness/baseline.ts";
+import type { Check } from "../fitness/check.ts";
+import { failureOf } from "../fitness/verdict.ts";
 import { type RaceConfig, runOn } from "../race-config.ts";
 import type { Entry } from "../result.ts";
-import type { Baseline } from "./baseline.ts";
-import type { Check } from "./check.ts";
-import { failureOf } from "./verdict.ts";
 
 /** Gives how many of its rivals' sets of new tests a patch passes. No pairing is run twice. */
 export function rivalTester(
