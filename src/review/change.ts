@@ -118,10 +118,11 @@ export function sizeOf(files: FileChange[]): { files: number; added: number; rem
   return { files: files.length, added: total("added"), removed: total("removed") };
 }
 
-/** Null where the repository has no such change, as when it has no base branch. For commands that can do without. */
+/** Null where there is no such change, as with no base branch, or it is too large. For commands that can do without. */
 export async function loadChangeIfAny(repo: Repo, target: Target, db: Database): Promise<ChangeUnderReview | null> {
   return loadChangeIn(repo, target, { db }).catch((error: unknown) => {
-    if (error instanceof GodmodeError && error.code.startsWith("repo.") && error.exit === Exit.usage) return null;
+    const isRefusal = error instanceof GodmodeError && error.exit === Exit.usage;
+    if (isRefusal && (error.code.startsWith("repo.") || error.code === "change.too_large")) return null;
     throw error;
   });
 }

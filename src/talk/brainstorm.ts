@@ -5,16 +5,8 @@ import { countEntries } from "../store/races.ts";
 import { shellWords } from "../system/shell-words.ts";
 import { masked } from "../workspace/credentials.ts";
 import { calibrate, disagreements, type Offer, readOffer, recommend } from "./bids.ts";
-import {
-  askMember,
-  changeElement,
-  chooseMembers,
-  fileAccessNote,
-  openProject,
-  type Reply,
-  startTalk,
-  sumUp,
-} from "./conversation.ts";
+import { changeElement, changeNotes } from "./change.ts";
+import { askMember, chooseMembers, fileAccessNote, openProject, type Reply, startTalk, sumUp } from "./conversation.ts";
 import request from "./prompts/bid.md" with { type: "text" };
 import summarising from "./prompts/summary-bids.md" with { type: "text" };
 
@@ -67,7 +59,7 @@ export async function brainstorm(
       const prompt = branch("brainstorm", {}, [
         instruction("ask", `${request}\n${fileAccessNote(project, member)}`),
         ...told,
-        changeElement(run, project, member),
+        changeElement(run, project.change, member),
       ]);
       const repair = async (text: string): Promise<string | null> =>
         readOffer(text) ? null : `${prompt}\n${REMINDER}`;
@@ -106,6 +98,6 @@ export async function brainstorm(
     recommended,
     command,
     summary,
-    notes,
+    notes: [...notes, ...changeNotes(run, project.change, members)],
   };
 }

@@ -5,9 +5,9 @@ import { extendThread, findThread, type Remark } from "../store/threads.ts";
 import { GodmodeError } from "../system/errors.ts";
 import { writePrivateFile } from "../system/files.ts";
 import { masked } from "../workspace/credentials.ts";
+import { changeElement, changeNotes } from "./change.ts";
 import {
   askMember,
-  changeElement,
   chooseMembers,
   fileAccessNote,
   openProject,
@@ -84,7 +84,7 @@ export async function campfire(context: Context, request: CampfireRequest): Prom
         const prompt = branch("campfire", { round }, [
           ask,
           topicElement,
-          changeElement(run, project, member),
+          changeElement(run, project.change, member),
           transcriptElement(earlier, member.name),
         ]);
         const turn = {
@@ -126,6 +126,6 @@ export async function campfire(context: Context, request: CampfireRequest): Prom
     agents: members.map(({ name }) => name),
     turns,
     summary,
-    notes,
+    notes: [...notes, ...changeNotes(run, project.change, members)],
   };
 }

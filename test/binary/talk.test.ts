@@ -237,7 +237,10 @@ test.concurrent.each(["tribunal", "campfire", "brainstorm"])(
     using box = new Scripted({ a: "openai" }).plantBug();
     box.commit({ "big.txt": "filler\n".repeat(20_000) });
     box.write({ ".env": "PASSWORD=hunter2hunter2\n", "notes.txt": `uncommitted ${githubToken()}\n` });
-    await box.godmode([command, "Is this change safe?"]);
+    const { json } = await box.godmode([command, "Is this change safe?", "--json"]);
+    expect(json.notes.join(" ")).toMatch(
+      /sent your diff: feature against main.*2 of 4 changed files.*: big\.txt, \.env/,
+    );
     const [prompt] = box.prompts("a");
     for (const shown of [`+${BAD_LINE}`, "-  return items.reduce", "+uncommitted [masked]", "big.txt +20000"]) {
       expect(prompt).toContain(shown);
@@ -245,6 +248,16 @@ test.concurrent.each(["tribunal", "campfire", "brainstorm"])(
     expect(prompt).not.toMatch(/hunter2|filler/);
   },
 );
+
+test.concurrent("of a diff that does not fit, a debate gets the source first, and is told of the rest", async () => {
+  using box = new Scripted({ a: "openai" }).plantBug();
+  const text = (word) => `${word}\n`.repeat(4000);
+  box.write({ "CHANGES.md": text("prose"), "a.test.js": text("tests"), "src/z.js": text("source") });
+  await box.godmode(["campfire", "Is it sound?", "--rounds", "1"]);
+  const [prompt] = box.prompts("a");
+  expect(["+source", "+tests", "+prose"].map((line) => prompt.includes(line))).toEqual([true, false, false]);
+  expect(prompt).toMatch(/their diff is not shown.*added CHANGES\.md.*added a\.test\.js/s);
+});
 
 test.concurrent("an agent with a small limit gets only as much of the diff as leaves room to talk", async () => {
   using box = new Scripted({ a: { lineage: "openai", pack_limit: 20_000 }, b: "google" }).plantBug();

@@ -3,7 +3,8 @@ import type { Member } from "../../panel/seating.ts";
 import { earlierReply } from "../../review/checked-reply.ts";
 import { branch, instruction, leaf } from "../../review/pack/xml.ts";
 import { decodeContent } from "../../review/reply/tokens.ts";
-import { changeElement, type ProjectView } from "../conversation.ts";
+import { changeElement } from "../change.ts";
+import type { ProjectView } from "../conversation.ts";
 import { anonymous, relabelled } from "./anonymity.ts";
 import { withInvented } from "./citations.ts";
 import type { Mode } from "./modes.ts";
@@ -32,7 +33,7 @@ export function debatePrompt(
   return branch("tribunal", {}, [
     leaf("question", {}, question),
     notes,
-    changeElement(run, project, member),
+    changeElement(run, project.change, member),
     ...record,
     instruction("ask", ask.join("\n\n")),
   ]);

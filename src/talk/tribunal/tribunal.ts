@@ -6,6 +6,7 @@ import { availableAgents, rankLineages } from "../../panel/seating.ts";
 import { GodmodeError } from "../../system/errors.ts";
 import { writePrivateFile } from "../../system/files.ts";
 import { masked } from "../../workspace/credentials.ts";
+import { changeNotes } from "../change.ts";
 import { openProject, startTalk } from "../conversation.ts";
 import { runRounds } from "./argue.ts";
 import { askJudges, type JudgeTurn } from "./judge.ts";
@@ -148,6 +149,7 @@ export async function tribunal(context: Context, request: TribunalRequest): Prom
   const setAside = obstacle ? [] : record.filter(({ counted, failure }) => !counted && !failure);
   const notes = [
     judgeNote(verdict, readings.at(-1)?.lineage),
+    ...changeNotes(run, project.change, participants.debaters),
     ...seatingNotes(participants, readings, Boolean(context.options.agents) && !obstacle),
     ...setAside.map(({ agent, round }) => `${agent} was set aside from round ${round}, to keep the sides equal.`),
     (request.rounds ?? rounds) !== rounds && `This mode always has ${rounds} rounds, so --rounds was not used.`,
