@@ -110,3 +110,10 @@ test("a plainly cited file is found without listing the repository", async () =>
   const unlistable = { ...sources, paths: () => Promise.reject(new Error("listed")) };
   expect((await check("b/src/cart.js", "return sum;", unlistable)).verified).toBe(true);
 });
+
+test("a lone word identifies the one line that holds nothing else, whatever line is cited", () => {
+  const code = "if wrong\n  count_failure\nend\n\ndef count_failure\n  reload_record\nend\nreload_record\n";
+  for (const cited of [2, 5, 40, null]) expect(locateQuote(code, "count_failure", cited)?.line).toBe(2);
+  expect(locateQuote(code, "reload_record", 40)).toBeNull();
+  expect(locateQuote("def count_failure\n", "count_failure", 1)).toBeNull();
+});

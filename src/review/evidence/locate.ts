@@ -52,8 +52,9 @@ export function indexLines(lines: Located[]): LineIndex {
 
 export function locateIn(index: LineIndex, quote: string, nearLine: number | null): Located | null {
   for (const pieces of readingsOf(quote)) {
-    const span = nearestSpan(index, pieces, nearLine ?? 1);
-    if (!span || !identifies(index, pieces, span, nearLine)) continue;
+    const nearest = nearestSpan(index, pieces, nearLine ?? 1);
+    const span = nearest && identified(index, pieces, nearest, nearLine);
+    if (!span) continue;
     const covered = index.lines.slice(rowAt(index, span.start), rowAt(index, span.end - 1) + 1);
     return { line: lineAt(index, span.start), text: covered.map(({ text }) => text.replace(/\r$/, "")).join("\n") };
   }
@@ -118,13 +119,22 @@ function splitsWord(code: string, offset: number): boolean {
 }
 
 /** A short quote or a lone word proves nothing, unless it is a phrase or a whole line and its place is not in doubt. */
-function identifies(index: LineIndex, pieces: Piece[], span: Span, nearLine: number | null): boolean {
+function identified(index: LineIndex, pieces: Piece[], span: Span, nearLine: number | null): Span | null {
   const text = pieces.map((piece) => piece.text).join("");
   const letters = text.match(/[\p{L}\d]/gu)?.length ?? 0;
-  if (letters < 2) return false;
-  if (text.length >= DISTINCTIVE_LENGTH && /\W/.test(text)) return true;
+  if (letters < 2) return null;
+  if (text.length >= DISTINCTIVE_LENGTH && /\W/.test(text)) return span;
   const row = index.lines[rowAt(index, span.start)];
   const unique = index.code.indexOf(text) === index.code.lastIndexOf(text);
   const isPhrase = /\w\W+\w/.test(text);
-  return (squeeze(row?.text ?? "") === text || isPhrase) && (unique || row?.line === nearLine);
+  if ((squeeze(row?.text ?? "") === text || isPhrase) && (unique || row?.line === nearLine)) return span;
+  return text.length >= DISTINCTIVE_LENGTH ? onlyLineOf(index, text) : null;
+}
+
+/** The one line that holds `text` and nothing else, such as a call in Ruby, whose name is also in its definition. */
+function onlyLineOf({ code, lines, starts }: LineIndex, text: string): Span | null {
+  const [start, another] = starts.filter(
+    (start, row) => code.startsWith(text, start) && squeeze(lines[row]?.text ?? "") === text,
+  );
+  return start === undefined || another !== undefined ? null : { start, end: start + text.length };
 }
