@@ -13,6 +13,8 @@ const FENCE = /^ *(`{3,}(?![^`]*`)|~{3,}) *([\w+#.-]*)/;
 const LIST_ITEM = /^ *(?:[-*+]|\d+[.)]) /;
 /** Markdown would eat these out of code that has no backticks: `__init__`, `a*b*c`, `List<T>`, `\d\.`, `f[i](x)`. */
 const NOT_MARKUP = /[\\_<&$~[]|(?<=[\w)\]])\*+(?=[\w(])/g;
+/** Or one long line of code would read as two. */
+const CODE_GOES_ON = "↪ ";
 const NO_BREAK_SPACE = "\u00a0";
 
 export function dedented(lines: string[]): string[] {
@@ -50,12 +52,12 @@ export function fenceFor(text: string, least: number): string {
   return "`".repeat((text.match(/`+/g) ?? []).reduce((longest, run) => Math.max(longest, run.length + 1), least));
 }
 
-/** Breaks a line between words, and keeps its indentation on every piece. */
-function wrapped(line: string, width: number): string[] {
+/** Breaks a line between words, and keeps its indentation on every piece. `goesOn` starts each piece but the first. */
+function wrapped(line: string, width: number, goesOn = ""): string[] {
   if (Bun.stringWidth(line) <= width) return [line];
   const indent = " ".repeat(Math.min(Math.max(0, line.search(/\S/)), Math.floor(width / 2)));
-  const pieces = Bun.wrapAnsi(line, width - indent.length, { hard: true }).split("\n");
-  return reopenIsolates(pieces).map((piece) => indent + piece);
+  const pieces = Bun.wrapAnsi(line, width - indent.length - goesOn.length, { hard: true }).split("\n");
+  return reopenIsolates(pieces).map((piece, index) => indent + (index > 0 ? goesOn : "") + piece);
 }
 
 /**
@@ -65,12 +67,12 @@ function wrapped(line: string, width: number): string[] {
 export function claimText(lead: string, text: string, style: Style, most = Number.POSITIVE_INFINITY): string {
   const whole = plain(text).trim();
   const lines = blocksOf(whole.length > most / 2 && Number.isFinite(most) ? clipped(whole, most) : whole).flatMap(
-    (block) => (block.isCode ? block.text : isolated(block.text)).split("\n"),
+    ({ text, isCode }) => (isCode ? text : isolated(text)).split("\n").map((line) => ({ line, isCode })),
   );
-  if (lines.length <= 1) return prose(lead, lines[0] ?? "", style);
+  if (lines.length <= 1) return prose(lead, lines[0]?.line ?? "", style);
   const indent = Bun.stringWidth(lead);
   return lines
-    .flatMap((line) => wrapped(line, Math.max(20, style.width - indent - 2)))
+    .flatMap(({ line, isCode }) => wrapped(line, Math.max(20, style.width - indent - 2), isCode ? CODE_GOES_ON : ""))
     .map((line, index) => `${index === 0 ? lead : " ".repeat(indent)}${style.paint("dim", "┆")} ${line}`.trimEnd())
     .join("\n");
 }

@@ -203,6 +203,16 @@ test.concurrent.each([
   expect(summaries()).toEqual([expect.stringMatching(/async-safe.*Use a ContextVar.*Do not use a ContextVar/s)]);
 });
 
+test.concurrent("after a summary, which may prefer anyone, a brainstorm has a command for each bidder", async () => {
+  using box = new Scripted({ a: "openai", b: "google" });
+  box.script("a", { sh: "[ $GODMODE_ROLE = summary ] && echo 'Take a.' || say", reply: bid(50, "Add a setting.") });
+  box.script("b", bid(90, "Clamp it."));
+  const starters = (text) => text.match(/(?<=--starter )\w+/g);
+  const { stdout } = await box.godmode(["brainstorm", "Cap it"]);
+  expect([starters(stdout), starters(await atTerminal(box, ["brainstorm", "Cap it"]))]).toEqual([["b"], ["b", "a"]]);
+  expect(stdout).toContain("no forge record in unclassified tasks");
+});
+
 test.concurrent("a campfire that is continued keeps its topic, and no answer ends in the end marker", async () => {
   using box = new Scripted({ a: "openai", b: "google" });
   box.everyone("Apples.\n\n## DONE\n");

@@ -275,6 +275,16 @@ test.concurrent("a timeline holds only events, and a library's code is weighed t
   expect(box.prompts("alpha")[0]).not.toMatch(/best (point )?first/);
 });
 
+test.concurrent("a point that says the same of another line does not flag this one", async () => {
+  using box = new Debaters();
+  box.script("alpha", block(finding()), block());
+  box.script("bravo", block(finding({ claim: "It is called from here.", line: 1, quote: "function total" })), block());
+  box.script("judy", reply(false, ['<mark id="A1.1" as="high"/><mark id="B1.1" same-as="A1.1" as="high"/>']));
+  const text = textOf((await box.hear("--red-team")).json);
+  expect(text).toMatch(/B1\.1 {2}same as A1\.1 {2}✓ src\/cart\.js:1\n/);
+  expect(text).not.toContain("line flagged");
+});
+
 test.concurrent("an echo of the format is neither a point nor a position", async () => {
   using box = new Debaters();
   box.script("alpha", { sh: `sed -n '/^<findings>$/,/^<.findings>$/p' "$prompt"; say`, reply: block(finding()) });

@@ -167,3 +167,13 @@ test("whatever a model writes stays text, inside its margin and its width", () =
   });
   fc.assert(property, { seed: 20, numRuns: 400 });
 });
+
+test("a long line of code in a fix does not read as two", () => {
+  const fix = "Clamp it:\n```ruby\nextra = (failed_attempts - maximum_attempts).clamp(0, 6)\nrun\n```";
+  expect(claimText("", fix, { ...PLAIN, width: 40 }).split("\n")).toEqual([
+    "┆ Clamp it:",
+    "┆ extra = (failed_attempts -",
+    "┆ ↪ maximum_attempts).clamp(0, 6)",
+    "┆ run",
+  ]);
+});

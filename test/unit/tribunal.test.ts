@@ -4,6 +4,7 @@ import { anonymous, relabelled } from "../../src/talk/tribunal/anonymity.ts";
 import { checkPoints, citationsIn, flagged } from "../../src/talk/tribunal/citations.ts";
 import { MODES } from "../../src/talk/tribunal/modes.ts";
 import { chooseParticipants } from "../../src/talk/tribunal/participants.ts";
+import { positionOf } from "../../src/talk/tribunal/rules.ts";
 
 const files = { "src/cart.js": "const total = 0;\nexport { total };\n", Justfile: "all:\n" };
 const code = {
@@ -31,7 +32,8 @@ test.each([
   [{ claim: "As src/ghost.js:4 shows" }, "invented"],
   [{ raw: "src/ghost.js:4" }, "invented"],
   [{ path: "cart.js", quote: "const total = 99;" }, "invented"],
-  [{ path: "src/deep/ghost.js", quote: "const total = 99;" }, "invented"],
+  [{ path: "src/ghost.js", quote: "const total = 99;" }, "invented"],
+  [{ path: "src/werkzeug/local.py", quote: "class Local:" }, "not checkable"],
   [{ path: "/usr/lib/python3.12/threading.py", quote: "class local:" }, "not checkable"],
   [{ path: "node_modules/shop/cart.js", quote: "const total = 99;" }, "not checkable"],
   [{ path: "../shop/cart.js", line: 9 }, "not checkable"],
@@ -114,4 +116,9 @@ test("no citation that was not verified passes for a checked one", async () => {
   expect(flagged(prose, await citationsIn(prose, code))).toBe(
     "See src/cart.js:1, src/ghost.js:4 [not found] and ghost.js:4 [not checkable].",
   );
+});
+
+test("a side's position is the one that it ended on", () => {
+  const argued = ["Ship it", "Ship it with a cap", ""].map((position) => ({ position, findings: [] }));
+  expect(positionOf(argued)).toBe("Ship it with a cap");
 });

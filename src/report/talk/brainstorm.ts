@@ -12,10 +12,11 @@ function bidText(bid: Bid, seat: number, taskClass: string, most: number, style:
   if (text === null) return `${heading}\n${failureLine(bid, style)}`;
   if (confidence === undefined)
     return `${heading}\n  It made no bid that could be read:\n${quoted(text, seat, style, 400)}`;
+  const kind = taskClass === "other" ? "unclassified" : taskClass;
   const adjusted =
     calibrated === null
-      ? `no forge record in ${taskClass} tasks yet`
-      : `${style.paint("bold", `${calibrated}% calibrated`)} (passed ${record.passed} of ${record.tried} ${taskClass} races)`;
+      ? `no forge record in ${kind} tasks yet`
+      : `${style.paint("bold", `${calibrated}% calibrated`)} (passed ${record.passed} of ${record.tried} ${kind} races)`;
   const lead = (name: string): string => `  ${style.paint("dim", name.padEnd(10))}`;
   const field = (name: string, value: string): string => claimText(lead(name), value, style, most);
   return [
@@ -32,7 +33,9 @@ export function brainstormText(result: Brainstorm, style: Style, isWhole = false
   const { paint } = style;
   const { bids, recommended, command, disagreements } = result;
   const anyBid = bids.some(({ confidence }) => confidence !== undefined);
-  const commands = command ? [command] : [...new Set(bids.flatMap((bid) => bid.command ?? []))];
+  // The summary may recommend another bidder than the numbers do.
+  const offered = command && !result.summary?.text ? [command] : [command, ...bids.map((bid) => bid.command)];
+  const commands = [...new Set(offered)].filter((line) => line !== null);
   const why = commands.length > 0 ? "the bids are close" : anyBid ? "no bidder can build" : "nobody made a bid";
   const headline = recommended
     ? paint(["bold", "green"], `Recommended by the numbers: ${oneLine(recommended)}`)

@@ -71,7 +71,8 @@ function markedPoints({ points }: TribunalVerdict, mode: ModeName, all: Map<stri
   // A timeline keeps its order, and opponents who quote one line do not agree about it.
   if (mode === "postmortem" || MODES[mode].perSide) return distinct.flatMap((point) => [point, ...point.under]);
   return groupByLine(distinct).flatMap((group) => {
-    const quoting = group.flatMap((point) => [point, ...point.others]).filter(({ verified }) => verified);
+    // A point that says the same may quote another line.
+    const [quoting = []] = groupByLine(group.flatMap((point) => [point, ...point.others]));
     const { size } = new Set(quoting.map(({ label }) => label));
     if (size > 1) group[0].tags.push(`line flagged by ${size} debaters`);
     return group.flatMap((point) => [point, ...point.under]);

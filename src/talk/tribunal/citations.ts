@@ -19,16 +19,14 @@ async function filesCalled(written: string, sources: Sources): Promise<string[]>
 
 /**
  * Whether the path is meant as one of the repository's: it names a file there, or lies in one of its folders.
- * Any other may be a library's, and nothing here can tell that it is false.
+ * Any other may be a library's, even under `src/` or `lib/`, and nothing here can tell that it is false.
  */
 async function isInRepository(written: string, sources: Sources): Promise<boolean> {
   const cited = parseCitedPath(written).plain?.replace(/^[ab]\//, "");
   if (!cited) return false;
-  const [top, folder] = [cited.split("/")[0], posix.dirname(cited)];
+  const folder = posix.dirname(cited);
   return (await sources.paths()).some(
-    (path) =>
-      `/${path}`.endsWith(`/${cited}`) ||
-      (folder !== "." && (path.startsWith(`${top}/`) || `/${path}`.includes(`/${folder}/`))),
+    (path) => `/${path}`.endsWith(`/${cited}`) || (folder !== "." && `/${path}`.includes(`/${folder}/`)),
   );
 }
 

@@ -101,9 +101,9 @@ export function rootCause(judged: JudgedRecord): Decision {
   return unopposed(answer === "agree" && causes.some(({ verified }) => verified) ? "established" : "likely", points);
 }
 
-/** What the arguments argue or propose: as their debater named it, or else in the words of their first point. */
+/** What the arguments argue or propose: as their debater last named it, or else in the words of their first point. */
 export function positionOf(argued: Argument[]): string {
-  return argued.find(({ position }) => position)?.position ?? countedPoints(argued)[0]?.claim ?? "";
+  return argued.findLast(({ position }) => position)?.position ?? countedPoints(argued)[0]?.claim ?? "";
 }
 
 /** The positions that a verdict chooses among, by the outcome that names each. None where there are no sides. */
