@@ -11,13 +11,14 @@ import { loadPatch, outsiders } from "./review.ts";
 
 const MAX_PATCH_CHARACTERS = 100_000;
 
-/** A reply that names both, or neither, prefers neither. */
-function preference(reply: string): "A" | "B" | null {
+/** A reply that names both prefers neither. One that names nothing is no answer. */
+function preference(reply = ""): string | null {
   const named = new Set(
-    [...reply.matchAll(/<prefer>\s*(?:patch\s*)?(\w+)\s*<\/prefer>/gi)].map(([, choice = ""]) => choice.toUpperCase()),
+    [...reply.matchAll(/<prefer>\s*(?:patch\s*)?(A|B|neither)\s*<\/prefer>/gi)].map(([, choice = ""]) =>
+      choice.toUpperCase(),
+    ),
   );
-  const [choice] = named;
-  return named.size === 1 && (choice === "A" || choice === "B") ? choice : null;
+  return [...named].join(" and ") || null;
 }
 
 /** A patch as a model may see it. Null if two of its size would not fit in one turn. */
@@ -35,7 +36,7 @@ export async function preferred(
   second: string,
 ): Promise<"first" | "second" | "neither" | "no answer"> {
   const about = await taskElements(config);
-  async function choice(a: string, b: string, order: number): Promise<string | undefined> {
+  async function choice(a: string, b: string, order: number): Promise<string | null> {
     const prompt = promptOf(compareRequest, [
       ...about,
       leaf("patch", { name: "A" }, a),
@@ -47,14 +48,15 @@ export async function preferred(
       { agent: judge, name: `${judge.name}, order ${order}` },
       { role: "compare", topic: `${run.id}/${key}`, prompt: () => prompt, stored: findReply(run.db, key) ?? undefined },
     );
-    if (texts[0] && !reused)
+    const chosen = preference(texts[0]);
+    if (chosen && !reused)
       saveReply(run.db, key, run.id, { texts, lineage, model, shown: [], unfinished: [], check: null });
-    return texts[0];
+    return chosen;
   }
   const [forwards, backwards] = await Promise.all([choice(first, second, 1), choice(second, first, 2)]);
   run.signal.throwIfAborted();
   if (!forwards || !backwards) return "no answer";
-  const both = `${preference(forwards)}${preference(backwards)}`;
+  const both = forwards + backwards;
   return both === "AB" ? "first" : both === "BA" ? "second" : "neither";
 }
 

@@ -1,11 +1,13 @@
 import { listTree, type RawEntry, withEntries, writeBlob } from "../repo/entries.ts";
 import { GodmodeError } from "../system/errors.ts";
+import { memoized } from "../system/memoized.ts";
 import { type PreparedTests, prepareTests } from "../workspace/prepare-tests.ts";
 import { isTestFile } from "../workspace/test-files.ts";
 import { describeRun, type TestRun } from "../workspace/test-outcome.ts";
 import { readSummaries } from "../workspace/test-report.ts";
 import { runTests, withCopy } from "../workspace/tests.ts";
 import { failingFiles, newFailure } from "./failures.ts";
+import { looksLikeCheck } from "./fitness/command-files.ts";
 import { ownFailure } from "./fitness/verdict.ts";
 import { type RaceConfig, runOn } from "./race-config.ts";
 
@@ -14,13 +16,16 @@ const MAX_ROUNDS = 4;
 /** A runner can stop after more than one failure. */
 const STOPPED = /during collection|stopping after \d+ fail|Bailed out|Failed Suites/;
 
-/** The project's own test command on the untouched code. A red one may stop early, so it is also run past its failures. */
+/** The project's own test command on the untouched code. */
 interface Suite extends PreparedTests {
   /** Why it is not green. */
   problem: string;
-  /** Failing test files, emptied or taken out. */
+}
+
+/** A red suite may stop early, so it is run again without the files that fail. */
+interface Reruns {
+  /** Those files, emptied or taken out. */
   setAside: RawEntry[];
-  /** What each round showed, with those found so far. */
   rounds: TestRun[];
   /** A file failed that the first run had not reached. */
   stopsEarly: boolean;
@@ -34,8 +39,10 @@ export interface SuiteVerdict {
   output: string;
 }
 
+const PASSED: SuiteVerdict = { status: "passed", reason: "passed", doubt: null, output: "" };
+
 /** A suite that cannot run whole in the sandbox is no reason not to race: the part that can is still compared. */
-async function firstRun(config: RaceConfig, command: string): Promise<PreparedTests & { problem: string }> {
+async function firstRun(config: RaceConfig, command: string): Promise<Suite> {
   const { repo, untouched, copies } = config;
   try {
     const prepared = await prepareTests(repo, untouched, copies, command);
@@ -48,78 +55,68 @@ async function firstRun(config: RaceConfig, command: string): Promise<PreparedTe
   }
 }
 
-/** `red` holds the files that are known to fail, which a suite need not name. */
-async function prepareSuite(config: RaceConfig, command: string, red: Set<string>): Promise<Suite> {
+/** `red` holds the files that fitness leads to, which a suite need not name. */
+async function rerun(config: RaceConfig, command: string, suite: Suite, red: Set<string>): Promise<Reruns> {
   const { repo, untouched } = config;
-  const suite: Suite = {
-    ...(await config.inTurn(() => firstRun(config, command))),
-    ...{ setAside: [], rounds: [], stopsEarly: false },
-  };
-  const tests = (await listTree(repo.own, untouched)).filter(({ path }) => isTestFile(path));
+  const found: Reruns = { setAside: [], rounds: [], stopsEarly: false };
+  const [entries, oid] = await Promise.all([listTree(repo.own, untouched), writeBlob(repo, "")]);
+  const tests = entries.filter(({ path }) => (red.has(path) ? looksLikeCheck : isTestFile)(path));
   const paths = tests.map(({ path }) => path);
-  for (let last = suite.run; ownFailure(last) && !last.timedOut && suite.rounds.length < MAX_ROUNDS; ) {
-    const isFirst = suite.rounds.length === 0;
+  for (let last = suite.run; ownFailure(last) && found.rounds.length < MAX_ROUNDS; ) {
+    const isFirst = found.rounds.length === 0;
     const named = new Set(failingFiles(last, paths));
     const failing = tests.filter(({ path }) => named.has(path) || (isFirst && red.has(path)));
-    if (failing.length === 0) break;
-    const oid = await writeBlob(repo, "");
+    if (failing.length === 0 || last.timedOut) break;
     // A command may list the file, so it is emptied first. Some runners fail an empty one.
     for (const { raw, mode } of failing) {
-      const isEmpty = suite.setAside.some((file) => file.raw === raw);
-      suite.stopsEarly ||= !isFirst && !isEmpty;
-      suite.setAside.push({ raw, oid, mode: isEmpty ? "0" : mode });
+      const isEmpty = found.setAside.some((file) => file.raw === raw);
+      found.stopsEarly ||= !isFirst && !isEmpty;
+      found.setAside.push({ raw, oid, mode: isEmpty ? "0" : mode });
     }
-    const tree = await withEntries(repo, untouched, suite.setAside);
-    last = await runOn({ ...config, copies: suite.setup }, tree, command);
-    suite.rounds.push(last);
+    last = await runOn({ ...config, copies: suite.setup }, await withEntries(repo, untouched, found.setAside), command);
+    found.rounds.push(last);
   }
-  return suite;
+  return found;
 }
 
 const ran = ({ counts }: TestRun): number => (counts ? counts.passed + counts.failed : Number.NaN);
 
-/** Whether the runner goes on past a failure, and no later step of the command was left out. */
-function ranToItsEnd(suite: Suite, run: TestRun, rest: TestRun): boolean {
-  const goesOn = [suite.run, run].some(({ counts }) => counts && counts.failed > 1) && !STOPPED.test(run.output);
-  const [steps, allSteps] = [readSummaries(run.output).length, readSummaries(rest.output).length];
-  return goesOn && !suite.stopsEarly && steps >= allSteps;
+/** Whether the runner goes on past a failure, and `run` reached as many steps of the command as `rest` did. */
+function ranToItsEnd(before: TestRun, run: TestRun, rest: TestRun): boolean {
+  const goesOn = [before, run].some(({ counts }) => counts && counts.failed > 1) && !STOPPED.test(run.output);
+  return goesOn && rest.counts !== null && readSummaries(run.output).length >= readSummaries(rest.output).length;
 }
 
-/** `rest` is the patch's run without the failing files, where the untouched code passes that. */
-function verdictOf(suite: Suite, run: TestRun, rest: TestRun | null): SuiteVerdict {
-  const passed = { status: "passed", reason: "passed", doubt: null, output: "" } as const;
-  const broken = (failure: string, { output }: TestRun): SuiteVerdict => ({
-    ...{ status: "failed", doubt: null, output },
-    reason: `breaks the project's tests: ${failure}`,
-  });
-  const failure = newFailure(run, suite.run);
-  if (!ownFailure(run)) return passed;
-  if (failure && !ownFailure(suite.run)) return broken(failure, run);
-  // It got no further than the untouched code did, so what fails now passed then.
-  if (failure && run.counts?.failed && ran(run) <= ran(suite.run)) return broken(failure, run);
-  const hidden = rest && ownFailure(rest);
-  if (hidden) return broken(hidden, rest);
-
-  const doubt = `The project's test command ${suite.problem}`;
-  if (failure && suite.rounds.every((round) => newFailure(run, round))) {
-    const reason = `the project's tests show a failure that may be old or new: ${failure}`;
-    return { status: "unproved", reason, doubt, output: run.output };
-  }
-  return rest && ranToItsEnd(suite, run, rest) ? passed : { ...passed, doubt };
+function broken(failure: string, { output }: TestRun): SuiteVerdict {
+  return { status: "failed", reason: `breaks the project's tests: ${failure}`, doubt: null, output };
 }
 
-/** Holds trees to the project's own test command, where that is known. The untouched code is run once, when first needed. */
+/** Holds trees to the project's own test command, where that is known. The untouched code is run only when needed. */
 export function projectTester(config: RaceConfig, red: Set<string>): (tree: string) => Promise<SuiteVerdict> {
   const { repo, projectTest: command } = config;
-  let prepared: Promise<Suite> | undefined;
+  if (!command) return async () => PASSED;
+  const untouched = memoized(() => config.inTurn(() => firstRun(config, command)));
+  const reruns = memoized((suite: Suite) => rerun(config, command, suite, red));
   return async (tree) => {
-    if (!command) return { status: "passed", reason: "passed", doubt: null, output: "" };
-    prepared ??= prepareSuite(config, command, red);
-    const suite = await prepared;
+    const suite = await untouched();
     const test = (tested: string): Promise<TestRun> => runOn({ ...config, copies: suite.setup }, tested, command);
     const run = suite.run.timedOut ? suite.run : await test(tree);
-    const last = suite.rounds.at(-1);
-    const needsRest = ownFailure(run) && last && !ownFailure(last);
-    return verdictOf(suite, run, needsRest ? await test(await withEntries(repo, tree, suite.setAside)) : null);
+    if (!ownFailure(run)) return PASSED;
+    const failure = newFailure(run, suite.run);
+    // If it got no further than the untouched code did, what fails now passed then.
+    const isSurelyNew = !ownFailure(suite.run) || (run.counts?.failed && ran(run) <= ran(suite.run));
+    if (failure && isSurelyNew) return broken(failure, run);
+
+    const { setAside, rounds, stopsEarly } = await reruns(suite);
+    const last = rounds.at(-1);
+    const rest = last && !ownFailure(last) ? await test(await withEntries(repo, tree, setAside)) : null;
+    const hidden = rest && ownFailure(rest);
+    if (hidden) return broken(hidden, rest);
+    const doubt = `The project's test command ${suite.problem}`;
+    if (failure && rounds.every((round) => newFailure(run, round))) {
+      const reason = `the project's tests show a failure that may be old or new: ${failure}`;
+      return { status: "unproved", reason, doubt, output: run.output };
+    }
+    return rest && !stopsEarly && ranToItsEnd(suite.run, run, rest) ? PASSED : { ...PASSED, doubt };
   };
 }

@@ -81,7 +81,8 @@ async function reviewBest(state: RaceState): Promise<Attempt[]> {
 function rate({ race: { run }, result }: RaceState, leader: string | undefined): void {
   const contenders = Object.entries(result.results).filter(([, entry]) => competed(entry));
   if (!run.config.elo_enabled || contenders.length === 0) return;
-  const isPreferred = result.winner !== leader || Boolean(result.comparison?.preferred);
+  const outranksDoubt = !result.results[leader ?? ""]?.doubt && contenders.some(([, { doubt }]) => doubt);
+  const isPreferred = result.winner !== leader || Boolean(result.comparison?.preferred) || outranksDoubt;
   const entries = contenders.map(([name, { agent, pass, score }]) => ({
     agent,
     passed: pass,

@@ -68,7 +68,7 @@ export function entryOf(attempt: Attempt, rivalTests = { passed: 0, of: 0 }): Om
   };
 }
 
-/** The winner, then the best first. `order` is the order of entry, the last of the tie-breaks. */
+/** The winner, then the proved, each the best first. `order` is the order of entry, the last of the tie-breaks. */
 export function ranked(entries: Record<string, Entry>, order: string[], winner: string | null): string[] {
   const comparable = (name: string): Parameters<typeof compareEntries>[0] => {
     const { score, lint_warnings, style_problems, diff_lines, files_changed, duration_sec } = entries[name] as Entry;
@@ -82,8 +82,10 @@ export function ranked(entries: Record<string, Entry>, order: string[], winner: 
       order: order.indexOf(name),
     };
   };
-  const tier = (name: string): number =>
-    [name === winner, entries[name]?.pass, entries[name]?.status === "blocked", true].indexOf(true);
+  const tier = (name: string): number => {
+    const { pass, doubt, status } = entries[name] as Entry;
+    return [name === winner, pass && !doubt, pass, status === "blocked", true].indexOf(true);
+  };
   return order
     .filter((name) => name in entries)
     .sort((a, b) => tier(a) - tier(b) || (entries[a]?.pass ? compareEntries(comparable(a), comparable(b)) : 0));
@@ -92,8 +94,11 @@ export function ranked(entries: Record<string, Entry>, order: string[], winner: 
 /** The best patch that review has not ruled out, and the next if it is within `spread` points. */
 export function finalists({ ranking, results }: Pick<ForgeResult, "ranking" | "results">, spread: number): string[] {
   const open = ranking.filter((name) => results[name]?.pass && results[name].review?.decision !== "incomplete");
-  const points = (name = ""): number => results[name]?.score ?? 0;
-  return open.slice(0, 2).filter((name) => points(open[0]) - points(name) <= spread);
+  const points = (name: string): number => results[name]?.score ?? 0;
+  const [best = ""] = open;
+  return open
+    .slice(0, 2)
+    .filter((name) => points(best) - points(name) <= spread && results[name]?.doubt === results[best]?.doubt);
 }
 
 export function competed({ status }: Entry): boolean {
@@ -108,5 +113,5 @@ export function outcomeOf(entries: Entry[], refactor: boolean): ForgeResult["out
 
 /** A starter is taken at once only for clean work that turned the fitness command itself from red to green. */
 export function acceptsStarter(entry: Entry, baselinePasses: boolean, threshold: number): boolean {
-  return entry.pass && !baselinePasses && entry.score >= threshold && entry.lint_warnings === 0;
+  return entry.pass && !entry.doubt && !baselinePasses && entry.score >= threshold && entry.lint_warnings === 0;
 }

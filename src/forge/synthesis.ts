@@ -68,6 +68,7 @@ export async function synthesise(
   const { pass, score, reason } = entryOf(refined, rivalTests);
   synthesis.patch = refined.patch;
   if (!pass) return end(`the refinement did not pass: ${reason}`);
+  if (refined.check.doubt && !winner.check.doubt) return end("the project's tests could not clear the refinement");
   synthesis.score = score;
 
   const revised = await shownPatch(race, refined);

@@ -134,6 +134,23 @@ export function proposalText(name: string, proposal: Proposal, style: Style, wit
     .join("\n");
 }
 
+/** Why the project's own tests left the race without a verdict. */
+function doubtOf({ winner, results }: ForgeResult): string | undefined {
+  const open = Object.entries(results).filter(([name, { status }]) =>
+    winner ? name === winner : status !== "blocked",
+  );
+  return open.flatMap(([, { doubt }]) => doubt ?? [])[0];
+}
+
+function judgeSteps(result: ForgeResult): string[] {
+  const { run, sandbox, outcome, results } = result;
+  const command = `  godmode forge judge ${run}${sandbox === "none" ? " --no-sandbox" : ""}`;
+  if (doubtOf(result))
+    return ["An old failure can hide a new one. Name tests that leave the old ones out:", `${command} --test COMMAND`];
+  const isUnfinished = outcome === "unproved" && Object.values(results).some(({ pass }) => pass);
+  return isUnfinished ? ["To judge the saved patches again:", command] : [];
+}
+
 function nextSteps({ winner, run, ranking, results }: ForgeResult): string[] {
   const green = ranking.filter((name) => results[name]?.pass);
   const best = winner ?? green.find((name) => results[name]?.review?.decision === "agree") ?? green[0];
@@ -163,17 +180,14 @@ export function forgeText(result: ForgeResult, style: Style): string {
     fitness && `Fitness, run ${describeLevel(result.sandbox)}: ${excerpt(fitness, 200)}`,
   ];
   const offered = Object.entries(result.outcome === "needs_tests" ? (proposals ?? {}) : {});
-  const doubt = Object.values(result.results).find(({ doubt, status }) => doubt && status !== "blocked")?.doubt;
   const notes = [
     tests_from && `The tests by ${tests_from} are part of every patch.`,
     comparison && `A close race: ${comparison.reason}${comparison.preferred ? "" : ", so the score decides"}.`,
     synthesis &&
       `Synthesis: ${synthesis.reason}. ${synthesis.stands ? `The refined patch (${synthesis.score} points) is the winner's.` : "The first patch stands."}`,
     Object.values(result.results).some(({ status }) => status === "failed" || status === "unproved") &&
-      "What fitness printed is in AGENT-fitness.log, in the run folder.",
-    doubt,
-    doubt &&
-      `An old failure can hide a new one. To leave the old ones out: godmode forge judge ${result.run} --test COMMAND`,
+      "What the tests printed is in AGENT-fitness.log, in the run folder.",
+    doubtOf(result),
     ...result.notes,
     result.usage && `In all, with reviews: ${usageText(result.usage)}.`,
   ];
@@ -195,6 +209,7 @@ export function forgeText(result: ForgeResult, style: Style): string {
       more,
     ),
     notes.flatMap((note) => (note ? prose("  - ", excerpt(note, 400), style) : [])).join("\n"),
+    judgeSteps(result).join("\n"),
     nextSteps(result).join("\n"),
     folderLine(result.dir, style),
   );

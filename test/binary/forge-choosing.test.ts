@@ -221,6 +221,13 @@ describe.concurrent("a close race", () => {
     });
   });
 
+  test("goes to the next judge when one states no preference", async () => {
+    using box = project(FILES, { ...AGENTS, fourth: {} });
+    box.allAs("compare", prefers("A note"));
+    box.script("third.compare", "I could not read them.");
+    expect(await box.race(FITNESS, ["--all"])).toMatchObject({ winner: "careful", comparison: { judge: "fourth" } });
+  });
+
   test("keeps the first patch when review blocks the refinement", async () => {
     using box = project(FILES, { a: padded(0), b: HONEST });
     box.set({ forge_enable_synthesis: true });

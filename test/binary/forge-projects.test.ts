@@ -140,10 +140,17 @@ describe.concurrent("the project's own test command", () => {
     expect(result.results.breaks.reason).toBe("breaks the project's tests: Error: no notes");
   });
 
+  test("that one patch turns green puts it above a shorter one that leaves it in doubt", async () => {
+    const whole = { ...FIX, more: "x\n" };
+    using box = stopsEarly({ "test/z.sh": "test -e more\n" }, { half: FIX, whole });
+    expect(await box.race(ONE)).toMatchObject({ exit: 0, ranking: ["whole", "half"], comparison: null });
+    expect((await box.godmode(["leaderboard", "overall", "--json"])).json.ratings[0].agent).toBe("whole");
+  });
+
   test("that may have stopped early gives no yes, until one that passes is given", async () => {
     using box = stopsEarly({ "test/z.sh": "echo 'Error: old'; exit 1\n" }, { a: FIX });
     const { exit, stdout } = await box.godmode(["forge", "Fix add", "--fitness", ONE]);
-    expect([exit, stdout]).toEqual([2, expect.stringMatching(/UNPROVED WINNER: a.*--test\s+COMMAND/s)]);
+    expect([exit, stdout]).toEqual([2, expect.stringMatching(/UNPROVED WINNER: a.*--test COMMAND/s)]);
     expect(await box.follow("godmode forge judge --test 'sh test/n*.sh'")).toMatchObject({ exit: 0, winner: "a" });
   });
 

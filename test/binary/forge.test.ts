@@ -186,7 +186,8 @@ test.concurrent.each(["SIGINT", "SIGKILL"])(
     ];
     await until(() => existsSync(pidFile) && saved().length > 0);
     child.kill(signal);
-    expect((await result).exit).toBe(signal === "SIGINT" ? 130 : 137);
+    const { exit, stdout } = await result;
+    expect([exit, stdout.includes("godmode forge judge")]).toEqual(signal === "SIGINT" ? [130, true] : [137, false]);
     expect((await box.godmode(["forge", "apply", "--agent", "a"])).exit).toBe(0);
     expect([isAlive(box.read(pidFile).trim()), box.scratch()]).toEqual([false, []]);
   },
