@@ -14,7 +14,7 @@ const DRY_RUN = ["--no-progress", "--dry-run", "--no-verify", "--porcelain", "--
 const TAKES_VALUE = /^(-[Cc]|--(git-dir|work-tree|namespace|config-env|attr-source))$/;
 
 /** The dry run's arguments, if this command line is a push. git hands its own options to a hook as variables. */
-export function dryRunOf([program = "", ...words]: string[]): string[] | null {
+function dryRunOf([program = "", ...words]: string[]): string[] | null {
   const at = words.findIndex((word, index) => !word.startsWith("-") && !TAKES_VALUE.test(words[index - 1] ?? ""));
   const isPush = basename(program) === "git" && words[at] === "push";
   if (!isPush && basename(program) !== "git-push") return null;

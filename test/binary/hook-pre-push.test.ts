@@ -220,6 +220,16 @@ test("an agreement on a stacked branch does not carry its parent's commits into 
   expect(box.push("child:main")).toEqual({ success: false, text: expect.stringContaining("past the end") });
 });
 
+test("a sample credential that only an old commit holds can be dismissed, as the hook says", async () => {
+  using box = withRemote({ isEmpty: true });
+  box.commit({ "key.js": `const key = "${["ghp", "aB3dE9fG1hJ7kL2mN8pQ4rS6tU0vW5xYz3Ab"].join("_")}";\n` });
+  box.commit({ "key.js": null });
+  const [, target] = /work review (commit:\w+)/.exec(box.push("main").text);
+  const [{ id }] = (await box.review(target)).json.issues;
+  await box.godmode(["work", "dismiss", id, "--reason", "It is a sample"]);
+  expect(box.push("main").success).toBe(true);
+});
+
 test.each(["squashed", "dismissed"])(
   "a credential that a later commit takes out stops the push until it is %s",
   async (way) => {

@@ -35,6 +35,7 @@ const FLAGS = {
 } as const satisfies ArgsDef;
 
 const MAX_LISTED = 10;
+const MANY_COMMITS = 50;
 
 interface Judged {
   branch: string;
@@ -90,6 +91,7 @@ async function judge(invocation: Invocation<typeof FLAGS>, repo: Repo, ref: Push
   const review_command = shellWords(["godmode", "work", "review", ...words, ...(isNamed ? [] : ["--task-id", branch])]);
   const about = { branch, commit, review_command };
 
+  if (pushed.all.size > MANY_COMMITS) app.log(`Looking for credentials in the new commits of ${oneLine(branch)}\n`);
   const leaks = await credentialsInHistory(db, repo, target, branch, pushed.all);
   if (leaks.length > 0) {
     const list = leaks.map((one) => oneLine(`${one.commit.slice(0, 12)} ${one.path}:${one.line} (${one.kind})`));
@@ -97,6 +99,7 @@ async function judge(invocation: Invocation<typeof FLAGS>, repo: Repo, ref: Push
       "a later commit takes out a credential that an earlier one would still publish:",
       ...list.slice(0, MAX_LISTED).map((line) => `  ${line}`),
       "Squash the two with git rebase -i, so that no commit holds it.",
+      `If it is no secret, dismiss the issue that this raises: godmode work review commit:${leaks[0]?.commit.slice(0, 12)}`,
     ].join("\n");
     return { branch, commit, exit: Exit.no, status: "blocked", text };
   }

@@ -74,6 +74,22 @@ test.each(["claude", "codex", "gemini", "qwen"])(
   },
 );
 
+test.each(["claude", "codex", "gemini", "qwen"])(
+  "in %s, a bug committed to main with no remote is handed back at the first stop",
+  async (host) => {
+    using stage = hosted(host);
+    const { box } = stage;
+    box.git("switch", "-q", "main");
+    await box.godmode(["install", host, "--hooks"]);
+    box.model.script = ({ index }) => {
+      if (index === 0) box.commit({ "src/cart.js": BUGGY });
+      return { text: "Committed." };
+    };
+    await stage.session();
+    expect(box.model.requests.map(({ text }) => text.includes(CLAIM))).toEqual([false, true]);
+  },
+);
+
 test("Gemini CLI, which blocks on most exits, stops where a shared hook finds no godmode", async () => {
   using stage = hosted("gemini");
   const { box } = stage;
