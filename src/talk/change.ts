@@ -63,6 +63,6 @@ export function changeNotes(run: Run, reviewed: ChangeUnderReview | null, member
   const who = limits.size > 1 ? "Some got" : "They got";
   return [
     sent,
-    `${who} only the name of ${rest.length} of ${files.length} changed files, so this is no review of those: ${names}`,
+    `${who} no diff for ${rest.length} of ${files.length} changed files, so this is no review of those: ${names}`,
   ];
 }
