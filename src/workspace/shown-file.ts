@@ -47,6 +47,9 @@ export interface ReadFile extends Versions {
 
 export const CONTEXT_LINES = 12;
 const SHORT_CONTEXT_LINES = 3;
+const JSON_FILE = /\.(?:json|arb)$/i;
+/** Translations and snapshots. */
+const CATALOG_FILE = /\.(?:pot?|properties|strings|xlf|snap)$/i;
 const DELETED_BYTES = 4096;
 const EMPTY = Buffer.alloc(0);
 
@@ -54,10 +57,12 @@ function showsLines({ state, reason }: Coverage): boolean {
   return state === "shown" || reason === "notebook" || reason === "lockfile";
 }
 
-/** Code depends on the lines around it. An entry in a lockfile or a changelog does not, and a new file has none. */
+/** Code depends on the lines around it. An entry in data or a changelog does not, and a new file has none. */
 export function contextLinesOf({ change, coverage }: ReadFile): number {
-  const isEditedProse = isProse(change.path) && !change.patch.includes("\nnew file mode ");
-  return coverage.reason === "lockfile" || isEditedProse ? SHORT_CONTEXT_LINES : CONTEXT_LINES;
+  const { path, patch } = change;
+  const isCode = !isProse(path) && !JSON_FILE.test(path) && !CATALOG_FILE.test(path);
+  if (coverage.reason === "lockfile") return SHORT_CONTEXT_LINES;
+  return isCode || patch.includes("\nnew file mode ") ? CONTEXT_LINES : SHORT_CONTEXT_LINES;
 }
 
 /** Whether git's diff of the blobs is not the diff of `textsOf` that reviewers get. */
@@ -120,7 +125,8 @@ function hunksFor(file: ReadFile, old: MaskedBlob, now: MaskedBlob, text: string
   if (coverage.reason === "deleted") return isSecret || before?.form === "lfs" ? "" : startAsRemoved(old.bytes);
   if (!showsLines(coverage) && (coverage.reason !== "submodule" || isSecret)) return "";
   const hunks = maskPatch(file.hunks ?? change.patch.slice(headerOf(change.patch).length), old.lines, now.lines);
-  return coverage.reason === "lockfile" ? withEntryNames(withoutHashes(hunks), text ?? "") : hunks;
+  if (coverage.reason === "lockfile") return withEntryNames(withoutHashes(hunks), text ?? "");
+  return JSON_FILE.test(change.path) ? withEntryNames(hunks, text ?? "") : hunks;
 }
 
 function startAsRemoved(bytes: Buffer): string {

@@ -176,17 +176,35 @@ test("a hash that changes alone is named with its package", async () => {
   );
 });
 
-test("prose has three lines of context, and code twelve", async () => {
-  const paths = ["CHANGES.rst", "docs/a.md", "CHANGELOG", "CMakeLists.txt", "BUILD", "a.py"];
+test("prose and data have three lines of context, and code twelve", async () => {
+  const paths = [
+    "CHANGES.rst",
+    "docs/a.md",
+    "CHANGELOG",
+    "de.po",
+    "de.json",
+    "ci.yml",
+    "CMakeLists.txt",
+    "BUILD",
+    "a.py",
+  ];
   const files = (text) => Object.fromEntries(paths.map((path) => [path, text]));
   using box = new Sandbox({ ...files(lines(40)), "NOTES.md": "Was a file.\n" });
   box.write({ ...files(lines(40).replace("line 20\n", "edited\n")), "NOTES.md": null });
   symlinkSync("CHANGELOG", join(box.repo, "NOTES.md"));
   const { patch, states } = await look(box);
-  expect(paths.map((path) => patch(path).match(/^ line/gm).length)).toEqual([6, 6, 6, 24, 24, 24]);
+  expect(paths.map((path) => patch(path).match(/^ line/gm).length)).toEqual([6, 6, 6, 6, 6, 24, 24, 24, 24]);
   expect(paths.map((path) => states[path])).toEqual(paths.map(() => "shown"));
   expect(patch("docs/a.md")).toContain("-line 20\n+edited\n");
   expect(patch("NOTES.md")).toContain("new file mode 120000");
+});
+
+test("a hunk of JSON is headed by the keys that it lies under, masked", async () => {
+  const entries = Object.fromEntries(Array.from({ length: 30 }, (_, at) => [`package-${at}`, "1.0.0"]));
+  const json = (more) => JSON.stringify({ [githubToken()]: { devDependencies: { ...entries, ...more } } }, null, 2);
+  using box = new Sandbox({ "package.json": json({}) });
+  box.write({ "package.json": json({ "package-20": "2.0.0" }) });
+  expect((await look(box)).patch("package.json")).toContain('@@ "[masked]": { "devDependencies": {\n');
 });
 
 test("a change of line ends, which a diff does not show, is said", async () => {
