@@ -21,8 +21,9 @@ const GAVE_UP = anyLine(
 
 /** How runners, and scripts like them, mark one test that failed. */
 const FAILED_TEST = anyLine(
-  /^not ok\b(?!.*# *(?:SKIP|TODO|skip|todo))|^[✖✕✗✘×] (?!.*\b0 errors)|^\(fail\) |^\d+\) (?:Failure|Error):|^Failure\/Error:/,
+  /^not ok\b(?!.*# *(?:SKIP|TODO|skip|todo))|^[✖✕✗✘×❌] (?!.*\b0 errors)|^\(fail\) |^\d+\) (?:Failure|Error):|^Failure\/Error:/,
   /(?:^|[\s:[])(?:FAIL|FAILED|FAILURES?)(?=$|[\s:\]!])(?![\s:=]*0\b(?!\.\d))(?<!\b(?:0|[Ee]xpected|[Nn]o) +FAIL\w*)/,
+  /^(?:Some |[1-9]\d* (?:of \d+ )?)?[Tt]est(?:s|\(s\))? failed\b|\b[Ff]ail(?:ed|ures)[:=] *[1-9]\d*(?:$|[,;)])|^@@ -[\d,]+ \+[\d,]+ @@/,
   /^\d+\) test .* \([\w.]+\)$/,
   /\*\*\*(?:Failed|Exception|Timeout)|^#\s+Failed test|^Failures:$|^Error -> |^ERROR \S+\.py\b|: ERROR: \w+\(.*NOT correct/,
 );
@@ -31,6 +32,7 @@ const FAILED_TEST = anyLine(
 const CRASH = anyLine(
   /^(?:E +|# |Uncaught )?(?:[\w.$]*[a-z](?:Error|Exception)|Error \[\w+\])(?: \[\w+\])?: |^(?:\w+\.)*AssertionError\b/,
   /^Traceback \(most recent call last\):$|^Exception in thread "main"|^panic: |^thread .* panicked at|^PHP Fatal error:/,
+  /^\S+\.go:\d+:\d+: |^\S+: (?:line )?\d+: [Ss]yntax error\b/,
   /^at \S.*:\d+:\d+\)?$/,
   /\bAssertion\b.* failed[.:]|^Assertion failed|^\S+:\d+:in [`'].*\([\w:]+\)$|\bERROR: \w+Sanitizer/,
   /^\S+:\d+(?::\d+)?: (?:fatal )?error: |\berror TS\d+: |^error\[E\d+\]|: undefined reference to /,

@@ -57,7 +57,7 @@ test.each([
   [
     "passed",
     0,
-    "PASS: 3 FAIL: 0\n3 PASSED, 0 FAILED\nXFAIL: slow\nFAILURES = 0\nok raises TypeError: bad\nLOGIN_FAILED",
+    "PASS: 3 FAIL: 0\n3 PASSED, 0 FAILED\nXFAIL: slow\nFAILURES = 0\nPassed: 3, Failed: 0\n0 tests failed\nconnect failed: 111 refused\nok raises TypeError: bad\nLOGIN_FAILED",
   ],
   ["passed", 0, "✖ 2 problems (0 errors, 2 warnings)"],
   ["passed", 0, "java.io.IOException: logged\n\nBUILD SUCCESSFUL in 3s\n"],
@@ -82,6 +82,10 @@ test.each(
     "cc broken.c",
     "cc asserts.c && ./a.out",
     "echo 'total: FAIL'",
+    "echo '1 of 3 tests failed'",
+    "echo 'Passed: 3, Failed: 1'",
+    "diff -u broken.c asserts.c",
+    "sh broken.c",
   ].filter(canRun),
 )("a pipe in a script does not hide the failure of %s", async (command) => {
   using box = new Sandbox({
