@@ -5,7 +5,7 @@ import { ownFailure } from "./fitness/verdict.ts";
 
 /** The line by which a runner names a test that failed. */
 const FAILED_TEST =
-  /^\s*(?:not ok \d+(?: -)? (?!.* # TODO)(.+)|[✖✕] (.+?)(?: \([\d.]+ ?ms\))?|● (.+ › .+)|test (.+) \.\.\. FAILED|(?:FAILED|ERROR) (\S+::\S+).*|--- FAIL: (\S+).*|=== FAIL: (.+) \(.*|(?:FAIL|ERROR): (.+)|\d+ - (\S+) \(Failed\)|\d+\) (?:Failure|Error):\n(\S+).*|\d+\) (.+))$/gm;
+  /^\s*(?:not ok \d+(?: -)? (?!.* # TODO)(.+)|[✖✕] (.+?)(?: \([\d.]+ ?ms\))?|● (.+ › .+)|test (.+) \.\.\. FAILED|(?:FAILED|ERROR) (\S+::.+?)(?: - .*)?|--- FAIL: (\S+).*|=== FAIL: (.+) \(.*|(?:FAIL|ERROR): (.+)|\d+ - (\S+) \(Failed\)|\d+\) (?:Failure|Error):\n(\S+).*|\d+\) (.+))$/gm;
 /** Any other runner still names one, or gives its place, on a line that says that something failed. */
 const SAYS_FAILED = /fail|error|exception|not ok|[✖✕✗✘×●]/i;
 const SAYS_PASSED = /[✓✔√]|^ok\b|\bPASS(ED)?\b|\(pass\)|\bpassed\b|\.\.\. ok\b|\[ +(OK|RUN) +\]/;

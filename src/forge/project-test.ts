@@ -81,6 +81,11 @@ async function rerun(config: RaceConfig, command: string, suite: Suite, red: Set
 
 const ran = ({ counts }: TestRun): number => (counts ? counts.passed + counts.failed : Number.NaN);
 
+/** If so, what fails now passed before. The counts of go are of packages, and do not tell. */
+function gotNoFurther(run: TestRun, before: TestRun): boolean {
+  return Boolean(run.counts?.failed) && ran(run) <= ran(before) && !before.failedToLoad && !/^FAIL\t/m.test(run.output);
+}
+
 /** Whether the runner goes on past a failure, and `run` reached as many steps of the command as `rest` did. */
 function ranToItsEnd(before: TestRun, run: TestRun, rest: TestRun): boolean {
   const goesOn = [before, run].some(({ counts }) => counts && counts.failed > 1) && !STOPPED.test(run.output);
@@ -103,9 +108,7 @@ export function projectTester(config: RaceConfig, red: Set<string>): (tree: stri
     const run = suite.run.timedOut ? suite.run : await test(tree);
     if (!ownFailure(run)) return PASSED;
     const failure = newFailure(run, suite.run);
-    // If it got no further than the untouched code did, what fails now passed then.
-    const isSurelyNew = !ownFailure(suite.run) || (run.counts?.failed && ran(run) <= ran(suite.run));
-    if (failure && isSurelyNew) return broken(failure, run);
+    if (failure && (!ownFailure(suite.run) || gotNoFurther(run, suite.run))) return broken(failure, run);
 
     const { setAside, rounds, stopsEarly } = await reruns(suite);
     const last = rounds.at(-1);

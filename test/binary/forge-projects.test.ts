@@ -154,6 +154,13 @@ describe.concurrent("the project's own test command", () => {
     expect(await box.follow("godmode forge judge --test 'sh test/n*.sh'")).toMatchObject({ exit: 0, winner: "a" });
   });
 
+  test("that counts packages blames no old failure in one that did not run before", async () => {
+    const fails = (name) => `{ printf -- '--- FAIL: ${name} (0s)\\nFAIL\\tcalc\\t0s\\n'; exit 1; }`;
+    using box = stopsEarly({}, { a: FIX });
+    box.set({ test: `${ONE} || ${fails("TestNew")}; ${fails("TestOld")}` });
+    expect(await box.race(ONE)).toMatchObject({ exit: 2, winner: "a" });
+  });
+
   test("that shows a failure which may be old or new gives no winner, no loser and no rating", async () => {
     using box = stopsEarly({ "all.sh": FILES["test/new.sh"] + NOTES }, { a: BREAKS });
     box.set({ test: "sh all.sh" });

@@ -61,6 +61,7 @@ test.each([
 test.each([
   ["FAILED t.py::a - x\n1 failed, 2 passed in 1s", null],
   ["FAILED t.py::b - x\n1 failed, 2 passed in 1s", "t.py::b now fails"],
+  ["FAILED t.py::a [x y] - z\n1 failed, 2 passed in 1s", "t.py::a [x y] now fails"],
   ["2 failed, 1 passed in 1s", "2 of 3 tests failed"],
   ["SyntaxError: bad", "SyntaxError: bad"],
 ])("a suite that was red, and now prints %j", (output, broken) => {
