@@ -269,6 +269,14 @@ test.concurrent("of a diff that does not fit, a debate gets the source first, an
   expect(prompt).toMatch(/their diff is not shown.*added CHANGES\.md.*added a\.test\.js/s);
 });
 
+test.concurrent("a branch that is too large to review does not stop a debate", async () => {
+  using box = new Scripted({ a: "openai" }).plantBug();
+  box.commit(Object.fromEntries(Array.from({ length: 20_001 }, (_, at) => [`vendor/${at}`, ""])));
+  box.set({ exclude: ["vendor/"] });
+  expect((await box.review()).json.error.code).toBe("change.too_large");
+  expect((await box.godmode(["campfire", "Tabs or spaces?", "--rounds", "1"])).exit).toBe(0);
+});
+
 test.concurrent("an agent with a small limit gets only as much of the diff as leaves room to talk", async () => {
   using box = new Scripted({ a: { lineage: "openai", pack_limit: 20_000 }, b: "google" }).plantBug();
   box.write({ "long.txt": "A long line.\n".repeat(2000) });
