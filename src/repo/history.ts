@@ -27,6 +27,12 @@ export const listBranches = memoized(async (repo: Repo): Promise<Branch[]> => {
   );
 });
 
+/** What a local branch was called before `git branch -m`, the latest name first. */
+export async function formerNames(repo: Repo, branch: string): Promise<string[]> {
+  const log = await gitText(repo.user, ["log", "--walk-reflogs", "--format=%gs", `refs/heads/${branch}`, "--"]);
+  return log.match(/(?<=^Branch: renamed refs\/heads\/)\S+/gm) ?? [];
+}
+
 export function isOnUsualRemote({ remote }: Branch): boolean {
   return remote === "origin" || remote === "upstream";
 }
@@ -74,8 +80,9 @@ async function parseCommit(repo: Repo, ref: string): Promise<string | null> {
   });
 }
 
+/** Read from the commit alone, as a treeless clone may lack the tree. */
 export async function treeOf(repo: Repo, commit: string): Promise<string> {
-  return commit === repo.head ? repo.headTree : gitText(repo.own, ["rev-parse", "--verify", `${commit}^{tree}`]);
+  return commit === repo.head ? repo.headTree : gitText(repo.own, ["log", "--no-walk", "--format=%T", commit, "--"]);
 }
 
 export async function isShallow(repo: Repo): Promise<boolean> {

@@ -2,7 +2,7 @@ import { memoized } from "../system/memoized.ts";
 import { listTree } from "./entries.ts";
 import type { GitOptions } from "./git.ts";
 import type { Repo } from "./open.ts";
-import { fetchBlobs } from "./partial.ts";
+import { fetchBlobs, fetchTrees } from "./partial.ts";
 
 /** A larger file is named, never shown. */
 export const MAX_FILE_BYTES = 1_000_000;
@@ -18,7 +18,10 @@ async function blobIds(repo: Repo, spec: string): Promise<string[]> {
 }
 
 const entriesByPath = memoized((repo: Repo) =>
-  memoized(async (tree: string) => new Map((await listTree(repo.own, tree)).map((entry) => [entry.path, entry]))),
+  memoized(async (tree: string) => {
+    await fetchTrees(repo, [tree]);
+    return new Map((await listTree(repo.own, tree)).map((entry) => [entry.path, entry]));
+  }),
 );
 
 /** Each spec is an object id or `TREE:path`. Null for what is missing or is no file. */

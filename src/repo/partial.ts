@@ -1,10 +1,10 @@
 import type { Env } from "../system/environment.ts";
 import { Exit, GodmodeError } from "../system/errors.ts";
 import type { RawEntry } from "./entries.ts";
-import { GitError, gitText, probe } from "./git.ts";
+import { configEnv, GitError, gitText, probe } from "./git.ts";
 import type { Repo } from "./open.ts";
 
-// A partial clone (`git clone --filter`) lacks blobs that its trees name. What godmode needs of them is fetched into
+// A partial clone (`git clone --filter`) lacks some blobs, or trees too. What godmode needs of them is fetched into
 // the private repository, so the user's is left as it was.
 
 export const FETCH_SECONDS = 600;
@@ -45,8 +45,7 @@ async function absent(repo: Repo, oids: string[]): Promise<string[]> {
   return answers.match(/^\w+(?= missing$)/gm) ?? [];
 }
 
-export async function fetchBlobs(repo: Repo, oids: string[]): Promise<void> {
-  const wanted = await absent(repo, oids);
+async function fetchObjects(repo: Repo, wanted: string[]): Promise<void> {
   if (wanted.length === 0) return;
   const settings = await probe(repo.user, [
     "config",
@@ -56,7 +55,9 @@ export async function fetchBlobs(repo: Repo, oids: string[]): Promise<void> {
   const [, named, marked] = /^(?:extensions\S+ (.+)|remote\.(.+)\.promisor true)$/m.exec(settings ?? "") ?? [];
   const remote = named ?? marked ?? "origin";
   try {
-    await fetchPrivately(repo, remote, wanted, { settings: ["fetch.negotiationAlgorithm=noop"] });
+    // A tree comes with all below it but the blobs. As a flag, the filter could be saved in the user's config.
+    const filter = configEnv([[`remote.${remote}.partialCloneFilter`, "blob:none"]]);
+    await fetchPrivately(repo, remote, wanted, { settings: ["fetch.negotiationAlgorithm=noop"], env: filter });
   } catch (error) {
     if (!(error instanceof GitError)) throw error;
     const message = `This partial clone lacks files that godmode needs, and ${error.message}`;
@@ -67,6 +68,18 @@ export async function fetchBlobs(repo: Repo, oids: string[]): Promise<void> {
       Exit.noVerdict,
     );
   }
+}
+
+export async function fetchBlobs(repo: Repo, oids: string[]): Promise<void> {
+  await fetchObjects(repo, await absent(repo, oids));
+}
+
+/** Makes sure of every tree of these commits or trees. */
+export async function fetchTrees(repo: Repo, roots: (string | null)[]): Promise<void> {
+  if (!repo.isPartial) return;
+  const args = ["rev-list", "--objects", "--no-walk", "--filter=blob:none", "--missing=print", "--quiet"];
+  const missing = await gitText(repo.own, [...args, ...roots.filter((root) => root !== null), "--"]);
+  await fetchObjects(repo, missing.match(/(?<=^\?)\w+/gm) ?? []);
 }
 
 /** Makes sure of both sides of every file that differs between two trees. */

@@ -9,7 +9,7 @@ import type { Change, ResolvedChange, Target } from "./change.ts";
 import { listTree } from "./entries.ts";
 import { ancestorOf, resolveCommit, treeOf } from "./history.ts";
 import type { Repo } from "./open.ts";
-import { fetchChanged } from "./partial.ts";
+import { fetchChanged, fetchTrees } from "./partial.ts";
 import { resolvePatch } from "./patch.ts";
 import { withTreeIndex, writeTree } from "./scratch.ts";
 import { type Snapshot, snapshotIndex, snapshotWorktree } from "./snapshot.ts";
@@ -27,10 +27,9 @@ export async function resolveChange(
     throw new GodmodeError("repo.no_commit", `The branch ${repo.branch} has no commit yet.`, hint);
   }
   const change = await place(repo, repo.head, target, findBase);
-  const [policyCommit] = await Promise.all([
-    policyCommitOf(repo, target, change),
-    fetchChanged(repo, change.baseTree, change.tree),
-  ]);
+  const policyCommit = await policyCommitOf(repo, target, change);
+  await fetchTrees(repo, [change.baseCommit, change.headCommit, policyCommit]);
+  await fetchChanged(repo, change.baseTree, change.tree);
   return { ...change, policyCommit };
 }
 

@@ -46,7 +46,7 @@ export function stateOf({ change, view, rules }: ChangeUnderReview): ReviewedSta
 }
 
 /** An earlier snapshot borrows the user's objects, which their `git gc` may have dropped. */
-async function unlessGone<T>(work: Promise<T>): Promise<T | null> {
+export async function unlessGone<T>(work: Promise<T>): Promise<T | null> {
   try {
     return await work;
   } catch (error) {

@@ -5,10 +5,11 @@ import { effectiveConfig, loadUserConfig, PROJECT_CONFIG_PATH, readProjectConfig
 import type { Config, ProjectConfig } from "../config/schema.ts";
 import { type Base, branchBase, ciBase, defaultBase, fetchCommand, findDefaultBase, namedBase } from "../repo/base.ts";
 import type { ResolvedChange, Target } from "../repo/change.ts";
-import { findBranch, resolveCommit } from "../repo/history.ts";
+import { findBranch, formerNames, listBranches, resolveCommit } from "../repo/history.ts";
 import { readBlobs } from "../repo/objects.ts";
 import { branchName, type Repo } from "../repo/open.ts";
 import { resolveChange } from "../repo/resolve.ts";
+import { branchesOnRecord, renameBranch } from "../store/branches.ts";
 import { rememberedBase, saveBase } from "../store/task-bases.ts";
 import { digest } from "../system/digest.ts";
 import { GodmodeError } from "../system/errors.ts";
@@ -153,6 +154,17 @@ export function checkedOutTask(repo: Repo): Task {
   return { name: branchName(repo), branch: repo.branch, givenBase: null };
 }
 
+/** After `git branch -m`, the work goes on under the new name, with its rounds, issues, votes and base. */
+export async function followRename(db: Database, repo: Repo, branch: string | null): Promise<void> {
+  const onRecord = branchesOnRecord(db, repo.id);
+  if (branch === null || onRecord.size === 0 || onRecord.has(branch)) return;
+  const local = (await listBranches(repo)).filter(({ remote }) => !remote).map(({ name }) => name);
+  const gone = onRecord.difference(new Set(local));
+  if (gone.size === 0 || !local.includes(branch)) return;
+  const former = (await formerNames(repo, branch)).find((name) => gone.has(name));
+  if (former) renameBranch(db, repo.id, former, branch);
+}
+
 /** Says what a target means: its task, its two trees, its base, and the commit that its policy comes from. */
 export async function resolveTask(
   repo: Repo,
@@ -162,6 +174,7 @@ export async function resolveTask(
   const own = repo.head && (await ownName(repo, target));
   const name = taskId ?? own ?? branchName(repo);
   const branch = own ?? repo.branch;
+  if (db) await followRename(db, repo, branch);
   const remembered = db && rememberedBase(db, repo.id, name);
   const change = await resolveChange(repo, target, () => baseInForce(repo, { given: target.base, remembered, branch }));
   return { task: { name, branch, givenBase: (target.base && change.base?.name) || null }, change };

@@ -23,14 +23,14 @@ function parsed<Issue>(row: IssueRow<string>): IssueRow<Issue> {
   return { ...row, standing: Boolean(row.standing), issue: JSON.parse(row.issue) };
 }
 
-/** What can bear on a round: all that stands or is dismissed, and the task's latest lesser findings and undoable fixes. */
+/** What can bear on a round: all that stands or is dismissed, and the latest undoable fixes and lesser findings. */
 export function liveIssues<Issue>(db: Database, repo: string, scope: string, task: string): IssueRow<Issue>[] {
   return db
     .query<IssueRow<string>, [string, string, string]>(
       `SELECT * FROM issues WHERE repo = ?1 AND (status = 'dismissed' OR (scope = ?2 AND status = 'open' AND standing))
        UNION ALL SELECT * FROM (
-         SELECT * FROM issues WHERE repo = ?1 AND scope = ?2 AND NOT standing AND task = ?3
-           AND (status = 'open' OR (status = 'fixed' AND issue ->> '$.anchor.heldBy' IS NOT NULL))
+         SELECT * FROM issues WHERE repo = ?1 AND scope = ?2 AND NOT standing
+           AND ((status = 'open' AND task = ?3) OR (status = 'fixed' AND issue ->> '$.anchor.heldBy' IS NOT NULL))
          ORDER BY updated_at DESC LIMIT ${MAX_LESSER})`,
     )
     .all(repo, scope, task)
@@ -87,10 +87,11 @@ export function findIssue<Issue>(db: Database, repo: string, id: string): IssueR
   return row && parsed<Issue>(row);
 }
 
-/** A null reason takes the dismissal back. */
+/** A null reason takes the dismissal back. A blocker whose line had been taken out waits again for its return. */
 export function setDismissed(db: Database, repo: string, id: string, reason: string | null, place: string): void {
   db.run(
-    `UPDATE issues SET status = iif(?1 IS NULL, 'open', 'dismissed'), reason = ?1, dismissed_in = iif(?1 IS NULL, NULL, ?4)
+    `UPDATE issues SET reason = ?1, dismissed_in = iif(?1 IS NULL, NULL, ?4),
+       status = iif(?1 IS NOT NULL, 'dismissed', iif(issue ->> '$.anchor.heldBy' IS NULL, 'open', 'fixed'))
      WHERE repo = ?2 AND id = ?3`,
     [reason, repo, id, place],
   );

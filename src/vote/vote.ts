@@ -16,6 +16,7 @@ import { agentStates } from "../store/agent-state.ts";
 import { atomically } from "../store/database.ts";
 import { saveJury, saveVote, votesOf } from "../store/votes.ts";
 import { digest } from "../system/digest.ts";
+import { isRead } from "../workspace/coverage.ts";
 import { masked } from "../workspace/credentials.ts";
 import { askJudge, INSTRUCTIONS, type JuryQuestion, seatJudge } from "./ask-judge.ts";
 import { type Assignment, assign } from "./assign.ts";
@@ -85,7 +86,16 @@ export async function vote(context: Context, request: VoteRequest): Promise<{ re
 
   // The user's words and language are left out: they say how the vote was asked for, not what is voted on.
   const checklists = judges.map(({ type, checklist }) => [type, checklist]).sort();
-  const inputs = digest([repo.id, branch, view.digest, checklists, mode, INSTRUCTIONS]);
+  // A rebase over other files leaves the judges the very same text to read.
+  const edits = view.files.filter(isRead).map((file) => [file.path, file.oldPath, file.mode, file.oldOid, file.newOid]);
+  const inputs = digest([
+    repo.id,
+    branch,
+    config.carry ? [edits, reviewed.rules] : view.digest,
+    checklists,
+    mode,
+    INSTRUCTIONS,
+  ]);
   const ledger = ledgerOf({ db, repo: repo.id, scope: "vote", work: { task: branch, branch } }, view.files);
   const carried = carriedIssues(ledger, config.dismissals);
   const past = votesOf<StoredVote>(db, repo.id, branch);

@@ -10,7 +10,7 @@ import { recordDismissal } from "../review/issues/ledger.ts";
 import { findIssue } from "../store/issues.ts";
 import { GodmodeError } from "../system/errors.ts";
 import type { Machine } from "../system/machine.ts";
-import { revokeDismissed } from "./gate/receipt.ts";
+import { revokeDismissed } from "./gate/revoke.ts";
 import { requireIssue } from "./issues.ts";
 import { recordUnseenFile } from "./unseen-file.ts";
 

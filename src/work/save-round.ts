@@ -11,7 +11,7 @@ import { atomically } from "../store/database.ts";
 import { addRound, reopenTask, touchTask } from "../store/tasks.ts";
 import type { ReviewResult } from "./converge.ts";
 import { writeFailures, writeRound } from "./folder.ts";
-import { revokeBlocked } from "./gate/receipt.ts";
+import { revokeBlocked } from "./gate/revoke.ts";
 import { remarksOn } from "./issues.ts";
 import type { PreparedRound } from "./prepare.ts";
 import type { ReviewRecord } from "./record.ts";
@@ -122,5 +122,5 @@ export async function saveRound(
   // The ledger first: a blocker must never be in a report and not on record.
   saveToDatabase(db, prepared, record, result);
   writeRound(result.dir, record, await sources.save([...reviewed.view.files, ...documents].map(({ path }) => path)));
-  await revokeBlocked(reviewed.repo, result);
+  await revokeBlocked(prepared, result);
 }

@@ -364,3 +364,62 @@ test.concurrent("a self-review does not lose its mark to a run that cannot tell 
   expect((await box.review()).json.error.code).toBe("work.no_other_lineage");
   expect((await box.review("--self-review")).json).toMatchObject({ author: "anthropic", self_review: true });
 });
+
+const OBJECTION = reply(false, [], "Not like this.");
+const UPHELD = reply(false, [answerAll("open")]);
+
+test.concurrent.each([
+  ["an objection to a few short lines", [[{ "on.js": "on = 1;\n" }, OBJECTION]]],
+  ["an objection to a rename", [[{ "lib.js": null, "moved.js": numbered("lib") }, OBJECTION]]],
+  [
+    "a blocker that was upheld after its code was rewritten",
+    [
+      [{ "src/cart.js": BUGGY }, BLOCK],
+      [{ "src/cart.js": "export const total = (all) => all.at(all.length).cents;\n" }, UPHELD],
+    ],
+  ],
+  [
+    "a blocker whose line has come back",
+    [
+      [{ "src/cart.js": BUGGY }, BLOCK],
+      [{ "src/cart.js": FIXED }, ALL_FIXED],
+      [{ "src/cart.js": BUGGY }, null],
+    ],
+  ],
+])("a new branch or task id does not shed %s", async (_, rounds) => {
+  using box = new Branches();
+  for (const [files, said] of rounds) {
+    box.commit(files);
+    if (!said) continue;
+    box.script("a", said);
+    await box.review();
+  }
+  box.script("a", AGREE);
+  box.rebaseOver({ "other.js": "1\n" });
+  box.git("switch", "-qc", "copy");
+  expect([(await box.review()).exit, (await box.review("--task-id", "another")).exit]).toEqual([1, 1]);
+});
+
+test.concurrent("a blocker that is fixed on a copy of the branch still stands on the branch", async () => {
+  using box = new Branches();
+  box.commit({ "src/cart.js": BUGGY });
+  box.script("a", BLOCK, ALL_FIXED, AGREE);
+  await box.review();
+  box.git("switch", "-qc", "copy");
+  await box.approve();
+  box.git("switch", "-q", "feature");
+  box.commit({ "note.js": "1\n" });
+  expect((await box.review()).exit).toBe(1);
+});
+
+test.concurrent("a short line brings its blocker back too, also after a dismissal that was undone", async () => {
+  using box = new Branches();
+  box.commit({ "on.js": "admin = 1;\n" });
+  box.script("a", reply(false, [finding({ path: "on.js", quote: "admin = 1;" })]), ALL_FIXED, AGREE);
+  const [{ id }] = (await box.review()).json.issues;
+  await box.approve({ "on.js": "admin = 0;\n" });
+  box.commit({ "on.js": "admin = 1;\n", "note.js": "1\n" });
+  await box.godmode(["work", "dismiss", id, "--reason", "Known"]);
+  await box.godmode(["work", "dismiss", id, "--undo"]);
+  expect(await box.review()).toMatchObject({ exit: 1, json: { issues: [{ id, blocking: true }] } });
+});

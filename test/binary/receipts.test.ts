@@ -174,3 +174,28 @@ test.concurrent("undoing a dismissal takes back the receipt that rests on it", a
   await box.godmode(["work", "dismiss", id, "--undo"]);
   expect(await box.verify("--allow-dismissed")).toMatchObject(refused("was undone"));
 });
+
+const GUARD = "export const lib7 = 7;";
+
+test.concurrent.each([
+  ["a line that it removed", (box) => box.commit({ "note.js": "1\n" }), [finding({ path: "lib.js", quote: GUARD })]],
+  [
+    "one of its lines in a file that has since moved",
+    (box) => box.commit({ "src/cart.js": null, "cart.js": BUGGY }),
+    [finding({ path: "cart.js" })],
+  ],
+  [
+    "one of its lines on another branch",
+    (box) => box.git("switch", "-qc", "copy") || box.commit({ "note.js": "1\n" }),
+    [finding()],
+  ],
+  ["all of it after a rebase", (box) => box.rebaseOver({ "other.js": "1\n" }), []],
+])("a receipt is taken back when a review blocks %s", async (_, goOn, findings) => {
+  using box = new Branches();
+  await box.approve({ "src/cart.js": BUGGY, "lib.js": numbered("lib").replace(`${GUARD}\n`, "") });
+  const gated = box.git("rev-parse", "HEAD");
+  goOn(box);
+  box.script("a", reply(false, findings));
+  const { json } = await box.review("--fresh");
+  expect(await box.verify(gated)).toMatchObject(refused(`review ${json.run} blocked`));
+});

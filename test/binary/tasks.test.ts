@@ -2,7 +2,7 @@ import { expect, test } from "bun:test";
 import { chmodSync, readdirSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { githubToken } from "../support/fake-credentials.ts";
-import { AGREE, BLOCK, BUGGY, CLEAN, FIXED, Scripted } from "../support/reviewers.ts";
+import { AGREE, answerAll, BLOCK, BUGGY, CLEAN, FIXED, reply, Scripted } from "../support/reviewers.ts";
 
 const gate = (box, ...args) => box.godmode(["work", "gate", "--test", "true", "--json", ...args]);
 const lastPrompt = (box) => box.prompts("a").at(-1);
@@ -127,15 +127,15 @@ test.concurrent("only the change that mends a broken config is reviewed, under i
   expect((await gate(box)).exit).toBe(0);
 });
 
-test.concurrent.each([[["--sparse"]], [[]]])(
-  "a blobless clone (%j) is reviewed under its policy, and gains nothing",
+test.concurrent.each([[["--sparse"]], [[]], [["--filter=tree:0"]], [["--filter=tree:0", "--sparse"]]])(
+  "a partial clone (%j) is reviewed under its policy, and gains nothing",
   async (flags) => {
     const files = { "src/cart.js": CLEAN, "far/a.js": "a();\n", "far/big.js": "big();\n", ...project({ lineages: 2 }) };
     using box = new Scripted(undefined, files);
     branch(box, "theirs", { "far/a.js": "theirs();\n" });
     box.git("switch", "-q", "main");
     cloneOf(box, ...flags);
-    if (flags.length > 0) box.git("sparse-checkout", "set", "src");
+    if (flags.includes("--sparse")) box.git("sparse-checkout", "set", "src");
     box.plantBug();
     const before = box.fingerprint();
     box.everyone({ sh: "test -f src/cart.js && say", reply: AGREE });
@@ -153,7 +153,8 @@ test.concurrent.each([[["--sparse"]], [[]]])(
 
 function cloneOf(box, ...flags) {
   box.git("config", "uploadpack.allowFilter", "true");
-  box.git("clone", "-q", "--filter=blob:none", ...flags, `file://${box.repo}`, "../clone");
+  const filter = flags.some((flag) => flag.startsWith("--filter")) ? [] : ["--filter=blob:none"];
+  box.git("clone", "-q", ...filter, ...flags, `file://${box.repo}`, "../clone");
   box.repo = join(box.root, "clone");
 }
 
@@ -219,4 +220,51 @@ test.concurrent.each([
   damage(join(repos, readdirSync(repos)[0]));
   box.write({ "more.js": "more();\n" });
   expect(await box.review()).toMatchObject({ exit: 1, json: { round: 2 } });
+});
+
+test.concurrent.each(["blob:none", "tree:0"])(
+  "a clone filtered by %s verifies a colleague's receipt, and reviews and gates against a base that it never had",
+  async (filter) => {
+    using box = new Scripted({ a: "openai" }, { "src/cart.js": CLEAN, "docs/AGENTS.md": "Use cents.\n" });
+    branch(box, "feature", { "src/cart.js": FIXED, "docs/a.md": "a\n" });
+    expect([(await box.review()).exit, (await gate(box)).exit]).toEqual([0, 0]);
+    box.git("switch", "-q", "main");
+    box.commit({ "src/other.js": "1\n", ...project({ lineages: 1 }) });
+    cloneOf(box, `--filter=${filter}`, "--branch=feature");
+    box.git("fetch", "-q", "origin", "refs/notes/godmode:refs/notes/godmode");
+    const before = box.fingerprint();
+    expect((await box.review()).exit).toBe(0);
+    expect([box.fingerprint(), lastPrompt(box)]).toEqual([
+      before,
+      expect.stringMatching(/Use cents.*- {2}return items/s),
+    ]);
+    expect((await box.godmode(["work", "verify", "HEAD"])).exit).toBe(0);
+    box.commit({ "note.js": "1\n" });
+    expect([(await box.review()).exit, (await gate(box)).exit]).toEqual([0, 0]);
+  },
+);
+
+test.concurrent("a renamed branch keeps its task, its base, its issues and what was passed", async () => {
+  using box = new Scripted({ a: "openai", b: "google" });
+  branch(box, "release", { "release.js": "1\n" });
+  branch(box, "tmp", { "src/cart.js": BUGGY, "lib.js": "mine();\n" });
+  box.script("a", BLOCK, reply(true, [answerAll("fixed")]));
+  box.script("b", reply(true, [answerAll("fixed")]));
+  const [{ id }] = (await box.review("--base", "release", "--task", "Count cents")).json.issues;
+  box.git("branch", "-m", "better");
+  box.git("branch", "-m", "best");
+  expect((await box.godmode(["work", "issues", "--json"])).json.issues).toMatchObject([{ id }]);
+  box.commit({ "src/cart.js": FIXED });
+  expect(await box.review()).toMatchObject({ exit: 0, json: { task_id: "best", round: 2, size: { files: 2 } } });
+  expect(box.prompts("b")[1]).toContain("Count cents");
+  expect(box.prompts("b")[1]).not.toContain("+mine");
+
+  box.git("branch", "-m", "final");
+  expect([(await box.review()).exit, (await gate(box)).json.task_id, box.calls()]).toEqual([
+    0,
+    "final",
+    { a: 2, b: 2 },
+  ]);
+  branch(box, "tmp", { "note.js": "1\n" }, "main");
+  expect((await box.review()).json).toMatchObject({ round: 1, reviewed: "tmp against main" });
 });

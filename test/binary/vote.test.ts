@@ -288,3 +288,23 @@ test.concurrent("no score is redrawn where a part was split again to make room f
     expect([(await box.vote("--judges", "strict", ...flags)).exit, box.turns()]).toEqual([1, turns]);
   }
 });
+
+test.concurrent.each([
+  [true, 0],
+  [false, 4],
+])('with "carry": %j, a vote after a rebase over other files costs %i turns', async (carry, turns) => {
+  using box = new Jury();
+  box.set({ carry });
+  box.judges({});
+  box.plantBug().commit({});
+  const voteOver = async (files) => {
+    box.git("switch", "-q", "main");
+    box.commit(files);
+    box.git("rebase", "-q", "main", "feature");
+    const before = box.turns();
+    expect((await box.vote()).exit).toBe(0);
+    return box.turns() - before;
+  };
+  expect(await voteOver({})).toBe(4);
+  expect([await voteOver({ "other.js": "1\n" }), await voteOver({ "AGENTS.md": "Use cents.\n" })]).toEqual([turns, 4]);
+});

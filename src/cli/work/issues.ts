@@ -1,5 +1,6 @@
 import { openRepo } from "../../repo/open.ts";
 import { issueListText, issueStoryText } from "../../report/issue-list.ts";
+import { followRename } from "../../review/task.ts";
 import { openDatabase } from "../../store/database.ts";
 import { Exit } from "../../system/errors.ts";
 import { issueStory, taskIssues } from "../../work/issues.ts";
@@ -20,6 +21,7 @@ export default command({
   async run({ app, args }) {
     const repo = await openRepo(app);
     using db = openDatabase(app.paths);
+    await followRename(db, repo, repo.branch);
     if (args.id !== undefined) {
       const story = issueStory(db, repo, args.id);
       return { exit: Exit.yes, json: story, text: issueStoryText(story, app.style) };

@@ -1,3 +1,5 @@
+import { digest } from "../../system/digest.ts";
+import { memoized } from "../../system/memoized.ts";
 import { sum } from "../../system/sum.ts";
 import { isRead } from "../../workspace/coverage.ts";
 import { readPatch } from "../../workspace/patch.ts";
@@ -24,6 +26,7 @@ export interface ChangedFile {
   /** Its name and content in the base, which outlast renames between rounds. */
   basePath: string;
   baseOid: string | null;
+  newOid: string | null;
   text: string | null;
   blocks: Block[];
   /** False where it is waived or unseen. */
@@ -58,6 +61,12 @@ export function weightOf(marks: string[]): number {
   return sum(marks.map((mark) => Number.parseInt(mark, 10)));
 }
 
+/** Names all that is done to a file, on whatever base, as git's patch id does. */
+export const patchIdOf = memoized(({ blocks, newOid }: ChangedFile): string => {
+  const edits = blocks.map(({ added, removed }) => [added, removed].map((lines) => lines.map(({ text }) => text)));
+  return digest(edits.length > 0 ? edits : newOid).slice(0, 12);
+});
+
 function blocksOf(patch: string): Block[] {
   const blocks: Block[] = [];
   let block: Block | undefined;
@@ -86,6 +95,7 @@ export function mapChange(shown: ShownFile[], documents: Document[]): ChangeMap 
         path,
         basePath: path,
         baseOid: null,
+        newOid: null,
         text,
         isRead: true,
         blocks: [{ oldStart: 0, oldEnd: 0, added, removed: [] }],
@@ -95,6 +105,7 @@ export function mapChange(shown: ShownFile[], documents: Document[]): ChangeMap 
       path: file.path,
       basePath: file.oldPath ?? file.path,
       baseOid: file.oldOid,
+      newOid: file.newOid,
       text: file.text,
       blocks: blocksOf(file.withheld ?? file.patch),
       isRead: isRead(file),

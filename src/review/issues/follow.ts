@@ -1,6 +1,6 @@
 import { memoized } from "../../system/memoized.ts";
 import { indexLines, locateIn, locateQuote } from "../evidence/locate.ts";
-import { type Block, type ChangedFile, type ChangeMap, marksOf, weightOf } from "./change-map.ts";
+import { type Block, type ChangedFile, type ChangeMap, marksOf, patchIdOf, weightOf } from "./change-map.ts";
 import type { KnownIssue } from "./issue.ts";
 import { findLookalike, isEditOf, type Passage } from "./lookalike.ts";
 
@@ -16,6 +16,8 @@ export interface Anchor extends Work {
   files: { path: string; oid: string | null }[];
   /** Of the changed lines around the quote, or else of those files. */
   marks: string[];
+  /** What the change did to the files in question when the issue last stood. Format 1 did not keep it. */
+  patches?: { path: string; id: string }[];
   /** Where in the base the quoted code was changed; null if the quote is not of changed lines. */
   span: [number, number] | null;
   /** Who held it until it was fixed by taking the quoted code out. They hold it again if that code comes back. */
@@ -59,6 +61,7 @@ export function anchorOf(issue: KnownIssue, map: ChangeMap, work: Work): Anchor 
     ...work,
     files: files.map(({ basePath, baseOid }) => ({ path: basePath, oid: baseOid })),
     marks: (written.length > 0 || (!issue.removed && block) ? written : marksOf(blocks)).slice(0, MAX_MARKS),
+    patches: files.map((each) => ({ path: each.basePath, id: patchIdOf(each) })),
     span: block ? [block.oldStart, block.oldEnd] : null,
   };
 }
@@ -79,15 +82,42 @@ function quoteMarksOf({ quote, removed }: KnownIssue): string[] {
   return marksOf([removed ? { added: [], removed: quoted } : { added: quoted, removed: [] }]);
 }
 
+function leastWeightIn(work: Work, { anchor }: TrackedIssue): number {
+  return isSameWork(anchor, work) ? 0 : TELLING_WEIGHT;
+}
+
 /** The issue at a place where the change adds the very lines that it quotes, or removes them. */
-export function followQuote(issue: TrackedIssue, map: ChangeMap, leastWeight = 0): TrackedIssue | null {
+function followQuote(issue: TrackedIssue, map: ChangeMap, work: Work): TrackedIssue | null {
+  if (!issue.anchor.span) return null;
   const marks = quoteMarksOf(issue);
-  if (!issue.anchor.span || weightOf(marks) < leastWeight) return null;
-  for (const file of new Set(marks.flatMap((mark) => map.byMark.get(mark) ?? []))) {
+  const own = map.files.filter(
+    ({ path, basePath }) => path === issue.file_path || basePath === issue.anchor.files[0]?.path,
+  );
+  const others =
+    weightOf(marks) < leastWeightIn(work, issue) ? [] : marks.flatMap((mark) => map.byMark.get(mark) ?? []);
+  for (const file of new Set([...own, ...others])) {
     const found = lineIn(file, issue);
     if (found?.changed) return placed(issue, file, found.line);
   }
   return null;
+}
+
+/** A fixed blocker, if the lines that were taken out for it are back. Other work must bring enough of them to tell. */
+export function followReturned(issue: TrackedIssue, map: ChangeMap, work: Work): TrackedIssue | null {
+  return weightOf(quoteMarksOf(issue)) < leastWeightIn(work, issue) ? null : followQuote(issue, map, work);
+}
+
+/** The first of the files in question, if the change does to all of them just what it did when the issue last stood. */
+function patchedAlike({ anchor }: TrackedIssue, map: ChangeMap, work: Work): ChangedFile | undefined {
+  const files = (anchor.patches ?? []).map(({ path, id }) =>
+    map.files.find((file) => (file.basePath === path || isSameWork(anchor, work)) && patchIdOf(file) === id),
+  );
+  return files.every(Boolean) ? files[0] : undefined;
+}
+
+/** Whether the change holds the very code that the issue is about, and not only code around it or like it. */
+export function isOnCode(issue: TrackedIssue, map: ChangeMap, work: Work): boolean {
+  return Boolean(followQuote(issue, map, work) ?? patchedAlike(issue, map, work));
 }
 
 /** The file that holds most of the marks, if at least half of them are still in the change. */
@@ -143,15 +173,14 @@ export function follow(issue: TrackedIssue, map: ChangeMap, work: Work): Tracked
   const here = own ? lineIn(own, issue) : null;
   if (here?.changed) return at(own, here.line);
 
-  const sameWork = isSameWork(anchor, work);
-  const leastWeight = sameWork ? 0 : TELLING_WEIGHT;
-  const moved = followQuote(issue, map, leastWeight);
+  const moved = followQuote(issue, map, work);
   if (moved) return moved;
 
-  const heir = heirOf(anchor.marks, map, leastWeight);
+  const heir = patchedAlike(issue, map, work) ?? heirOf(anchor.marks, map, leastWeightIn(work, issue));
   if (heir) return at(own ?? (namesChangedFile ? heir : undefined), here?.line);
 
   if (own && isEditedIn(issue, own)) return at(own);
+  const sameWork = isSameWork(anchor, work);
   // Where a file's lines are not known, nothing shows that the code has left it.
   const isOpaque = own && !own.isRead && own.blocks.length === 0;
   if (isOpaque && (sameWork || (namesChangedFile && own.baseOid === anchor.files[0]?.oid))) return at(own);

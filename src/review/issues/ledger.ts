@@ -8,7 +8,7 @@ import type { Document } from "../documents.ts";
 import type { Task } from "../task.ts";
 import { type ChangeMap, mapChange } from "./change-map.ts";
 import { dismissalOf } from "./dismissal.ts";
-import { anchorOf, follow, followLookalike, followQuote, type TrackedIssue, type Work } from "./follow.ts";
+import { anchorOf, follow, followLookalike, followReturned, type TrackedIssue, type Work } from "./follow.ts";
 import { type Dismissal, type Issue, type KnownIssue, stands } from "./issue.ts";
 import { passagesOf } from "./lookalike.ts";
 
@@ -40,7 +40,7 @@ export function carriedIssues(ledger: Ledger, shared: Dismissal[]): Carried {
     const blocks = row.status === "open" && row.standing;
     const followed =
       row.status === "fixed"
-        ? followQuote({ ...row.issue, holders: row.issue.anchor.heldBy ?? [] }, ledger.map())
+        ? followReturned({ ...row.issue, holders: row.issue.anchor.heldBy ?? [] }, ledger.map(), work)
         : (follow(row.issue, ledger.map(), work) ?? (blocks ? followLookalike(row.issue, passages, work) : null));
     if (row.status === "dismissed") {
       // With a quote it is tied to that code for good. Without one, only to the change that it was about.
@@ -64,8 +64,10 @@ export function recordIssues(ledger: Ledger, issues: Issue[]): void {
     // Unless it was quoted anew, its line may have been edited, and the old marks are what still finds it.
     const before = earlier.get(issue.id);
     const old = findings.length > 0 ? undefined : before?.anchor;
-    const anchor = old ? { ...old, ...work, marks: fresh.span ? fresh.marks : old.marks } : fresh;
-    const isTakenOut = status === "fixed" && before && !followQuote(before, ledger.map());
+    const anchor = old
+      ? { ...old, ...work, patches: fresh.patches, marks: fresh.span ? fresh.marks : old.marks }
+      : fresh;
+    const isTakenOut = status === "fixed" && before && !followReturned({ ...before, anchor }, ledger.map(), work);
     anchor.heldBy = isTakenOut && anchor.span ? before.holders : undefined;
     saveIssue<TrackedIssue>(db, {
       repo,

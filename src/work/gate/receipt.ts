@@ -1,10 +1,8 @@
 import * as v from "valibot";
 import { allNoteLines, readNote, updateNote } from "../../repo/notes.ts";
-import { readBlobs } from "../../repo/objects.ts";
-import { openRepo, type Repo } from "../../repo/open.ts";
+import type { Repo } from "../../repo/open.ts";
 import { Unreviewed } from "../../review/unreviewed.ts";
 import { parseJson } from "../../system/json.ts";
-import type { ReviewResult } from "../converge.ts";
 
 export const RECEIPTS_REF = "refs/notes/godmode";
 
@@ -76,6 +74,10 @@ export function writeReceipt(repo: Repo, receipt: Receipt): Promise<void> {
   return writeLine(repo, receipt.tree, receipt);
 }
 
+function newestFirst(a: Receipt, b: Receipt): number {
+  return b.created_at.localeCompare(a.created_at);
+}
+
 /** A tree's receipts, the newest first, and what was taken back. One copied here from another tree is neither. */
 export async function readReceipts(repo: Repo, tree: string): Promise<{ valid: Receipt[]; revoked: Revocation[] }> {
   const lines = await readNote(repo, RECEIPTS_REF, tree);
@@ -86,7 +88,7 @@ export async function readReceipts(repo: Repo, tree: string): Promise<{ valid: R
   const valid = lines
     .flatMap((line) => parseJson(Receipt, line) ?? [])
     .filter((receipt) => receipt.tree === tree && !isRevoked(receipt))
-    .sort((a, b) => b.created_at.localeCompare(a.created_at));
+    .sort(newestFirst);
   return { valid, revoked };
 }
 
@@ -103,39 +105,7 @@ export async function revokeReceipt(
   await writeLine(repo, tree, { revoked_at, base, reason });
 }
 
-/** Whether the receipt's change added a line that the review has blocked, and the base does not have that line yet. */
-async function addsBlockedLine(repo: Repo, receipt: Receipt, { issues, base_tree }: ReviewResult): Promise<boolean> {
-  for (const { blocking, verified, removed, file_path, quote } of issues) {
-    if (!blocking || !verified || removed || !quote) continue;
-    const versions = [receipt.tree, receipt.base ?? repo.emptyTree, base_tree].map((tree) => `${tree}:${file_path}`);
-    const [gated, ...bases] = (await readBlobs(repo, versions)).map((blob) =>
-      blob?.toString().replaceAll("\r\n", "\n").includes(quote),
-    );
-    if (gated && !bases.includes(true)) return true;
-  }
-  return false;
-}
-
-async function allReceipts(repo: Repo): Promise<Receipt[]> {
-  return (await allNoteLines(repo, RECEIPTS_REF)).flatMap((line) => parseJson(Receipt, line) ?? []);
-}
-
-/** Takes back the receipts that rest on a dismissal which was undone. One in the base's config still holds. */
-export async function revokeDismissed(repo: Repo, id: string): Promise<void> {
-  for (const receipt of await allReceipts(repo)) {
-    if (receipt.dismissals.some((one) => one.id === id && one.dismissed_in !== PROJECT_CONFIG))
-      await revokeReceipt(repo, receipt, `the dismissal of ${id} was undone`);
-  }
-}
-
-/** Takes back the receipts of code that a review has blocked: of its tree, and of earlier states of the same work. */
-export async function revokeBlocked({ machine }: Repo, review: ReviewResult): Promise<void> {
-  if (review.stage !== "code" || review.decision !== "disagree") return;
-  // A blocker counts even if its run was then interrupted.
-  const repo = await openRepo({ ...machine, signal: new AbortController().signal });
-  for (const receipt of await allReceipts(repo)) {
-    const isSameWork = receipt.task === review.task_id || receipt.tree === repo.headTree;
-    if (receipt.tree === review.tree || (isSameWork && (await addsBlockedLine(repo, receipt, review))))
-      await revokeReceipt(repo, receipt, `review ${review.run} blocked this code`);
-  }
+/** Of every tree, the newest first. */
+export async function allReceipts(repo: Repo): Promise<Receipt[]> {
+  return (await allNoteLines(repo, RECEIPTS_REF)).flatMap((line) => parseJson(Receipt, line) ?? []).sort(newestFirst);
 }

@@ -129,7 +129,7 @@ export async function verifyTree(
   return judged.reduce((best, one) => (one.reasons.length < best.reasons.length ? one : best));
 }
 
-/** Checks the receipt of a commit or, with no ref, of the code as it stands. Needs no network or history of runs. */
+/** Checks the receipt of a commit or, with no ref, of the code as it stands. Needs no history of runs. */
 export async function verify(
   machine: Machine,
   { ref, base }: { ref?: string; base?: string },
