@@ -80,12 +80,12 @@ export async function playWeek() {
   expect(await gate("--base", "main")).toMatchObject({ exit: 0, json: { receipt: { base_branch: "main" } } });
   expect((await work("verify", "HEAD")).exit).toBe(0);
 
-  // A colleague's branch is blocked, and mine still passes.
+  // A colleague's branch brings the bug back and is blocked, and mine still passes.
   box.git("switch", "-qc", "theirs", "main");
   box.commit({ "src/cart.js": BUGGY, "src/refund.js": module("refund") });
   box.git("switch", "-q", "stacked");
-  box.everyone(AGREE);
-  box.script("a", BLOCK);
+  box.everyone(reply(true, [answerAll("open")]));
+  box.script("a", reply(false, [answerAll("open")]));
   for (const name of names) passed[name].delete(`+${BAD_LINE}`);
   expect(await review("branch", "theirs")).toEqual([1, "abc"]);
   expect((await gate()).exit).toBe(0);
