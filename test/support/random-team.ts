@@ -186,7 +186,12 @@ export class RandomTeam extends Scripted {
   }
 
   async setDismissed(fault, dismissed) {
-    const { exit } = await this.godmode(["work", "dismiss", fault.id, ...(dismissed ? ["--reason", "No"] : ["--undo"])]);
+    const { exit } = await this.godmode([
+      "work",
+      "dismiss",
+      fault.id,
+      ...(dismissed ? ["--reason", "No"] : ["--undo"]),
+    ]);
     if (exit !== 0) throw new Error(`${fault.name} could not be dismissed, or not reopened`);
     fault.dismissed = dismissed;
   }
@@ -241,7 +246,8 @@ export class RandomTeam extends Scripted {
     const passed = this.answered.filter((one) => one.lineage === lineage && !standing.includes(one.fault));
     const text = passed.map(({ prompt }) => prompt).join("\n");
     // A deleted file is given as it was, without marks.
-    const wasRead = (line) => text.includes(`\n${line}\n`) || (line[0] === "-" && text.includes(`\n${line.slice(1)}\n`));
+    const wasRead = (line) =>
+      text.includes(`\n${line}\n`) || (line[0] === "-" && text.includes(`\n${line.slice(1)}\n`));
     return [...this.changedLines(commit, { waived: false }).keys()].filter((line) => !wasRead(line));
   }
 }
