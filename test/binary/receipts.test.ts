@@ -4,7 +4,7 @@ import { openRepo } from "../../src/repo/open.ts";
 import { openDatabase } from "../../src/store/database.ts";
 import { approvalOf } from "../../src/work/gate/approval.ts";
 import { Branches, numbered } from "../support/branches.ts";
-import { AGREE, BLOCK, BUGGY, FIXED, finding, reply } from "../support/reviewers.ts";
+import { AGREE, BLOCK, BUGGY, CLEAN, FIXED, finding, reply } from "../support/reviewers.ts";
 
 const refused = (text) => ({ exit: 1, json: { reasons: expect.arrayContaining([expect.stringContaining(text)]) } });
 
@@ -198,4 +198,22 @@ test.concurrent.each([
   box.script("a", reply(false, findings));
   const { json } = await box.review("--fresh");
   expect(await box.verify(gated)).toMatchObject(refused(`review ${json.run} blocked`));
+});
+
+test.concurrent("a dismissal comes along in a rebase over a rename of its file", async () => {
+  using box = new Branches();
+  await dismissed(box);
+  box.rebaseOver({ "src/cart.js": null, "cart.js": CLEAN });
+  expect(await box.gate()).toMatchObject({
+    exit: 0,
+    json: { receipt: { overruled: ["openai"], dismissals: [{ file_path: "cart.js" }] } },
+  });
+});
+
+test.concurrent("a dismissal stays on the receipt when its code moves and gets other names", async () => {
+  using box = new Branches();
+  await dismissed(box);
+  box.script("a", AGREE);
+  await box.approve({ "src/cart.js": CLEAN, "sum.js": BUGGY.replaceAll("items", "rows").replaceAll("sum", "all") });
+  expect(await box.verify("HEAD")).toMatchObject(refused("--allow-dismissed"));
 });

@@ -5,9 +5,8 @@ const SEEDS = (process.env.GODMODE_TEST_SEEDS ?? "1,2,3").split(",");
 const STEPS = 10;
 const MOVES = [
   ...["edit", "edit", "fix", "revert", "rebase", "merge", "conflict", "softReset", "toggleExclusion"],
-  ...["renameBranch", "newBranch", "newTask", "swapLineage", "undo"],
+  ...["renameBranch", "newBranch", "newTask", "swapLineage"],
 ];
-const WAYS_ON = ["fix", "dismiss"];
 const BEHAVIOURS = [...Array(8).fill("passes"), "fails", "fails", "blocks", "blocks", "objects", "ignores issues"];
 
 test.concurrent.each(SEEDS)(
@@ -52,9 +51,10 @@ test.concurrent.each(SEEDS)(
     }
 
     for (let step = 0; step < STEPS; step++) {
-      const isBlocked = team.faultsIn().some(({ dismissed }) => !dismissed);
+      const answers = team.faultsIn().flatMap(({ dismissed }) => (dismissed ? ["undo"] : ["fix", "dismiss"]));
+      const undoable = team.faults.some(({ dismissed }) => dismissed) ? ["undo"] : [];
       for (let moves = 1 + team.roll(2); moves > 0; moves--) {
-        history.push(team.pick(isBlocked && team.roll(3) === 0 ? WAYS_ON : MOVES));
+        history.push(team.pick(answers.length > 0 && team.roll(3) === 0 ? answers : [...MOVES, ...undoable]));
         await team[history.at(-1)]();
       }
       team.commits.push(team.git("rev-parse", "HEAD"));

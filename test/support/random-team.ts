@@ -63,17 +63,17 @@ export class RandomTeam extends Scripted {
 
   /** The lines that a commit adds or removes since it left main, as a diff would mark them, each with its file. */
   changedLines(commit = "HEAD", { waived = true } = {}) {
-    const linesOf = (ref, ...paths) => {
-      const found = this.git("grep", "-z", "", ref, "--", ...paths).matchAll(/^[^:]*:(.*)\0(.*)$/gm);
-      return new Map(found.map(([, path, line]) => [line, path]));
-    };
-    const base = this.git("merge-base", "main", commit);
-    const only = (sign, ref, other) => {
-      const there = linesOf(other);
-      const lines = [...linesOf(ref, ...(this.waives && !waived ? [":!built"] : []))];
-      return lines.filter(([line]) => !there.has(line)).map(([line, path]) => [sign + line, path]);
-    };
-    return new Map([...only("+", commit, base), ...only("-", base, commit)]);
+    const linesOf = (ref) =>
+      new Map(
+        this.git("grep", "-z", "", ref)
+          .matchAll(/^[^:]*:(.*)\0(.*)$/gm)
+          .map(([, path, line]) => [line, path]),
+      );
+    const [before, after] = [this.git("merge-base", "main", commit), commit].map(linesOf);
+    const only = (sign, lines, others) =>
+      [...lines].filter(([line]) => !others.has(line)).map(([line, path]) => [sign + line, path]);
+    const all = [...only("+", after, before), ...only("-", before, after)];
+    return new Map(all.filter(([, path]) => waived || !this.waives || !path.startsWith("built/")));
   }
 
   /** All of a commit's change, wherever its base is. */
@@ -83,6 +83,7 @@ export class RandomTeam extends Scripted {
   }
 
   faultsIn(commit = "HEAD") {
+    if (this.faults.length === 0) return [];
     const [lines, whole] = [this.changedLines(commit), this.changeOf(commit)];
     return this.faults.filter(({ line, change }) => (line ? lines.has(line) : change === whole));
   }
@@ -209,9 +210,11 @@ export class RandomTeam extends Scripted {
   stepFor(behaviour) {
     if (behaviour === "fails") return { sh: "echo '401 Unauthorized' >&2; exit 1" };
     if (behaviour === "ignores issues") return { reply: reply(true) };
+    const passes = { sh: ANSWER, reply: reply(true, ["%%true%%"]) };
+    if (behaviour === "passes") return passes;
     const name = `fault${this.rolls}x`;
     const [line, path] = this.pick([...this.changedLines("HEAD", { waived: false })]) ?? [];
-    if (behaviour === "passes" || !line) return { sh: ANSWER, reply: reply(true, ["%%true%%"]) };
+    if (!line) return passes;
     if (behaviour === "objects")
       return { reply: reply(false, [], name), fault: { name, change: this.changeOf("HEAD") } };
     const raised = finding({ claim: name, path, quote: line.slice(1) });

@@ -1,7 +1,7 @@
 import type { Database } from "bun:sqlite";
 import type { Repo } from "../../repo/open.ts";
 import { addIssueEvents } from "../../store/issue-events.ts";
-import { liveIssues, saveIssue, setDismissed } from "../../store/issues.ts";
+import { type IssueRow, liveIssues, saveIssue, setDismissed } from "../../store/issues.ts";
 import { memoized } from "../../system/memoized.ts";
 import type { ShownFile } from "../../workspace/view.ts";
 import type { Document } from "../documents.ts";
@@ -31,21 +31,29 @@ export interface Carried {
   dismissals: Dismissal[];
 }
 
+const passagesIn = memoized(passagesOf);
+
+/** A stored issue at its place in the change; null if its code is not there. */
+export function followIn(
+  { map, work }: Ledger,
+  { status, standing, issue }: IssueRow<TrackedIssue>,
+): TrackedIssue | null {
+  if (status === "fixed") return followReturned({ ...issue, holders: issue.anchor.heldBy ?? [] }, map(), work);
+  return follow(issue, map(), work) ?? (standing ? followLookalike(issue, () => passagesIn(map()), work) : null);
+}
+
 /** The open issues and dismissals whose code is in the change. */
 export function carriedIssues(ledger: Ledger, shared: Dismissal[]): Carried {
   const { db, repo, scope, work } = ledger;
   const carried: Carried = { known: [], dismissals: [] };
-  const passages = memoized(() => passagesOf(ledger.map()));
   for (const row of liveIssues<TrackedIssue>(db, repo, scope, work.task)) {
-    const blocks = row.status === "open" && row.standing;
-    const followed =
-      row.status === "fixed"
-        ? followReturned({ ...row.issue, holders: row.issue.anchor.heldBy ?? [] }, ledger.map(), work)
-        : (follow(row.issue, ledger.map(), work) ?? (blocks ? followLookalike(row.issue, passages, work) : null));
+    const followed = followIn(ledger, row);
     if (row.status === "dismissed") {
-      // With a quote it is tied to that code for good. Without one, only to the change that it was about.
-      const issue = followed ?? (row.issue.verified ? row.issue : null);
-      if (issue) carried.dismissals.push(dismissalOf(issue, row.reason ?? ""));
+      // With a quote it is tied to that code for good, also under the file name that earlier rounds knew.
+      // Without one, only to the change that it was about.
+      const original = row.issue.verified && row.issue.file_path !== followed?.file_path ? row.issue : null;
+      for (const issue of [followed, original])
+        if (issue) carried.dismissals.push(dismissalOf(issue, row.reason ?? ""));
     } else if (followed && !followed.fingerprint) {
       const { anchor, ...known } = followed;
       carried.known.push(known);

@@ -1,9 +1,9 @@
 import type { ChangeUnderReview } from "../../review/change.ts";
 import { isBlocker } from "../../review/finding.ts";
 import { covers } from "../../review/issues/dismissal.ts";
-import { follow, type TrackedIssue } from "../../review/issues/follow.ts";
+import type { TrackedIssue } from "../../review/issues/follow.ts";
 import type { Dismissal } from "../../review/issues/issue.ts";
-import type { Ledger } from "../../review/issues/ledger.ts";
+import { followIn, type Ledger } from "../../review/issues/ledger.ts";
 import { liveIssues } from "../../store/issues.ts";
 import type { ReviewResult } from "../converge.ts";
 import { PROJECT_CONFIG, type Receipt } from "./receipt.ts";
@@ -30,7 +30,7 @@ export function dismissalsInChange(
     if (fingerprint)
       return file?.newOid === fingerprint || view.credentials.some((one) => one.fingerprint === fingerprint);
     const row = rowOf.get(id);
-    return row ? follow(row.issue, ledger.map(), ledger.work) !== null : file !== undefined;
+    return row ? followIn(ledger, row) !== null : file !== undefined;
   };
   const placeOf = (dismissal: Dismissal): string | null => {
     if (projectDismissals.some((shared) => covers(shared, dismissal))) return PROJECT_CONFIG;
@@ -38,7 +38,7 @@ export function dismissalsInChange(
     return row ? (row.dismissed_in ?? null) : "user config";
   };
 
-  const applied = inForce.filter(applies);
+  const applied = inForce.filter(applies).filter(({ id }, at, all) => all.findIndex((one) => one.id === id) === at);
   const holders = applied.filter(isBlocker).flatMap(({ id }) => {
     const row = rowOf.get(id);
     return row?.scope === ledger.scope ? row.issue.holders : [];
