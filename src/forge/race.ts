@@ -80,7 +80,7 @@ async function reviewBest(state: RaceState): Promise<Attempt[]> {
 
 function rate({ race: { run }, result }: RaceState, leader: string | undefined): void {
   const contenders = Object.entries(result.results).filter(([, entry]) => competed(entry));
-  if (!run.config.elo_enabled || contenders.length === 0) return;
+  if (!run.config.elo_enabled) return;
   const outranksDoubt = !result.results[leader ?? ""]?.doubt && contenders.some(([, { doubt }]) => doubt);
   const isPreferred = result.winner !== leader || Boolean(result.comparison?.preferred) || outranksDoubt;
   const entries = contenders.map(([name, { agent, pass, score }]) => ({
@@ -112,7 +112,7 @@ async function choose(state: RaceState): Promise<Attempt | undefined> {
     result.unreviewed = !best;
     record(state, winner);
   }
-  if (!refactor) rate(state, leader?.name);
+  if (!refactor && result.outcome !== "unproved") rate(state, leader?.name);
   for (const { name, whole } of state.attempts.values()) {
     if (whole) result.notes.push(`With its edits to protected files, the work of ${name} is in ${whole}`);
   }

@@ -26,7 +26,7 @@ const allowFlags = (paths: string[]): string[] => paths.flatMap((path) => ["--al
 /** The command that could admit a patch, or get it a verdict, with no new build. */
 export function nextCommand({ run, config, spend }: Race, { check, review }: Attempt): string | null {
   const flags = [
-    ...allowFlags(review?.decision === "disagree" ? [] : check.admits),
+    ...allowFlags(check.admits),
     ...(check.lacks ? ["--setup", check.lacks.install] : []),
     ...(check.onlyTests && !review && check.status === "failed" ? ["--class", "test"] : []),
   ];

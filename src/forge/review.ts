@@ -220,6 +220,8 @@ export async function reviewAttempt(
   const { blockers } = first.review;
   race.run.progress.note(`The patch by ${made.name} is blocked, and goes back to it once`);
   const revised = await rework(race, first, reviseRequest, blockerElements("blocker", blockers), "-revised");
-  if (revised.check.status !== "passed" || revised.check.tree === first.check.tree) return charged(first, revised);
-  return withReview(race, revised);
+  const { status, tree, admits, lacks } = revised.check;
+  if (status === "passed" && tree !== first.check.tree) return withReview(race, revised);
+  // The mend may lie in a protected file or a new dependency, which `forge judge` can admit.
+  return admits.length > 0 || lacks ? { ...revised, review: first.review } : charged(first, revised);
 }

@@ -42,6 +42,17 @@ describe.concurrent("a feature that changes tests", () => {
     expect((await box.godmode(["forge", "apply", "--json"])).json.files).toEqual(["app.sh", "test/old.sh"]);
   });
 
+  test("a blocked patch whose mend changes an old test wins by the printed command", async () => {
+    using box = project(OLD, { a: {} });
+    const special = "[ $1 = 2 ] && echo 5 || echo 2";
+    box.script("a", box.writing({ "app.sh": `${special}\n` }), box.writing(FEATURE));
+    box.objectTo(["app.sh", special]);
+    const first = await box.race(ALL);
+    expect(first).toMatchObject({ exit: 1, statuses: { a: "blocked" } });
+    expect(await box.follow(first.results.a.next)).toMatchObject({ exit: 0, winner: "a" });
+    expect(box.sentAs("review").a[1]).toContain("<earlier-blocker");
+  });
+
   test("tests within a source file may become fewer once that is allowed", async () => {
     using box = project({ "lib.rs": "#[test] kept\n#[test] dropped\n" }, { a: { "lib.rs": "#[test] kept\n" } });
     const { results } = await box.race('echo "$(grep -c kept lib.rs) passed, $(grep -c dropped lib.rs) failed in 1s"');
