@@ -260,11 +260,8 @@ test.concurrent("a renamed branch keeps its task, its base, its issues and what 
   expect(box.prompts("b")[1]).not.toContain("+mine");
 
   box.git("branch", "-m", "final");
-  expect([(await box.review()).exit, (await gate(box)).json.task_id, box.calls()]).toEqual([
-    0,
-    "final",
-    { a: 2, b: 2 },
-  ]);
+  expect(await gate(box)).toMatchObject({ exit: 0, json: { receipt: { task: "final", base_branch: "release" } } });
+  expect([(await box.review()).exit, box.calls()]).toEqual([0, { a: 2, b: 2 }]);
   branch(box, "tmp", { "note.js": "1\n" }, "main");
   expect((await box.review()).json).toMatchObject({ round: 1, reviewed: "tmp against main" });
 });

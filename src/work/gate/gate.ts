@@ -8,7 +8,7 @@ import { type ChangeUnderReview, loadChange } from "../../review/change.ts";
 import { isLive, type KnownIssue } from "../../review/issues/issue.ts";
 import { rememberBase } from "../../review/task.ts";
 import { findOverride } from "../../store/overrides.ts";
-import { endTask, roundsOf } from "../../store/tasks.ts";
+import { endTask, roundsOf, taskOf } from "../../store/tasks.ts";
 import { masked } from "../../workspace/credentials.ts";
 import { requireChange } from "../override.ts";
 import type { RoundDetails } from "../rounds.ts";
@@ -163,7 +163,7 @@ export async function gate(context: Context, request: GateRequest): Promise<Gate
     consensus: consensusLine(found, override, edited),
   };
   const decision = gateDecision(checklist);
-  const task = found.review?.task_id ?? named;
+  const task = found.round ? taskOf(db, found.round).name : named;
   const facts: GatedChange = {
     tree: change.tree,
     base: change.baseCommit,
