@@ -51,13 +51,13 @@ test.concurrent("the gate names the ignored paths, says when there is no count, 
   expect(await next("false")).not.toContain("--in-place");
 });
 
-test.concurrent("a failure behind a pipe in a script fails the gate, and a log line has a way to yes", async () => {
+test.concurrent("what may be a failure behind a pipe is no verdict, and a log line has a way to yes", async () => {
   using box = new Scripted();
   await agreed(box, { "run.sh": "{ echo 'AssertionError: 1 != 2'; exit 1; } | cat\n" });
   const { exit, json } = await gate(box, "sh run.sh");
-  expect([exit, json.receipt]).toEqual([1, null]);
+  expect([exit, json.receipt]).toEqual([2, null]);
   expect(json.checklist.tests).toMatchObject({
-    detail: 'failed: exit 0, but the output has "AssertionError: 1 != 2"',
+    detail: 'exit 0, but the output has "AssertionError: 1 != 2"',
     next: expect.stringContaining("3 passed"),
   });
   expect((await gate(box, "sh run.sh; echo 3 passed")).exit).toBe(0);

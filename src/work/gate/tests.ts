@@ -51,16 +51,17 @@ function notPassed(run: TestRun, suspectsCopy: boolean): (Check & { output?: str
   if (outcome === "passed") return null;
   if (outcome === "timed out")
     return { status: "unknown", detail: outcome, next: "Allow longer with --timeout SECONDS." };
+  // With exit 0 and no summary, a line that reads as a failure may only be a log.
+  const mayBeLog = hiddenFailure !== null && !counts;
   const next = [
     startFailure && `${startFailure.cause}.`,
     "Read tests.log in the run folder.",
-    hiddenFailure &&
-      !counts &&
-      'If that line is only a log, have your script end by printing a count, as in "3 passed".',
+    mayBeLog && 'If that line is only a log, have your script count its tests, and print as in "3 passed, 0 failed".',
     suspectsCopy && "The tests ran in a copy, which may be the cause: --in-place runs them in your folder.",
   ];
-  const status = outcome === "failed" ? "fail" : "unknown";
-  return { status, detail: describeRun(run), output: lastLines(run), next: next.filter(Boolean).join(" ") };
+  const status = outcome === "failed" && !mayBeLog ? "fail" : "unknown";
+  const detail = mayBeLog ? countsOf(run) : describeRun(run);
+  return { status, detail, output: lastLines(run), next: next.filter(Boolean).join(" ") };
 }
 
 function withoutTheFix(green: TestRun, red: TestRun): Check {
