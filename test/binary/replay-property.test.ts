@@ -1,7 +1,7 @@
 import { expect, test } from "bun:test";
 import { RandomTeam } from "../support/random-team.ts";
 
-const SEEDS = (process.env.GODMODE_TEST_SEEDS ?? "1,2,3").split(",");
+const SEEDS = (process.env.GODMODE_TEST_SEEDS ?? "1,2,4").split(",");
 const STEPS = 10;
 const MOVES = [
   ...["edit", "edit", "fix", "revert", "rebase", "merge", "conflict", "softReset", "toggleExclusion"],
