@@ -217,3 +217,12 @@ test.concurrent("a dismissal stays on the receipt when its code moves and gets o
   await box.approve({ "src/cart.js": CLEAN, "sum.js": BUGGY.replaceAll("items", "rows").replaceAll("sum", "all") });
   expect(await box.verify("HEAD")).toMatchObject(refused("--allow-dismissed"));
 });
+
+test.concurrent("a receipt is taken back when another task blocks a short line of its new file, since renamed", async () => {
+  using box = new Branches();
+  await box.approve({ "new.js": numbered("new", { 3: "admin = 1;" }) });
+  box.commit({ "new.js": null, "moved.js": numbered("new", { 3: "admin = 1;", 9: "more();" }) });
+  box.script("a", reply(false, [finding({ path: "moved.js", quote: "admin = 1;" })]));
+  const { json } = await box.review("--task-id", "another");
+  expect(await box.verify("HEAD~")).toMatchObject(refused(`review ${json.run} blocked`));
+});

@@ -20,23 +20,36 @@ export async function revokeDismissed(repo: Repo, id: string): Promise<void> {
   }
 }
 
+/** For each file that was renamed between two trees, its name in the first. */
+async function earlierNames(repo: Repo, from: string, to: string): Promise<Map<string | null, string>> {
+  const args = ["diff-tree", "-r", "-z", "-M", "--name-status", "--diff-filter=R", from, to];
+  // A partial clone may lack the content that tells a rename.
+  const listing = (await unlessGone(repo.own(args)))?.toString() ?? "";
+  return new Map(listing.matchAll(/R\d+\0([^\0]+)\0([^\0]+)\0/g).map(([, was = "", is = ""]) => [is, was]));
+}
+
 async function holdsBlockedCode(
   repo: Repo,
   { tree, base, task }: Receipt,
   { reviewed, ledger, rounds }: PreparedRound,
-  { issues }: ReviewResult,
+  review: ReviewResult,
 ): Promise<boolean> {
   const baseTree = base ? await treeOf(repo, base) : repo.emptyTree;
+  const names = await earlierNames(repo, tree, review.tree);
   const work = rounds.some((round) => round.tree === tree) ? ledger.work : { task, branch: null };
   if (work.task !== ledger.work.task) {
     const paths = new Set(await changedPaths(repo, baseTree, tree));
-    if (!ledger.map().files.some(({ path, basePath }) => paths.has(path) || paths.has(basePath))) return false;
+    if (!ledger.map().files.some(({ path, basePath }) => paths.has(names.get(path) ?? path) || paths.has(basePath)))
+      return false;
   }
   const { files } = await viewChange(repo, { label: task, baseTree, tree, baseCommit: base }, reviewed.config.exclude);
   const map = mapChange(files, []);
-  return issues.some(
-    (issue) => issue.blocking && isOnCode({ ...issue, anchor: anchorOf(issue, ledger.map(), ledger.work) }, map, work),
-  );
+  return review.issues
+    .filter(({ blocking }) => blocking)
+    .some((issue) => {
+      const anchor = anchorOf(issue, ledger.map(), ledger.work);
+      return isOnCode({ ...issue, anchor, file_path: names.get(issue.file_path) ?? issue.file_path }, map, work);
+    });
 }
 
 /** Takes back the receipts of code that a review has blocked: of its tree, and of other changes that hold that code. */
