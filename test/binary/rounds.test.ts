@@ -211,3 +211,24 @@ test.concurrent("a review of the code says when its plan was not agreed", async 
   await box.review("--mode", "plan");
   expect((await box.review()).json.notes[0]).toStartWith("The plan was not agreed");
 });
+
+test.concurrent("a review of the old commit reopens its blocker there, and leaves the fixed branch's gate alone", async () => {
+  using box = new Scripted();
+  box.git("switch", "-qc", "feature");
+  const old = box.commit({ "src/cart.js": BUGGY });
+  box.script("a", BLOCK);
+  expect((await box.review()).exit).toBe(1);
+  box.commit({ "src/cart.js": FIXED });
+  box.everyone(reply(true, [answerAll("fixed")]));
+  expect((await box.review()).exit).toBe(0);
+
+  box.everyone(reply(false, [answerAll("open")]));
+  expect((await box.review(`commit:${old}`)).exit).toBe(1);
+  const gate = () => box.godmode(["work", "gate", "--json", "--test", "true"]);
+  expect((await gate()).exit).toBe(0);
+
+  // The fix itself can still be blocked.
+  box.script("a", reply(false, [finding({ quote: FIXED.split("\n")[2] })]));
+  expect((await box.review("--fresh")).exit).toBe(1);
+  expect((await gate()).exit).toBe(1);
+});

@@ -10,6 +10,11 @@ export interface Work {
   branch: string | null;
 }
 
+interface FilePatch {
+  path: string;
+  id: string;
+}
+
 /** What an issue was about when it was last seen, beyond its quote. */
 export interface Anchor extends Work {
   /** The changed files in question, by their names in the base: its own, or all if it names none of them. */
@@ -17,7 +22,9 @@ export interface Anchor extends Work {
   /** Of the changed lines around the quote, or else of those files. */
   marks: string[];
   /** What the change did to the files in question when the issue last stood. Format 1 did not keep it. */
-  patches?: { path: string; id: string }[];
+  patches?: FilePatch[];
+  /** The same, when it was last fixed by taking the quoted code out. */
+  fixedBy?: FilePatch[];
   /** Where in the base the quoted code was changed; null if the quote is not of changed lines. */
   span: [number, number] | null;
   /** Who held it until it was fixed by taking the quoted code out. They hold it again if that code comes back. */
@@ -108,11 +115,21 @@ export function followReturned(issue: TrackedIssue, map: ChangeMap, work: Work):
 }
 
 /** The first of the files in question, if the change does to all of them just what it did when the issue last stood. */
-function patchedAlike({ anchor }: TrackedIssue, map: ChangeMap, work: Work): ChangedFile | undefined {
-  const files = (anchor.patches ?? []).map(({ path, id }) =>
+function patchedAlike(
+  { anchor }: TrackedIssue,
+  map: ChangeMap,
+  work: Work,
+  patches = anchor.patches,
+): ChangedFile | undefined {
+  const files = (patches ?? []).map(({ path, id }) =>
     map.files.find((file) => (file.basePath === path || isSameWork(anchor, work)) && patchIdOf(file) === id),
   );
   return files.every(Boolean) ? files[0] : undefined;
+}
+
+/** Whether the change holds the very fix that closed the issue, before other work brought its line back. */
+export function holdsFix(issue: TrackedIssue, map: ChangeMap, work: Work): boolean {
+  return Boolean(patchedAlike(issue, map, work, issue.anchor.fixedBy ?? [])) && !isOnCode(issue, map, work);
 }
 
 /** Whether the change holds the very code that the issue is about, and not only code around it or like it. */

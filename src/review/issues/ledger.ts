@@ -8,7 +8,7 @@ import type { Document } from "../documents.ts";
 import type { Task } from "../task.ts";
 import { type ChangeMap, mapChange } from "./change-map.ts";
 import { dismissalOf } from "./dismissal.ts";
-import { anchorOf, follow, followLookalike, followReturned, type TrackedIssue, type Work } from "./follow.ts";
+import { anchorOf, follow, followLookalike, followReturned, holdsFix, type TrackedIssue, type Work } from "./follow.ts";
 import { type Dismissal, type Issue, type KnownIssue, stands } from "./issue.ts";
 import { passagesOf } from "./lookalike.ts";
 
@@ -39,6 +39,7 @@ export function followIn(
   { status, standing, issue }: IssueRow<TrackedIssue>,
 ): TrackedIssue | null {
   if (status === "fixed") return followReturned({ ...issue, holders: issue.anchor.heldBy ?? [] }, map(), work);
+  if (status === "open" && holdsFix(issue, map(), work)) return null;
   return follow(issue, map(), work) ?? (standing ? followLookalike(issue, () => passagesIn(map()), work) : null);
 }
 
@@ -77,6 +78,7 @@ export function recordIssues(ledger: Ledger, issues: Issue[]): void {
       : fresh;
     const isTakenOut = status === "fixed" && before && !followReturned({ ...before, anchor }, ledger.map(), work);
     anchor.heldBy = isTakenOut && anchor.span ? before.holders : undefined;
+    anchor.fixedBy = anchor.heldBy ? fresh.patches : before?.anchor.fixedBy;
     saveIssue<TrackedIssue>(db, {
       repo,
       scope,
