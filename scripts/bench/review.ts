@@ -56,7 +56,7 @@ async function comparePacks(box: Scripted): Promise<Row[]> {
   const diff = Buffer.byteLength(runBare(box, ["git", "diff", "main"]));
   box.write({ [path]: box.read(path).replace(quote, sourceLine(1, 70)) });
   const measured = await packBytes(0);
-  box.git("restore", path);
+  box.git("commit", "-qam", "Mend the loop");
   return [
     { what: "sent to one reviewer / git diff", unit: "bytes", measured: sent, baseline: diff },
     { what: "pack of round 2 / round 1", unit: "bytes", measured, baseline },
