@@ -41,6 +41,11 @@ export interface Race {
   description: string[];
 }
 
+/** A race in which nobody has been asked yet. */
+export function createRace(given: Omit<Race, "silent" | "spend">): Race {
+  return { ...given, silent: new Set(), spend: [] };
+}
+
 /** One builder's work, and what running and reviewing it showed. */
 export interface Attempt {
   name: string;

@@ -6,6 +6,7 @@ import { currentSubfolder, type Repo } from "../repo/open.ts";
 import { type ChangeUnderReview, loadChange } from "../review/change.ts";
 import { usageOfRun } from "../store/runs.ts";
 import { GodmodeError } from "../system/errors.ts";
+import { createRace } from "./attempt.ts";
 import { chooseBuilders } from "./builders.ts";
 import { type ChosenTests, findFailingBaseline } from "./failing-baseline.ts";
 import { findRace, markOrigin, saveRace } from "./folder.ts";
@@ -154,16 +155,6 @@ export async function forge(context: Context, request: ForgeRequest): Promise<Fo
     ...(await describeTask(reviewed, config, baseline.fitness.output, hidden)),
     ...(await describeChecks(config, baseline, hidden)),
   ];
-  const race = {
-    run,
-    config,
-    baseline,
-    original: reviewed,
-    hidden,
-    agents,
-    silent: new Set<string>(),
-    spend: [],
-    description,
-  };
+  const race = createRace({ run, config, baseline, original: reviewed, hidden, agents, description });
   return finishRace(run, result, runRace(race, { builders, start }, request, result));
 }

@@ -2,6 +2,7 @@ import { type Context, startRun } from "../panel/run.ts";
 import { availableAgents } from "../panel/seating.ts";
 import { openRepo } from "../repo/open.ts";
 import { describeChange } from "../review/change.ts";
+import { createRace } from "./attempt.ts";
 import { runBaseline } from "./fitness/baseline.ts";
 import { findRace, markJudged, markOrigin, readWork } from "./folder.ts";
 import { blankResult, finishRace, projectTestOf, TITLE_LENGTH } from "./forge.ts";
@@ -50,17 +51,7 @@ export async function judge(context: Context, request: JudgeRequest): Promise<Fo
     judged_from: earlier.first,
   };
   const hidden = holdoutFiles(config, baseline);
-  const race = {
-    run,
-    config,
-    baseline,
-    original,
-    hidden,
-    agents,
-    silent: new Set<string>(),
-    spend: [],
-    description: [],
-  };
+  const race = createRace({ run, config, baseline, original, hidden, agents, description: [] });
   await finishRace(run, result, judgeSaved(race, saved.works, result));
   if (result.outcome !== "unproved") markJudged(repo, earlier, run.id);
   return result;
