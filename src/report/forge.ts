@@ -22,25 +22,23 @@ import {
 const SHOWN_BLOCKERS = 3;
 const BUDGET = { details: 4000, proposals: 6000 };
 
+type Headline = [colour: Colour, word: string, detail: string];
+
+function winnerHeadline({ winner, results, unreviewed, stage1_accepted }: ForgeResult): Headline {
+  const [name, entry] = [oneLine(winner ?? ""), results[winner ?? ""]];
+  if (unreviewed) return ["yellow", `? UNREVIEWED WINNER: ${name}`, "no reviewer gave a verdict, so read it yourself"];
+  if (entry?.doubt)
+    return ["yellow", `? UNPROVED WINNER: ${name}`, "the project's own tests could not show that it breaks nothing"];
+  return ["green", `✓ WINNER: ${name}`, `${entry?.score} points${stage1_accepted ? ", accepted as the starter" : ""}`];
+}
+
 function headline(result: ForgeResult, { paint }: Style): string {
-  const { winner, outcome, results, stage1_accepted, proposals } = result;
+  const { outcome, proposals } = result;
   const choice = Object.values(proposals ?? {}).some(({ status }) => status === "ok")
     ? "nothing fails, so choose tests to race on"
     : "no proposed test is usable; give a --fitness that fails";
-  const lines: Record<ForgeResult["outcome"], [Colour, string, string]> = {
-    winner: result.unreviewed
-      ? ["yellow", `? UNREVIEWED WINNER: ${oneLine(winner ?? "")}`, "no reviewer gave a verdict, so read it yourself"]
-      : results[winner ?? ""]?.doubt
-        ? [
-            "yellow",
-            `? UNPROVED WINNER: ${oneLine(winner ?? "")}`,
-            "the project's own tests could not show that it breaks nothing",
-          ]
-        : [
-            "green",
-            `✓ WINNER: ${oneLine(winner ?? "")}`,
-            `${results[winner ?? ""]?.score} points${stage1_accepted ? ", accepted as the starter" : ""}`,
-          ],
+  const lines: Record<ForgeResult["outcome"], Headline> = {
+    winner: winnerHeadline(result),
     all_failed: ["red", "✗ NO WINNER", "every patch failed or was blocked"],
     unproved: ["yellow", "? NO WINNER", "nothing could be proved"],
     refactor: ["yellow", "? NO WINNER", "a refactoring proves nothing; the green patches are ranked"],
