@@ -23,7 +23,7 @@ export interface JudgeResult extends SeatedJudge {
   score: number | null;
   /** Null if it could not be heard. */
   verdict: "yes" | "no" | null;
-  /** Why not: its agents failed, it gave no clear score, or it would say yes but saw only part of the diff. */
+  /** Why not: its agents failed, or it gave no clear score. */
   unheard: "failed" | "no_score" | null;
   failure: Pick<Failure, "kind" | "message"> | null;
   /** Commands that mend the failure. */
